@@ -1,0 +1,1 @@
+//! The process that holds cdir's baselines and decides its verdicts.

@@ -1,0 +1,163 @@
+//! The one glob dialect of locks, checks and cdir's data files.
+//!
+//! A pattern without `*` or `?` names a path and all below it. Otherwise it must match the whole path: `*` and `?`
+//! stop at a `/`, `**` does not, and `**/` is any number of whole folders. Every other character is itself.
+
+use bstr::ByteSlice;
+use regex::bytes::{Regex, RegexSet, RegexSetBuilder};
+use serde::{Deserialize, Deserializer};
+
+#[derive(Clone, Debug)]
+pub struct Glob {
+    text: String,
+    /// `text` without `./` and trailing slashes.
+    clean: String,
+    wildcards: Option<Regex>,
+}
+
+#[derive(Debug, thiserror::Error, PartialEq, Eq)]
+pub enum GlobError {
+    #[error("it is empty")]
+    Empty,
+    #[error("it is absolute; write it relative to the project's root")]
+    Absolute,
+    #[error("it leaves the project's root")]
+    LeavesRoot,
+    #[error("it has a backslash; separate folders with /")]
+    Backslash,
+    #[error("it is too long")]
+    TooLong,
+}
+
+impl Glob {
+    pub fn new(text: &str) -> Result<Self, GlobError> {
+        let trimmed = text.trim();
+        match trimmed.as_bytes() {
+            [] => return Err(GlobError::Empty),
+            [b'/', ..] | [_, b':', b'/' | b'\\', ..] => return Err(GlobError::Absolute),
+            bytes if bytes.contains(&b'\\') => return Err(GlobError::Backslash),
+            bytes if bytes.len() > 4096 => return Err(GlobError::TooLong),
+            _ => {}
+        }
+        let parts: Vec<&str> = trimmed.split('/').filter(|part| !matches!(*part, "" | ".")).collect();
+        if parts.contains(&"..") {
+            return Err(GlobError::LeavesRoot);
+        }
+        let clean = if parts.is_empty() { "**".into() } else { parts.join("/") };
+        let wildcards = clean.contains(['*', '?']).then(|| Regex::new(&expression(&clean)));
+        Ok(Self { text: text.into(), clean, wildcards: wildcards.transpose().map_err(|_| GlobError::TooLong)? })
+    }
+
+    /// The pattern as it was written.
+    pub fn as_str(&self) -> &str {
+        &self.text
+    }
+
+    /// The path that this pattern names, if it has no wildcard.
+    pub fn literal(&self) -> Option<&str> {
+        self.wildcards.is_none().then_some(&self.clean)
+    }
+
+    /// The whole path segments before the first wildcard: `dist` for `dist/**`, nothing for `**/a`.
+    pub fn literal_start(&self) -> Option<&str> {
+        match self.clean.find(['*', '?']) {
+            None => Some(&self.clean),
+            Some(wildcard) => self.clean[..wildcard].rsplit_once('/').map(|(start, _)| start),
+        }
+    }
+
+    /// `path` is relative to the root. One that lies outside the root matches nothing.
+    pub fn matches(&self, path: &[u8]) -> bool {
+        !path.starts_with_str("../")
+            && match &self.wildcards {
+                Some(regex) => regex.is_match(path),
+                None => matches!(path.strip_prefix(self.clean.as_bytes()), Some([] | [b'/', ..])),
+            }
+    }
+}
+
+fn expression(clean: &str) -> String {
+    let mut regex = String::from("(?s)^");
+    let mut rest = clean;
+    while let Some(next) = rest.chars().next() {
+        let (piece, length) = match next {
+            '*' if rest.starts_with("**/") => ("(?-u:.*/)?".into(), 3),
+            '*' if rest.starts_with("**") => ("(?-u:.*)".into(), 2),
+            '*' => ("(?-u:[^/]*)".into(), 1),
+            '?' => (r"(?:[^/]|(?-u:[\x80-\xff]))".into(), 1),
+            _ => (regex::escape(next.encode_utf8(&mut [0; 4])), next.len_utf8()),
+        };
+        regex.push_str(&piece);
+        rest = &rest[length..];
+    }
+    regex + if clean.contains(['*', '?']) { "$" } else { "(?:/|$)" }
+}
+
+/// Many patterns, matched in one pass.
+#[derive(Clone, Debug, Default)]
+pub struct GlobSet(RegexSet);
+
+impl GlobSet {
+    pub fn new<S: AsRef<str>>(patterns: impl IntoIterator<Item = S>) -> Result<Self, GlobError> {
+        let globs: Vec<Glob> = patterns.into_iter().map(|text| Glob::new(text.as_ref())).collect::<Result<_, _>>()?;
+        let set = RegexSetBuilder::new(globs.iter().map(|glob| expression(&glob.clean))).build();
+        set.map(Self).map_err(|_| GlobError::TooLong)
+    }
+
+    pub fn matches(&self, path: &[u8]) -> bool {
+        !path.starts_with_str("../") && self.0.is_match(path)
+    }
+}
+
+impl<'de> Deserialize<'de> for GlobSet {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        Self::new(Vec::<String>::deserialize(deserializer)?).map_err(serde::de::Error::custom)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn patterns_match_what_the_manual_says() {
+        let table: &[(&str, &[&str], &[&str])] = &[
+            ("src/", &["src", "src/a/b.ts"], &["src2/a.ts", "x/src/a.ts"]),
+            ("./src", &["src/a.ts"], &["a.ts"]),
+            (".", &["a", "a/b"], &["../a"]),
+            ("*.p8", &["k.p8", ".k.p8", "a\nb.p8"], &["keys/k.p8", "k.p8\n"]),
+            ("src/*", &["src/a.ts", "src/.env"], &["src/a/b.ts"]),
+            ("src/**", &["src/a.ts", "src/a/b.ts"], &["src"]),
+            ("**.ts", &["a.ts", "x/y/a.ts"], &["a.tsx"]),
+            ("**/key.pem", &["key.pem", "x/key.pem"], &["monkey.pem"]),
+            ("a/**/b", &["a/b", "a/x/b"], &["a/b/c", "a/xb"]),
+            ("**", &["a", "a/\n"], &["../outside"]),
+            ("app/[id]/*.tsx", &["app/[id]/page.tsx"], &["app/i/page.tsx"]),
+            ("caf?", &["café"], &["caf", "caf/", "cafés"]),
+        ];
+        for (pattern, hits, misses) in table {
+            let (glob, set) = (Glob::new(pattern).unwrap(), GlobSet::new([pattern]).unwrap());
+            for (paths, expected) in [(hits, true), (misses, false)] {
+                for path in *paths {
+                    assert_eq!(glob.matches(path.as_bytes()), expected, "{pattern} on {path}");
+                    assert_eq!(set.matches(path.as_bytes()), expected, "set of {pattern} on {path}");
+                }
+            }
+        }
+    }
+
+    #[test]
+    fn wildcards_match_bytes_that_are_not_utf8() {
+        assert!(Glob::new("src/*.r?").unwrap().matches(b"src/caf\xe9.r\xff"));
+    }
+
+    #[test]
+    fn patterns_that_cannot_mean_a_path_in_the_project_are_refused() {
+        let refusal = |text| Glob::new(text).unwrap_err();
+        assert_eq!(refusal(" "), GlobError::Empty);
+        assert_eq!(refusal("/etc"), GlobError::Absolute);
+        assert_eq!(refusal("C:/x"), GlobError::Absolute);
+        assert_eq!(refusal("a/../../b"), GlobError::LeavesRoot);
+        assert_eq!(refusal("src\\a"), GlobError::Backslash);
+    }
+}

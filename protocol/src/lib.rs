@@ -1,0 +1,9 @@
+//! Everything that crosses between the supervisor and the oracle: requests, replies, the report, the framing.
+
+mod frame;
+mod message;
+mod report;
+
+pub use frame::{Channel, FrameError};
+pub use message::*;
+pub use report::*;

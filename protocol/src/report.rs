@@ -1,0 +1,212 @@
+//! The Change Report, as data. Its text is raw: whoever shows it must escape it.
+//!
+//! Reports are stored as JSON, so a new field needs a default. `None` is dropped when JSON is printed, not by
+//! `skip_serializing_if`, which the frames cannot decode.
+
+use cdir_policies::LockId;
+use serde::{Deserialize, Serialize};
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Report {
+    pub schema_version: u32,
+    pub lock_id: LockId,
+    pub utterance: String,
+    pub goal: String,
+    pub verdict: Verdict,
+    pub view: View,
+    pub generated_at: String,
+    pub accept: Vec<String>,
+    pub violations: Vec<String>,
+    /// Violations of the budget that `--allow-expand` waived.
+    pub waived: Vec<String>,
+    pub changed: Vec<Change>,
+    /// Absent when there is no baseline.
+    pub budget: Option<BudgetUse>,
+    pub items: Vec<Item>,
+    pub findings: Vec<Finding>,
+    pub counts: Counts,
+    /// The latest run's command.
+    pub command: Option<Vec<String>>,
+    /// Its exit code, when the report is bound to that run: the tree is still as the run left it.
+    pub command_exit_code: Option<i32>,
+    pub attempt_id: Option<String>,
+    pub task_baseline_captured_at: Option<String>,
+    pub incomplete_reason: Option<String>,
+    pub sandbox: Sandbox,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Verdict {
+    Verified,
+    Failed,
+    Incomplete,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum View {
+    Current,
+    Attempt,
+}
+
+/// How the work was confined, and what that does not stop.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Sandbox {
+    pub tier: String,
+    pub gaps: Vec<String>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Change {
+    /// Relative to the project's root.
+    pub path: String,
+    /// Git's letter: `A`, `D`, `M` or `T`; `??` for a new untracked file, `!!` for an ignored one.
+    pub status: String,
+    pub class: ChangeClass,
+    pub matched_deny: Option<String>,
+    /// Protected paths have the class `denied`.
+    pub protected: bool,
+    /// Where the change was seen: `tree`, `index` or `commit`.
+    pub layers: Vec<Layer>,
+    pub lines: u64,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum ChangeClass {
+    InBudget,
+    OutOfBudget,
+    Denied,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Layer {
+    Tree,
+    Index,
+    Commit,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct BudgetUse {
+    pub files_changed: u64,
+    pub lines_changed: u64,
+    pub max_files: u64,
+    pub max_lines: u64,
+}
+
+/// One claim with its evidence. Built through [`Claim`], so that one that held has its artifact.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+#[non_exhaustive]
+pub struct Item {
+    pub source: Source,
+    pub clause_kind: Option<String>,
+    pub subject: String,
+    pub verdict: ItemVerdict,
+    pub evidence_class: Evidence,
+    pub detail: String,
+    pub artifact_ref: Option<String>,
+    /// Why it is unchecked; the same text as `detail`.
+    pub reason: Option<String>,
+    pub duration_ms: Option<u64>,
+    /// The end of the command's output, when it failed or timed out.
+    pub output_tail: Option<String>,
+    pub failed_tests: Option<Vec<String>>,
+}
+
+/// Something that the oracle sets out to establish.
+#[derive(Clone, Debug)]
+pub struct Claim {
+    pub source: Source,
+    pub clause_kind: Option<String>,
+    pub subject: String,
+}
+
+impl Claim {
+    pub fn new(source: Source, subject: impl Into<String>) -> Self {
+        Self { source, clause_kind: None, subject: subject.into() }
+    }
+
+    pub fn held(self, evidence: Evidence, detail: impl Into<String>, artifact: impl Into<String>) -> Item {
+        Item { artifact_ref: Some(artifact.into()), ..self.item(ItemVerdict::Held, evidence, detail.into()) }
+    }
+
+    pub fn violated(self, evidence: Evidence, detail: impl Into<String>, artifact: impl Into<String>) -> Item {
+        Item { artifact_ref: Some(artifact.into()), ..self.item(ItemVerdict::Violated, evidence, detail.into()) }
+    }
+
+    pub fn unchecked(self, reason: impl Into<String>) -> Item {
+        let reason = reason.into();
+        Item { reason: Some(reason.clone()), ..self.item(ItemVerdict::Unchecked, Evidence::Unchecked, reason) }
+    }
+
+    fn item(self, verdict: ItemVerdict, evidence_class: Evidence, detail: String) -> Item {
+        Item {
+            source: self.source,
+            clause_kind: self.clause_kind,
+            subject: self.subject,
+            verdict,
+            evidence_class,
+            detail,
+            artifact_ref: None,
+            reason: None,
+            duration_ms: None,
+            output_tail: None,
+            failed_tests: None,
+        }
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Source {
+    KeepClause,
+    VerifyCommand,
+    Scope,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum ItemVerdict {
+    Held,
+    Violated,
+    Unchecked,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Evidence {
+    Proven,
+    Measured,
+    Asserted,
+    Unchecked,
+}
+
+/// An observation that never changes the verdict.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Finding {
+    pub text: String,
+    pub evidence_class: Evidence,
+}
+
+impl Finding {
+    pub fn new(text: impl Into<String>) -> Self {
+        Self { text: text.into(), evidence_class: Evidence::Asserted }
+    }
+}
+
+/// Items by evidence class. Findings add to `asserted`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Counts {
+    pub proven: usize,
+    pub measured: usize,
+    pub asserted: usize,
+    pub unchecked: usize,
+}

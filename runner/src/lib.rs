@@ -1,0 +1,1 @@
+//! Start one command in a sandbox, and end all that it started.
