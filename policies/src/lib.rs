@@ -1,11 +1,16 @@
 //! What cdir's users write (locks, `policy.yaml`, `checks.yaml`) and cdir's own rules, as data files.
 
 mod glob;
+pub mod lock;
 mod lock_id;
 mod path;
+mod policy;
 mod project;
+pub mod yaml;
 
 pub use glob::{Glob, GlobError, GlobSet};
+pub use lock::{Assumption, Budget, Keep, KeepKind, Lock, LockFile, Status};
 pub use lock_id::LockId;
 pub use path::RepoPath;
+pub use policy::Policy;
 pub use project::{Project, ProjectError};

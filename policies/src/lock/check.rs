@@ -1,0 +1,175 @@
+//! What can be said against a lock before any work is done.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::fs;
+use std::path::Path;
+use std::sync::LazyLock;
+
+use regex::Regex;
+use serde::Deserialize;
+
+use super::{Keep, KeepKind, Lock};
+use crate::{Glob, GlobSet, Project, yaml};
+
+/// Errors stop an approval; warnings do not.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Checked {
+    pub errors: Vec<String>,
+    pub warnings: Vec<String>,
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase", deny_unknown_fields)]
+struct Coverage {
+    languages: BTreeMap<String, Vec<String>>,
+    toolchains: Vec<Toolchain>,
+    tests_pass: Vec<String>,
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+struct Toolchain {
+    words: String,
+    covers: Vec<String>,
+}
+
+static COVERAGE: LazyLock<Coverage> = LazyLock::new(|| yaml::builtin(include_str!("../../data/coverage.yaml")));
+
+impl Lock {
+    pub fn check(&self, project: &Project) -> Checked {
+        let mut checked = Checked::default();
+        checked.scope(self, &project.root);
+        checked.limits(self);
+        checked.verify_command(self);
+        self.keep.iter().for_each(|keep| checked.promise(keep));
+        if !self.accept.is_empty() {
+            checked.warnings.push("accept: cdir cannot check these criteria; a person judges them".into());
+        }
+        checked
+    }
+}
+
+impl Checked {
+    fn scope(&mut self, lock: &Lock, root: &Path) {
+        if lock.budget.files.is_empty() {
+            self.warnings.push("budget.files is empty, so no file may change".into());
+        }
+        let missing = |path: &str| root.join(path).symlink_metadata().is_err();
+        for glob in self.globs("budget.files", &lock.budget.files) {
+            let entry = glob.as_str();
+            match glob.literal() {
+                None => {
+                    self.warnings.push(format!("budget.files: {entry:?} is a pattern; all that it matches may change"))
+                }
+                Some(path) if missing(path) => {
+                    let hint = near_miss(root, path).unwrap_or_else(|| "the work may create it".into());
+                    self.warnings.push(format!("budget.files: {entry:?} does not exist; {hint}"));
+                }
+                Some(_) => {}
+            }
+        }
+        // Denying a file that is not there is normal. A slip of the finger, though, leaves the real file open.
+        for glob in self.globs("deny", &lock.deny) {
+            if let Some(hint) = glob.literal().filter(|path| missing(path)).and_then(|path| near_miss(root, path)) {
+                self.warnings.push(format!("deny: {:?} does not exist; {hint}", glob.as_str()));
+            }
+        }
+    }
+
+    /// The valid patterns among the `entries` of `key`.
+    fn globs(&mut self, key: &str, entries: &[String]) -> Vec<Glob> {
+        let mut globs = Vec::new();
+        for entry in entries {
+            match Glob::new(entry) {
+                Ok(glob) => globs.push(glob),
+                Err(error) => self.errors.push(format!("{key}: {entry:?} is not a valid pattern: {error}")),
+            }
+            if entry.starts_with('!') || entry.contains('{') {
+                self.warnings
+                    .push(format!("{key}: in {entry:?}, ! and braces stand for themselves; only * and ? are special"));
+            }
+        }
+        if let Err(error) = GlobSet::new(globs.iter().map(Glob::as_str)) {
+            self.errors.push(format!("{key}: {error}; name folders instead of single files"));
+        }
+        globs
+    }
+
+    fn limits(&mut self, lock: &Lock) {
+        let (max_files, entries) = (lock.budget.max_files, lock.budget.files.len());
+        if max_files < entries as u64 {
+            self.errors.push(format!("budget.maxFiles is {max_files}, below the {entries} in budget.files; raise it"));
+        }
+        if lock.budget.max_lines == 0 {
+            self.errors.push("budget.maxLines must be at least 1".into());
+        }
+        if lock.verify_timeout_ms == Some(0) {
+            self.errors.push("verifyTimeoutMs must be at least 1".into());
+        }
+    }
+
+    fn verify_command(&mut self, lock: &Lock) {
+        let Some(command) = &lock.verify_command else { return };
+        if command.trim().is_empty() {
+            return self.errors.push("verifyCommand is empty; give a command, or remove the key".into());
+        }
+        let is_named = |tool: &&Toolchain| {
+            Regex::new(&format!(r"\b(?:{})\b", tool.words)).expect("built-in data is valid").is_match(command)
+        };
+        let named: Vec<&Toolchain> = COVERAGE.toolchains.iter().filter(is_named).collect();
+        let covered: BTreeSet<&String> =
+            named.iter().flat_map(|tool| &tool.covers).chain(lock.verify_covers.iter().flatten()).collect();
+        let extensions: BTreeSet<String> = lock.budget.files.iter().filter_map(|entry| extension(entry)).collect();
+        let missing: Vec<&str> = (COVERAGE.languages.iter())
+            .filter(|(name, own)| !covered.contains(name) && own.iter().any(|own| extensions.contains(own)))
+            .map(|(name, _)| name.as_str())
+            .collect();
+        if !named.is_empty() {
+            self.errors.extend(missing.iter().map(|language| {
+                format!("verifyCommand names no tool for the budget's {language} files; if it does run them, add {language} to verifyCovers")
+            }));
+        } else if !missing.is_empty() {
+            let languages = missing.join(", ");
+            self.warnings
+                .push(format!("cannot tell whether verifyCommand runs {languages}; if so, say it in verifyCovers"));
+        }
+    }
+
+    fn promise(&mut self, keep: &Keep) {
+        let kind = keep.kind;
+        match (kind, keep.payload()) {
+            (KeepKind::ApiUnchanged, None) => self.errors.push(format!("{kind} needs `symbols`")),
+            (KeepKind::TestsPass, None) => self.errors.push(format!("{kind} needs a `glob`")),
+            (KeepKind::OutputUnchanged, None) => self.errors.push(format!("{kind} needs a `command`")),
+            (KeepKind::Custom, None) => self.errors.push(format!("{kind} needs a `text`")),
+            (KeepKind::Custom, Some(text)) => {
+                self.warnings.push(format!("{kind}: cdir cannot check {text:?}; a person judges it"));
+            }
+            (KeepKind::TestsPass, Some(glob)) => {
+                if extension(&glob).is_some_and(|extension| !COVERAGE.tests_pass.contains(&extension)) {
+                    self.errors
+                        .push(format!("{kind} runs only JavaScript and TypeScript; run {glob:?} from verifyCommand"));
+                }
+                self.globs("tests-pass", &[glob]);
+            }
+            (KeepKind::NoNewDependency, _) | (KeepKind::ApiUnchanged | KeepKind::OutputUnchanged, Some(_)) => {}
+        }
+    }
+}
+
+fn extension(entry: &str) -> Option<String> {
+    let extension = Path::new(entry).extension()?.to_str()?;
+    extension.chars().all(char::is_alphanumeric).then(|| extension.to_lowercase())
+}
+
+/// Suggests a file beside `path` whose name is one slip away.
+fn near_miss(root: &Path, path: &str) -> Option<String> {
+    let path = Path::new(path);
+    let name = path.file_name()?.to_str()?.to_lowercase();
+    let siblings = fs::read_dir(root.join(path.parent()?)).ok()?;
+    let nearest = siblings
+        .filter_map(|entry| entry.ok()?.file_name().into_string().ok())
+        .filter(|other| name.len() > 4 && strsim::osa_distance(&name, &other.to_lowercase()) <= 1)
+        .min()?;
+    Some(format!("did you mean {:?}?", path.with_file_name(nearest)))
+}

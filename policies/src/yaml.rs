@@ -1,0 +1,150 @@
+//! The one reader of the YAML that users write, and of cdir's own data files.
+
+use std::fs::{File, OpenOptions};
+use std::io::{self, Read};
+use std::os::unix::fs::OpenOptionsExt;
+use std::path::Path;
+
+use nix::fcntl::OFlag;
+use serde::de::DeserializeOwned;
+use serde::{Deserialize, Serialize};
+use serde_saphyr::{Error, MessageFormatter, UserMessageFormatter};
+
+pub const MAX_BYTES: usize = 1 << 20;
+const TOO_LARGE: &str = "the file is larger than the limit of 1 MiB";
+
+/// What is wrong with a file, and where.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[error("{file}{}: {cause}", line.map(|line| format!(":{line}")).unwrap_or_default())]
+pub struct FileError {
+    pub file: String,
+    pub line: Option<u64>,
+    pub cause: String,
+}
+
+impl FileError {
+    pub fn new(file: &str, cause: impl ToString) -> Self {
+        Self { file: file.into(), line: None, cause: cause.to_string() }
+    }
+}
+
+/// The `schemaVersion` key, which must be 1.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(try_from = "u64", into = "u64")]
+pub struct SchemaVersion;
+
+impl TryFrom<u64> for SchemaVersion {
+    type Error = String;
+
+    fn try_from(version: u64) -> Result<Self, String> {
+        (version == 1).then_some(Self).ok_or_else(|| format!("schemaVersion is {version}, but this cdir reads only 1"))
+    }
+}
+
+impl From<SchemaVersion> for u64 {
+    fn from(_: SchemaVersion) -> u64 {
+        1
+    }
+}
+
+/// The text at `path`, or `None` if nothing is there. Errors call it `file`.
+pub fn read(path: &Path, file: &str) -> Result<Option<String>, FileError> {
+    // The work may have left a FIFO here, and opening one waits for a writer.
+    match OpenOptions::new().read(true).custom_flags((OFlag::O_NONBLOCK | OFlag::O_NOCTTY).bits()).open(path) {
+        Ok(opened) => read_opened(&opened).map(Some).map_err(|error| FileError::new(file, error)),
+        Err(error) if error.kind() == io::ErrorKind::NotFound && !path.is_symlink() => Ok(None),
+        Err(error) => Err(FileError::new(file, format!("cannot read it: {error}"))),
+    }
+}
+
+pub(crate) fn read_opened(file: &File) -> io::Result<String> {
+    if !file.metadata()?.is_file() {
+        return Err(io::Error::other("it is not a regular file"));
+    }
+    let mut bytes = Vec::new();
+    if file.take(MAX_BYTES as u64 + 1).read_to_end(&mut bytes)? > MAX_BYTES {
+        return Err(io::Error::other(TOO_LARGE));
+    }
+    String::from_utf8(bytes).map_err(|_| io::Error::other("it is not UTF-8 text; save it as UTF-8"))
+}
+
+/// Reads a user's document. Errors call it `file`.
+pub fn parse<T: DeserializeOwned>(text: &str, file: &str) -> Result<T, FileError> {
+    if text.len() > MAX_BYTES {
+        return Err(FileError::new(file, TOO_LARGE));
+    }
+    // The YAML parser takes a NUL for the end of the text, which would drop the rest unseen.
+    if text.contains('\0') {
+        return Err(FileError::new(file, "it holds a NUL byte; save it as UTF-8 text"));
+    }
+    let options = serde_saphyr::options! {
+        strict_booleans: true,
+        leading_zero_numbers_as_strings: true,
+        reject_unsupported_tags: true,
+        with_snippet: false,
+        budget: serde_saphyr::budget! { max_nodes: 100_000, max_aliases: 100, max_depth: 32 },
+        alias_limits: serde_saphyr::alias_limits! { max_total_replayed_events: 10_000 },
+    };
+    serde_saphyr::from_str_with_options(without_bom(text), options).map_err(|error| {
+        let line = error.location().map(|location| location.line()).filter(|line| *line > 0);
+        let source = line.and_then(|line| text.lines().nth(line as usize - 1)).unwrap_or_default();
+        FileError { file: file.into(), line, cause: cause(error.without_snippet(), source) }
+    })
+}
+
+/// Reads one of cdir's own data files. A mistake in one is a bug, so it panics.
+pub fn builtin<T: DeserializeOwned>(text: &'static str) -> T {
+    parse(text, "built-in data").unwrap_or_else(|error| panic!("{error}"))
+}
+
+/// For `deserialize_with`: a key with nothing under it, as when its entries are commented out, is an empty list.
+pub fn list<'de, D: serde::Deserializer<'de>, T: Deserialize<'de>>(deserializer: D) -> Result<Vec<T>, D::Error> {
+    Ok(Option::deserialize(deserializer)?.unwrap_or_default())
+}
+
+pub(crate) fn without_bom(text: &str) -> &str {
+    text.strip_prefix('\u{feff}').unwrap_or(text)
+}
+
+/// The error in a user's terms. `source` is the line on which it lies.
+fn cause(error: &Error, source: &str) -> String {
+    let general = || UserMessageFormatter.format_message(error).into_owned();
+    let value = source.trim_start().strip_prefix("- ").or_else(|| Some(source.split_once(": ")?.1)).unwrap_or_default();
+    match error {
+        Error::SerdeUnknownField { field, expected, .. } => {
+            format!("unknown key `{field}`; {}", advice(field, expected))
+        }
+        Error::SerdeUnknownVariant { variant, expected, .. } => {
+            format!("unknown value `{variant}`; {}", advice(variant, expected))
+        }
+        Error::SerdeMissingField { field, .. } => format!("the key `{field}` is missing"),
+        Error::DuplicateMappingKey { key: Some(key), .. } => format!("the key `{key}` appears twice; keep one"),
+        Error::Eof { .. } => "the file is empty, or ends too soon".into(),
+        Error::MultipleDocuments { .. } => "a second YAML document starts here; keep one".into(),
+        Error::NullIntoString { .. } => "a value is missing; write the text, or remove the entry".into(),
+        _ if ["<<<<<<<", "=======", ">>>>>>>"].iter().any(|marker| source.starts_with(marker)) => {
+            "this is a merge conflict marker; resolve the conflict".into()
+        }
+        _ if value.trim_start().starts_with(['*', '!', '@', '`']) => {
+            format!("{}; put a value that starts with *, !, @ or ` in quotes", general())
+        }
+        Error::Unexpected { expected, .. } if expected.contains("sequence") => {
+            "expected a list; write each entry on a line of its own, after `- `".into()
+        }
+        Error::Unexpected { expected, .. } if expected.contains("mapping") => "expected `key: value` lines".into(),
+        _ if value.contains(": ") => format!("{}; put text that holds `: ` in quotes", general()),
+        Error::InvalidScalar { ty, .. } if ty.starts_with('u') => {
+            format!("expected a whole number that is not negative, in `{}`", source.trim())
+        }
+        _ => general(),
+    }
+}
+
+/// The word that was probably meant, or else all that would do.
+pub fn advice(word: &str, known: &[&str]) -> String {
+    let likeness = |other: &str| strsim::jaro_winkler(&word.to_lowercase(), &other.to_lowercase());
+    match known.iter().max_by(|a, b| likeness(a).total_cmp(&likeness(b))) {
+        Some(nearest) if likeness(nearest) > 0.8 => format!("did you mean `{nearest}`?"),
+        _ => format!("expected one of: {}", known.join(", ")),
+    }
+}
