@@ -1,0 +1,218 @@
+//! The command line: every command, flag and help text.
+
+use std::error::Error;
+use std::ffi::OsString;
+use std::path::PathBuf;
+use std::process::ExitCode;
+
+use cdir_policies::lock::Profile;
+use cdir_policies::{Keep, LockId};
+use clap::builder::NonEmptyStringValueParser;
+use clap::error::ErrorKind;
+use clap::{Args, Parser, Subcommand};
+
+use crate::render::{self, Format};
+
+#[derive(Debug, Parser)]
+#[command(
+    name = "cdir",
+    version,
+    about,
+    after_help = r#"Example:
+  cdir lock new "fix the rounding" --budget-files src --verify-command "cargo test"
+  cdir lock activate IL-0001
+  cdir run IL-0001 -- ./fix.sh
+
+Exit codes: 0 success or verified, 1 refused or not verified, 2 wrong usage."#
+)]
+pub struct Cli {
+    /// The project's root [default: the nearest folder with .codedirector, else the top of the repository]
+    #[arg(long, global = true, value_name = "DIR", display_order = 100)]
+    pub root: Option<PathBuf>,
+    #[command(subcommand)]
+    pub command: Command,
+}
+
+#[derive(Debug, Subcommand)]
+pub enum Command {
+    /// Write, inspect and approve locks
+    #[command(subcommand, after_help = "Example:\n  cdir lock new \"fix the rounding\" --budget-files src --activate")]
+    Lock(LockCommand),
+    /// Run a command in the sandbox, then judge what it changed
+    #[command(after_help = "Example:\n  cdir run IL-0001 -- sh fix.sh")]
+    Run(RunArgs),
+    /// Judge the work tree as it is now, running every check again
+    #[command(after_help = "Example:\n  cdir verify IL-0001 --test-timeout 60000")]
+    Verify(VerifyArgs),
+    /// Show a lock's Change Report; the checks run again only if the tree has changed
+    #[command(after_help = "Example:\n  cdir report IL-0001 --format md > report.md")]
+    Report(ReportArgs),
+}
+
+#[derive(Debug, Subcommand)]
+pub enum LockCommand {
+    /// Draft a lock from your own words
+    #[command(after_help = r#"Example:
+  cdir lock new "fix the rounding, don't touch export" \
+      --budget-files src --deny src/export.rs --verify-command "cargo test""#)]
+    New(Box<NewArgs>),
+    /// List the project's locks with their status
+    #[command(after_help = "Example:\n  cdir lock ls")]
+    Ls,
+    /// Show one lock
+    #[command(after_help = "Example:\n  cdir lock show IL-0001")]
+    Show(LockArg),
+    /// Say what is wrong or doubtful in a lock
+    #[command(after_help = "Example:\n  cdir lock check IL-0001")]
+    Check(LockArg),
+    /// Approve a lock on this machine, or approve it again after an edit
+    #[command(after_help = "Example:\n  cdir lock activate IL-0001")]
+    Activate(LockArg),
+}
+
+#[derive(Debug, Args)]
+pub struct LockArg {
+    /// The lock, such as IL-0001
+    #[arg(value_parser = lock_id)]
+    pub id: LockId,
+}
+
+#[derive(Debug, Args)]
+pub struct NewArgs {
+    /// What you want done, in your own words
+    #[arg(required = true)]
+    pub words: Vec<String>,
+    /// What must be true when the work is done
+    #[arg(long, value_name = "TEXT")]
+    pub goal: Option<String>,
+    /// Files, folders or patterns that may change (repeat the flag, or join with commas)
+    #[arg(long, value_name = "GLOB", value_delimiter = ',')]
+    pub budget_files: Vec<String>,
+    /// Files, folders or patterns that must not change, even inside the budget
+    #[arg(long, value_name = "GLOB", value_delimiter = ',')]
+    pub deny: Vec<String>,
+    /// A promise: api-unchanged:FILE#SYMBOL, no-new-dependency, tests-pass:GLOB, output-unchanged:CMD or custom:TEXT
+    #[arg(long, value_name = "SPEC", value_parser = Keep::parse_specs)]
+    pub keep: Vec<std::vec::Vec<Keep>>,
+    /// A shell command that must succeed afterwards
+    #[arg(long, value_name = "CMD", value_parser = NonEmptyStringValueParser::new())]
+    pub verify_command: Option<String>,
+    /// How long that command may take [default: 900000]
+    #[arg(long, value_name = "MS", value_parser = positive)]
+    pub verify_timeout: Option<u64>,
+    /// How many files may change [default: 1 for each file in the budget, 25 for each folder or pattern]
+    #[arg(long, value_name = "N", value_parser = positive)]
+    pub max_files: Option<u64>,
+    /// How many lines may be added and deleted [default: 400]
+    #[arg(long, value_name = "N", value_parser = positive)]
+    pub max_lines: Option<u64>,
+    /// Add the defaults for a kind of project: apple
+    #[arg(long, value_name = "NAME")]
+    pub profile: Option<Profile>,
+    /// Approve the lock at once
+    #[arg(long)]
+    pub activate: bool,
+}
+
+#[derive(Debug, Args)]
+pub struct RunArgs {
+    /// The lock, such as IL-0001
+    #[arg(value_parser = lock_id)]
+    pub id: LockId,
+    /// Waive the budget's limits for this run; denied paths stay denied
+    #[arg(long)]
+    pub allow_expand: bool,
+    /// Judge the work, but do not print the report
+    #[arg(long)]
+    pub no_report: bool,
+    /// How long a test command may take, instead of the lock's verifyTimeoutMs
+    #[arg(long, value_name = "MS", value_parser = positive)]
+    pub test_timeout: Option<u64>,
+    #[command(flatten)]
+    pub judging: Judging,
+    /// The command that does the work; it runs in the project's root, without a shell
+    #[arg(last = true, required = true)]
+    pub command: Vec<OsString>,
+}
+
+#[derive(Debug, Args)]
+pub struct VerifyArgs {
+    /// The lock, such as IL-0001
+    #[arg(value_parser = lock_id)]
+    pub id: LockId,
+    /// How long a test command may take, instead of the lock's verifyTimeoutMs
+    #[arg(long, value_name = "MS", value_parser = positive)]
+    pub test_timeout: Option<u64>,
+    #[command(flatten)]
+    pub judging: Judging,
+}
+
+#[derive(Debug, Args)]
+pub struct ReportArgs {
+    /// The lock, such as IL-0001
+    #[arg(value_parser = lock_id)]
+    pub id: LockId,
+    /// Run the checks again even if the tree has not changed
+    #[arg(long)]
+    pub reverify: bool,
+    #[command(flatten)]
+    pub judging: Judging,
+}
+
+/// The flags of every command that ends in a report.
+#[derive(Debug, Args)]
+pub struct Judging {
+    /// How to print the report
+    #[arg(long, value_enum, default_value_t)]
+    pub format: Format,
+    /// The sandbox tier: namespaces, landlock or off [default: the strongest that works here]
+    #[arg(long, value_name = "TIER", env = "CDIR_SANDBOX")]
+    pub sandbox: Option<String>,
+}
+
+/// Scripts take exit 1 for "no such lock", whether the id is unknown or could never be one.
+#[derive(Debug, thiserror::Error)]
+#[error("{0}")]
+struct NoSuchLock(String);
+
+fn lock_id(text: &str) -> Result<LockId, NoSuchLock> {
+    text.parse().map_err(NoSuchLock)
+}
+
+fn positive(text: &str) -> Result<u64, &'static str> {
+    text.parse().ok().filter(|number| *number > 0).ok_or("expected a whole number above 0")
+}
+
+/// Prints the help, the version or the mistake that stopped the parser.
+pub fn explain(error: &clap::Error) -> ExitCode {
+    if let Some(id) = error.source().and_then(|source| source.downcast_ref::<NoSuchLock>()) {
+        render::error(&id.0);
+        return ExitCode::FAILURE;
+    }
+    let printed = match error.kind() {
+        ErrorKind::DisplayVersion => render::print(concat!(env!("CARGO_PKG_VERSION"), "\n")),
+        ErrorKind::DisplayHelp | ErrorKind::DisplayHelpOnMissingArgumentOrSubcommand => {
+            render::print(&error.render().ansi().to_string())
+        }
+        _ => {
+            render::error(&one_line(&error.render().to_string()));
+            Ok(())
+        }
+    };
+    match printed {
+        Ok(()) => ExitCode::from(if error.use_stderr() { 2 } else { 0 }),
+        Err(error) => {
+            render::error(&format!("{error:#}"));
+            ExitCode::FAILURE
+        }
+    }
+}
+
+/// Joins clap's paragraphs: the mistake, any tip, and the usage.
+fn one_line(message: &str) -> String {
+    let paragraphs = message.trim_start_matches("error: ").split("\n\n");
+    let kept = paragraphs.filter(|paragraph| !paragraph.starts_with("For more information"));
+    let joined: Vec<String> =
+        kept.map(|paragraph| paragraph.split_whitespace().collect::<Vec<_>>().join(" ")).collect();
+    joined.join("; ").replace("; Usage:", "; usage:")
+}

@@ -1,0 +1,80 @@
+//! All that people read passes through here, so that no text from outside can command a terminal or a Markdown reader.
+
+mod escape;
+mod markdown;
+mod outline;
+mod progress;
+mod summary;
+pub mod terminal;
+
+use std::io::{self, Write};
+
+use anyhow::Context;
+use cdir_protocol::Report;
+pub use escape::{lines, text};
+pub use progress::Progress;
+use serde_json::Value;
+use terminal::{BAD, DOUBT};
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, clap::ValueEnum)]
+pub enum Format {
+    #[default]
+    #[value(alias = "text")]
+    Terminal,
+    #[value(alias = "markdown")]
+    Md,
+    Json,
+}
+
+/// The Change Report, ending in a newline. The terminal format has colours, which [`print`] drops where unwanted.
+pub fn report(report: &Report, format: Format) -> String {
+    match format {
+        Format::Terminal => terminal::page(&outline::of(report)),
+        Format::Md => markdown::page(&outline::of(report)),
+        Format::Json => json(serde_json::json!(report)),
+    }
+}
+
+/// Stable JSON: sorted keys, no null members, one final newline.
+pub fn json(mut value: Value) -> String {
+    drop_nulls(&mut value);
+    value.sort_all_objects();
+    escape::json(&format!("{value:#}\n"))
+}
+
+fn drop_nulls(value: &mut Value) {
+    match value {
+        Value::Array(values) => values.iter_mut().for_each(drop_nulls),
+        Value::Object(members) => members.retain(|_, member| {
+            drop_nulls(member);
+            !member.is_null()
+        }),
+        _ => {}
+    }
+}
+
+/// Writes text that is already escaped to stdout, in colour only on a terminal. A closed pipe is no error.
+pub fn print(rendered: &str) -> anyhow::Result<()> {
+    let mut stdout = anstream::stdout().lock();
+    match stdout.write_all(rendered.as_bytes()).and_then(|()| stdout.flush()) {
+        Err(error) if error.kind() == io::ErrorKind::BrokenPipe => Ok(()),
+        written => written.context("cannot write to standard output"),
+    }
+}
+
+/// Escapes `message` and writes it to stderr as an error.
+pub fn error(message: &str) {
+    to_stderr(&format!("{BAD}error:{BAD:#} "), message);
+}
+
+/// Escapes `message` and writes it to stderr as a warning.
+pub fn warn(message: &str) {
+    to_stderr(&format!("{DOUBT}warning:{DOUBT:#} "), message);
+}
+
+fn to_stderr(label: &str, message: &str) {
+    // Later lines are indented, so that none can pass for a line of cdir's own.
+    let line = format!("cdir: {label}{}\n", lines(message).join("\n  "));
+    // If stderr is gone too, there is nobody left to tell.
+    _ = anstream::stderr().write_all(line.as_bytes());
+}

@@ -1,0 +1,208 @@
+//! What a report says to a person, and in which order. The terminal and Markdown formats only lay this out.
+//!
+//! All text here is raw.
+
+use cdir_protocol::{Change, ChangeClass, Evidence, Item, ItemVerdict, Layer, Report, Verdict};
+
+use super::{escape, summary};
+
+const MAX_ROWS: usize = 40;
+const MAX_FAILED_TESTS: usize = 10;
+const MAX_CHARACTERS: usize = 500;
+
+pub struct Outline {
+    pub id: String,
+    pub verdict: (Mark, &'static str),
+    pub summary: String,
+    pub said: String,
+    pub goal: Option<String>,
+    /// The command, and how it ended.
+    pub run: Option<(String, String)>,
+    pub sections: Vec<Section>,
+    pub counts: String,
+}
+
+pub struct Section {
+    pub title: &'static str,
+    /// What follows the title on its line.
+    pub aside: String,
+    pub rows: Vec<Row>,
+    /// How many rows were cut.
+    pub more: usize,
+}
+
+pub struct Row {
+    pub mark: Mark,
+    /// One of cdir's own words, in a column before the name.
+    pub label: &'static str,
+    /// A path or a command, to be shown exactly.
+    pub name: String,
+    pub text: String,
+    pub notes: Vec<(&'static str, String)>,
+    pub output: Option<String>,
+}
+
+/// Ordered by what a reader needs to see first.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Mark {
+    Bad,
+    Doubt,
+    Good,
+    Plain,
+}
+
+impl Mark {
+    pub fn sign(self) -> char {
+        match self {
+            Self::Bad => '✗',
+            Self::Doubt => '?',
+            Self::Good => '✓',
+            Self::Plain => '·',
+        }
+    }
+}
+
+impl Row {
+    fn new(mark: Mark, text: &str) -> Self {
+        Self { mark, label: "", name: String::new(), text: cut(text), notes: Vec::new(), output: None }
+    }
+}
+
+impl Section {
+    fn new(title: &'static str, aside: String, rows: impl IntoIterator<Item = Row>) -> Self {
+        let mut rows: Vec<Row> = rows.into_iter().collect();
+        rows.sort_by_key(|row| row.mark);
+        let more = rows.len().saturating_sub(MAX_ROWS);
+        rows.truncate(MAX_ROWS);
+        Self { title, aside, rows, more }
+    }
+
+    /// A section with its length beside its title.
+    fn counted(title: &'static str, rows: impl IntoIterator<Item = Row>) -> Self {
+        let section = Self::new(title, String::new(), rows);
+        let total = section.rows.len() + section.more;
+        Self { aside: if total == 0 { ": none".into() } else { format!(" ({total})") }, ..section }
+    }
+
+    fn unless_empty(self) -> Option<Self> {
+        (!self.rows.is_empty()).then_some(self)
+    }
+}
+
+pub fn of(report: &Report) -> Outline {
+    let texts = |mark, texts: &[String]| texts.iter().map(|text| Row::new(mark, text)).collect::<Vec<_>>();
+    let (unchecked, checked): (Vec<&Item>, Vec<&Item>) =
+        report.items.iter().partition(|item| item.verdict == ItemVerdict::Unchecked);
+    let findings = report
+        .findings
+        .iter()
+        .map(|finding| Row { label: evidence(finding.evidence_class), ..Row::new(Mark::Plain, &finding.text) });
+    let gaps = &report.sandbox.gaps;
+    let tier = format!(": {}{}", report.sandbox.tier, if gaps.is_empty() { "" } else { ", with these gaps" });
+    let sections = [
+        Some(changes(report)),
+        Some(Section::counted("Violations", texts(Mark::Bad, &report.violations))),
+        Section::counted("Waived by --allow-expand", texts(Mark::Plain, &report.waived)).unless_empty(),
+        Section::counted("Checks", checked.into_iter().map(check)).unless_empty(),
+        Some(Section::counted("Unchecked", unchecked.into_iter().map(check))),
+        Section::counted("Acceptance criteria, for you to judge", texts(Mark::Doubt, &report.accept)).unless_empty(),
+        Section::counted("Findings", findings).unless_empty(),
+        Some(Section::new("Sandbox", tier, texts(Mark::Plain, gaps))),
+    ];
+    let ending = report.command_exit_code.map(|code| format!(" · exit {code}")).unwrap_or_default();
+    let counts = report.counts;
+    Outline {
+        id: report.lock_id.to_string(),
+        verdict: match report.verdict {
+            Verdict::Verified => (Mark::Good, "VERIFIED"),
+            Verdict::Failed => (Mark::Bad, "FAILED"),
+            Verdict::Incomplete => (Mark::Doubt, "INCOMPLETE"),
+        },
+        summary: summary::of(report),
+        said: cut(&report.utterance),
+        goal: (!report.goal.is_empty() && !report.goal.starts_with("TODO — ")).then(|| cut(&report.goal)),
+        run: report.command.as_ref().map(|words| (cut(&escape::command(words)), ending)),
+        sections: sections.into_iter().flatten().collect(),
+        counts: format!(
+            "Counts: proven {} · measured {} · asserted {} · unchecked {}",
+            counts.proven, counts.measured, counts.asserted, counts.unchecked
+        ),
+    }
+}
+
+fn changes(report: &Report) -> Section {
+    let aside = match report.budget {
+        None => ": unknown, since there is no baseline".into(),
+        Some(_) if report.changed.is_empty() => ": none".into(),
+        Some(used) => format!(
+            " (budget {}/{} files, {}/{} lines)",
+            used.files_changed, used.max_files, used.lines_changed, used.max_lines
+        ),
+    };
+    Section::new("Changed files", aside, report.changed.iter().map(change))
+}
+
+fn change(change: &Change) -> Row {
+    let (mark, class) = match change.class {
+        _ if change.protected => (Mark::Bad, "protected"),
+        ChangeClass::Denied => (Mark::Bad, "denied"),
+        ChangeClass::OutOfBudget => (Mark::Bad, "out-of-budget"),
+        ChangeClass::InBudget => (Mark::Good, "in-budget"),
+    };
+    let mut facts = vec![class.to_owned()];
+    if change.lines > 0 {
+        facts.push(summary::count(change.lines as usize, "line"));
+    }
+    if change.status == "!!" {
+        facts.push("ignored by git".into());
+    }
+    // A change that is not in the tree is one that the reader would not find by looking.
+    match change.layers[..] {
+        [Layer::Index] => facts.push("only in the index".into()),
+        [Layer::Commit] => facts.push("only in a commit".into()),
+        [Layer::Index, Layer::Commit] => facts.push("only in the index and a commit".into()),
+        _ => {}
+    }
+    let label = match change.status.as_str() {
+        "A" | "??" | "!!" => "added",
+        "D" => "deleted",
+        _ => "changed",
+    };
+    Row { label, name: change.path.clone(), ..Row::new(mark, &facts.join(", ")) }
+}
+
+fn check(item: &Item) -> Row {
+    let (mark, label) = match item.verdict {
+        ItemVerdict::Held => (Mark::Good, evidence(item.evidence_class)),
+        ItemVerdict::Violated => (Mark::Bad, evidence(item.evidence_class)),
+        ItemVerdict::Unchecked => (Mark::Doubt, ""),
+    };
+    let took = item.duration_ms.filter(|ms| *ms >= 100).map(|ms| format!(" ({:.1} s)", ms as f64 / 1000.0));
+    let failed = item.failed_tests.as_deref().unwrap_or_default();
+    let mut notes: Vec<_> = failed.iter().take(MAX_FAILED_TESTS).map(|name| ("failed", cut(name))).collect();
+    if failed.len() > MAX_FAILED_TESTS {
+        notes.push(("failed", format!("… and {} more", failed.len() - MAX_FAILED_TESTS)));
+    }
+    notes.extend(item.artifact_ref.as_ref().map(|artifact| ("artifact", cut(artifact))));
+    Row {
+        mark,
+        label,
+        name: cut(&item.subject),
+        text: cut(&item.detail) + &took.unwrap_or_default(),
+        notes,
+        output: item.output_tail.clone().filter(|tail| !tail.trim().is_empty()),
+    }
+}
+
+fn evidence(class: Evidence) -> &'static str {
+    match class {
+        Evidence::Proven => "proven",
+        Evidence::Measured => "measured",
+        Evidence::Asserted => "asserted",
+        Evidence::Unchecked => "unchecked",
+    }
+}
+
+fn cut(text: &str) -> String {
+    text.char_indices().nth(MAX_CHARACTERS).map_or_else(|| text.into(), |(end, _)| format!("{}…", &text[..end]))
+}

@@ -1,0 +1,96 @@
+//! The report's first words: the verdict in plain language, from the same data as the detail.
+
+use cdir_protocol::{Change, ChangeClass, Item, ItemVerdict, Report, Source, Verdict};
+
+/// Raw text, which always opens with a fixed phrase.
+pub fn of(report: &Report) -> String {
+    let mut sentences = match report.verdict {
+        Verdict::Verified => vec!["Done — verified.".into(), changes(report)],
+        Verdict::Incomplete => {
+            let reason = report.incomplete_reason.as_deref().unwrap_or("a declared check did not run");
+            vec![format!("Not verified — {}.", reason.trim_end_matches('.'))]
+        }
+        Verdict::Failed => failure(report),
+    };
+    if report.verdict == Verdict::Verified {
+        let beyond_scope = |item: &&Item| item.source != Source::Scope && item.verdict == ItemVerdict::Held;
+        sentences.push(match report.items.iter().filter(beyond_scope).count() {
+            0 => "Only the scope was checked.".into(),
+            held => format!("{} held.", count(held, "check")),
+        });
+        match report.items.iter().filter(|item| item.verdict == ItemVerdict::Unchecked).count() + report.accept.len() {
+            0 => {}
+            1 => sentences.push("1 thing needs your judgment.".into()),
+            open => sentences.push(format!("{open} things need your judgment.")),
+        }
+    }
+    if report.sandbox.tier == "off" {
+        sentences.push("The sandbox was off, so the baseline was not protected.".into());
+    }
+    sentences.join(" ")
+}
+
+fn changes(report: &Report) -> String {
+    let scope = if report.waived.is_empty() {
+        "within the agreed scope"
+    } else {
+        "beyond the budget, as --allow-expand allowed"
+    };
+    match &report.changed[..] {
+        [] => "No file changed.".into(),
+        [only] => format!("Only {} changed, {scope}.", only.path),
+        all => format!("{} changed, {scope}.", count(all.len(), "file")),
+    }
+}
+
+fn failure(report: &Report) -> Vec<String> {
+    let mut sentences = Vec::new();
+    if let Some(code) = report.command_exit_code.filter(|code| *code != 0) {
+        sentences.push(format!("The command failed (exit {code})."));
+    }
+    if let Some(first) = report.violations.first() {
+        let mut causes = causes(report);
+        if causes.is_empty() {
+            causes.push(first.trim_end_matches('.').into());
+        }
+        sentences.push(format!("Blocked: {}.", causes.join("; ")));
+    }
+    if sentences.is_empty() {
+        sentences.push("Not verified — the work failed.".into());
+    }
+    if !report.changed.is_empty() {
+        sentences.push("The changes have not been undone.".into());
+    }
+    sentences
+}
+
+fn causes(report: &Report) -> Vec<String> {
+    let violated = |prefix| report.violations.iter().any(|violation| violation.starts_with(prefix));
+    let paths = |wanted: fn(&Change) -> bool, one: &str, many: &str| {
+        let mut matching = report.changed.iter().filter(|change| wanted(change));
+        let first = &matching.next()?.path;
+        Some(match matching.count() {
+            0 => format!("{first} {one}"),
+            rest => format!("{first} and {} {many}", count(rest, "other file")),
+        })
+    };
+    let scope = [
+        paths(|c| c.class == ChangeClass::Denied && !c.protected, "was off limits", "were off limits"),
+        paths(|c| c.protected, "is protected", "are protected"),
+        paths(|c| c.class == ChangeClass::OutOfBudget, "was outside the agreed scope", "were outside the agreed scope")
+            .filter(|_| violated("OUT-OF-BUDGET:")),
+        violated("BUDGET:").then(|| "the change is larger than agreed".into()),
+    ];
+    let broken =
+        report.items.iter().filter(|item| item.verdict == ItemVerdict::Violated && item.source != Source::Scope);
+    let (commands, promises): (Vec<&Item>, Vec<&Item>) = broken.partition(|item| item.source == Source::VerifyCommand);
+    let checks = [
+        (!commands.is_empty()).then(|| "the verify command failed".into()),
+        (!promises.is_empty()).then(|| format!("{} did not hold", count(promises.len(), "promise"))),
+    ];
+    scope.into_iter().chain(checks).flatten().collect()
+}
+
+pub fn count(number: usize, noun: &str) -> String {
+    format!("{number} {noun}{}", if number == 1 { "" } else { "s" })
+}
