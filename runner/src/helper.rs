@@ -1,0 +1,55 @@
+//! Starts this program again as a keeper or a launcher, and takes up that role on the other side.
+
+use std::os::fd::{AsFd, AsRawFd, FromRawFd, OwnedFd, RawFd};
+use std::os::unix::process::CommandExt;
+use std::process::{self, Child, Command};
+use std::{env, io};
+
+use nix::errno::Errno;
+
+use crate::channel::Channel;
+use crate::error::Step;
+use crate::{Result, launcher, os};
+
+pub const KEEPER: &str = "--internal-keeper";
+pub const LAUNCHER: &str = "--internal-launcher";
+
+/// Call this first in `main`. It returns only if this process is not one of the runner's helpers.
+pub fn enter_if_helper() {
+    let mut arguments = env::args_os().skip(1);
+    let role: fn(Channel) -> ! = match arguments.next() {
+        Some(role) if role == KEEPER => os::keep,
+        Some(role) if role == LAUNCHER => launcher::serve,
+        _ => return,
+    };
+    let fd = arguments.next().and_then(|fd| fd.to_str()?.parse::<RawFd>().ok());
+    let Some(fd) = fd.filter(|&fd| fd > 2 && set_flags(fd, libc::FD_CLOEXEC).is_ok()) else {
+        eprintln!("cdir: that flag is only for cdir's own use");
+        process::exit(2);
+    };
+    // SAFETY: the descriptor is open, and `main` has done nothing yet that could own it.
+    role(unsafe { OwnedFd::from_raw_fd(fd) }.into())
+}
+
+pub fn start(role: &str, prepare: impl FnOnce(&mut Command)) -> Result<(Channel, Child)> {
+    let (ours, theirs) = Channel::pair()?;
+    let fd = theirs.as_fd().as_raw_fd();
+    let mut command = Command::new(os::OWN_PROGRAM);
+    command.arg0("cdir").arg(role).arg(fd.to_string()).current_dir("/");
+    prepare(&mut command);
+    // SAFETY: the closure makes one async-signal-safe call, and allocates nothing.
+    unsafe { command.pre_exec(move || set_flags(fd, 0)) };
+    Ok((ours, command.spawn().step("start the sandbox's helper process")?))
+}
+
+fn set_flags(fd: RawFd, flags: i32) -> io::Result<()> {
+    // SAFETY: F_SETFD touches no memory, and fails on a descriptor that is not open.
+    Errno::result(unsafe { libc::fcntl(fd, libc::F_SETFD, flags) })?;
+    Ok(())
+}
+
+/// Leaves a forked child without running anything that belongs to its parent.
+pub fn quit(code: i32) -> ! {
+    // SAFETY: `_exit` has no preconditions.
+    unsafe { libc::_exit(code) }
+}

@@ -1,0 +1,111 @@
+//! What to run, under which rules, and how it ended.
+
+use std::ffi::OsString;
+use std::path::PathBuf;
+use std::time::Duration;
+
+use serde::{Deserialize, Serialize};
+
+use crate::Tier;
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Job {
+    pub argv: Vec<OsString>,
+    /// The whole environment. Nothing is inherited.
+    pub env: Vec<(OsString, OsString)>,
+    #[serde(with = "path")]
+    pub cwd: PathBuf,
+    pub tier: Tier,
+    pub rules: Rules,
+    /// When it runs out, every process gets SIGTERM, and SIGKILL three seconds later.
+    pub timeout: Option<Duration>,
+}
+
+/// Paths are absolute, and each covers all beneath it. Grants that do not exist are skipped.
+/// `/proc` and the harmless devices are always there.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub struct Rules {
+    #[serde(with = "paths")]
+    pub read: Vec<PathBuf>,
+    #[serde(with = "paths")]
+    pub write: Vec<PathBuf>,
+    /// Beats a grant at or above it. A grant strictly beneath it stands.
+    #[serde(with = "paths")]
+    pub hide: Vec<PathBuf>,
+    /// Existing paths inside a writable grant. Only the `namespaces` tier enforces this.
+    #[serde(with = "paths")]
+    pub read_only: Vec<PathBuf>,
+    /// An error on any tier but `namespaces`.
+    pub binds: Vec<Bind>,
+    /// An existing private folder, which is writable.
+    #[serde(with = "path")]
+    pub temp: PathBuf,
+}
+
+/// Shows `from` at `to`, whatever other rule names `to`.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Bind {
+    #[serde(with = "path")]
+    pub from: PathBuf,
+    #[serde(with = "path")]
+    pub to: PathBuf,
+    pub writable: bool,
+}
+
+#[derive(Clone, Copy, Debug, Default, Serialize, Deserialize)]
+pub struct Options {
+    /// Send the command's stdout to our stderr.
+    pub stdout_to_stderr: bool,
+    /// Delete `rules.temp` once a command that started has ended, even if its holder was killed.
+    pub remove_temp: bool,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Outcome {
+    pub exit: Exit,
+    /// What the sandbox did not stop, in plain sentences.
+    pub gaps: Vec<String>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Exit {
+    Code(i32),
+    Signal(i32),
+    TimedOut,
+}
+
+impl Exit {
+    /// The status that a shell, or `timeout`, would give.
+    pub fn status(self) -> u8 {
+        match self {
+            Self::Code(code) => code as u8,
+            Self::Signal(signal) => 128 | signal as u8,
+            Self::TimedOut => 124,
+        }
+    }
+}
+
+// serde refuses a path that is not UTF-8, so paths travel as OS strings.
+mod path {
+    use super::*;
+
+    pub fn serialize<S: serde::Serializer>(path: &std::path::Path, out: S) -> Result<S::Ok, S::Error> {
+        path.as_os_str().serialize(out)
+    }
+
+    pub fn deserialize<'a, D: serde::Deserializer<'a>>(input: D) -> Result<PathBuf, D::Error> {
+        OsString::deserialize(input).map(PathBuf::from)
+    }
+}
+
+mod paths {
+    use super::*;
+
+    pub fn serialize<S: serde::Serializer>(paths: &[PathBuf], out: S) -> Result<S::Ok, S::Error> {
+        out.collect_seq(paths.iter().map(|path| path.as_os_str()))
+    }
+
+    pub fn deserialize<'a, D: serde::Deserializer<'a>>(input: D) -> Result<Vec<PathBuf>, D::Error> {
+        Ok(Vec::<OsString>::deserialize(input)?.into_iter().map(PathBuf::from).collect())
+    }
+}

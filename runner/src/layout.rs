@@ -1,0 +1,162 @@
+//! Turns rules into one table of real paths and what each allows, which every tier then enforces in its own way.
+
+use std::collections::BTreeMap;
+use std::fs;
+use std::path::{Component, Path, PathBuf};
+
+use crate::error::Step;
+use crate::{Error, Result, Rules};
+
+/// The kernel's own limit on symlinks in one path.
+const MAX_LINKS: usize = 40;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Access {
+    Hidden,
+    Read,
+    Write,
+}
+
+#[derive(Debug, Default)]
+pub struct Layout {
+    /// The nearest entry at or above a path decides. Parents sort before their children.
+    pub entries: BTreeMap<PathBuf, Access>,
+    /// For an entry that shows another path's content, that path.
+    pub sources: BTreeMap<PathBuf, PathBuf>,
+    /// The symlinks on the way to a grant, and what each holds.
+    pub links: BTreeMap<PathBuf, PathBuf>,
+}
+
+impl Layout {
+    pub fn of(rules: &Rules) -> Result<Self> {
+        let mut layout = Self::default();
+        let mut wanted = BTreeMap::new();
+        let temp = Some(&rules.temp).filter(|temp| !temp.as_os_str().is_empty());
+        let read = rules.read.iter().map(|path| (path, Access::Read));
+        for (path, access) in read.chain(rules.write.iter().chain(temp).map(|path| (path, Access::Write))) {
+            if path.exists() {
+                wanted.insert(resolve(path, &mut layout.links)?, access);
+            }
+        }
+        for path in &rules.hide {
+            wanted.insert(resolve(path, &mut BTreeMap::new())?, Access::Hidden);
+        }
+        for bind in &rules.binds {
+            let to = resolve(&bind.to, &mut layout.links)?;
+            let from = fs::canonicalize(&bind.from).step(format_args!("find {:?}", bind.from))?;
+            wanted.insert(to.clone(), if bind.writable { Access::Write } else { Access::Read });
+            layout.sources.insert(to, from);
+        }
+        for (path, access) in wanted {
+            layout.add(path, access);
+        }
+        Ok(layout)
+    }
+
+    /// Adds an entry, unless a grant above it already gives as much. Parents must come first.
+    fn add(&mut self, path: PathBuf, access: Access) {
+        let covered = self.governing(&path).is_some_and(|(above, given)| {
+            !self.sources.contains_key(above)
+                && matches!(
+                    (given, access),
+                    (Access::Write, Access::Write) | (Access::Read | Access::Write, Access::Read)
+                )
+        });
+        if !covered || self.sources.contains_key(&path) {
+            self.entries.insert(path, access);
+        }
+    }
+
+    /// The entry that decides for `path`.
+    pub fn governing<'a>(&self, path: &'a Path) -> Option<(&'a Path, Access)> {
+        path.ancestors().find_map(|above| Some((above, *self.entries.get(above)?)))
+    }
+
+    pub fn hidden_beneath(&self, folder: &Path) -> Vec<&Path> {
+        let beneath =
+            self.entries.iter().filter(|(path, access)| **access == Access::Hidden && path.starts_with(folder));
+        beneath.map(|(path, _)| path.as_path()).collect()
+    }
+}
+
+/// Follows symlinks, noting each in `links`. What does not exist is kept as written.
+fn resolve(path: &Path, links: &mut BTreeMap<PathBuf, PathBuf>) -> Result<PathBuf> {
+    if !path.is_absolute() {
+        return Err(Error::Refused(format!("the sandbox rule for {path:?} needs an absolute path")));
+    }
+    let mut real = PathBuf::new();
+    let mut rest = path.to_owned();
+    let mut followed = 0;
+    loop {
+        let mut parts = rest.components();
+        let Some(part) = parts.next() else { return Ok(real) };
+        let mut next = parts.as_path().to_owned();
+        match part {
+            Component::CurDir => {}
+            Component::ParentDir => _ = real.pop(),
+            part => {
+                real.push(part);
+                if let Ok(target) = fs::read_link(&real) {
+                    followed += 1;
+                    if followed > MAX_LINKS {
+                        return Err(Error::Refused(format!("{path:?} is a loop of symlinks")));
+                    }
+                    next = target.join(next);
+                    links.insert(real.clone(), target);
+                    real.pop();
+                }
+            }
+        }
+        rest = next;
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::Bind;
+
+    fn folders(names: &[&str]) -> (tempfile::TempDir, PathBuf) {
+        let scratch = tempfile::tempdir().unwrap();
+        let top = scratch.path().canonicalize().unwrap();
+        names.iter().for_each(|name| fs::create_dir_all(top.join(name)).unwrap());
+        (scratch, top)
+    }
+
+    #[test]
+    fn hiding_beats_grants_at_or_above_but_not_beneath() {
+        let (_scratch, top) = folders(&["state/mirror", "tools"]);
+        let layout = Layout::of(&Rules {
+            read: vec![top.join("tools"), top.join("missing")],
+            write: vec![top.clone(), top.join("state"), top.join("state/mirror")],
+            hide: vec![top.join("state")],
+            ..Rules::default()
+        })
+        .unwrap();
+        let expected = [
+            (top.clone(), Access::Write),
+            (top.join("state"), Access::Hidden),
+            (top.join("state/mirror"), Access::Write),
+        ];
+        assert_eq!(layout.entries, expected.into());
+    }
+
+    #[test]
+    fn a_bind_shows_at_a_hidden_path() {
+        let (_scratch, top) = folders(&["tree", "mirror"]);
+        let binds = vec![Bind { from: top.join("mirror"), to: top.join("tree"), writable: true }];
+        let layout = Layout::of(&Rules { hide: vec![top.join("tree")], binds, ..Rules::default() }).unwrap();
+        assert_eq!(layout.entries, [(top.join("tree"), Access::Write)].into());
+    }
+
+    #[test]
+    fn rules_apply_to_where_symlinks_lead() {
+        let (_scratch, top) = folders(&["var/home"]);
+        std::os::unix::fs::symlink("var/../var/home", top.join("home")).unwrap();
+        let rules = Rules { read: vec![top.join("home")], hide: vec![top.join("home/later")], ..Rules::default() };
+        let layout = Layout::of(&rules).unwrap();
+        let expected = [(top.join("var/home"), Access::Read), (top.join("var/home/later"), Access::Hidden)];
+        assert_eq!(layout.entries, expected.into());
+        assert_eq!(layout.links, [(top.join("home"), "var/../var/home".into())].into());
+    }
+}

@@ -1,0 +1,86 @@
+//! The keeper's descendants. It is a subreaper, so no process leaves them by losing its parent.
+
+use std::time::{Duration, Instant};
+use std::{fs, thread};
+
+use nix::errno::Errno;
+use nix::unistd::{Pid, getpgid, getpid};
+
+use super::sys;
+use crate::error::Step;
+use crate::{Error, Result};
+
+/// A killed process can take this long to leave a slow disk or to free its memory.
+const PATIENCE: Duration = Duration::from_secs(60);
+
+/// Whether `task`, a process or a thread, descends from this process.
+pub fn includes(task: Pid) -> bool {
+    let keeper = getpid();
+    let mut at = task;
+    for _ in 0..10_000 {
+        match parent(at) {
+            Some(parent) if parent == keeper => return true,
+            Some(parent) if parent.as_raw() > 0 => at = parent,
+            // An ancestor has just died, so its children have a new parent.
+            None if at != task => at = task,
+            _ => break,
+        }
+    }
+    false
+}
+
+/// Signals the descendants, or those of them in `group`. Fails if there are none.
+pub fn signal(group: Option<Pid>, signal: i32) -> nix::Result<()> {
+    let chosen = |pid: &Pid| group.is_none_or(|group| getpgid(Some(*pid)) == Ok(group)) && includes(*pid);
+    let members: Vec<Pid> = processes().unwrap_or_default().into_iter().filter(chosen).collect();
+    members.into_iter().map(|pid| sys::signal_process(pid, signal)).fold(Err(Errno::ESRCH), |all, one| all.or(one))
+}
+
+/// Kills and collects children until the kernel says that there are none.
+///
+/// Each death makes the next generation ours. A child keeps its id until we collect it, so no stranger is hit.
+pub fn end() -> Result<()> {
+    let started = Instant::now();
+    while any_alive()? {
+        if started.elapsed() > PATIENCE {
+            return Err(Error::Refused("some of the command's processes could not be ended".into()));
+        }
+        // The newest first, to catch a process that keeps forking and exiting.
+        for pid in processes()?.into_iter().rev().filter(|pid| parent(*pid) == Some(getpid())) {
+            let _ = sys::signal_process(pid, libc::SIGKILL);
+        }
+        thread::sleep(Duration::from_micros(200));
+    }
+    Ok(())
+}
+
+fn any_alive() -> Result<bool> {
+    loop {
+        match sys::reap(false) {
+            Ok(Some(_)) => {}
+            Err(Errno::ECHILD) => return Ok(false),
+            other => return other.map(|_| true).step("wait for the command's processes"),
+        }
+    }
+}
+
+/// The process that `thread` belongs to.
+pub fn process_of(thread: Pid) -> Option<Pid> {
+    status_field(thread, b"Tgid:")
+}
+
+fn parent(task: Pid) -> Option<Pid> {
+    status_field(task, b"PPid:")
+}
+
+/// Read as bytes, since a process chooses its own name. The kernel escapes line breaks in that.
+fn status_field(task: Pid, name: &[u8]) -> Option<Pid> {
+    let status = fs::read(format!("/proc/{task}/status")).ok()?;
+    let value = status.split(|byte| *byte == b'\n').find_map(|line| line.strip_prefix(name))?;
+    str::from_utf8(value).ok()?.trim().parse().ok().map(Pid::from_raw)
+}
+
+fn processes() -> Result<Vec<Pid>> {
+    let entries = fs::read_dir("/proc").step("list processes")?.flatten();
+    Ok(entries.filter_map(|entry| entry.file_name().to_str()?.parse().ok()).map(Pid::from_raw).collect())
+}

@@ -1,0 +1,149 @@
+//! The process just outside a sandbox, which starts it, watches it and empties it.
+
+use std::fs::{self, Permissions};
+use std::os::fd::AsFd;
+use std::os::unix::fs::PermissionsExt;
+use std::path::Path;
+use std::time::{Duration, Instant};
+
+use nix::errno::Errno;
+use nix::poll::{PollFd, PollFlags, PollTimeout, poll};
+use nix::sys::prctl;
+use nix::sys::signal::{SigHandler, SigSet, Signal, signal};
+use nix::sys::signalfd::{SfdFlags, SignalFd};
+use nix::unistd::{Pid, setpgid};
+
+use super::enter::{self, Progress};
+use super::plan::Plan;
+use super::{broker, family, files, sys};
+use crate::channel::{Channel, Order, retry};
+use crate::error::Step;
+use crate::helper::quit;
+use crate::layout::Layout;
+use crate::{Error, Exit, Outcome, Result, Tier};
+
+/// How long processes have between SIGTERM and SIGKILL.
+const GRACE: Duration = Duration::from_secs(3);
+
+pub fn keep(holder: Channel) -> ! {
+    // Only SIGKILL may take the keeper from its post.
+    let _ = SigSet::all().thread_block();
+    let Ok(order) = holder.receive::<Order>() else { quit(1) };
+    let mut started = false;
+    let outcome = Sandbox::start(&order).and_then(|sandbox| {
+        started = true;
+        holder.send(&Result::Ok(())).step("answer the supervisor")?;
+        sandbox.watch(&holder, order.job.timeout)
+    });
+    let outcome = family::end().and(outcome);
+    if started && order.options.remove_temp {
+        remove(&order.job.rules.temp);
+    }
+    let _ = holder.send(&outcome);
+    quit(0)
+}
+
+struct Sandbox {
+    tier: Tier,
+    /// Init with namespaces, and otherwise the command.
+    first: Pid,
+    progress: Channel,
+    gaps: Vec<String>,
+}
+
+impl Sandbox {
+    fn start(order: &Order) -> Result<Self> {
+        let tier = order.job.tier;
+        if order.job.argv.is_empty() && !order.rehearsal {
+            return Err(Error::Refused("there is no command to run".into()));
+        }
+        if tier != Tier::Namespaces && !order.job.rules.binds.is_empty() {
+            return Err(Error::Refused(format!("the {tier} sandbox cannot show a folder at another path")));
+        }
+        // SAFETY: no handler is installed. An inherited SIG_IGN would have the kernel discard exit statuses.
+        unsafe { signal(Signal::SIGCHLD, SigHandler::SigDfl) }.step("watch child processes")?;
+        prctl::set_child_subreaper(true).step("adopt orphaned processes")?;
+        let mut plan = Plan::new(tier)?;
+        let layout = Layout::of(&order.job.rules)?;
+        let (first, progress) = enter::start(order, plan, &layout)?;
+        // The command stays in the holder's process group, for job control. Killing that group must spare the keeper.
+        setpgid(Pid::from_raw(0), Pid::from_raw(0)).step("leave the process group")?;
+
+        match progress.receive_with() {
+            Ok((Progress::Ready, mut fds)) => match fds.pop() {
+                Some(filter) => broker::start(filter)?,
+                None => plan = plan.without_broker(),
+            },
+            Ok((Progress::Failed(error), _)) => return Err(error),
+            _ => return Err(Error::Refused("the sandbox was killed while it was being set up".into())),
+        }
+        let mut gaps = plan.gaps();
+        if tier == Tier::Landlock {
+            gaps.extend(files::narrowed(&layout));
+        }
+        Ok(Self { tier, first, progress, gaps })
+    }
+
+    /// Returns when the command has ended or must be ended.
+    fn watch(self, holder: &Channel, timeout: Option<Duration>) -> Result<Outcome> {
+        let deaths = SignalFd::with_flags(&Signal::SIGCHLD.into(), SfdFlags::SFD_NONBLOCK | SfdFlags::SFD_CLOEXEC)
+            .step("watch child processes")?;
+        let mut deadline = timeout.and_then(|timeout| Instant::now().checked_add(timeout));
+        let mut timed_out = false;
+        let exit = loop {
+            match sys::reap(false) {
+                Ok(Some((pid, exit))) if pid == self.first && !timed_out => break self.exit_of_command(exit),
+                Ok(Some(_)) => {}
+                Ok(None) => pause(holder, &deaths, deadline)?,
+                Err(Errno::ECHILD) if timed_out => break Exit::TimedOut,
+                Err(error) => return Err(error).step("wait for the command"),
+            }
+            if deadline.is_some_and(|deadline| Instant::now() >= deadline) {
+                if timed_out {
+                    break Exit::TimedOut;
+                }
+                let _ = family::signal(None, libc::SIGTERM);
+                (timed_out, deadline) = (true, Some(Instant::now() + GRACE));
+            }
+        };
+        Ok(Outcome { exit, gaps: self.gaps })
+    }
+
+    fn exit_of_command(&self, first: Exit) -> Exit {
+        if self.tier != Tier::Namespaces {
+            return first;
+        }
+        match self.progress.receive() {
+            Ok(Progress::Ended(exit)) => exit,
+            // Init was killed, and the kernel killed the command with it.
+            _ => Exit::Signal(libc::SIGKILL),
+        }
+    }
+}
+
+/// Sleeps until a child dies or the deadline comes. Fails if the holder has let go.
+fn pause(holder: &Channel, deaths: &SignalFd, deadline: Option<Instant>) -> Result<()> {
+    let left = deadline.map(|deadline| deadline.saturating_duration_since(Instant::now()) + Duration::from_millis(1));
+    let limit = left.map_or(PollTimeout::NONE, |left| left.try_into().unwrap_or(PollTimeout::MAX));
+    let mut sources = [holder.as_fd(), deaths.as_fd()].map(|fd| PollFd::new(fd, PollFlags::POLLIN));
+    retry(|| poll(&mut sources, limit)).step("wait for the command")?;
+    if sources[0].any() != Some(false) {
+        return Err(Error::Refused("the command was cancelled".into()));
+    }
+    deaths.read_signal().map(drop).step("wait for the command")
+}
+
+/// Deletes a folder, including the read-only folders that tools such as Go leave in it.
+fn remove(folder: &Path) {
+    if fs::remove_dir_all(folder).is_ok() {
+        return;
+    }
+    let mut pending = vec![folder.to_owned()];
+    while let Some(path) = pending.pop() {
+        if path.symlink_metadata().is_ok_and(|meta| meta.is_dir()) {
+            let _ = fs::set_permissions(&path, Permissions::from_mode(0o700));
+            pending.extend(fs::read_dir(&path).into_iter().flatten().flatten().map(|entry| entry.path()));
+        }
+    }
+    let _ = fs::remove_dir_all(folder);
+}

@@ -1,0 +1,100 @@
+//! Which mechanisms a tier uses on this kernel, and what they leave open.
+
+use std::{env, fs};
+
+use nix::unistd::getpid;
+
+use super::sys;
+use crate::error::Step;
+use crate::{Error, Result, Tier};
+
+/// Lowers the Landlock ABI in use, to imitate an older kernel. The gaps say so.
+const ABI_CAP: &str = "CDIR_MAX_LANDLOCK_ABI";
+/// The newest ABI whose rights are used here.
+const NEWEST_ABI: i32 = 9;
+
+#[derive(Clone, Copy, Debug)]
+pub struct Plan {
+    pub tier: Tier,
+    pub abi: i32,
+    capped: bool,
+    /// Whether the keeper can judge system calls for the command.
+    pub broker: bool,
+}
+
+impl Plan {
+    pub fn new(tier: Tier) -> Result<Self> {
+        let needed = match tier {
+            Tier::Off => return Ok(Self { tier, abi: 0, capped: false, broker: false }),
+            // Before 2 no file can move between folders. Before 3 only a read-only mount stops truncation.
+            Tier::Namespaces => 2,
+            Tier::Landlock => 3,
+        };
+        let offered = sys::landlock_abi().step("use Landlock")?.min(NEWEST_ABI);
+        let cap = match env::var_os(ABI_CAP) {
+            Some(cap) => cap.to_string_lossy().parse().step(format_args!("read {ABI_CAP}"))?,
+            None => offered,
+        };
+        let abi = offered.min(cap);
+        if abi < needed {
+            return Err(Error::Refused(format!("Landlock ABI {needed} is needed, and this is ABI {abi}")));
+        }
+        let mut plan = Self { tier, abi, capped: abi < offered, broker: false };
+        plan.broker = if tier == Tier::Landlock { can_borrow_sockets() } else { !plan.scopes_signals() };
+        Ok(plan)
+    }
+
+    pub fn without_broker(self) -> Self {
+        Self { broker: false, ..self }
+    }
+
+    /// Whether Landlock keeps signals and abstract sockets inside the sandbox.
+    pub fn scopes_signals(self) -> bool {
+        self.abi >= 6
+    }
+
+    /// Whether Landlock keeps the host's socket files out of reach.
+    pub fn scopes_socket_files(self) -> bool {
+        self.abi >= 9
+    }
+
+    pub fn gaps(self) -> Vec<String> {
+        let landlock = self.tier == Tier::Landlock;
+        let namespaces = self.tier == Tier::Namespaces;
+        let cap = format!("{ABI_CAP} holds Landlock at ABI {}, below what this kernel offers.", self.abi);
+        [
+            (self.tier == Tier::Off, "The sandbox was off: nothing was prevented, and the baseline was not protected."),
+            (
+                self.tier != Tier::Off,
+                "A file hard-linked into the tree (as by pnpm or uv) can be changed through that link.",
+            ),
+            (
+                namespaces && !self.scopes_socket_files(),
+                "A host program that listens on a socket file inside a granted folder can be reached.",
+            ),
+            (landlock, "Your files outside the sandbox can have their size seen, and their mode and times changed."),
+            (landlock, "Git's hooks and config can be written."),
+            (landlock, "Your other processes can be listed and slowed down."),
+            (landlock, "Shared memory and your other terminals can be opened."),
+            (landlock && self.broker, "Programs on this machine can connect to the command's servers."),
+            (landlock && !self.broker, "Connections cannot be checked here, so the command's own servers do not work."),
+            (landlock && !self.broker && !self.scopes_signals(), "Your other processes can be signalled or killed."),
+            (self.capped, &cap),
+        ]
+        .into_iter()
+        .filter(|(applies, _)| *applies)
+        .map(|(_, sentence)| sentence.to_owned())
+        .collect()
+    }
+}
+
+/// What `tier` does not stop on this kernel.
+pub fn gaps(tier: Tier) -> Vec<String> {
+    Plan::new(tier).map_or_else(|error| vec![format!("The {tier} sandbox does not work here: {error}.")], Plan::gaps)
+}
+
+/// Container profiles may refuse `pidfd_getfd`, and strict Yama modes refuse it even to a parent.
+fn can_borrow_sockets() -> bool {
+    let yama = fs::read_to_string("/proc/sys/kernel/yama/ptrace_scope").unwrap_or_default();
+    !matches!(yama.trim(), "2" | "3") && sys::borrow_fd(getpid(), libc::STDERR_FILENO).is_ok()
+}

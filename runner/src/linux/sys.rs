@@ -1,0 +1,183 @@
+//! Safe forms of the system calls that `nix` lacks.
+
+use std::ffi::CStr;
+use std::os::fd::{AsFd, AsRawFd, BorrowedFd, FromRawFd, OwnedFd, RawFd};
+use std::path::Path;
+use std::{mem, ptr};
+
+use libc::{c_long, c_uint, syscall};
+use nix::errno::Errno;
+use nix::unistd::Pid;
+use nix::{NixPath, Result};
+
+use crate::Exit;
+
+/// # Safety
+/// `result` must come straight from a call that returns a new descriptor.
+unsafe fn new_fd(result: c_long) -> Result<OwnedFd> {
+    // SAFETY: the descriptor is new, so nothing else owns it.
+    Errno::result(result).map(|fd| unsafe { OwnedFd::from_raw_fd(fd as RawFd) })
+}
+
+pub fn landlock_abi() -> Result<i32> {
+    const VERSION: c_uint = 1;
+    // SAFETY: with this flag the call reads no memory.
+    Errno::result(unsafe { syscall(libc::SYS_landlock_create_ruleset, ptr::null::<u8>(), 0usize, VERSION) } as i32)
+}
+
+/// Like `fork`, with the child in the new `namespaces`. The child gets `None`.
+///
+/// # Safety
+/// The process must have one thread. The child must not use pthreads, as libc is not told its new id.
+pub unsafe fn fork_into(namespaces: i32) -> Result<Option<Pid>> {
+    let flags = c_long::from(namespaces | libc::SIGCHLD);
+    // SAFETY: with no stack and no shared memory, the child continues on a copy of ours.
+    let pid = Errno::result(unsafe { syscall(libc::SYS_clone, flags, 0usize, 0usize, 0usize, 0usize) })?;
+    Ok((pid != 0).then(|| Pid::from_raw(pid as i32)))
+}
+
+/// Collects one dead child. `nix` would lose one that a real-time signal killed.
+pub fn reap(block: bool) -> Result<Option<(Pid, Exit)>> {
+    let mut status = 0;
+    let flags = libc::__WALL | if block { 0 } else { libc::WNOHANG };
+    // SAFETY: `status` outlives the call.
+    let pid = Errno::result(unsafe { libc::waitpid(-1, &mut status, flags) })?;
+    // A child that asked to be traced also reports its stops.
+    if pid == 0 || libc::WIFSTOPPED(status) {
+        return Ok(None);
+    }
+    let exit = if libc::WIFEXITED(status) {
+        Exit::Code(libc::WEXITSTATUS(status))
+    } else {
+        Exit::Signal(libc::WTERMSIG(status))
+    };
+    Ok(Some((Pid::from_raw(pid), exit)))
+}
+
+/// Sends any signal, real-time ones included, to one process.
+pub fn signal_process(pid: Pid, signal: i32) -> Result<()> {
+    if pid.as_raw() <= 0 {
+        return Err(Errno::ESRCH);
+    }
+    // SAFETY: the call touches no memory.
+    Errno::result(unsafe { libc::kill(pid.as_raw(), signal) }).map(drop)
+}
+
+/// Has every descriptor but stdin, stdout and stderr close at `exec`.
+pub fn close_others_on_exec() -> Result<()> {
+    // SAFETY: this only sets a flag, so every owned descriptor stays valid.
+    Errno::result(unsafe { syscall(libc::SYS_close_range, 3, c_uint::MAX, libc::CLOSE_RANGE_CLOEXEC) }).map(drop)
+}
+
+/// Our own copy of another process's descriptor.
+pub fn borrow_fd(process: Pid, fd: RawFd) -> Result<OwnedFd> {
+    // SAFETY: both calls take only numbers, and return a new descriptor.
+    unsafe {
+        let process = new_fd(syscall(libc::SYS_pidfd_open, process.as_raw(), 0))?;
+        new_fd(syscall(libc::SYS_pidfd_getfd, process.as_raw_fd(), fd, 0))
+    }
+}
+
+/// A detached copy of the mounts at and beneath `path`, which starts from `folder`.
+pub fn clone_mounts(folder: impl AsFd, path: &Path) -> Result<OwnedFd> {
+    let flags = libc::OPEN_TREE_CLONE | libc::OPEN_TREE_CLOEXEC | (libc::AT_RECURSIVE | libc::AT_EMPTY_PATH) as c_uint;
+    // SAFETY: the path outlives the call, which returns a new descriptor.
+    path.with_nix_path(|path| unsafe {
+        new_fd(syscall(libc::SYS_open_tree, folder.as_fd().as_raw_fd(), path.as_ptr(), flags))
+    })?
+}
+
+/// A detached mount of a new file system.
+pub fn new_mount(kind: &CStr, options: &[(&CStr, &CStr)], attributes: u64) -> Result<OwnedFd> {
+    const CLOEXEC: c_uint = 1;
+    const SET_STRING: c_uint = 1;
+    const CREATE: c_uint = 6;
+    // SAFETY: every string outlives its call. `fsopen` and `fsmount` return new descriptors.
+    unsafe {
+        let context = new_fd(syscall(libc::SYS_fsopen, kind.as_ptr(), CLOEXEC))?;
+        let fd = context.as_raw_fd();
+        for (key, value) in options {
+            Errno::result(syscall(libc::SYS_fsconfig, fd, SET_STRING, key.as_ptr(), value.as_ptr(), 0))?;
+        }
+        Errno::result(syscall(libc::SYS_fsconfig, fd, CREATE, ptr::null::<u8>(), ptr::null::<u8>(), 0))?;
+        new_fd(syscall(libc::SYS_fsmount, fd, CLOEXEC, attributes))
+    }
+}
+
+pub fn restrict_mount(mount: impl AsFd, attributes: u64, recursive: bool) -> Result<()> {
+    let change = libc::mount_attr { attr_set: attributes, attr_clr: 0, propagation: 0, userns_fd: 0 };
+    let flags = libc::AT_EMPTY_PATH | if recursive { libc::AT_RECURSIVE } else { 0 };
+    let fd = mount.as_fd().as_raw_fd();
+    // SAFETY: `change` outlives the call, and its size is passed.
+    Errno::result(unsafe { syscall(libc::SYS_mount_setattr, fd, c"".as_ptr(), flags, &change, size_of_val(&change)) })
+        .map(drop)
+}
+
+pub fn attach_mount(mount: impl AsFd, place: impl AsFd) -> Result<()> {
+    let flags = libc::MOVE_MOUNT_F_EMPTY_PATH | libc::MOVE_MOUNT_T_EMPTY_PATH;
+    let (from, to) = (mount.as_fd().as_raw_fd(), place.as_fd().as_raw_fd());
+    // SAFETY: the call reads only two static strings.
+    Errno::result(unsafe { syscall(libc::SYS_move_mount, from, c"".as_ptr(), to, c"".as_ptr(), flags) }).map(drop)
+}
+
+pub fn raise_loopback(socket: BorrowedFd) -> Result<()> {
+    // SAFETY: all zeroes is a valid `ifreq`.
+    let mut request: libc::ifreq = unsafe { mem::zeroed() };
+    request.ifr_name[..2].copy_from_slice(&[b'l' as _, b'o' as _]);
+    request.ifr_ifru.ifru_flags = (libc::IFF_UP | libc::IFF_LOOPBACK | libc::IFF_RUNNING) as _;
+    // SAFETY: this ioctl reads one `ifreq`.
+    Errno::result(unsafe { libc::ioctl(socket.as_raw_fd(), libc::SIOCSIFFLAGS as _, &request) }).map(drop)
+}
+
+/// A socket option whose value is `N` plain bytes.
+pub fn socket_option<const N: usize>(socket: BorrowedFd, name: i32) -> Result<[u8; N]> {
+    let mut value = [0; N];
+    let mut length = N as libc::socklen_t;
+    // SAFETY: the kernel writes at most `length` bytes.
+    let result =
+        unsafe { libc::getsockopt(socket.as_raw_fd(), libc::SOL_SOCKET, name, value.as_mut_ptr().cast(), &mut length) };
+    Errno::result(result).map(|_| value)
+}
+
+pub fn connect(socket: BorrowedFd, address: &[u8]) -> Result<()> {
+    // SAFETY: the kernel copies exactly `address`, and checks it.
+    Errno::result(unsafe { libc::connect(socket.as_raw_fd(), address.as_ptr().cast(), address.len() as _) }).map(drop)
+}
+
+pub fn listen(socket: BorrowedFd, backlog: i32) -> Result<()> {
+    // SAFETY: the call touches no memory.
+    Errno::result(unsafe { libc::listen(socket.as_raw_fd(), backlog) }).map(drop)
+}
+
+/// Installs a seccomp filter. With `notify`, returns the descriptor on which its questions arrive.
+pub fn install_filter(program: &[libc::sock_filter], notify: bool) -> Result<Option<OwnedFd>> {
+    let length = program.len().try_into().map_err(|_| Errno::E2BIG)?;
+    let program = libc::sock_fprog { len: length, filter: program.as_ptr().cast_mut() };
+    // Once the broker has taken a call, a signal must not restart it: it would be made twice.
+    let listen = libc::SECCOMP_FILTER_FLAG_NEW_LISTENER | libc::SECCOMP_FILTER_FLAG_WAIT_KILLABLE_RECV;
+    // SAFETY: the kernel copies `length` instructions. With NEW_LISTENER the call returns a new descriptor.
+    unsafe {
+        let result =
+            syscall(libc::SYS_seccomp, libc::SECCOMP_SET_MODE_FILTER, if notify { listen } else { 0 }, &program);
+        if notify { new_fd(result).map(Some) } else { Errno::result(result).map(|_| None) }
+    }
+}
+
+pub fn next_question(filter: BorrowedFd) -> Result<libc::seccomp_notif> {
+    // SAFETY: all zeroes is a valid `seccomp_notif`, and the ioctl writes exactly one.
+    unsafe {
+        let mut question: libc::seccomp_notif = mem::zeroed();
+        Errno::result(libc::ioctl(filter.as_raw_fd(), libc::SECCOMP_IOCTL_NOTIF_RECV, &mut question)).map(|_| question)
+    }
+}
+
+/// Fails if the thread that asked has died, and its id may be another's.
+pub fn still_asking(filter: BorrowedFd, id: u64) -> Result<()> {
+    // SAFETY: this ioctl reads one `u64`.
+    Errno::result(unsafe { libc::ioctl(filter.as_raw_fd(), libc::SECCOMP_IOCTL_NOTIF_ID_VALID, &id) }).map(drop)
+}
+
+pub fn answer(filter: BorrowedFd, mut answer: libc::seccomp_notif_resp) -> Result<()> {
+    // SAFETY: this ioctl reads one `seccomp_notif_resp`.
+    Errno::result(unsafe { libc::ioctl(filter.as_raw_fd(), libc::SECCOMP_IOCTL_NOTIF_SEND, &mut answer) }).map(drop)
+}

@@ -1,0 +1,100 @@
+//! Which system calls are refused, and which go to the broker.
+
+use libc::*;
+use nix::errno::Errno;
+
+use super::bpf::Action::{Allow, AskBroker, Fail};
+use super::bpf::{Filter, argument, masked, null};
+use super::plan::Plan;
+use crate::Tier;
+
+/// The bits of a socket's type that are not flags.
+const SOCKET_TYPE: i32 = 0xf;
+// These are the same on x86-64 and AArch64, and missing from `libc`.
+const OPEN_TREE_ATTR: c_long = 467;
+const SET_OWNER_EX: i32 = 15;
+const IOCTL_SET_OWNER: [i32; 2] = [0x8901, 0x8902];
+
+pub fn for_command(plan: Plan) -> Vec<sock_filter> {
+    let mut filter = base();
+    if plan.tier == Tier::Namespaces {
+        // A network namespace does not contain every family: VSOCK reaches the hypervisor.
+        for family in [AF_UNIX, AF_INET, AF_INET6, AF_NETLINK] {
+            filter.when(SYS_socket, &[argument(0, family)], Allow);
+        }
+        filter.always(&[SYS_socket], Fail(Errno::EAFNOSUPPORT));
+        if !plan.scopes_signals() {
+            // The process group is shared with the supervisor, across the PID namespace.
+            filter.when(SYS_kill, &[argument(0, 0)], if plan.broker { AskBroker } else { Fail(Errno::EPERM) });
+        }
+    } else {
+        only_own_sockets(&mut filter, plan);
+        if plan.broker && !plan.scopes_signals() {
+            only_own_signals(&mut filter);
+        }
+    }
+    filter.finish()
+}
+
+pub fn for_oracle() -> Vec<sock_filter> {
+    let mut filter = base();
+    filter.when(SYS_socketpair, &[argument(0, AF_UNIX), masked(1, SOCKET_TYPE, SOCK_STREAM)], Allow);
+    filter.always(&[SYS_socket, SYS_socketpair, SYS_connect, SYS_bind, SYS_listen], Fail(Errno::EACCES));
+    filter.always(&[SYS_execve, SYS_execveat, SYS_ptrace], Fail(Errno::EPERM));
+    filter.finish()
+}
+
+fn base() -> Filter {
+    let mut filter = Filter::new();
+    // io_uring makes calls that no filter sees, and the keyrings hold credentials. Programs cope with their absence.
+    filter.always(&[SYS_io_uring_setup, SYS_io_uring_enter, SYS_io_uring_register], Fail(Errno::ENOSYS));
+    filter.always(&[SYS_keyctl, SYS_add_key, SYS_request_key], Fail(Errno::ENOSYS));
+    // Landlock forbids mounting, but not these.
+    filter.always(&[SYS_open_tree, OPEN_TREE_ATTR, SYS_fsopen, SYS_fspick, SYS_mount_setattr], Fail(Errno::EPERM));
+    filter.always(&[SYS_open_by_handle_at, SYS_bpf, SYS_syslog], Fail(Errno::EPERM));
+    // These type into the user's terminal.
+    for request in [TIOCSTI, TIOCLINUX] {
+        filter.when(SYS_ioctl, &[argument(1, request as i32)], Fail(Errno::EPERM));
+    }
+    // A limit set on another process could cripple the oracle.
+    filter.when(SYS_prlimit64, &[argument(0, 0)], Allow);
+    filter.when(SYS_prlimit64, &null(2), Allow);
+    filter.always(&[SYS_prlimit64], Fail(Errno::EPERM));
+    filter
+}
+
+/// Allows only the sockets that reach nothing without `connect` or `listen`, and has the broker make those calls.
+fn only_own_sockets(filter: &mut Filter, plan: Plan) {
+    let datagrams = plan.scopes_socket_files().then_some(SOCK_DGRAM);
+    for kind in [SOCK_STREAM, SOCK_SEQPACKET].into_iter().chain(datagrams) {
+        for call in [SYS_socket, SYS_socketpair] {
+            filter.when(call, &[argument(0, AF_UNIX), masked(1, SOCKET_TYPE, kind)], Allow);
+        }
+    }
+    for family in [AF_INET, AF_INET6] {
+        for protocol in [0, IPPROTO_TCP] {
+            let tcp = [argument(0, family), masked(1, SOCKET_TYPE, SOCK_STREAM), argument(2, protocol)];
+            filter.when(SYS_socket, &tcp, Allow);
+        }
+    }
+    // Listing the network interfaces.
+    filter.when(SYS_socket, &[argument(0, AF_NETLINK), argument(2, NETLINK_ROUTE)], Allow);
+    filter.always(&[SYS_socket, SYS_socketpair], Fail(Errno::EACCES));
+    // TCP Fast Open connects as it sends.
+    for (call, flags) in [(SYS_sendto, 3), (SYS_sendmsg, 2), (SYS_sendmmsg, 3)] {
+        filter.when(call, &[masked(flags, MSG_FASTOPEN, MSG_FASTOPEN)], Fail(Errno::EOPNOTSUPP));
+    }
+    filter.always(&[SYS_connect, SYS_listen], if plan.broker { AskBroker } else { Fail(Errno::EACCES) });
+}
+
+fn only_own_signals(filter: &mut Filter) {
+    filter.always(&[SYS_kill, SYS_tkill, SYS_tgkill, SYS_rt_sigqueueinfo, SYS_rt_tgsigqueueinfo], AskBroker);
+    // A file's owner gets a signal of the caller's choice.
+    filter.when(SYS_fcntl, &[argument(1, F_SETOWN)], AskBroker);
+    // The rest name their target in a way that could change after the broker had looked.
+    filter.always(&[SYS_pidfd_send_signal], Fail(Errno::ENOSYS));
+    filter.when(SYS_fcntl, &[argument(1, SET_OWNER_EX)], Fail(Errno::EPERM));
+    for request in IOCTL_SET_OWNER {
+        filter.when(SYS_ioctl, &[argument(1, request)], Fail(Errno::EPERM));
+    }
+}

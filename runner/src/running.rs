@@ -1,0 +1,106 @@
+//! The holder's side of a sandboxed command.
+
+use std::io;
+use std::process::Child;
+
+use nix::sys::signal::{SaFlags, SigAction, SigHandler, SigSet, Signal, sigaction};
+
+use crate::channel::{Channel, Order};
+use crate::error::Step;
+use crate::{Error, Exit, Job, Options, Outcome, Result, Rules, Tier, helper};
+
+/// A command in its sandbox. Dropping this, or the death of this process, ends all that the command started.
+#[derive(Debug)]
+pub struct Running {
+    channel: Channel,
+    /// Absent when the keeper is the launcher's child.
+    keeper: Option<Child>,
+    interrupts: Option<Interrupts>,
+}
+
+/// Starts the job on our stdin, stdout, stderr and terminal. An error means that the command did not run.
+///
+/// While it runs, Ctrl-C and Ctrl-\ are the command's to handle, and do not end this process.
+pub fn spawn(job: &Job) -> Result<Running> {
+    spawn_with(job, Options::default())
+}
+
+pub fn spawn_with(job: &Job, options: Options) -> Result<Running> {
+    let interrupts = Interrupts::outlast()?;
+    let mut running = start(&Order { job: job.clone(), options, detach: false, rehearsal: false })?;
+    running.interrupts = Some(interrupts);
+    Ok(running)
+}
+
+/// Goes through the tier's whole set-up, and runs nothing.
+pub(crate) fn rehearse(tier: Tier) -> Result<()> {
+    let rules = Rules { read: vec!["/usr".into(), "/etc".into()], ..Rules::default() };
+    let job = Job { argv: Vec::new(), env: Vec::new(), cwd: "/".into(), tier, rules, timeout: None };
+    match start(&Order { job, options: Options::default(), detach: true, rehearsal: true })?.wait()?.exit {
+        Exit::Code(0) => Ok(()),
+        exit => Err(Error::Refused(format!("a trial process ended with status {}", exit.status()))),
+    }
+}
+
+fn start(order: &Order) -> Result<Running> {
+    let (channel, keeper) = helper::start(helper::KEEPER, |command| {
+        if order.options.stdout_to_stderr {
+            command.stdout(io::stderr());
+        }
+    })?;
+    Running::begin(channel, Some(keeper), order)
+}
+
+impl Running {
+    pub(crate) fn begin(channel: Channel, keeper: Option<Child>, order: &Order) -> Result<Self> {
+        let running = Self { channel, keeper, interrupts: None };
+        running.channel.send(order).step("hand the command to the sandbox")?;
+        running.answer::<()>()?;
+        Ok(running)
+    }
+
+    /// Returns `Ok` only once every process that the command started is dead.
+    pub fn wait(self) -> Result<Outcome> {
+        self.answer()
+    }
+
+    fn answer<T: serde::de::DeserializeOwned>(&self) -> Result<T> {
+        self.channel.receive::<Result<T>>().map_err(|_| Error::KeeperLost)?
+    }
+}
+
+impl Drop for Running {
+    fn drop(&mut self) {
+        self.channel.hang_up();
+        if let Some(keeper) = &mut self.keeper {
+            let _ = keeper.wait();
+        }
+    }
+}
+
+/// The earlier handling of the terminal's interrupts, put back on drop.
+#[derive(Debug)]
+struct Interrupts(Vec<(Signal, SigAction)>);
+
+impl Interrupts {
+    fn outlast() -> Result<Self> {
+        // A handler, because the command would inherit SIG_IGN.
+        extern "C" fn nothing(_: i32) {}
+        let action = SigAction::new(SigHandler::Handler(nothing), SaFlags::SA_RESTART, SigSet::empty());
+        let mut earlier = Self(Vec::new());
+        for signal in [Signal::SIGINT, Signal::SIGQUIT] {
+            // SAFETY: the handler does nothing.
+            earlier.0.push((signal, unsafe { sigaction(signal, &action) }.step("handle Ctrl-C")?));
+        }
+        Ok(earlier)
+    }
+}
+
+impl Drop for Interrupts {
+    fn drop(&mut self) {
+        for (signal, action) in &self.0 {
+            // SAFETY: this is the action that the process had before.
+            let _ = unsafe { sigaction(*signal, action) };
+        }
+    }
+}
