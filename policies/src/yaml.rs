@@ -111,6 +111,9 @@ fn cause(error: &Error, source: &str) -> String {
     let general = || UserMessageFormatter.format_message(error).into_owned();
     let value = source.trim_start().strip_prefix("- ").or_else(|| Some(source.split_once(": ")?.1)).unwrap_or_default();
     match error {
+        _ if source.contains('\u{a0}') => "this line has a no-break space, which YAML takes for text; retype it".into(),
+        _ if source.starts_with("```") => "this is a Markdown fence, not YAML; remove it".into(),
+        _ if source.trim_start_matches(' ').starts_with('\t') => "this line is indented with a tab; use spaces".into(),
         Error::SerdeUnknownField { field, expected, .. } => {
             format!("unknown key `{field}`; {}", advice(field, expected))
         }
@@ -134,7 +137,7 @@ fn cause(error: &Error, source: &str) -> String {
         Error::Unexpected { expected, .. } if expected.contains("mapping") => "expected `key: value` lines".into(),
         _ if value.contains(": ") => format!("{}; put text that holds `: ` in quotes", general()),
         Error::InvalidScalar { ty, .. } if ty.starts_with('u') => {
-            format!("expected a whole number that is not negative, in `{}`", source.trim())
+            format!("expected a whole number without sign or quotes, in `{}`", source.trim())
         }
         _ => general(),
     }

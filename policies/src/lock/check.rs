@@ -9,7 +9,7 @@ use regex::Regex;
 use serde::Deserialize;
 
 use super::{Keep, KeepKind, Lock};
-use crate::{Glob, GlobSet, Project, yaml};
+use crate::{Glob, GlobSet, Policy, Project, yaml};
 
 /// Errors stop an approval; warnings do not.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
@@ -50,6 +50,11 @@ impl Lock {
 }
 
 impl Checked {
+    /// Adds what can be said against the project's policy.
+    pub fn policy(&mut self, policy: &Policy) {
+        self.globs("policy.yaml: deny", &policy.deny);
+    }
+
     fn scope(&mut self, lock: &Lock, root: &Path) {
         if lock.budget.files.is_empty() {
             self.warnings.push("budget.files is empty, so no file may change".into());
@@ -84,9 +89,10 @@ impl Checked {
                 Ok(glob) => globs.push(glob),
                 Err(error) => self.errors.push(format!("{key}: {entry:?} is not a valid pattern: {error}")),
             }
-            if entry.starts_with('!') || entry.contains('{') {
-                self.warnings
-                    .push(format!("{key}: in {entry:?}, ! and braces stand for themselves; only * and ? are special"));
+            if entry.starts_with(['!', '“', '‘']) || entry.contains('{') {
+                self.warnings.push(format!(
+                    "{key}: in {entry:?}, !, braces and curly quotes stand for themselves; only * and ? are special"
+                ));
             }
         }
         if let Err(error) = GlobSet::new(globs.iter().map(Glob::as_str)) {

@@ -43,6 +43,9 @@ fn a_mistake_is_named_with_its_line() {
         ("VAT rounding only", "fix: rounding", "put text that holds `: ` in quotes"),
         ("verifyCovers:\n  -", "verifyCovers:", "f:30: expected a list"),
         ("change:", "=======\nchange:", "merge conflict"),
+        ("schemaVersion: ", "schemaVersion:\u{a0}", "f:1: this line has a no-break space"),
+        ("  - kind: api", "\t- kind: api", "f:10: this line is indented with a tab"),
+        ("schemaVersion", "```yaml\nschemaVersion", "f:1: this is a Markdown fence"),
         (EXAMPLE, "# nothing\n", "the file is empty"),
     ] {
         let refusal = Lock::parse(&EXAMPLE.replace(right, wrong), "f").unwrap_err().to_string();
