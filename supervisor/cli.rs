@@ -47,6 +47,9 @@ pub enum Command {
     /// Show a lock's Change Report; the checks run again only if the tree has changed
     #[command(after_help = "Example:\n  cdir report IL-0001 --format md > report.md")]
     Report(ReportArgs),
+    /// Run a command in the sandbox, with no lock and no verdict; it exits as the command does
+    #[command(after_help = "Example:\n  cdir sandbox -- cargo test")]
+    Sandbox(SandboxArgs),
 }
 
 #[derive(Debug, Subcommand)]
@@ -157,6 +160,16 @@ pub struct ReportArgs {
     pub reverify: bool,
     #[command(flatten)]
     pub judging: Judging,
+}
+
+#[derive(Debug, Args)]
+pub struct SandboxArgs {
+    /// The sandbox tier: namespaces, landlock or off [default: the strongest that works here]
+    #[arg(long, value_name = "TIER", env = "CDIR_SANDBOX")]
+    pub sandbox: Option<cdir_runner::Tier>,
+    /// The command; it runs in the current folder, without a shell
+    #[arg(last = true, required = true)]
+    pub command: Vec<OsString>,
 }
 
 /// The flags of every command that ends in a report.

@@ -2,6 +2,7 @@
 
 mod cli;
 mod render;
+mod sandbox;
 
 use std::process::ExitCode;
 
@@ -12,6 +13,7 @@ use clap::Parser;
 use crate::cli::{Cli, Command};
 
 fn main() -> ExitCode {
+    cdir_runner::enter_if_helper();
     match Cli::try_parse().map(dispatch) {
         Ok(Ok(code)) => code,
         Ok(Err(error)) => {
@@ -25,6 +27,7 @@ fn main() -> ExitCode {
 fn dispatch(cli: Cli) -> anyhow::Result<ExitCode> {
     let project = || Project::find(cli.root.as_deref());
     match cli.command {
+        Command::Sandbox(args) => sandbox::command(&project()?, &args),
         Command::Lock(_) | Command::Run(_) | Command::Verify(_) | Command::Report(_) => {
             bail!("this command is not available in {}", project()?.root.display())
         }

@@ -6,6 +6,7 @@ mod lock_id;
 mod path;
 mod policy;
 mod project;
+pub mod sandbox;
 pub mod yaml;
 
 pub use glob::{Glob, GlobError, GlobSet};

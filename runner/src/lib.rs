@@ -25,7 +25,7 @@ pub use error::Error;
 pub use helper::enter_if_helper;
 pub use job::{Bind, Exit, Job, Options, Outcome, Rules};
 pub use launcher::Launcher;
-pub use os::{confine_self, gaps};
+pub use os::{ABI_CAP, confine_self, gaps};
 pub use running::{Running, spawn, spawn_with};
 pub use tier::{Tier, choose_tier};
 

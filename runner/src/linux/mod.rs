@@ -14,7 +14,7 @@ mod syscalls;
 
 pub use enter::confine_self;
 pub use keeper::keep;
-pub use plan::gaps;
+pub use plan::{ABI_CAP, gaps};
 
 /// Still this very program, even if its file has since been replaced.
 pub const OWN_PROGRAM: &str = "/proc/self/exe";

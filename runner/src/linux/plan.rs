@@ -9,7 +9,7 @@ use crate::error::Step;
 use crate::{Error, Result, Tier};
 
 /// Lowers the Landlock ABI in use, to imitate an older kernel. The gaps say so.
-const ABI_CAP: &str = "CDIR_MAX_LANDLOCK_ABI";
+pub const ABI_CAP: &str = "CDIR_MAX_LANDLOCK_ABI";
 /// The newest ABI whose rights are used here.
 const NEWEST_ABI: i32 = 9;
 

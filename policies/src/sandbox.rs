@@ -1,0 +1,89 @@
+//! What a sandbox grants by default: files here, and variables in [`environment`].
+//!
+//! The work can write the tree and its git folders. So nothing read from those may widen a later run's grants to
+//! private data.
+
+mod git;
+mod places;
+mod toolchains;
+mod variables;
+
+use std::path::PathBuf;
+
+pub use variables::{Environment, environment};
+
+use self::places::{FILES, Places};
+use crate::Project;
+
+#[derive(Clone, Debug, Default)]
+pub struct Grants {
+    pub read: Vec<PathBuf>,
+    pub write: Vec<PathBuf>,
+    /// Beats a grant at or above it.
+    pub hide: Vec<PathBuf>,
+    /// Inside `write`, for the tiers that can enforce it.
+    pub read_only: Vec<PathBuf>,
+    /// What was left out that the user would expect, and how to get it.
+    pub notes: Vec<String>,
+}
+
+impl Grants {
+    /// For the work: it writes the tree and its git folders.
+    ///
+    /// This creates the state folder, and on the first call for a project records where its git data lies.
+    pub fn for_work(project: &Project) -> Self {
+        let remembered = git::remember(project);
+        let mut grants = Self::shared(project);
+        if let Err(error) = remembered {
+            let state = &project.state_home;
+            grants
+                .notes
+                .push(format!("cannot record where the git data lies in {state:?}: {error}; set CDIR_STATE_DIR"));
+        }
+        grants.write.push(project.tree.clone());
+        match git::folders(project) {
+            Ok(folders) => {
+                grants.read_only =
+                    folders.iter().flat_map(|folder| FILES.git_control.iter().map(|name| folder.join(name))).collect();
+                grants.write.extend(folders);
+            }
+            Err(note) => grants.notes.push(note),
+        }
+        grants.read_only.extend(Some(project.tree.join(".git")).filter(|pointer| pointer.is_file()));
+        grants.read_only.retain(|path| path.exists());
+        grants
+    }
+
+    /// For a probe: it writes nothing and cannot read the tree. The caller adds the mirror.
+    ///
+    /// This reads the user's home and the state folder, so call it before confining the process.
+    pub fn for_probe(project: &Project) -> Self {
+        let mut grants = Self::shared(project);
+        grants.hide.push(project.tree.clone());
+        grants
+    }
+
+    fn shared(project: &Project) -> Self {
+        let places = Places::new(project, std::env::vars_os().collect());
+        let mut grants = Self { read: places.expand(&FILES.system), ..Self::default() };
+        let mut wanted = toolchains::find(project, &places);
+        wanted.extend(git::global_files(&places));
+        match git::alternates(project) {
+            Ok(stores) => wanted.extend(stores),
+            Err(note) => grants.notes.push(note),
+        }
+        grants.read.extend(wanted.into_iter().filter(|path| places.may_grant(path)));
+        grants.read.sort();
+        grants.read.dedup();
+
+        grants.hide.push(project.state_home.clone());
+        grants.hide.extend(places.credentials().iter().cloned());
+        // A home may lie in a system folder, such as /usr/home.
+        let exposed = |home: &PathBuf| grants.read.iter().any(|path| home.starts_with(path) && home != path);
+        let home = places.expand(&["~"]).pop().and_then(|home| home.canonicalize().ok());
+        grants
+            .hide
+            .extend(home.filter(|home| exposed(home) && !home.starts_with(&project.tree) && !places.is_system(home)));
+        grants
+    }
+}

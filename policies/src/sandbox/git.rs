@@ -1,0 +1,120 @@
+//! What git needs from outside the work tree.
+//!
+//! The work can rewrite the `.git` pointer and the list of alternates to name another repository. So they count
+//! only as they stood before the first work ran, which the state folder records.
+
+use std::ffi::OsStr;
+use std::fs::{self, DirBuilder, File};
+use std::io::{self, Write};
+use std::os::unix::ffi::OsStrExt;
+use std::os::unix::fs::DirBuilderExt;
+use std::path::PathBuf;
+
+use bstr::ByteSlice;
+use sha2::{Digest, Sha256};
+
+use super::places::{FILES, Places, read_small};
+use crate::Project;
+
+/// Bounds chains of includes and of alternates, which may be circular.
+const MAX_FILES: usize = 64;
+
+/// The user's git config, and the files that it names.
+pub fn global_files(places: &Places) -> Vec<PathBuf> {
+    let mut configs = places.expand(&FILES.git_config);
+    let mut files = places.expand(&FILES.git_files);
+    for index in 0..MAX_FILES {
+        let Some(path) = configs.get(index).cloned() else { break };
+        let Some(text) = read_small(&path).filter(|_| places.may_grant(&path)) else { continue };
+        let Ok(config) =
+            gix_config::File::from_bytes_no_includes(&text, gix_config::file::Metadata::api(), Default::default())
+        else {
+            continue;
+        };
+        let locate = |value: &[u8]| match value.strip_prefix(b"~/") {
+            Some(rest) => Some(places.path("~")?.join(OsStr::from_bytes(rest))),
+            None => Some(path.parent()?.join(OsStr::from_bytes(value))),
+        };
+        for section in ["include", "includeIf"].iter().filter_map(|name| config.sections_by_name(name)).flatten() {
+            configs.extend(section.values("path").iter().filter_map(|value| locate(value)));
+        }
+        for key in &FILES.git_file_keys {
+            files.extend(config.strings(key.as_str()).iter().flatten().filter_map(|value| locate(value)));
+        }
+    }
+    configs.into_iter().chain(files).filter(|path| path.is_file()).collect()
+}
+
+/// Records the pointers, unless that was done before.
+pub fn remember(project: &Project) -> io::Result<()> {
+    DirBuilder::new().recursive(true).mode(0o700).create(project.state_home.join("seen"))?;
+    for pointer in [Pointer::git_folder(project), Pointer::alternates(project)] {
+        match File::create_new(&pointer.record) {
+            Err(error) if error.kind() == io::ErrorKind::AlreadyExists => {}
+            file => file?.write_all(&pointer.encoded())?,
+        }
+    }
+    Ok(())
+}
+
+/// The git folders that the work may write.
+pub fn folders(project: &Project) -> Result<Vec<PathBuf>, String> {
+    // A linked worktree's git folder points back at it, which the work cannot forge in another repository.
+    if project.git_dir != project.common_dir || project.git_dir.starts_with(&project.tree) {
+        return Ok(vec![project.common_dir.clone(), project.git_dir.clone()]);
+    }
+    Pointer::git_folder(project).follow()
+}
+
+/// The object stores that this repository borrows from.
+pub fn alternates(project: &Project) -> Result<Vec<PathBuf>, String> {
+    Pointer::alternates(project).follow()
+}
+
+struct Pointer {
+    file: PathBuf,
+    targets: Vec<PathBuf>,
+    record: PathBuf,
+}
+
+impl Pointer {
+    fn git_folder(project: &Project) -> Self {
+        Self::new(project, project.tree.join(".git"), vec![project.git_dir.clone()])
+    }
+
+    fn alternates(project: &Project) -> Self {
+        let mut stores = vec![project.common_dir.join("objects")];
+        for index in 0..MAX_FILES {
+            let Some(store) = stores.get(index).cloned() else { break };
+            let list = read_small(&store.join("info/alternates")).unwrap_or_default();
+            let named = list.lines().filter(|line| !line.is_empty() && !line.starts_with(b"#")).take(MAX_FILES);
+            stores.extend(named.filter_map(|line| store.join(OsStr::from_bytes(line)).canonicalize().ok()));
+        }
+        let borrowed = stores.split_off(1).into_iter().filter(|store| store.join("pack").is_dir());
+        Self::new(project, project.common_dir.join("objects/info/alternates"), borrowed.collect())
+    }
+
+    fn new(project: &Project, file: PathBuf, targets: Vec<PathBuf>) -> Self {
+        let name = hex::encode(&Sha256::digest(file.as_os_str().as_bytes())[..10]);
+        Self { file, targets, record: project.state_home.join("seen").join(name) }
+    }
+
+    fn encoded(&self) -> Vec<u8> {
+        bstr::join(b"\0", self.targets.iter().map(|target| target.as_os_str().as_bytes()))
+    }
+
+    fn follow(self) -> Result<Vec<PathBuf>, String> {
+        let unchanged = match fs::read(&self.record) {
+            Ok(first) => first == self.encoded(),
+            // No work has run here yet.
+            Err(error) => error.kind() == io::ErrorKind::NotFound,
+        };
+        match self.targets.first() {
+            Some(target) if !unchanged => Err(format!(
+                "{:?} now leads to {target:?}, which is not granted; if you made that change, delete {:?}",
+                self.file, self.record
+            )),
+            _ => Ok(self.targets),
+        }
+    }
+}

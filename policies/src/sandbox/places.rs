@@ -1,0 +1,149 @@
+//! Expands the paths of the data file for this user, and says which may be granted.
+
+use std::collections::BTreeMap;
+use std::ffi::OsString;
+use std::fs;
+use std::path::{Path, PathBuf};
+use std::sync::LazyLock;
+
+use serde::Deserialize;
+
+use crate::{Project, yaml};
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase", deny_unknown_fields)]
+pub struct Files {
+    pub system: Vec<String>,
+    defaults: BTreeMap<String, String>,
+    pub toolchains: Vec<String>,
+    pub above: Vec<String>,
+    pub installations: Vec<String>,
+    private: Vec<String>,
+    pub git_config: Vec<String>,
+    pub git_files: Vec<String>,
+    pub git_file_keys: Vec<String>,
+    pub git_control: Vec<String>,
+    credentials: Vec<String>,
+}
+
+pub static FILES: LazyLock<Files> = LazyLock::new(|| yaml::builtin(include_str!("../../data/sandbox-files.yaml")));
+
+/// The kernel's own limit on symlinks in one path.
+const MAX_LINKS: u32 = 40;
+
+pub struct Places {
+    pub variables: BTreeMap<OsString, OsString>,
+    /// What the work can write.
+    writable: [PathBuf; 2],
+    /// No grant may be one of these, or lie above one.
+    private: Vec<PathBuf>,
+    credentials: Vec<PathBuf>,
+    state_home: PathBuf,
+}
+
+impl Places {
+    pub fn new(project: &Project, variables: BTreeMap<OsString, OsString>) -> Self {
+        let mut places = Self {
+            variables,
+            writable: [project.tree.clone(), project.common_dir.clone()],
+            private: Vec::new(),
+            credentials: Vec::new(),
+            state_home: project.state_home.clone(),
+        };
+        places.private = places.expand(&FILES.private).iter().filter_map(|path| path.canonicalize().ok()).collect();
+        for named in places.expand(&FILES.credentials) {
+            // A link into a repository of dotfiles leads to that repository's own content.
+            let apart = |real: &PathBuf| !real.starts_with(&project.tree) || places.home_is_in(&project.tree);
+            let real = named.canonicalize().ok().filter(|real| apart(real) && (real.is_file() || real.is_dir()));
+            places.credentials.extend(real);
+        }
+        places
+    }
+
+    /// The credential stores that exist.
+    pub fn credentials(&self) -> &[PathBuf] {
+        &self.credentials
+    }
+
+    /// The existing paths that these patterns name.
+    pub fn expand(&self, patterns: &[impl AsRef<str>]) -> Vec<PathBuf> {
+        patterns.iter().filter_map(|pattern| self.path(pattern.as_ref())).flat_map(|path| matching(&path)).collect()
+    }
+
+    pub fn path(&self, pattern: &str) -> Option<PathBuf> {
+        locate(pattern, &self.variables)
+    }
+
+    /// Whether `path` exists, is beyond the work's influence, and holds nothing private.
+    pub fn may_grant(&self, path: &Path) -> bool {
+        let Ok(real) = path.canonicalize() else { return false };
+        path.is_absolute()
+            && self.is_settled(path, MAX_LINKS)
+            && !self.private.iter().any(|private| private.starts_with(&real))
+            && !self.credentials.iter().chain([&self.state_home]).any(|store| real.starts_with(store))
+    }
+
+    /// Some service accounts have a home such as /bin or /usr/sbin.
+    pub fn is_system(&self, home: &Path) -> bool {
+        self.expand(&FILES.system).iter().any(|path| path.canonicalize().is_ok_and(|real| real == home))
+    }
+
+    fn home_is_in(&self, tree: &Path) -> bool {
+        self.path("~").and_then(|home| home.canonicalize().ok()).is_some_and(|home| home.starts_with(tree))
+    }
+
+    /// Whether no step on the way to `path`, through any symlink, lies where the work can write.
+    fn is_settled(&self, path: &Path, links_left: u32) -> bool {
+        let mut real = PathBuf::new();
+        let mut parts = path.components();
+        while let Some(part) = parts.next() {
+            if part.as_os_str() == ".." {
+                real.pop();
+                continue;
+            }
+            real.push(part);
+            if self.writable.contains(&real) {
+                return false;
+            }
+            if let Ok(target) = fs::read_link(&real) {
+                real.pop();
+                return links_left > 0 && self.is_settled(&real.join(target).join(parts.as_path()), links_left - 1);
+            }
+        }
+        true
+    }
+}
+
+/// Replaces a leading `~` or variable. `None` if that gives no absolute path.
+pub fn locate(pattern: &str, variables: &BTreeMap<OsString, OsString>) -> Option<PathBuf> {
+    let (first, rest) = pattern.split_once('/').unwrap_or((pattern, ""));
+    let name = match first.strip_prefix('$') {
+        Some(name) => name,
+        None if first == "~" => "HOME",
+        None => return Some(pattern.into()),
+    };
+    // Of a list such as GOPATH, the first counts.
+    let value = variables.get(&OsString::from(name)).and_then(|value| match name {
+        "GOPATH" => std::env::split_paths(value).next(),
+        _ => Some(value.into()),
+    });
+    let base = value.filter(|path| path.is_absolute()).or_else(|| locate(FILES.defaults.get(name)?, variables))?;
+    Some(if rest.is_empty() { base } else { base.join(rest) })
+}
+
+/// The existing paths that match one whose last part may hold a `*`.
+pub fn matching(pattern: &Path) -> Vec<PathBuf> {
+    let wildcard = pattern.file_name().and_then(|name| name.to_str()?.split_once('*'));
+    let (Some((start, end)), Some(folder)) = (wildcard, pattern.parent()) else {
+        return Vec::from_iter(pattern.exists().then(|| pattern.to_owned()));
+    };
+    let fits = |name: &str| name.strip_prefix(start).is_some_and(|rest| rest.ends_with(end));
+    let entries = fs::read_dir(folder).into_iter().flatten().flatten();
+    entries.filter(|entry| fits(&entry.file_name().to_string_lossy())).map(|entry| entry.path()).collect()
+}
+
+/// A small regular file's content. The work may have left a pipe or a huge file in its place.
+pub fn read_small(path: &Path) -> Option<Vec<u8>> {
+    fs::metadata(path).ok().filter(|meta| meta.is_file() && meta.len() <= 1 << 20)?;
+    fs::read(path).ok()
+}

@@ -1,0 +1,59 @@
+//! Finds the user's compilers, interpreters and installed packages.
+
+use std::ffi::OsStr;
+use std::path::{Path, PathBuf};
+use std::{env, fs};
+
+use super::places::{FILES, Places, matching};
+use crate::Project;
+
+/// Candidates for reading. The caller drops those that are private or that the work could have redirected.
+pub fn find(project: &Project, places: &Places) -> Vec<PathBuf> {
+    let mut found = places.expand(&FILES.toolchains);
+    for folder in project.tree.ancestors().skip(1) {
+        found.extend(FILES.above.iter().map(|name| folder.join(name)).filter(|file| file.is_file()));
+    }
+
+    let mut environments = places.expand(&["$VIRTUAL_ENV"]);
+    let search_path = places.variables.get(OsStr::new("PATH")).map(env::split_paths).into_iter().flatten();
+    for folder in search_path.filter(|folder| places.may_grant(folder)) {
+        if let Some(prefix) = folder.parent().filter(|prefix| folder.ends_with("bin") && is_installation(prefix)) {
+            found.push(prefix.into());
+            environments.push(prefix.into());
+        }
+        found.push(folder);
+    }
+
+    for folder in [&project.tree, &project.root] {
+        environments.extend(fs::read_dir(folder).into_iter().flatten().flatten().map(|entry| entry.path()));
+    }
+    found.extend(environments.iter().flat_map(|environment| interpreter_behind(environment)));
+    found
+}
+
+fn is_installation(prefix: &Path) -> bool {
+    FILES.installations.iter().any(|marker| !matching(&prefix.join(marker)).is_empty())
+}
+
+/// The Python installation that a virtualenv links to.
+///
+/// The work can write that link, so it counts only if it leads to an interpreter with its standard library.
+fn interpreter_behind(environment: &Path) -> Vec<PathBuf> {
+    if !environment.join("pyvenv.cfg").is_file() {
+        return Vec::new();
+    }
+    let Ok(python) = environment.join("bin/python").canonicalize() else { return Vec::new() };
+    let Some(prefix) = python.parent().filter(|bin| bin.ends_with("bin")).and_then(Path::parent) else {
+        return Vec::new();
+    };
+    let named_python = python.file_name().is_some_and(|name| name.as_encoded_bytes().starts_with(b"python"));
+    if !named_python || !matching(&prefix.join("lib/python*")).iter().any(|library| library.join("os.py").is_file()) {
+        return Vec::new();
+    }
+    let mut found = vec![prefix.join("lib"), prefix.join("include")];
+    // The virtualenv may reach it by another name, through a symlink that the sandbox then needs too.
+    let aliases = matching(&environment.join("bin/python*")).into_iter().filter_map(|link| fs::read_link(link).ok());
+    found.extend(aliases.filter(|alias| alias.canonicalize().is_ok_and(|real| real == python)));
+    found.push(python);
+    found
+}

@@ -1,0 +1,111 @@
+//! The environment of a sandboxed command: no secrets, and private places for temporary files and caches.
+
+use std::collections::BTreeMap;
+use std::ffi::{OsStr, OsString};
+use std::path::Path;
+use std::sync::LazyLock;
+
+use serde::Deserialize;
+
+use super::places;
+use crate::yaml;
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase", deny_unknown_fields)]
+struct Variables {
+    secret_words: Vec<String>,
+    secret_word_endings: Vec<String>,
+    secret_names: Vec<String>,
+    harmless_prefixes: Vec<String>,
+    temp: BTreeMap<String, String>,
+    cache: BTreeMap<String, String>,
+    cache_if_set: BTreeMap<String, String>,
+    installed_in_cache: Vec<String>,
+    offline: BTreeMap<String, String>,
+}
+
+static VARIABLES: LazyLock<Variables> =
+    LazyLock::new(|| yaml::builtin(include_str!("../../data/sandbox-environment.yaml")));
+
+#[derive(Clone, Debug)]
+pub struct Environment {
+    pub vars: Vec<(OsString, OsString)>,
+    /// The names of the variables that looked like secrets, sorted.
+    pub withheld: Vec<String>,
+}
+
+pub fn environment(vars: impl Iterator<Item = (OsString, OsString)>, temp: &Path, cache: &Path) -> Environment {
+    let (secrets, mut vars): (BTreeMap<_, _>, BTreeMap<_, _>) =
+        vars.partition(|(name, value)| !value.is_empty() && is_secret(name, value));
+    for name in &VARIABLES.installed_in_cache {
+        if let Some(path) = places::locate(&format!("${name}"), &vars).filter(|path| path.exists()) {
+            vars.insert(name.into(), path.into());
+        }
+    }
+    let is_set = |name: &str| vars.get(OsStr::new(name)).is_some_and(|value| Path::new(value).is_absolute());
+    let caches = VARIABLES.cache.iter().chain(VARIABLES.cache_if_set.iter().filter(|(name, _)| is_set(name)));
+    let moved: Vec<_> =
+        VARIABLES.temp.iter().map(|entry| (temp, entry)).chain(caches.map(|entry| (cache, entry))).collect();
+    for (folder, (name, inside)) in moved {
+        // npm reads its variables in either case.
+        vars.remove(OsStr::new(&name.to_uppercase()));
+        vars.insert(name.into(), if inside.is_empty() { folder.into() } else { folder.join(inside).into() });
+    }
+    for (name, value) in &VARIABLES.offline {
+        vars.entry(name.into()).or_insert_with(|| value.into());
+    }
+    let withheld = secrets.keys().map(|name| name.to_string_lossy().into_owned()).collect();
+    Environment { vars: vars.into_iter().collect(), withheld }
+}
+
+fn is_secret(name: &OsStr, value: &OsStr) -> bool {
+    let (name, value) = (name.to_string_lossy().to_uppercase(), value.to_string_lossy());
+    let secret_word = |word: &str| {
+        VARIABLES.secret_words.iter().any(|secret| word == secret)
+            || VARIABLES.secret_word_endings.iter().any(|ending| word.ends_with(ending))
+    };
+    let secret_name =
+        VARIABLES.secret_names.contains(&name) || name.split(|c: char| !c.is_alphabetic()).any(secret_word);
+    secret_name && !VARIABLES.harmless_prefixes.iter().any(|prefix| name.starts_with(prefix))
+        || value.contains("PRIVATE KEY-----")
+        || holds_url_with_password(&value)
+}
+
+fn holds_url_with_password(value: &str) -> bool {
+    value.split("://").skip(1).any(|rest| {
+        let authority = rest.split(['/', ' ']).next().unwrap_or(rest);
+        authority.rsplit_once('@').is_some_and(|(user, _)| user.contains(':'))
+    })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn of(vars: &[(&str, &str)]) -> Environment {
+        environment(vars.iter().map(|(name, value)| (name.into(), value.into())), Path::new("/t"), Path::new("/c"))
+    }
+
+    #[test]
+    fn secrets_are_known_by_name_or_by_value() {
+        for name in ["SOME_API_KEY", "GH_TOKEN", "PGPASSWORD", "npm_config__authToken", "SSH_AUTH_SOCK", "TOKEN2"] {
+            assert_eq!(of(&[(name, "x")]).withheld, [name]);
+        }
+        assert_eq!(of(&[("DATABASE_URL", "postgres://me:pw@localhost/db")]).withheld, ["DATABASE_URL"]);
+    }
+
+    #[test]
+    fn lookalikes_pass() {
+        for name in ["GIT_AUTHOR_NAME", "GIT_CONFIG_KEY_0", "KEYBOARD", "MAX_TOKENS", "PATH", "PWD", "MONKEY"] {
+            assert!(of(&[(name, "ssh://git@localhost:22/a:b@c")]).withheld.is_empty(), "{name}");
+        }
+    }
+
+    #[test]
+    fn shared_caches_become_private() {
+        let vars = of(&[("CARGO_TARGET_DIR", "/shared"), ("NPM_CONFIG_CACHE", "/shared"), ("TMPDIR", "/shared")]).vars;
+        assert!(vars.iter().all(|(_, value)| value != "/shared"));
+        assert!(vars.contains(&("CARGO_TARGET_DIR".into(), "/c/cargo-target".into())));
+        assert!(of(&[]).vars.iter().all(|(name, _)| name != "CARGO_TARGET_DIR"));
+    }
+}

@@ -1,0 +1,99 @@
+//! Runs the work in its sandbox, for `cdir run` and for `cdir sandbox`.
+
+use std::ffi::OsString;
+use std::fs::{self, Permissions};
+use std::os::unix::fs::PermissionsExt;
+use std::path::Path;
+use std::process::ExitCode;
+use std::{env, io};
+
+use anyhow::Context;
+use cdir_policies::Project;
+use cdir_policies::sandbox::{Grants, environment};
+use cdir_runner::{Job, Options, Rules, Running, Tier};
+use tempfile::TempDir;
+
+use crate::cli::SandboxArgs;
+use crate::render;
+
+/// A command with the work's default grants, ready to start.
+pub struct Work {
+    job: Job,
+    stdout_to_stderr: bool,
+    /// The sandbox's keeper deletes this too, in case we are killed.
+    _scratch: TempDir,
+}
+
+impl Work {
+    /// Also tells the user what the command will not get.
+    pub fn prepare(project: &Project, tier: Tier, argv: &[OsString], cwd: &Path) -> anyhow::Result<Self> {
+        let scratch = scratch(project).context("cannot create the sandbox's temp folder; check TMPDIR")?;
+        let folder = scratch.path();
+        let environment = environment(env::vars_os(), &folder.join("tmp"), &folder.join("cache"));
+        if !environment.withheld.is_empty() {
+            render::warn(&format!("withheld variables that look like secrets: {}", environment.withheld.join(", ")));
+        }
+        let Grants { read, write, hide, read_only, notes } = Grants::for_work(project);
+        notes.iter().for_each(|note| render::warn(note));
+        let rules = Rules { read, write, hide, read_only, binds: Vec::new(), temp: folder.into() };
+        let job = Job { argv: argv.into(), env: environment.vars, cwd: cwd.into(), tier, rules, timeout: None };
+        Ok(Self { job, stdout_to_stderr: false, _scratch: scratch })
+    }
+
+    /// Keep `self` until the command has ended.
+    pub fn start(&self) -> cdir_runner::Result<Running> {
+        cdir_runner::spawn_with(&self.job, Options { stdout_to_stderr: self.stdout_to_stderr, remove_temp: true })
+    }
+}
+
+/// Runs `argv` in the project's root. When this returns `Ok`, nothing that it started is alive.
+#[allow(dead_code, reason = "for `cdir run`")]
+pub fn run_work(
+    project: &Project,
+    tier: Tier,
+    argv: &[OsString],
+    stdout_to_stderr: bool,
+) -> anyhow::Result<cdir_runner::Outcome> {
+    let work = Work { stdout_to_stderr, ..Work::prepare(project, tier, argv, &project.root)? };
+    Ok(work.start()?.wait()?)
+}
+
+/// `cdir sandbox`, which exits as the command did.
+pub fn command(project: &Project, args: &SandboxArgs) -> anyhow::Result<ExitCode> {
+    let here = env::current_dir().ok().filter(|here| here.starts_with(&project.tree));
+    let cwd = here.as_deref().unwrap_or(&project.root);
+    let mut work = Work::prepare(project, args.sandbox.unwrap_or(Tier::Namespaces), &args.command, cwd)?;
+    let running = match work.start() {
+        Ok(running) => running,
+        // A trial costs as much as a start, so it is made only now, to tell a missing tier from a bad rule.
+        Err(error) => {
+            let tier = cdir_runner::choose_tier(args.sandbox)?;
+            if tier == work.job.tier {
+                return Err(error.into());
+            }
+            render::warn(&format!("using the weaker {tier} sandbox ({error}); --sandbox {tier} chooses it quietly"));
+            work.job.tier = tier;
+            work.start()?
+        }
+    };
+    let outcome = running.wait()?;
+    // A tier's usual gaps are in the manual. Those of this run alone must not pass in silence.
+    let weakened = work.job.tier == Tier::Off || env::var_os(cdir_runner::ABI_CAP).is_some();
+    let usual = if weakened { Vec::new() } else { cdir_runner::gaps(work.job.tier) };
+    outcome.gaps.iter().filter(|gap| !usual.contains(gap)).for_each(|gap| render::warn(gap));
+    Ok(outcome.exit.status().into())
+}
+
+fn scratch(project: &Project) -> io::Result<TempDir> {
+    let parent = env::temp_dir().canonicalize().ok().filter(|folder| !folder.starts_with(&project.tree));
+    let private = Permissions::from_mode(0o700);
+    let scratch = tempfile::Builder::new()
+        .prefix("cdir-")
+        .permissions(private.clone())
+        .tempdir_in(parent.as_deref().unwrap_or(Path::new("/tmp")))?;
+    for name in ["tmp", "cache"] {
+        fs::create_dir(scratch.path().join(name))?;
+        fs::set_permissions(scratch.path().join(name), private.clone())?;
+    }
+    Ok(scratch)
+}
