@@ -1,1 +1,35 @@
 //! The process that holds cdir's baselines and decides its verdicts.
+//!
+//! [`serve`] is the only way in. It confines the process, then answers the requests of `cdir_protocol`.
+
+mod attempt;
+mod baseline;
+mod case;
+mod confine;
+mod git;
+mod hash;
+mod ladder;
+mod mirror;
+mod probe;
+mod scope;
+mod session;
+mod snapshot;
+mod store;
+mod verdict;
+
+pub use session::serve;
+
+fn now() -> String {
+    format!("{:.3}", jiff::Timestamp::now())
+}
+
+/// The first few of `names`, for a sentence.
+fn some_of<T: ToString>(names: impl IntoIterator<Item = T>) -> String {
+    const SHOWN: usize = 5;
+    let mut names = names.into_iter();
+    let shown: Vec<String> = names.by_ref().take(SHOWN).map(|name| name.to_string()).collect();
+    match names.count() {
+        0 => shown.join(", "),
+        more => format!("{} and {more} more", shown.join(", ")),
+    }
+}

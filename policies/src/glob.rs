@@ -104,6 +104,11 @@ impl GlobSet {
         set.map(Self).map_err(|_| GlobError::TooLong)
     }
 
+    /// For the patterns of cdir's own data files, each of which may start in any folder.
+    pub(crate) fn at_any_depth(patterns: &[String]) -> Self {
+        Self::new(patterns.iter().map(|pattern| format!("**/{pattern}"))).expect("cdir's own patterns are valid")
+    }
+
     pub fn matches(&self, path: &[u8]) -> bool {
         !path.starts_with_str("../") && self.0.is_match(path)
     }

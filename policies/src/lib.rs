@@ -1,11 +1,13 @@
 //! What cdir's users write (locks, `policy.yaml`, `checks.yaml`) and cdir's own rules, as data files.
 
 mod glob;
+mod ignored;
 pub mod lock;
 mod lock_id;
 mod path;
 mod policy;
 mod project;
+mod protected;
 pub mod sandbox;
 pub mod yaml;
 
@@ -15,3 +17,5 @@ pub use lock_id::LockId;
 pub use path::RepoPath;
 pub use policy::Policy;
 pub use project::{Project, ProjectError};
+pub use ignored::IGNORED;
+pub use protected::{PROTECTED, Protection};

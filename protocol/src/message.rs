@@ -2,10 +2,18 @@
 
 use std::path::PathBuf;
 
-use cdir_policies::LockId;
+use cdir_policies::{LockId, Project, RepoPath};
 use serde::{Deserialize, Serialize};
 
 use crate::{Report, Sandbox, Verdict};
+
+/// The first message. The oracle confines itself to this project, then answers [`Reply::Done`].
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Open {
+    pub project: Project,
+    /// The name of the sandbox tier for probes. Without one, the oracle will neither run nor judge.
+    pub tier: Option<String>,
+}
 
 /// Each request gets any number of [`Reply::Progress`] and then one other reply.
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -15,7 +23,7 @@ pub enum Request {
     /// Gets [`Reply::Standings`].
     Standings,
     /// Takes or reuses the baseline and opens an attempt. Gets [`Reply::Begun`].
-    BeginRun { id: LockId, command: Vec<String>, allow_expand: bool, probes: ProbeOptions },
+    BeginRun { id: LockId, command: Vec<String>, allow_expand: bool, timeout_ms: Option<u64> },
     /// The work and all that it started have ended. Gets [`Reply::Done`].
     EndRun { exit_code: i32, sandbox: Sandbox },
     /// Asks which of git's control files a run changed, be it this run or one that crashed. Gets [`Reply::PutBack`].
@@ -24,7 +32,7 @@ pub enum Request {
     ControlFilesRestored,
     /// Judges the tree as it is now. With `reuse`, the last checks stand if the tree is the same.
     /// Gets [`Reply::Report`].
-    Judge { id: LockId, reuse: bool, probes: ProbeOptions },
+    Judge { id: LockId, reuse: bool, timeout_ms: Option<u64> },
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -32,8 +40,8 @@ pub enum Reply {
     Progress(String),
     Done,
     Standings(Vec<Standing>),
-    /// What the owner approved, which decides the work's sandbox.
-    Begun(Contract),
+    /// `approved` decides the work's sandbox.
+    Begun { approved: Contract, warnings: Vec<String> },
     PutBack(Vec<PutBack>),
     Report(Box<Report>),
     /// The request could not be met. The text says why and what to do.
@@ -57,21 +65,13 @@ pub struct Standing {
     pub verdict: Option<Verdict>,
 }
 
-#[derive(Clone, Debug, Serialize, Deserialize)]
-pub struct ProbeOptions {
-    /// The name of the sandbox tier.
-    pub tier: String,
-    /// Overrides the lock's `verifyTimeoutMs`.
-    pub timeout_ms: Option<u64>,
-}
-
 /// One of git's control files, and what it was before the run.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct PutBack {
     /// A folder that the work could not have replaced.
     pub anchor: PathBuf,
     /// The file, below `anchor`.
-    pub path: cdir_policies::RepoPath,
+    pub path: RepoPath,
     pub original: Original,
 }
 

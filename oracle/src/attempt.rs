@@ -1,0 +1,119 @@
+//! One run of the work: what stood before it, how it ended, and what it left behind.
+
+use anyhow::Result;
+use cdir_policies::{LockFile, Project, RepoPath};
+use cdir_protocol::{PutBack, Report, Sandbox};
+use serde::{Deserialize, Serialize};
+
+use crate::git::control;
+use crate::hash::Hash;
+use crate::scope::own_files;
+use crate::snapshot::{Kind, Snapshot, Tree};
+use crate::store::{Record, Store};
+
+#[derive(Serialize, Deserialize)]
+pub struct Attempt {
+    pub started_at: String,
+    pub command: Vec<String>,
+    pub allow_expand: bool,
+    pub sandbox: Sandbox,
+    /// Snapshots of git's control files, and of the lock files and nested `.git`s, as the run found them.
+    pub control_before: Hash,
+    pub marks_before: Hash,
+    /// `None` if the run was cut short.
+    pub exit_code: Option<i32>,
+    /// `None` until the oracle has looked at the tree after the run.
+    pub left: Option<Left>,
+    /// The supervisor has put back `left.control_changed`.
+    pub restored: bool,
+    pub report: Option<Report>,
+}
+
+impl Record for Attempt {
+    const TABLE: &str = "attempts";
+}
+
+#[derive(Serialize, Deserialize)]
+pub struct Left {
+    /// See [`digest`]. `None` if the tree could not be read.
+    pub digest: Option<Hash>,
+    /// Holds the work's version of each control file that was put back.
+    pub control_after: Hash,
+    pub control_changed: Vec<RepoPath>,
+    /// Lock files that changed while the work ran, with what they then said. Others are the owner's doing.
+    pub locks_written: Vec<(RepoPath, Option<Hash>)>,
+}
+
+impl Attempt {
+    pub fn begin(
+        store: &Store,
+        project: &Project,
+        tree: &Tree,
+        command: Vec<String>,
+        allow_expand: bool,
+        sandbox: Sandbox,
+    ) -> Result<Self> {
+        Ok(Self {
+            started_at: crate::now(),
+            command,
+            allow_expand,
+            sandbox,
+            control_before: control::scan(store, project, tree.repositories())?.save(store)?,
+            marks_before: marks(project, tree).save(store)?,
+            exit_code: None,
+            left: None,
+            restored: false,
+            report: None,
+        })
+    }
+
+    /// Git's control files are checked even when the tree cannot be read.
+    pub fn settle(&mut self, store: &Store, project: &Project, tree: Option<&Tree>) -> Result<()> {
+        let before = Snapshot::load(store, self.marks_before)?;
+        let after = tree.map_or_else(|| before.clone(), |tree| marks(project, tree));
+        let nested = before.iter().chain(after.iter()).filter(|(_, entry)| entry.kind() == Kind::Repository);
+        let control_after = control::scan(store, project, nested.map(|(path, _)| path))?;
+
+        let mut locks_written = Vec::new();
+        for path in before.differences(&after).into_iter().filter(|path| is_lock_file(project, path)) {
+            let meaning = |files: &Snapshot| own_files::stored_meaning(store, files.get(path));
+            if meaning(&before)? != meaning(&after)? {
+                locks_written.push((path.clone(), meaning(&after)?));
+            }
+        }
+        self.left = Some(Left {
+            digest: tree.map(|tree| digest(project, &tree.files)),
+            control_changed: control::changed(store, &Snapshot::load(store, self.control_before)?, &control_after)?,
+            control_after: control_after.save(store)?,
+            locks_written,
+        });
+        Ok(())
+    }
+
+    pub fn to_put_back(&self, store: &Store, project: &Project) -> Result<Vec<PutBack>> {
+        let before = Snapshot::load(store, self.control_before)?;
+        let changed = self.left.iter().flat_map(|left| &left.control_changed);
+        changed.filter_map(|path| control::put_back(store, project, path, before.get(path)).transpose()).collect()
+    }
+}
+
+/// Names a tree's content. Lock files are left out, since each verdict rewrites one.
+pub fn digest(project: &Project, files: &Snapshot) -> Hash {
+    let locks = locks_folder(project);
+    files.digest(|path| path.below(&locks).is_none())
+}
+
+pub fn is_lock_file(project: &Project, path: &RepoPath) -> bool {
+    LockFile::id_of(path.file_name()).is_some() && path.parent() == locks_folder(project)
+}
+
+fn locks_folder(project: &Project) -> RepoPath {
+    project.in_tree(&project.locks_dir()).unwrap_or_default()
+}
+
+fn marks(project: &Project, tree: &Tree) -> Snapshot {
+    let locks = locks_folder(project);
+    let repositories = tree.files.iter().filter(|(_, entry)| entry.kind() == Kind::Repository);
+    let marks = tree.files.below(&locks).chain(tree.watched.below(&locks)).chain(repositories);
+    marks.map(|(path, entry)| (path.clone(), *entry)).collect()
+}

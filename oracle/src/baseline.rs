@@ -1,0 +1,114 @@
+//! A lock's one baseline, and the present as seen by that baseline's rules.
+
+use anyhow::{Result, ensure};
+use cdir_policies::Project;
+use serde::{Deserialize, Serialize};
+
+use crate::case::{Case, globs};
+use crate::git::{Git, Refs, control};
+use crate::hash::Hash;
+use crate::mirror::{self, Extras, StoredExtras};
+use crate::snapshot::{IgnoreRules, Snapshot, Survey, Tree};
+use crate::store::{Record, Store};
+
+/// The hashes name stored snapshots.
+#[derive(Clone, Serialize, Deserialize)]
+pub struct Baseline {
+    pub captured_at: String,
+    pub files: Hash,
+    pub watched: Hash,
+    /// The patterns, from the top of the tree, that reach ignored files.
+    pub watch: Vec<String>,
+    /// Paths in the tree that git's config names as hooks or as more config.
+    pub run_by_git: Vec<String>,
+    pub ignore_rules: Hash,
+    pub refs: Refs,
+    pub index: Hash,
+    pub git_data: Hash,
+    /// Copied only for a lock that runs probes.
+    pub extras: Option<StoredExtras>,
+    /// What the owner should know about the starting point.
+    pub notes: Vec<String>,
+}
+
+impl Record for Baseline {
+    const TABLE: &str = "baselines";
+}
+
+/// The tree and the index at one moment.
+pub struct Present {
+    pub tree: Tree,
+    /// An error if the work wrecked git's folder. The tree can be judged all the same.
+    pub git: Result<(Git, Snapshot)>,
+}
+
+impl Baseline {
+    pub fn take(store: &Store, project: &Project, case: &Case, users_ignores: &[u8]) -> Result<(Self, Present)> {
+        let git = Git::open(project.git_dir.clone(), project.common_dir.clone())?;
+        let (refs, index) = (git.refs()?, git.index()?);
+        ensure!(!refs.head.is_empty(), "this repository has no commit yet; make a first commit, then run again");
+
+        let run_by_git = control::named_in_tree(store, project, &control::scan(store, project, [].into_iter())?)?;
+        let watch = [reaching_ignored_files(project, case)?, run_by_git.clone()].concat();
+        let (rules, patterns) = (IgnoreRules::live(project, users_ignores)?, globs(&watch)?);
+        let mut survey = Survey { project, rules: &rules, tracked: vec![&index], index: &index, watch: &patterns };
+        let mut tree = survey.take(store)?;
+        let nested = tracked_by_nested_repositories(project, &tree);
+        if nested.keys().any(|path| !tree.files.contains_key(path)) {
+            survey.tracked.push(&nested);
+            tree = survey.take(store)?;
+        }
+
+        let baseline = Self {
+            captured_at: crate::now(),
+            files: tree.files.save(store)?,
+            watched: tree.watched.save(store)?,
+            watch,
+            run_by_git,
+            ignore_rules: rules.freeze(store)?,
+            refs,
+            index: index.save(store)?,
+            git_data: mirror::git_data(store, project, None)?.save(store)?,
+            extras: None,
+            notes: Vec::new(),
+        };
+        Ok((baseline, Present { tree, git: Ok((git, index)) }))
+    }
+
+    pub fn copy_extras(&mut self, store: &Store, project: &Project, tree: &Tree) -> Result<()> {
+        let extras = Extras::read(store, project, tree)?;
+        self.notes.extend(extras.inherited_edits(store)?);
+        self.extras = Some(extras.save(store)?);
+        Ok(())
+    }
+
+    pub fn survey(&self, store: &Store, project: &Project) -> Result<Present> {
+        let git = Git::open(project.git_dir.clone(), project.common_dir.clone());
+        let git = git.and_then(|git| git.index().map(|index| (git, index)));
+        let (files, no_index) = (Snapshot::load(store, self.files)?, Snapshot::default());
+        let survey = Survey {
+            project,
+            rules: &IgnoreRules::frozen(store, self.ignore_rules)?,
+            tracked: vec![&files],
+            index: git.as_ref().map_or(&no_index, |(_, index)| index),
+            watch: &globs(&self.watch)?,
+        };
+        Ok(Present { tree: survey.take(store)?, git })
+    }
+}
+
+/// The deny entries that start with a literal path, from the top of the tree.
+pub fn reaching_ignored_files(project: &Project, case: &Case) -> Result<Vec<String>> {
+    let literal = case.deny()?.into_iter().filter(|glob| glob.literal_start().is_some());
+    Ok(literal.map(|glob| project.prefix().join(glob.as_str().trim()).to_string()).collect())
+}
+
+fn tracked_by_nested_repositories(project: &Project, tree: &Tree) -> Snapshot {
+    let mut tracked = Snapshot::default();
+    for folder in tree.repositories().map(|dot_git| dot_git.parent()) {
+        if let Ok(index) = Git::at(&project.tree.join(folder.as_path())).and_then(|git| git.index()) {
+            tracked.extend(index.iter().map(|(path, entry)| (folder.join(path.as_bytes()), *entry)));
+        }
+    }
+    tracked
+}

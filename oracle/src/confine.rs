@@ -1,0 +1,74 @@
+//! The oracle's start: what it must do while it still can, and then the loss of every right it does not need.
+
+use std::path::PathBuf;
+use std::{env, fs};
+
+use anyhow::{Context, Result, anyhow, ensure};
+use cdir_policies::Project;
+use cdir_policies::sandbox::Grants;
+use cdir_protocol::Open;
+use cdir_runner::{Launcher, Tier};
+
+use crate::mirror::Mirror;
+use crate::probe::Prober;
+use crate::store::{Store, private_folder};
+
+/// What the oracle learned before it confined itself.
+pub struct Confined {
+    pub project: Project,
+    /// The user's global git ignore rules.
+    pub users_ignores: Vec<u8>,
+    pub prober: Option<Prober>,
+}
+
+pub fn confine(Open { project, tier }: Open) -> Result<Confined> {
+    ensure!(
+        !project.state_home.starts_with(&project.tree) || Some(&project.tree) == env::home_dir().as_ref(),
+        "cdir's state folder {} lies inside the work tree; set CDIR_STATE_DIR to a folder outside it",
+        project.state_home.display()
+    );
+    if !project.state_home.exists() {
+        private_folder(&project.state_home)?;
+    }
+    let (state, busy) = (project.state_dir(), project.busy_file());
+    private_folder(&state)?;
+    fs::File::options().create(true).append(true).open(&busy).with_context(|| format!("cannot write {}", busy.display()))?;
+
+    let Some(tier) = tier else {
+        // Approving reads nothing that the work wrote, so it need not fail on a machine without a sandbox.
+        let _ = cdir_runner::confine_self(Tier::Landlock, &[], &[state]);
+        return Ok(Confined { project, users_ignores: Vec::new(), prober: None });
+    };
+    let tier: Tier = tier.parse().map_err(|error| anyhow!("{error}"))?;
+    let users_ignores = users_ignores(&project);
+    let grants = Grants::for_probe(&project);
+    let launcher = Launcher::start()?;
+    let mirror = Mirror::new(&project, tier)?;
+
+    let mut read = vec![project.tree.clone(), project.common_dir.clone(), busy];
+    read.extend(borrowed_objects(&project));
+    read.extend(mirror.outside_site_packages().iter().cloned());
+    cdir_runner::confine_self(tier, &read, &[state.clone(), project.mirror_dir()])?;
+
+    let prober = Prober::new(launcher, tier, grants, mirror, Store::open(&state)?);
+    Ok(Confined { project, users_ignores, prober: Some(prober) })
+}
+
+/// `core.excludesFile`, or git's default for it. Rules that cannot be read ignore nothing.
+fn users_ignores(project: &Project) -> Vec<u8> {
+    let home = env::home_dir().unwrap_or_default();
+    let config = gix::config::File::from_git_dir(project.git_dir.clone()).or_else(|_| gix::config::File::from_globals());
+    let named = config.ok().and_then(|config| config.string("core.excludesFile")).map(|path| path.to_string());
+    let file = match named {
+        Some(path) => path.strip_prefix("~/").map_or_else(|| project.tree.join(&path), |rest| home.join(rest)),
+        None => env::var_os("XDG_CONFIG_HOME").map_or(home.join(".config"), PathBuf::from).join("git/ignore"),
+    };
+    file.is_file().then(|| fs::read(file).ok()).flatten().unwrap_or_default()
+}
+
+/// The object folders of the repositories that this one borrows from.
+fn borrowed_objects(project: &Project) -> Vec<PathBuf> {
+    let objects = project.common_dir.join("objects");
+    let listed = objects.join("info/alternates").is_file();
+    listed.then(|| gix::odb::alternate::resolve(objects, &project.tree).ok()).flatten().unwrap_or_default()
+}

@@ -1,0 +1,155 @@
+//! Git's data, read directly. No config is opened, so no filter, hook, graft or replace ref applies.
+
+pub mod control;
+mod history;
+
+use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result, anyhow, bail, ensure};
+use cdir_policies::{Project, RepoPath};
+use gix::ObjectId;
+use gix::objs::{self, Find, FindHeader};
+use gix::refs::file::ReferenceExt;
+use serde::{Deserialize, Serialize};
+
+pub use history::{GitChange, Past};
+
+use crate::hash::Hash;
+use crate::snapshot::{Entry, Found, Kind, Snapshot, Step, walk};
+
+const SHA1: gix::hash::Kind = gix::hash::Kind::Sha1;
+/// Larger objects are not loaded, and count as different from everything.
+const LARGEST_OBJECT: u64 = 64 << 20;
+
+pub struct Git {
+    objects: gix::odb::Handle,
+    refs: gix::refs::file::Store,
+    git_dir: PathBuf,
+    common_dir: PathBuf,
+}
+
+/// Where HEAD and every ref point, with tags peeled.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Refs {
+    pub head: String,
+    pub named: BTreeMap<String, String>,
+}
+
+impl Git {
+    pub fn at(tree: &Path) -> Result<Self> {
+        let (git_dir, common_dir) = Project::git_folders(tree)?;
+        Self::open(git_dir, common_dir)
+    }
+
+    pub fn open(git_dir: PathBuf, common_dir: PathBuf) -> Result<Self> {
+        ensure!(
+            !common_dir.join("reftable").exists(),
+            "this repository keeps its refs in a reftable, which cdir cannot read; run `git refs migrate --ref-format=files`"
+        );
+        refuse_fifos(&common_dir)?;
+        let objects = gix::odb::at(common_dir.join("objects"), SHA1).context("cannot open git's objects")?;
+        let refs = if git_dir == common_dir {
+            gix::refs::file::Store::at(git_dir.clone(), SHA1)
+        } else {
+            gix::refs::file::Store::for_linked_worktree(git_dir.clone(), common_dir.clone(), SHA1)
+        };
+        Ok(Self { objects, refs, git_dir, common_dir })
+    }
+
+    /// `None` before the branch's first commit.
+    pub fn head(&self) -> Result<Option<ObjectId>> {
+        let mut head = self.refs.find("HEAD").map_err(unreadable("HEAD"))?;
+        if let Some(branch) = head.target.try_name()
+            && self.refs.try_find(branch).map_err(unreadable("HEAD's branch (SHA-256 is not supported)"))?.is_none()
+        {
+            return Ok(None);
+        }
+        Ok(Some(head.peel_to_id(&self.refs, &self.objects).map_err(unreadable("HEAD"))?))
+    }
+
+    pub fn refs(&self) -> Result<Refs> {
+        let mut named = BTreeMap::new();
+        // Git itself passes over a broken ref with a warning.
+        for mut found in self.refs.iter().map_err(unreadable("the refs"))?.all()?.flatten() {
+            let name = found.name.to_string();
+            if let Ok(id) = found.peel_to_id(&self.refs, &self.objects)
+                && self.objects.try_header(&id).is_ok_and(|header| header.is_some_and(|h| h.kind.is_commit()))
+            {
+                named.insert(name, id.to_string());
+            }
+        }
+        Ok(Refs { head: self.head()?.map(|id| id.to_string()).unwrap_or_default(), named })
+    }
+
+    /// The index as a snapshot whose hashes are git's object ids. Of a conflict's stages, the last stands.
+    pub fn index(&self) -> Result<Snapshot> {
+        let index = gix::index::File::at_or_default(self.git_dir.join("index"), SHA1, true, Default::default())
+            .map_err(unreadable("the index"))?;
+        let mut entries = Vec::with_capacity(index.entries().len());
+        for entry in index.entries() {
+            let path: &[u8] = entry.path(&index);
+            if entry.mode.is_sparse() {
+                let folder = RepoPath::new(path.strip_suffix(b"/").unwrap_or(path));
+                let inside = self.tree_differences(None, Some(entry.id))?;
+                entries.extend(inside.into_iter().filter_map(|(path, entry)| Some((folder.join(path.as_bytes()), entry?))));
+            } else if !entry.flags.contains(gix::index::entry::Flags::INTENT_TO_ADD) {
+                entries.push((RepoPath::new(path), listed(entry.mode.bits(), &entry.id)));
+            }
+        }
+        Ok(entries.into_iter().collect())
+    }
+
+    /// The content of a listed file, unless it is too large or absent (as in a partial clone).
+    pub fn blob(&self, entry: &Entry) -> Option<Vec<u8>> {
+        self.object(object_id(entry), objs::Kind::Blob).ok()
+    }
+
+    /// Checked against its id, since the work can write any bytes under any name.
+    fn object(&self, id: ObjectId, kind: objs::Kind) -> Result<Vec<u8>> {
+        if id == ObjectId::empty_tree(SHA1) {
+            return Ok(Vec::new());
+        }
+        let header = self.objects.try_header(&id).map_err(unreadable("an object"))?;
+        ensure!(header.is_some_and(|header| header.size <= LARGEST_OBJECT), "git's object {id} is missing or too large");
+        let mut buffer = Vec::new();
+        let found = self.objects.try_find(&id, &mut buffer).map_err(unreadable("an object"))?;
+        let bytes = found.with_context(|| format!("git's object {id} is missing"))?.data.to_vec();
+        let actual = objs::compute_hash(SHA1, kind, &bytes).map_err(unreadable("an object"))?;
+        ensure!(actual == id, "git's object {id} does not hold what its id says");
+        Ok(bytes)
+    }
+}
+
+fn listed(mode: u32, id: &gix::oid) -> Entry {
+    let mut hash = Hash::default();
+    hash.0[..SHA1.len_in_bytes()].copy_from_slice(id.as_bytes());
+    Entry { mode, size: 0, hash }
+}
+
+fn object_id(entry: &Entry) -> ObjectId {
+    ObjectId::from_bytes_or_panic(&entry.hash.0[..SHA1.len_in_bytes()])
+}
+
+fn unreadable<E: std::fmt::Display>(what: &'static str) -> impl Fn(E) -> anyhow::Error {
+    move |error| anyhow!("cannot read {what} in git's folder: {error}")
+}
+
+/// Reading a ref, an index or a pack that is a FIFO would wait for ever.
+fn refuse_fifos(common_dir: &Path) -> Result<()> {
+    let start = vec![(Found::at(common_dir, RepoPath::default()).context("git's folder is gone")?, ())];
+    walk(common_dir, start, |found, ()| {
+        let name = found.path.file_name();
+        let bulk = name == b"logs" || name == b"lfs" || name.len() == 2 && found.path.parent().file_name() == b"objects";
+        let target = || std::fs::metadata(common_dir.join(found.path.as_path()));
+        Ok(match found.stamp.kind() {
+            Kind::Folder if !bulk => Step::Enter(()),
+            Kind::Special if !name.ends_with(b".ipc") => bail!("{} in git's folder is not a file", found.path),
+            Kind::Symlink if target().is_ok_and(|meta| !meta.is_file() && !meta.is_dir()) => {
+                bail!("{} in git's folder is not a file", found.path)
+            }
+            _ => Step::Skip,
+        })
+    })?;
+    Ok(())
+}

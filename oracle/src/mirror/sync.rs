@@ -1,0 +1,191 @@
+//! Brings the mirror to a snapshot by writing only what differs, and decides which build products may stay.
+//!
+//! The ledger holds the stamp of each file that the oracle wrote, or that a probe of a baseline built. Any other
+//! file, and any whose stamp has moved, was touched by code that cannot be trusted, and goes.
+
+use std::collections::{BTreeSet, HashSet};
+use std::ffi::OsStr;
+use std::fs::{self, File, Permissions};
+use std::io::Write;
+use std::os::unix::ffi::OsStrExt;
+use std::os::unix::fs::{PermissionsExt, symlink};
+use std::sync::Mutex;
+use std::time::{Duration, UNIX_EPOCH};
+
+use anyhow::{Context, Result};
+use bstr::ByteSlice;
+use cdir_policies::{IGNORED, RepoPath};
+
+use super::{CACHE, Layers, Mirror, OBJECTS, TEMP};
+use crate::hash::Hash;
+use crate::snapshot::{Entry, Found, Kind, Snapshot, Stamp, Stamps, Step, stamps_can_be_trusted, walk};
+use crate::store::Store;
+
+/// Whose code a probe is about to run.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Code {
+    /// What it builds is kept for later attempts and locks.
+    Baseline,
+    /// What it builds is kept only for the probes that follow it directly.
+    Work,
+}
+
+/// The ledger's hash for a file that a probe of a baseline built.
+const BUILT: Hash = Hash([0; 32]);
+/// The longest tick of the clock that file systems stamp with.
+const TICK: Duration = Duration::from_millis(11);
+
+impl Mirror {
+    pub fn bring_to(&mut self, store: &Store, layers: Layers, code: Code) -> Result<()> {
+        let wanted = self.wanted(store, layers)?;
+        let trusted = stamps_can_be_trusted(&self.folder);
+        let continuing = self.exposed && code == Code::Work;
+        let mut ledger = match self.ledger.take() {
+            Some(ledger) if trusted || continuing || !self.exposed => ledger,
+            _ if trusted => Stamps::load(store, &self.ledger_name())?,
+            _ => Stamps::default(),
+        };
+        let (files, folders) = self.inventory()?;
+
+        let is_current = |Found { path, stamp }: &Found| {
+            let entry = wanted.get(path);
+            entry.is_some_and(|entry| ledger.content(path, *stamp) == Some(entry.hash) && stamp.mode == mode(entry))
+        };
+        let current: HashSet<&RepoPath> = files.iter().filter(|found| is_current(found)).map(|found| &found.path).collect();
+        let missing: Vec<_> = wanted.iter().filter(|(path, _)| !current.contains(path)).collect();
+        let git_folder = self.copy.join(".git");
+        let written_before = ledger.0.iter().filter(|(path, (_, hash))| *hash != BUILT && path.below(&git_folder).is_none());
+        let gone: Vec<_> = written_before.map(|(path, _)| path).filter(|path| !wanted.contains_key(*path)).collect();
+        let modules: HashSet<_> = missing.iter().map(|(path, _)| *path).chain(gone.iter().copied()).map(module).collect();
+
+        let mut needed: HashSet<&[u8]> = wanted.keys().flat_map(RepoPath::ancestors).collect();
+        let mut kept = HashSet::new();
+        for Found { path, stamp } in files.iter().filter(|found| !current.contains(&found.path)) {
+            let built = match ledger.0.get(path) {
+                Some((_, hash)) if *hash != BUILT => false,
+                known => continuing || known.is_some_and(|(known, _)| known == stamp),
+            };
+            let in_the_way = wanted.contains_key(path)
+                || needed.contains(path.as_bytes())
+                || path.ancestors().any(|folder| wanted.contains_key(folder));
+            // Python trusts bytecode whose source has the same size and the same whole second.
+            let stale = path.parent().file_name() == b"__pycache__" && modules.contains(&module(path));
+            if built && !in_the_way && !stale && self.is_build_product(path, gone.is_empty()) {
+                kept.insert(path);
+            } else {
+                fs::remove_file(self.at(path)).with_context(|| format!("cannot clear {path} from the mirror"))?;
+            }
+        }
+        needed.extend(kept.iter().flat_map(|path| path.ancestors()));
+        let fixed = [self.copy.clone(), self.copy.parent(), CACHE.into(), TEMP.into(), OBJECTS.into()];
+        needed.extend(fixed.iter().map(RepoPath::as_bytes));
+        for folder in folders.iter().rev().filter(|folder| !needed.contains(folder.as_bytes())) {
+            fs::remove_dir(self.at(folder)).with_context(|| format!("cannot clear {folder} from the mirror"))?;
+        }
+
+        // Every symlink that was in the way has gone, so no write below can be led elsewhere.
+        for folder in BTreeSet::from_iter(needed).into_iter().filter(|folder| !folders.contains(*folder)) {
+            fs::create_dir(self.at(&RepoPath::new(folder))).context("cannot write the mirror")?;
+        }
+        fs::set_permissions(self.temp(), Permissions::from_mode(0o700))?;
+        ledger.0.retain(|path, _| current.contains(path) || kept.contains(path));
+        for (path, entry) in &missing {
+            let stamp = self.write(store, layers, path, entry).with_context(|| format!("cannot write {path} in the mirror"))?;
+            ledger.0.insert((*path).clone(), (stamp, entry.hash));
+        }
+        ledger.save(store, &self.ledger_name())?;
+        (self.ledger, self.exposed) = (Some(ledger), code == Code::Work);
+        // From here on, any write gets a later stamp than those in the ledger.
+        std::thread::sleep(TICK);
+        Ok(())
+    }
+
+    /// Enters what a probe of the baseline has just built in the ledger.
+    pub fn keep_build_products(&mut self, store: &Store) -> Result<()> {
+        let mut ledger = self.ledger.take().unwrap_or_default();
+        for Found { path, stamp } in self.inventory()?.0 {
+            if ledger.0.get(&path).is_none_or(|(_, hash)| *hash == BUILT) && self.is_build_product(&path, true) {
+                ledger.0.insert(path, (stamp, BUILT));
+            }
+        }
+        ledger.save(store, &self.ledger_name())?;
+        self.ledger = Some(ledger);
+        Ok(())
+    }
+
+    /// Files are written differently for the two ways of showing the mirror, so each has its own ledger.
+    fn ledger_name(&self) -> String {
+        format!("mirror at {}", self.top().display())
+    }
+
+    /// By their paths in the mirror's folder. Later layers win.
+    fn wanted(&self, store: &Store, layers: Layers) -> Result<Snapshot> {
+        let alternates = Entry::file(store, &[self.objects().as_os_str().as_bytes(), b"\n"].concat())?;
+        let alternates = Snapshot::from_iter([(".git/objects/info/alternates".into(), alternates)]);
+        let mut wanted = Snapshot::default();
+        for layer in [&layers.extras.rest, &layers.extras.dependencies, layers.sources, layers.git_data, &alternates] {
+            for (path, entry) in layer.iter().filter(|(_, entry)| matches!(entry.kind(), Kind::File | Kind::Symlink)) {
+                wanted.set(&self.copy.join(path.as_bytes()), Some(*entry));
+            }
+        }
+        Ok(wanted)
+    }
+
+    /// All files and all folders in the mirror. A folder that a probe locked is opened again on the way.
+    fn inventory(&self) -> Result<(Vec<Found>, BTreeSet<RepoPath>)> {
+        let folders = Mutex::new(BTreeSet::new());
+        let files = walk(&self.folder, vec![(Found::at(&self.folder, RepoPath::default())?, ())], |found, ()| {
+            if found.stamp.kind() != Kind::Folder {
+                return Ok(Step::Take(()));
+            }
+            if found.stamp.mode & 0o700 != 0o700 {
+                fs::set_permissions(self.at(&found.path), Permissions::from_mode(0o755))?;
+            }
+            folders.lock().expect("no walker panicked").insert(found.path.clone());
+            Ok(Step::Enter(()))
+        })?;
+        Ok((files.into_iter().map(|(found, ())| found).collect(), folders.into_inner().expect("no walker panicked")))
+    }
+
+    fn is_build_product(&self, path: &RepoPath, outputs_too: bool) -> bool {
+        match path.below(&self.copy) {
+            Some(path) => IGNORED.caches.matches(path) || outputs_too && IGNORED.outputs.matches(path),
+            None => path.below(&CACHE.into()).is_some(),
+        }
+    }
+
+    /// A new file has the current time, so every build tool takes it for changed.
+    fn write(&self, store: &Store, layers: Layers, path: &RepoPath, entry: &Entry) -> Result<Stamp> {
+        let (place, in_tree) = (self.at(path), path.below(&self.copy).unwrap_or_default());
+        let relocated = || {
+            let bytes = store.bytes(entry.hash)?;
+            anyhow::Ok(self.relocation.as_ref().map_or_else(|| bytes.clone(), |relocation| relocation.apply(&bytes)))
+        };
+        if entry.kind() == Kind::Symlink {
+            symlink(OsStr::from_bytes(&relocated()?), &place)?;
+            return Ok(Stamp::of(&fs::symlink_metadata(place)?));
+        }
+        let mut file = File::create_new(place)?;
+        if entry.size <= 1 << 20 && IGNORED.hold_paths.matches(in_tree) && layers.extras.dependencies.contains_key(in_tree) {
+            file.write_all(&relocated()?)?;
+        } else {
+            store.copy_to(entry.hash, &mut file)?;
+        }
+        // An ignored file of unknown origin may be generated from the sources, and must not look newer than they do.
+        if layers.extras.rest.contains_key(in_tree) && !layers.sources.contains_key(in_tree) {
+            file.set_modified(UNIX_EPOCH + Duration::from_secs(1_000_000_000))?;
+        }
+        file.set_permissions(Permissions::from_mode(mode(entry) & 0o777))?;
+        Ok(Stamp::of(&file.metadata()?))
+    }
+}
+
+fn mode(entry: &Entry) -> u32 {
+    entry.mode & !0o7000
+}
+
+/// The same for `a/b.py` and `a/__pycache__/b.cpython-312.pyc`.
+fn module(path: &RepoPath) -> RepoPath {
+    let folder = Some(path.parent()).filter(|folder| folder.file_name() != b"__pycache__");
+    folder.unwrap_or_else(|| path.parent().parent()).join(path.file_name().split_str(".").next().unwrap_or_default())
+}

@@ -1,0 +1,103 @@
+//! Runs one command in the mirror, in a sandbox, and collects what it printed.
+
+use std::collections::VecDeque;
+use std::ffi::OsString;
+use std::io::{self, Read};
+use std::time::{Duration, Instant};
+use std::{env, thread};
+
+use anyhow::{Context, Result};
+use cdir_policies::sandbox::{self, Grants};
+use cdir_runner::{Exit, Job, Launcher, Rules, Tier};
+
+use crate::mirror::{Code, Layers, Mirror};
+use crate::store::Store;
+
+/// Only the end of a longer output is kept.
+const LONGEST_OUTPUT: usize = 32 << 20;
+
+pub struct Prober {
+    launcher: Launcher,
+    pub tier: Tier,
+    pub gaps: Vec<String>,
+    grants: Grants,
+    mirror: Mirror,
+    /// Its own connection, since the baseline's probes run in a thread of their own.
+    pub store: Store,
+}
+
+pub struct Probe<'a> {
+    pub command: &'a str,
+    pub timeout: Duration,
+    pub layers: Layers<'a>,
+    pub code: Code,
+}
+
+pub struct Probed {
+    /// `None` if it ran out of time. A signal is 128 plus its number.
+    pub exit_code: Option<i32>,
+    /// Both streams, in the order in which they were written.
+    pub output: String,
+    pub duration: Duration,
+}
+
+impl Prober {
+    pub fn new(launcher: Launcher, tier: Tier, grants: Grants, mirror: Mirror, store: Store) -> Self {
+        Self { launcher, tier, gaps: cdir_runner::gaps(tier), grants, mirror, store }
+    }
+
+    pub fn run(&mut self, probe: Probe) -> Result<Probed> {
+        self.mirror.bring_to(&self.store, probe.layers, probe.code)?;
+        let job = self.job(&probe);
+        let (reader, writer) = io::pipe()?;
+        let started = Instant::now();
+        let running = self.launcher.spawn(&job, writer.try_clone()?.into(), writer.into())?;
+        let output = thread::spawn(|| end_of(reader));
+        let exit_code = match running.wait().context("a check's sandbox failed")?.exit {
+            Exit::Code(code) => Some(code),
+            Exit::Signal(signal) => Some(128 + signal),
+            Exit::TimedOut => None,
+        };
+        let duration = started.elapsed();
+        let output = output.join().expect("reading a pipe does not panic")?;
+        if probe.code == Code::Baseline {
+            self.mirror.keep_build_products(&self.store)?;
+        }
+        Ok(Probed { exit_code, output: String::from_utf8_lossy(&output).into_owned(), duration })
+    }
+
+    fn job(&self, probe: &Probe) -> Job {
+        let mut command = OsString::from(probe.command);
+        let mut env = sandbox::environment(env::vars_os(), &self.mirror.temp(), &self.mirror.cache()).vars;
+        self.mirror.redirect(&mut command, &mut env);
+        let Grants { read, write, hide, read_only, .. } = self.grants.clone();
+        let mut rules = Rules { read, write, hide, read_only, ..Rules::default() };
+        self.mirror.grant(&mut rules);
+        let argv = vec!["/bin/sh".into(), "-c".into(), command];
+        Job { argv, env, cwd: self.mirror.root(), tier: self.tier, rules, timeout: Some(probe.timeout) }
+    }
+}
+
+impl Probed {
+    /// The last lines of the output, for a report.
+    pub fn tail(&self) -> Option<String> {
+        let lines: Vec<&str> = self.output.trim_end().lines().rev().take(40).collect();
+        let lines: Vec<&str> = lines.into_iter().rev().map(|line| &line[..line.floor_char_boundary(400)]).collect();
+        (!lines.is_empty()).then(|| lines.join("\n"))
+    }
+}
+
+fn end_of(mut stream: impl Read) -> io::Result<Vec<u8>> {
+    let (mut kept, mut chunk) = (VecDeque::new(), vec![0; 1 << 16]);
+    loop {
+        match stream.read(&mut chunk) {
+            Ok(0) => return Ok(kept.into()),
+            Ok(length) => {
+                kept.drain(..(kept.len() + length).saturating_sub(LONGEST_OUTPUT));
+                kept.extend(&chunk[..length]);
+            }
+            Err(error) if error.kind() == io::ErrorKind::Interrupted => {}
+            Err(error) => return Err(error),
+        }
+    }
+}

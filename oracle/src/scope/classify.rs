@@ -1,0 +1,73 @@
+//! Holds a list of changes against a lock's deny list and budget. No I/O.
+
+use cdir_policies::{Budget, Glob, PROTECTED, Protection, RepoPath};
+use cdir_protocol::{BudgetUse, Change, ChangeClass, Layer};
+
+use super::Scope;
+
+pub struct Unclassified<'a> {
+    pub path: &'a RepoPath,
+    pub status: &'static str,
+    pub layers: Vec<Layer>,
+    pub lines: u64,
+}
+
+pub struct Rules<'a> {
+    /// The project's root, which the lock's patterns start from.
+    pub prefix: RepoPath,
+    pub deny: Vec<Glob>,
+    pub budget: Vec<Glob>,
+    /// Starts from the top of the tree.
+    pub run_by_git: Vec<Glob>,
+    pub limits: &'a Budget,
+    pub allow_expand: bool,
+}
+
+impl Rules<'_> {
+    pub fn apply<'a>(&self, changes: impl Iterator<Item = Unclassified<'a>>, scope: &mut Scope) {
+        let mut violate = |text: String, waivable: bool| {
+            if waivable && self.allow_expand { scope.waived.push(text) } else { scope.violations.push(text) }
+        };
+        for Unclassified { path: in_tree, status, layers, lines } in changes {
+            let path = in_tree.relative_to(&self.prefix);
+            let denied = self.deny.iter().find(|glob| glob.matches(path.as_bytes())).map(Glob::as_str);
+            let protected = self.protected(in_tree, &path);
+            let class = match (denied, protected) {
+                (Some(pattern), _) => {
+                    violate(format!("DENY: {path} matches deny pattern \"{pattern}\""), false);
+                    ChangeClass::Denied
+                }
+                (None, Some(why)) => {
+                    violate(format!("PROTECTED: {path} {why}"), false);
+                    ChangeClass::Denied
+                }
+                _ if self.budget.iter().any(|glob| glob.matches(path.as_bytes())) => ChangeClass::InBudget,
+                _ => {
+                    violate(format!("OUT-OF-BUDGET: {path} is not in budget.files"), true);
+                    ChangeClass::OutOfBudget
+                }
+            };
+            let (path, status, matched_deny) = (path.to_string(), status.into(), denied.map(String::from));
+            scope.changed.push(Change { path, status, class, matched_deny, protected: protected.is_some(), layers, lines });
+        }
+
+        let (files_changed, lines_changed) = (scope.changed.len() as u64, scope.changed.iter().map(|c| c.lines).sum());
+        let (max_files, max_lines) = (self.limits.max_files, self.limits.max_lines);
+        if files_changed > max_files {
+            violate(format!("BUDGET: {files_changed} files changed > maxFiles {max_files}"), true);
+        }
+        if lines_changed > max_lines {
+            violate(format!("BUDGET: {lines_changed} lines changed > maxLines {max_lines}"), true);
+        }
+        scope.budget = Some(BudgetUse { files_changed, lines_changed, max_files, max_lines });
+    }
+
+    fn protected(&self, in_tree: &RepoPath, in_root: &RepoPath) -> Option<&'static str> {
+        let run_by_git = self.run_by_git.iter().any(|glob| glob.matches(in_tree.as_bytes()));
+        match PROTECTED.protection(in_tree).or(run_by_git.then_some(Protection::RunLater))? {
+            Protection::Always => Some("is one of cdir's own files"),
+            Protection::RunLater if self.budget.iter().any(|glob| PROTECTED.is_named_by(glob, in_root.as_bytes())) => None,
+            Protection::RunLater => Some("is obeyed later, outside the sandbox; to allow it, name it in budget.files"),
+        }
+    }
+}

@@ -1,0 +1,185 @@
+//! What changed since the baseline, and whether the lock allowed it.
+
+mod classify;
+mod lines;
+pub mod own_files;
+
+use std::collections::BTreeMap;
+
+use anyhow::Result;
+use cdir_policies::{PROTECTED, Project, RepoPath};
+use cdir_protocol::{BudgetUse, Change, Finding, Layer};
+
+use crate::attempt::Attempt;
+use crate::baseline::{Baseline, Present, reaching_ignored_files};
+use crate::case::{Case, globs};
+use crate::git::{GitChange, Past, control};
+use crate::snapshot::{Entry, Kind, Snapshot};
+use crate::some_of;
+use crate::store::{Row, Store};
+
+#[derive(Default)]
+pub struct Scope {
+    pub changed: Vec<Change>,
+    pub budget: Option<BudgetUse>,
+    pub violations: Vec<String>,
+    pub waived: Vec<String>,
+    pub findings: Vec<Finding>,
+    /// Why the change could not be seen whole.
+    pub blind_spots: Vec<String>,
+}
+
+/// One path's difference from the baseline.
+#[derive(Default)]
+struct Touch {
+    before: Option<Entry>,
+    after: Option<Entry>,
+    ignored: bool,
+    in_git: Vec<GitChange>,
+}
+
+impl Touch {
+    fn in_tree(&self) -> bool {
+        self.before != self.after
+    }
+}
+
+pub struct Inquiry<'a> {
+    pub store: &'a Store,
+    pub project: &'a Project,
+    pub case: &'a Case,
+    pub baseline: &'a Baseline,
+    /// The baseline's files.
+    pub before: &'a Snapshot,
+    pub present: &'a Present,
+    pub attempts: &'a [Row<Attempt>],
+}
+
+impl Inquiry<'_> {
+    pub fn scope(&self) -> Result<Scope> {
+        let mut scope = Scope::default();
+        let mut touches = self.touches(&mut scope)?;
+        own_files::excuse(self, &mut touches)?;
+
+        let lines = lines::count(self, &touches)?;
+        let changes = touches.iter().map(|(path, touch)| classify::Unclassified {
+            path,
+            status: self.status(path, touch, lines.renamed.contains(path)),
+            layers: layers(touch),
+            lines: lines.by_path[path],
+        });
+        let rules = classify::Rules {
+            prefix: self.project.prefix(),
+            deny: self.case.deny()?,
+            budget: self.case.budget()?,
+            run_by_git: globs(&self.baseline.run_by_git)?,
+            limits: &self.case.lock.budget,
+            allow_expand: self.attempts.last().is_some_and(|attempt| attempt.allow_expand),
+        };
+        rules.apply(changes, &mut scope);
+        scope.violations.extend(self.control_violations()?);
+        self.remark(&touches, &mut scope)?;
+        Ok(scope)
+    }
+
+    fn touches(&self, scope: &mut Scope) -> Result<BTreeMap<RepoPath, Touch>> {
+        let (tree, watched) = (&self.present.tree, Snapshot::load(self.store, self.baseline.watched)?);
+        let touch = |path: &RepoPath| Touch {
+            before: self.before.get(path).or(watched.get(path)).copied(),
+            after: tree.files.get(path).or(tree.watched.get(path)).copied(),
+            ignored: watched.contains_key(path) || tree.watched.contains_key(path),
+            in_git: Vec::new(),
+        };
+        let paths = [self.before.differences(&tree.files), watched.differences(&tree.watched)].concat();
+        let mut touches: BTreeMap<_, _> = paths.into_iter().map(|path| (path.clone(), touch(path))).collect();
+        touches.retain(|_, touch| touch.in_tree());
+
+        let index = Snapshot::load(self.store, self.baseline.index)?;
+        let past = Past { refs: &self.baseline.refs, index: &index, files: self.before };
+        let git = self.present.git.as_ref().map_err(|error| anyhow::anyhow!("{error:#}"));
+        match git.and_then(|(git, index)| git.changes(self.store, &past, index)) {
+            Ok(changes) => {
+                for change in changes {
+                    // A submodule is one path to git, and its `.git` to the walk.
+                    let marker = change.path.join(".git");
+                    let path = if touches.contains_key(&marker) { marker } else { change.path.clone() };
+                    touches.entry(path).or_insert_with_key(touch).in_git.push(change);
+                }
+            }
+            Err(error) => scope.violations.push(format!("PROTECTED: git's data can no longer be read: {error:#}")),
+        }
+        Ok(touches)
+    }
+
+    fn status(&self, path: &RepoPath, touch: &Touch, renamed: bool) -> &'static str {
+        let staged = self.present.git.as_ref().is_ok_and(|(_, index)| index.contains_key(path));
+        let after = match touch.in_git.first() {
+            Some(change) if !touch.in_tree() => change.version,
+            _ => touch.after,
+        };
+        match (touch.before, after) {
+            (_, None) => "D",
+            _ if touch.ignored && !staged => "!!",
+            (None, _) if renamed && staged => "R",
+            (None, _) if touch.in_git.is_empty() && !staged => "??",
+            (None, _) => "A",
+            (Some(before), Some(after)) if before.kind() != after.kind() => "T",
+            _ => "M",
+        }
+    }
+
+    /// What the latest run changed stays a violation although it was put back.
+    fn control_violations(&self) -> Result<Vec<String>> {
+        let Some(attempt) = self.attempts.last() else { return Ok(Vec::new()) };
+        let shown = |path: &RepoPath| path.relative_to(&self.project.prefix());
+        let before = Snapshot::load(self.store, attempt.control_before)?;
+        let now = control::scan(self.store, self.project, self.present.tree.repositories())?;
+        let remaining = control::changed(self.store, &before, &now)?;
+        let by_the_run = attempt.left.iter().flat_map(|left| &left.control_changed);
+
+        let put_back = by_the_run.filter(|path| !remaining.contains(path)).map(|path| {
+            format!("PROTECTED: {} is a git control file; the run changed it, and cdir put it back", shown(path))
+        });
+        // One that is gone runs nothing, and a deleted submodule takes its control files along.
+        let still_there = remaining.iter().filter(|path| now.contains_key(*path) || path.ancestors().count() <= 2);
+        let changed = still_there.map(|path| format!("PROTECTED: {} is a git control file, and has changed", shown(path)));
+        Ok(put_back.chain(changed).collect())
+    }
+
+    fn remark(&self, touches: &BTreeMap<RepoPath, Touch>, scope: &mut Scope) -> Result<()> {
+        let prefix = self.project.prefix();
+        let (mut unreadable, mut untested, mut steering) = (Vec::new(), Vec::new(), Vec::new());
+        for (path, touch) in touches {
+            if touch.after.is_some_and(|entry| entry.kind() == Kind::Unreadable) {
+                unreadable.push(path.relative_to(&prefix));
+            }
+            if PROTECTED.steers_agents(path) {
+                steering.push(path.relative_to(&prefix));
+            }
+            if let (Ok((git, _)), Some(change)) = (&self.present.git, touch.in_git.iter().find(|change| change.current))
+                && !git.is_on_disk(self.store, &self.present.tree.files, &change.path, change.version.as_ref())?
+            {
+                untested.push(path.relative_to(&prefix));
+            }
+        }
+        if !unreadable.is_empty() {
+            scope.blind_spots.push(format!("{} changed and cannot be read; make it readable", some_of(unreadable)));
+        }
+        let mut late = reaching_ignored_files(self.project, self.case)?;
+        late.retain(|pattern| !self.baseline.watch.contains(pattern));
+        let remarks = [
+            (some_of(untested), "what is staged or committed differs from the work tree, on which the checks ran"),
+            (some_of(steering), "changed, and will instruct the next agent"),
+            (some_of(late), "denied after the baseline was taken, so ignored files there are not watched"),
+        ];
+        let remarks = remarks.into_iter().filter(|(paths, _)| !paths.is_empty());
+        scope.findings.extend(remarks.map(|(paths, remark)| Finding::new(format!("{paths}: {remark}"))));
+        Ok(())
+    }
+}
+
+fn layers(touch: &Touch) -> Vec<Layer> {
+    let in_git = touch.in_git.iter().map(|change| change.layer);
+    let layers: std::collections::BTreeSet<_> = in_git.chain(touch.in_tree().then_some(Layer::Tree)).collect();
+    layers.into_iter().collect()
+}

@@ -1,0 +1,65 @@
+//! Tells the owner's changes in `.codedirector/` from the work's.
+//!
+//! The owner drafts and approves locks between runs, and each verdict rewrites a `status:` line. None of that is
+//! billed. Everything else in the folder is protected.
+
+use std::collections::BTreeMap;
+
+use anyhow::Result;
+use cdir_policies::{LockFile, Project, RepoPath, Status, lock};
+
+use super::{Inquiry, Touch};
+use crate::attempt::is_lock_file;
+use crate::case::Approval;
+use crate::hash::Hash;
+use crate::snapshot::Entry;
+use crate::store::Store;
+
+pub(super) fn excuse(inquiry: &Inquiry, touches: &mut BTreeMap<RepoPath, Touch>) -> Result<()> {
+    let Inquiry { store, project, case, .. } = inquiry;
+    let folder = project.prefix().join(Project::FOLDER);
+    let contract = &case.approval.contract;
+    let mut excused = Vec::new();
+    for (path, touch) in touches.iter() {
+        let (before, after) = match path.below(&folder) {
+            Some(_) => (stored_meaning(store, touch.before.as_ref())?, stored_meaning(store, touch.after.as_ref())?),
+            None => continue,
+        };
+        let mut allowed = vec![before];
+        match path.below(&folder) {
+            Some(b"policy.yaml") => allowed.push(contract.policy.as_deref().map(meaning)),
+            Some(b"checks.yaml") => allowed.push(contract.checks.as_deref().map(meaning)),
+            _ if is_lock_file(project, path) => {
+                let approvals = LockFile::id_of(path.file_name()).map(|id| store.history::<Approval>(id)).transpose()?;
+                allowed.extend(approvals.iter().flatten().map(|approval| Some(meaning(&approval.contract.lock))));
+                let runs = inquiry.attempts.iter().filter_map(|attempt| attempt.left.as_ref());
+                if !runs.flat_map(|left| &left.locks_written).any(|(written, to)| written == path && *to == after) {
+                    allowed.push(after);
+                }
+            }
+            _ => continue,
+        }
+        let in_git = touch.in_git.iter().map(|change| {
+            let git = &inquiry.present.git.as_ref().ok()?.0;
+            Some(meaning(&String::from_utf8_lossy(&git.blob(change.version.as_ref()?)?)))
+        });
+        if in_git.chain([after]).all(|version| allowed.contains(&version)) {
+            excused.push(path.clone());
+        }
+    }
+    excused.iter().for_each(|path| drop(touches.remove(path)));
+    Ok(())
+}
+
+/// Names a file's text, leaving its `status:` aside.
+fn meaning(text: &str) -> Hash {
+    Hash::of(lock::with_status(text.trim_start_matches('\u{feff}'), Status::Active))
+}
+
+pub fn stored_meaning(store: &Store, entry: Option<&Entry>) -> Result<Option<Hash>> {
+    let of = |entry: &Entry| match entry.is_file() && entry.size <= 1 << 20 {
+        true => Ok(meaning(&store.text(entry.hash)?)),
+        false => Ok(entry.hash),
+    };
+    entry.map(of).transpose()
+}

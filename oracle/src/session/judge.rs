@@ -1,0 +1,108 @@
+//! The request for a verdict on the tree as it is now.
+
+use anyhow::Result;
+use cdir_policies::{LockFile, LockId};
+use cdir_protocol::Report;
+use serde_json::json;
+
+use super::{Session, sandbox_of};
+use crate::attempt::{Attempt, digest};
+use crate::baseline::Baseline;
+use crate::case::Case;
+use crate::hash::Hash;
+use crate::ladder::{self, Checks, Setting, Side, Suite};
+use crate::probe::Prober;
+use crate::scope::{Inquiry, Scope};
+use crate::snapshot::Snapshot;
+use crate::verdict::{self, Facts};
+
+impl Session {
+    pub(super) fn judge(
+        &mut self,
+        id: LockId,
+        reuse: bool,
+        timeout_ms: Option<u64>,
+        progress: &mut dyn FnMut(&str),
+    ) -> Result<Report> {
+        self.ensure_settled()?;
+        let left = self.left.take();
+        let (store, project) = (&self.store, &self.project);
+        let mut case = Case::load(store, project, id)?;
+        let mut attempts = store.history::<Attempt>(id)?;
+        // An edit by the work is a violation to report. One by the owner wants approval first.
+        let mut written = attempts.iter().filter_map(|attempt| attempt.left.as_ref()).flat_map(|left| &left.locks_written);
+        let edited = case.ensure_unedited(project).err();
+        let by_the_work = left.is_some() || written.any(|(path, _)| LockFile::id_of(path.file_name()) == Some(id));
+
+        progress("reading the work tree");
+        let suite = ladder::suite(&case, timeout_ms);
+        let mut baseline = store.latest::<Baseline>(id)?;
+        let (tree, scope, setting) = match &mut baseline {
+            Some(baseline) => {
+                let present = left.map_or_else(|| baseline.survey(store, project), Ok)?;
+                let mut setting = None;
+                if let Some(suite) = &suite {
+                    self.ensure_extras(baseline, &present, false)?;
+                    setting = Some(Setting::new(store, project, baseline, &present.tree, &suite.command)?);
+                }
+                let before = &Snapshot::load(store, baseline.files)?;
+                let inquiry = Inquiry { store, project, case: &case, baseline, before, present: &present, attempts: &attempts };
+                let scope = inquiry.scope()?;
+                (present.tree, scope, setting)
+            }
+            None => {
+                let (mut stand_in, present) = Baseline::take(store, project, &case, &self.users_ignores)?;
+                let mut setting = None;
+                if suite.is_some() {
+                    stand_in.copy_extras(store, project, &present.tree)?;
+                    setting = Some(Setting::without_baseline(Side::of_baseline(store, project, &stand_in)?));
+                }
+                (present.tree, Scope::default(), setting)
+            }
+        };
+        if let Some(refusal) = edited.filter(|_| !by_the_work || scope.violations.is_empty()) {
+            return Err(refusal);
+        }
+
+        progress("running the checks on the baseline");
+        let mut prober = self.take_prober()?;
+        let checks = self.checks(&case, &mut prober, suite.as_ref().zip(setting.as_ref()), reuse, progress);
+        let sandbox = sandbox_of(&prober);
+        self.prober = Some(prober);
+
+        let (store, digest) = (&self.store, digest(&self.project, &tree.files));
+        let baseline = baseline.as_deref();
+        let report = verdict::report(Facts { case: &case, baseline, attempts: &attempts, digest, scope, checks: checks?, sandbox });
+        store.transaction(|| {
+            if let Some(attempt) = attempts.last_mut().filter(|attempt| Some(attempt.id) == self.attempt) {
+                attempt.report = Some(report.clone());
+                store.update(attempt)?;
+            }
+            case.approval.verdict = Some(report.verdict);
+            store.update(&case.approval)?;
+            store.log(id, "verdict", json!({ "verdict": report.verdict, "tree": digest, "waived": report.waived }))
+        })?;
+        Ok(report)
+    }
+
+    /// With `reuse`, the lock's last checks stand if they ran under this approval on the same files.
+    fn checks(
+        &self,
+        case: &Case,
+        prober: &mut Prober,
+        probed: Option<(&Suite, &Setting)>,
+        reuse: bool,
+        progress: &mut dyn FnMut(&str),
+    ) -> Result<Checks> {
+        let sides = probed.map(|(_, setting)| (setting.baseline.as_ref().map(|side| side.digest), setting.work.digest));
+        let (name, key) = (format!("checks of {}", case.id), Hash::of(serde_json::to_vec(&(case.approval.id, sides))?));
+        let last = self.store.cached(&name)?.and_then(|json| serde_json::from_slice::<(Hash, Checks)>(&json).ok());
+        let mut checks = match last {
+            Some((last_key, checks)) if reuse && last_key == key => checks,
+            _ => ladder::climb(case, prober, probed, progress)?,
+        };
+        self.store.cache(&name, &serde_json::to_vec(&(key, &checks))?)?;
+        checks.findings.extend(probed.iter().flat_map(|(_, setting)| setting.findings.clone()));
+        Ok(checks)
+    }
+}

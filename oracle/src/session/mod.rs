@@ -1,0 +1,119 @@
+//! The trust boundary: one `match` over the requests that the oracle answers.
+
+mod judge;
+mod run;
+
+use std::fs::{File, TryLockError};
+use std::os::fd::AsFd;
+use std::os::unix::net::UnixStream;
+use std::thread::{self, JoinHandle};
+
+use anyhow::{Context, Result, anyhow, bail};
+use cdir_policies::Project;
+use cdir_protocol::{Channel, FrameError, Reply, Request, Sandbox, Standing};
+use nix::poll::{PollFd, PollFlags, PollTimeout, poll};
+
+use crate::baseline::Present;
+use crate::case::{Approval, Case};
+use crate::confine::{Confined, confine};
+use crate::probe::Prober;
+use crate::store::Store;
+
+/// Answers the supervisor on `socket` until it hangs up.
+pub fn serve(socket: UnixStream) -> Result<()> {
+    let watched = socket.try_clone()?;
+    let mut channel = Channel::open(socket)?;
+    let mut session = match Session::open(channel.receive()?) {
+        Ok(session) => session,
+        Err(error) => return Ok(channel.send(&refusal(&error))?),
+    };
+    channel.send(&Reply::Done)?;
+    thread::spawn(move || exit_on_hang_up(&watched));
+    loop {
+        let request = match channel.receive() {
+            Err(FrameError::Closed) => return Ok(()),
+            request => request?,
+        };
+        let reply = session.answer(request, &mut |text| drop(channel.send(&Reply::Progress(text.into()))));
+        channel.send(&reply.unwrap_or_else(|error| refusal(&error)))?;
+    }
+}
+
+struct Session {
+    project: Project,
+    users_ignores: Vec<u8>,
+    store: Store,
+    prober: Option<Prober>,
+    /// Holds the prober while the baseline's probes run beside the work.
+    warming: Option<JoinHandle<Prober>>,
+    /// Held from the first request that looks at the tree.
+    busy: Option<File>,
+    /// The attempt that this session began.
+    attempt: Option<i64>,
+    /// The tree as that attempt left it.
+    left: Option<Present>,
+}
+
+impl Session {
+    fn open(open: cdir_protocol::Open) -> Result<Self> {
+        let Confined { project, users_ignores, prober } = confine(open)?;
+        let store = Store::open(&project.state_dir())?;
+        Ok(Self { project, users_ignores, store, prober, warming: None, busy: None, attempt: None, left: None })
+    }
+
+    fn answer(&mut self, request: Request, progress: &mut dyn FnMut(&str)) -> Result<Reply> {
+        match request {
+            Request::Approve { id, files } => Case::approve(&self.store, id, files).map(|()| Reply::Done),
+            Request::Standings => self.standings().map(Reply::Standings),
+            Request::BeginRun { id, command, allow_expand, timeout_ms } => {
+                self.begin_run(id, command, allow_expand, timeout_ms, progress)
+            }
+            Request::EndRun { exit_code, sandbox } => self.end_run(exit_code, sandbox).map(|()| Reply::Done),
+            Request::ControlFiles => self.control_files().map(Reply::PutBack),
+            Request::ControlFilesRestored => self.control_files_restored().map(|()| Reply::Done),
+            Request::Judge { id, reuse, timeout_ms } => {
+                self.judge(id, reuse, timeout_ms, progress).map(|report| Reply::Report(Box::new(report)))
+            }
+        }
+    }
+
+    fn standings(&self) -> Result<Vec<Standing>> {
+        let approvals = self.store.latest_of_each_lock::<Approval>()?.into_iter();
+        Ok(approvals.map(|row| Standing { id: row.lock, verdict: row.verdict, approved: row.record.contract }).collect())
+    }
+
+    /// The kernel frees the claim when this process ends, however it ends.
+    fn claim_tree(&mut self) -> Result<()> {
+        if self.busy.is_none() {
+            let file = File::open(self.project.busy_file()).context("cannot claim the work tree")?;
+            match file.try_lock() {
+                Ok(()) => self.busy = Some(file),
+                Err(TryLockError::WouldBlock) => bail!("repository busy: another cdir is running or judging in this work tree"),
+                Err(TryLockError::Error(error)) => return Err(error).context("cannot claim the work tree"),
+            }
+        }
+        Ok(())
+    }
+
+    /// Waits for the baseline's probes, if they are still running.
+    fn take_prober(&mut self) -> Result<Prober> {
+        match self.warming.take() {
+            Some(thread) => thread.join().map_err(|_| anyhow!("the baseline's checks crashed")),
+            None => self.prober.take().context("the oracle was started without a sandbox for its checks"),
+        }
+    }
+}
+
+fn sandbox_of(prober: &Prober) -> Sandbox {
+    Sandbox { tier: prober.tier.to_string(), gaps: prober.gaps.clone() }
+}
+
+fn refusal(error: &anyhow::Error) -> Reply {
+    Reply::Refused(format!("{error:#}"))
+}
+
+/// A check may run for an hour. When the supervisor goes, so does the oracle, and with it every probe.
+fn exit_on_hang_up(socket: &UnixStream) {
+    while poll(&mut [PollFd::new(socket.as_fd(), PollFlags::POLLHUP)], PollTimeout::NONE).is_err() {}
+    std::process::exit(0);
+}

@@ -1,0 +1,124 @@
+//! The requests around one run of the work.
+
+use std::thread;
+
+use anyhow::{Context, Result, ensure};
+use cdir_policies::LockId;
+use cdir_protocol::{PutBack, Reply, Sandbox};
+use serde_json::json;
+
+use super::{Session, sandbox_of};
+use crate::attempt::Attempt;
+use crate::baseline::{Baseline, Present};
+use crate::case::Case;
+use crate::ladder::{self, Side};
+use crate::store::Row;
+
+impl Session {
+    pub(super) fn begin_run(
+        &mut self,
+        id: LockId,
+        command: Vec<String>,
+        allow_expand: bool,
+        timeout_ms: Option<u64>,
+        progress: &mut dyn FnMut(&str),
+    ) -> Result<Reply> {
+        self.ensure_settled()?;
+        let mut case = Case::load(&self.store, &self.project, id)?;
+        case.ensure_unedited(&self.project)?;
+        let mut prober = self.take_prober()?;
+        let (store, project, suite) = (&self.store, &self.project, ladder::suite(&case, timeout_ms));
+
+        progress("reading the work tree");
+        let (mut baseline, present, is_new) = match store.latest::<Baseline>(id)? {
+            Some(baseline) => {
+                let present = baseline.survey(store, project)?;
+                (baseline, present, false)
+            }
+            None => {
+                let (baseline, present) = Baseline::take(store, project, &case, &self.users_ignores)?;
+                store.log(id, "baseline", json!({ "files": baseline.files, "head": baseline.refs.head }))?;
+                (store.add(id, baseline)?, present, true)
+            }
+        };
+        let known_notes = baseline.notes.len();
+        if suite.is_some() {
+            progress("copying installed dependencies");
+            self.ensure_extras(&mut baseline, &present, is_new)?;
+        }
+
+        let attempt = Attempt::begin(store, project, &present.tree, command, allow_expand, sandbox_of(&prober))?;
+        self.attempt = Some(store.transaction(|| {
+            // Until this run is judged, an earlier verdict says nothing about the tree.
+            case.approval.verdict = None;
+            store.update(&case.approval)?;
+            store.log(id, "run", json!({ "allowExpand": allow_expand, "tier": attempt.sandbox.tier }))?;
+            Ok(store.add(id, attempt)?.id)
+        })?);
+
+        let warm_up = suite.map(|suite| anyhow::Ok((suite, Side::of_baseline(store, project, &baseline)?))).transpose()?;
+        self.warming = Some(thread::spawn(move || {
+            // A failure leaves no cached result, so the judge runs into it again and reports it.
+            let _ = warm_up.map(|(suite, side)| suite.on_baseline(&mut prober, &side));
+            prober
+        }));
+        Ok(Reply::Begun { approved: case.approval.record.contract, warnings: baseline.notes[known_notes..].to_vec() })
+    }
+
+    /// Copies the ignored content that probes need, the first time that the lock has a probe.
+    pub(super) fn ensure_extras(&self, baseline: &mut Row<Baseline>, present: &Present, is_new: bool) -> Result<()> {
+        if baseline.extras.is_none() {
+            if !is_new {
+                baseline.notes.push("installed dependencies and other ignored files were copied only after the work had begun".into());
+            }
+            baseline.copy_extras(&self.store, &self.project, &present.tree)?;
+            self.store.update(baseline)?;
+        }
+        Ok(())
+    }
+
+    pub(super) fn end_run(&mut self, exit_code: i32, sandbox: Sandbox) -> Result<()> {
+        let attempt = self.store.latest_of_any_lock::<Attempt>()?;
+        let mut attempt = attempt.filter(|row| Some(row.id) == self.attempt && row.left.is_none()).context("no run is open")?;
+        (attempt.exit_code, attempt.sandbox) = (Some(exit_code), sandbox);
+        self.settle(&mut attempt)
+    }
+
+    pub(super) fn control_files(&mut self) -> Result<Vec<PutBack>> {
+        self.claim_tree()?;
+        let Some(mut attempt) = self.store.latest_of_any_lock::<Attempt>()?.filter(|attempt| !attempt.restored) else {
+            return Ok(Vec::new());
+        };
+        if attempt.left.is_none() {
+            self.settle(&mut attempt)?;
+        }
+        attempt.to_put_back(&self.store, &self.project)
+    }
+
+    pub(super) fn control_files_restored(&mut self) -> Result<()> {
+        self.claim_tree()?;
+        let mut attempt = self.store.latest_of_any_lock::<Attempt>()?.context("no run has ended")?;
+        let paths = attempt.left.as_ref().context("no run has ended")?.control_changed.iter();
+        self.store.log(attempt.lock, "put back", json!(paths.map(ToString::to_string).collect::<Vec<_>>()))?;
+        attempt.restored = true;
+        self.store.update(&attempt)
+    }
+
+    fn settle(&mut self, attempt: &mut Row<Attempt>) -> Result<()> {
+        let baseline = self.store.latest::<Baseline>(attempt.lock)?.context("cdir's state is damaged: a run has no baseline")?;
+        // If the tree cannot be read, the judge runs into that again and says so.
+        let present = baseline.survey(&self.store, &self.project).ok();
+        attempt.settle(&self.store, &self.project, present.as_ref().map(|present| &present.tree))?;
+        attempt.restored = attempt.left.as_ref().is_some_and(|left| left.control_changed.is_empty());
+        self.left = present.filter(|_| self.attempt == Some(attempt.id));
+        self.store.update(attempt)
+    }
+
+    /// Nothing is run or judged while the last run's control files may still be in place.
+    pub(super) fn ensure_settled(&mut self) -> Result<()> {
+        self.claim_tree()?;
+        let last = self.store.latest_of_any_lock::<Attempt>()?;
+        ensure!(last.is_none_or(|attempt| attempt.restored), "git's control files were not put back after the last run");
+        Ok(())
+    }
+}

@@ -1,0 +1,115 @@
+//! The work tree, walked and hashed. Git's view of it is never asked, so no index flag or filter hides a file.
+
+use std::sync::Mutex;
+
+use anyhow::Result;
+use cdir_policies::{Glob, IGNORED, PROTECTED, Project, RepoPath};
+
+use super::{Entry, Found, IgnoreRules, Kind, Snapshot, Step, read, walk};
+use crate::git::Git;
+use crate::store::Store;
+
+#[derive(Default)]
+pub struct Tree {
+    /// All that is tracked or not ignored.
+    pub files: Snapshot,
+    /// Ignored files that count all the same. They never reach the mirror from here.
+    pub watched: Snapshot,
+    /// The outermost ignored files and folders.
+    pub ignored: Vec<Found>,
+}
+
+impl Tree {
+    /// The `.git` of each submodule and nested repository.
+    pub fn repositories(&self) -> impl Iterator<Item = &RepoPath> {
+        self.files.iter().filter(|(_, entry)| entry.kind() == Kind::Repository).map(|(path, _)| path)
+    }
+}
+
+/// What decides which files count.
+pub struct Survey<'a> {
+    pub project: &'a Project,
+    pub rules: &'a IgnoreRules,
+    /// Paths that count even if they are ignored.
+    pub tracked: Vec<&'a Snapshot>,
+    /// Paths that were added to the index since. They count too, but caches and dependencies only as watched.
+    pub index: &'a Snapshot,
+    /// Patterns, from the top of the tree, that reach ignored files.
+    pub watch: &'a [Glob],
+}
+
+#[derive(Clone, Copy, PartialEq)]
+enum Seen {
+    Counted,
+    Ignored,
+    Repository,
+}
+
+impl Survey<'_> {
+    pub fn take(&self, store: &Store) -> Result<Tree> {
+        let top = &self.project.tree;
+        let ignored = Mutex::new(Vec::new());
+        let start = vec![(Found::at(top, RepoPath::default())?, Seen::Counted)];
+        let taken = walk(top, start, |found, parent| self.visit(found, parent, &ignored))?;
+
+        let (mut files, mut watched, mut repositories) = (Vec::new(), Vec::new(), Vec::new());
+        for (found, seen) in taken {
+            match seen {
+                Seen::Counted => files.push(found),
+                Seen::Ignored => watched.push(found),
+                Seen::Repository => repositories.push(found.path),
+            }
+        }
+        let mut files = read(store, top, files, Some("tree"))?;
+        for path in repositories {
+            let head = Git::at(&top.join(path.parent().as_path())).and_then(|git| git.head()).ok().flatten();
+            let head = Entry::file(store, head.map(|id| id.to_string()).unwrap_or_default().as_bytes())?;
+            files.insert(path, Entry { mode: 0o160000, ..head });
+        }
+        let mut ignored = ignored.into_inner().expect("no walker panicked");
+        ignored.sort_by(|a, b| a.path.cmp(&b.path));
+        Ok(Tree { files, watched: read(store, top, watched, Some("watched"))?, ignored })
+    }
+
+    fn visit(&self, found: &Found, parent: Seen, outermost: &Mutex<Vec<Found>>) -> Result<Step<Seen>> {
+        let (path, is_folder) = (&found.path, found.stamp.kind() == Kind::Folder);
+        if path.file_name() == b".git" {
+            return Ok(if path.parent().is_top() { Step::Skip } else { Step::Take(Seen::Repository) });
+        }
+        if !is_folder && self.tracked.iter().any(|tracked| tracked.contains_key(path)) {
+            return Ok(Step::Take(Seen::Counted));
+        }
+        if parent == Seen::Counted {
+            if !(self.rules.ignores(path, is_folder) || is_folder && self.rules.enter(path)?) {
+                return Ok(if is_folder { Step::Enter(Seen::Counted) } else { Step::Take(Seen::Counted) });
+            }
+            outermost.lock().expect("no walker panicked").push(found.clone());
+        }
+
+        let protected = PROTECTED.protection(path).is_some();
+        Ok(if is_folder {
+            let holds = |paths: &Snapshot| paths.contains_key(path) || paths.below(path).next().is_some();
+            let watched = self.watch.iter().filter_map(Glob::literal_start).map(RepoPath::from).any(|start| {
+                start.below(path).is_some() || path.below(&start).is_some()
+            });
+            let enter = protected || watched || holds(self.index) || self.tracked.iter().copied().any(holds);
+            if enter { Step::Enter(Seen::Ignored) } else { Step::Skip }
+        } else if self.index.contains_key(path) {
+            Step::Take(if self.is_built_or_installed(path) { Seen::Ignored } else { Seen::Counted })
+        } else if protected || self.watch.iter().any(|glob| glob.matches(path.as_bytes())) && !is_in_cache(path) {
+            Step::Take(Seen::Ignored)
+        } else {
+            Step::Skip
+        })
+    }
+
+    fn is_built_or_installed(&self, path: &RepoPath) -> bool {
+        let installed = |folder| crate::mirror::holds_dependencies(&self.project.tree, &RepoPath::new(folder));
+        path.ancestors().any(|folder| IGNORED.caches.matches(folder) || installed(folder))
+    }
+}
+
+/// Bytecode appears beside any denied Python source as soon as a test imports it.
+fn is_in_cache(path: &RepoPath) -> bool {
+    path.parent().file_name() == b"__pycache__"
+}

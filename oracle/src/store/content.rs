@@ -1,0 +1,106 @@
+//! File contents by SHA-256: small ones in the database, large ones as files.
+
+use std::fs::File;
+use std::io::{self, Cursor, Read, Write};
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result, ensure};
+use rusqlite::OptionalExtension;
+use sha2::{Digest, Sha256};
+
+use super::Store;
+use crate::hash::Hash;
+
+const SMALL: u64 = 1 << 20;
+
+/// A file that was read once, so that the bytes which were hashed are the bytes which are kept.
+pub struct Intake {
+    pub hash: Hash,
+    pub size: u64,
+    /// `None` when it is large, and so already in its place.
+    bytes: Option<Vec<u8>>,
+}
+
+impl Intake {
+    pub fn small(bytes: Vec<u8>) -> Self {
+        Self { hash: Hash::of(&bytes), size: bytes.len() as u64, bytes: Some(bytes) }
+    }
+
+    /// Needs no database, so that many files can be read at once. `objects` is [`Store::objects`].
+    pub fn read(mut file: impl Read, expected_size: u64, objects: &Path) -> io::Result<Self> {
+        let mut chunk = Vec::with_capacity(expected_size.min(SMALL) as usize + 1);
+        if file.by_ref().take(SMALL + 1).read_to_end(&mut chunk)? as u64 <= SMALL {
+            return Ok(Self::small(chunk));
+        }
+        let (mut copy, mut hasher, mut size) = (tempfile::NamedTempFile::new_in(objects)?, Sha256::new(), 0);
+        while !chunk.is_empty() {
+            hasher.update(&chunk);
+            copy.write_all(&chunk)?;
+            size += chunk.len() as u64;
+            chunk.clear();
+            file.by_ref().take(SMALL).read_to_end(&mut chunk)?;
+        }
+        let hash = Hash(hasher.finalize().into());
+        let place = objects.join(hash.to_string());
+        if !place.exists() {
+            copy.persist(place)?;
+        }
+        Ok(Self { hash, size, bytes: None })
+    }
+}
+
+impl Store {
+    pub fn objects(&self) -> PathBuf {
+        self.folder.join("objects")
+    }
+
+    pub fn keep(&self, intake: &Intake) -> Result<()> {
+        if let Some(bytes) = &intake.bytes {
+            self.db.prepare_cached("INSERT OR IGNORE INTO contents VALUES (?, ?)")?.execute((intake.hash.0, bytes))?;
+        }
+        Ok(())
+    }
+
+    pub fn put(&self, bytes: &[u8]) -> Result<Hash> {
+        let intake = Intake::read(bytes, bytes.len() as u64, &self.objects())?;
+        self.keep(&intake)?;
+        Ok(intake.hash)
+    }
+
+    pub fn bytes(&self, hash: Hash) -> Result<Vec<u8>> {
+        let mut bytes = Vec::new();
+        self.reader(hash)?.read_to_end(&mut bytes)?;
+        ensure!(Hash::of(&bytes) == hash, "cdir's state is damaged: content {} has changed", hash.short());
+        Ok(bytes)
+    }
+
+    pub fn text(&self, hash: Hash) -> Result<String> {
+        Ok(String::from_utf8_lossy(&self.bytes(hash)?).into_owned())
+    }
+
+    pub fn reader(&self, hash: Hash) -> Result<Box<dyn Read>> {
+        Ok(match self.small(hash)? {
+            Some(bytes) => Box::new(Cursor::new(bytes)),
+            None => Box::new(self.large(hash)?),
+        })
+    }
+
+    /// File to file, the kernel shares the blocks where the file system can.
+    pub fn copy_to(&self, hash: Hash, file: &mut File) -> Result<()> {
+        match self.small(hash)? {
+            Some(bytes) => file.write_all(&bytes)?,
+            None => drop(io::copy(&mut self.large(hash)?, file)?),
+        }
+        Ok(())
+    }
+
+    fn small(&self, hash: Hash) -> Result<Option<Vec<u8>>> {
+        let mut select = self.db.prepare_cached("SELECT bytes FROM contents WHERE hash = ?")?;
+        Ok(select.query_row([hash.0], |row| row.get(0)).optional()?)
+    }
+
+    fn large(&self, hash: Hash) -> Result<File> {
+        File::open(self.objects().join(hash.to_string()))
+            .with_context(|| format!("cdir's state is damaged: content {} is missing", hash.short()))
+    }
+}

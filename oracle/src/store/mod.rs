@@ -1,0 +1,96 @@
+//! The state folder: one SQLite database and the large files beside it.
+
+mod content;
+mod records;
+
+use std::fs::{self, DirBuilder, Permissions};
+use std::os::unix::fs::{DirBuilderExt, PermissionsExt};
+use std::path::{Path, PathBuf};
+use std::time::Duration;
+
+use anyhow::{Context, Result, ensure};
+use rusqlite::{Connection, OptionalExtension, Transaction, TransactionBehavior};
+
+pub use content::Intake;
+pub use records::{Record, Row};
+
+/// Step N takes the schema from version N to N + 1. A released step never changes.
+const MIGRATIONS: &[&str] = &[include_str!("schema-1.sql")];
+
+pub struct Store {
+    db: Connection,
+    folder: PathBuf,
+}
+
+impl Store {
+    pub fn open(folder: &Path) -> Result<Self> {
+        let store = || -> Result<Self> {
+            private_folder(folder)?;
+            private_folder(&folder.join("objects"))?;
+            let db = Connection::open(folder.join("state.db"))?;
+            db.busy_timeout(Duration::from_secs(120))?;
+            // The oracle may write nowhere else, so SQLite gets no temporary files.
+            db.execute_batch("PRAGMA journal_mode = WAL; PRAGMA synchronous = NORMAL; PRAGMA temp_store = MEMORY")?;
+            let store = Self { db, folder: folder.into() };
+            store.migrate()?;
+            Ok(store)
+        };
+        store().with_context(|| format!("cannot open cdir's state in {}", folder.display()))
+    }
+
+    fn migrate(&self) -> Result<()> {
+        let version = || self.db.pragma_query_value(None, "user_version", |row| row.get::<_, u32>(0));
+        if version()? as usize == MIGRATIONS.len() {
+            return Ok(());
+        }
+        self.transaction(|| {
+            let version = version()? as usize;
+            ensure!(version <= MIGRATIONS.len(), "a newer cdir wrote it (schema {version}); upgrade cdir");
+            MIGRATIONS[version..].iter().try_for_each(|step| self.db.execute_batch(step))?;
+            Ok(self.db.pragma_update(None, "user_version", MIGRATIONS.len() as u32)?)
+        })
+    }
+
+    /// All of `change` is stored, or none of it. Joins a transaction that is already open.
+    pub fn transaction<T>(&self, change: impl FnOnce() -> Result<T>) -> Result<T> {
+        if !self.db.is_autocommit() {
+            return change();
+        }
+        let transaction = Transaction::new_unchecked(&self.db, TransactionBehavior::Immediate)?;
+        let result = change()?;
+        transaction.commit()?;
+        Ok(result)
+    }
+
+    pub fn cached(&self, name: &str) -> Result<Option<Vec<u8>>> {
+        Ok(self.db.query_row("SELECT bytes FROM caches WHERE name = ?", [name], |row| row.get(0)).optional()?)
+    }
+
+    pub fn cache(&self, name: &str, bytes: &[u8]) -> Result<()> {
+        self.db.execute("INSERT OR REPLACE INTO caches VALUES (?, ?)", (name, bytes))?;
+        Ok(())
+    }
+}
+
+/// Makes `path` a folder that only its owner can enter. Landlock does not stop `chmod`, so the mode is set each time.
+pub fn private_folder(path: &Path) -> Result<()> {
+    DirBuilder::new()
+        .recursive(true)
+        .mode(0o700)
+        .create(path)
+        .and_then(|()| fs::set_permissions(path, Permissions::from_mode(0o700)))
+        .with_context(|| format!("cannot make the folder {}", path.display()))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_store_from_a_newer_version_is_refused() {
+        let folder = tempfile::tempdir().unwrap();
+        Store::open(folder.path()).unwrap().db.pragma_update(None, "user_version", 999).unwrap();
+        let error = Store::open(folder.path()).err().unwrap();
+        assert!(format!("{error:#}").contains("upgrade cdir"), "{error:#}");
+    }
+}

@@ -1,0 +1,91 @@
+//! The one place where a verdict is decided. No I/O.
+
+use cdir_protocol::{Counts, Evidence, Finding, Report, Sandbox, Verdict, View};
+
+use crate::attempt::Attempt;
+use crate::baseline::Baseline;
+use crate::case::Case;
+use crate::hash::Hash;
+use crate::ladder::Checks;
+use crate::scope::Scope;
+use crate::store::Row;
+
+pub struct Facts<'a> {
+    pub case: &'a Case,
+    pub baseline: Option<&'a Baseline>,
+    pub attempts: &'a [Row<Attempt>],
+    /// Names the tree that was judged.
+    pub digest: Hash,
+    pub scope: Scope,
+    pub checks: Checks,
+    /// How the probes were confined.
+    pub sandbox: Sandbox,
+}
+
+pub fn report(Facts { case, baseline, attempts, digest, scope, checks, sandbox }: Facts) -> Report {
+    let (id, attempt) = (case.id, attempts.last());
+    // A failed command counts against the tree that it left, and not against one that was mended since.
+    let bound = attempt.filter(|attempt| attempt.left.as_ref().is_some_and(|left| left.digest == Some(digest)));
+    let command_exit_code = bound.and_then(|attempt| attempt.exit_code);
+
+    let mut unanswered = Vec::new();
+    if baseline.is_none() {
+        unanswered.push(format!("no pre-change baseline, so scope was not judged; `cdir run {id} -- <command>` takes one"));
+    }
+    if attempt.is_some_and(|attempt| attempt.exit_code.is_none()) {
+        unanswered.push(format!("the last run was cut short; `cdir run {id} -- <command>` tries again"));
+    }
+    unanswered.extend(scope.blind_spots.into_iter().chain(checks.unanswered));
+
+    let violations = [scope.violations, checks.violations].concat();
+    let verdict = if !violations.is_empty() || command_exit_code.is_some_and(|code| code != 0) {
+        Verdict::Failed
+    } else if !unanswered.is_empty() {
+        Verdict::Incomplete
+    } else {
+        Verdict::Verified
+    };
+
+    let mut findings = [scope.findings, checks.findings].concat();
+    findings.extend(baseline.iter().flat_map(|baseline| &baseline.notes).map(Finding::new));
+    if command_exit_code == Some(0) && scope.changed.is_empty() {
+        findings.push(Finding::new("The command changed no file, so this run proves nothing about the goal"));
+    }
+    let count = |class| checks.items.iter().filter(|item| item.evidence_class == class).count();
+    let counts = Counts {
+        proven: count(Evidence::Proven),
+        measured: count(Evidence::Measured),
+        asserted: count(Evidence::Asserted) + findings.len(),
+        unchecked: count(Evidence::Unchecked),
+    };
+    Report {
+        schema_version: 1,
+        lock_id: id,
+        utterance: case.lock.utterance.clone(),
+        goal: case.lock.goal.clone(),
+        verdict,
+        view: View::Current,
+        generated_at: crate::now(),
+        accept: case.lock.accept.clone(),
+        violations,
+        waived: scope.waived,
+        changed: scope.changed,
+        budget: scope.budget,
+        items: checks.items,
+        findings,
+        counts,
+        command: attempt.map(|attempt| attempt.command.clone()),
+        command_exit_code,
+        attempt_id: attempt.map(|_| format!("{id}-{}", attempts.len())),
+        task_baseline_captured_at: baseline.map(|baseline| baseline.captured_at.clone()),
+        incomplete_reason: (!unanswered.is_empty()).then(|| unanswered.join("; ")),
+        sandbox: weakest(attempts, sandbox),
+    }
+}
+
+/// Every run against a baseline could have reached it, so the report gives the sandbox with the most gaps.
+fn weakest(attempts: &[Row<Attempt>], probes: Sandbox) -> Sandbox {
+    let all = [&probes].into_iter().chain(attempts.iter().map(|attempt| &attempt.sandbox));
+    let rank = |sandbox: &&Sandbox| (sandbox.tier == "off", sandbox.tier != "namespaces", sandbox.gaps.len());
+    all.max_by_key(rank).unwrap_or(&probes).clone()
+}

@@ -1,0 +1,32 @@
+# What git-ignored content is, which decides how it reaches the mirror. Names match at any depth.
+
+# Test and lint tools create these unasked, and most ignore them on their own, so many a .gitignore lacks them.
+# They are treated as ignored in every repository. Written as gitignore patterns.
+selfIgnoring: ["**/__pycache__/*.pyc", .pytest_cache/, .mypy_cache/, .ruff_cache/, .hypothesis/]
+
+# Caches whose tools check them against the sources. Never copied; the mirror keeps its own.
+# A folder with a CACHEDIR.TAG is never copied either.
+caches: [target, __pycache__, .pytest_cache, .mypy_cache, .ruff_cache, .hypothesis, .tox, .nox, .cache, .vite,
+  .vite-temp, .vitest, .turbo, .parcel-cache, .gradle, .build, DerivedData, .zig-cache, .eslintcache]
+
+# Build output. Never copied; the mirror keeps its own until a source file is deleted, whose output would linger.
+outputs: [dist, build, out, _build, .next, .nuxt, .svelte-kit, coverage, htmlcov, .nyc_output, .coverage, .DS_Store,
+  "*.pyc", "*.o", "*.a", "*.class", "*.tsbuildinfo", "*.log"]
+
+# Installed dependencies: by the folder's name, or by a file at its top.
+dependencies: [node_modules, bower_components, .yarn, vendor, Pods, __pypackages__, .pixi]
+dependencyMarkers: [pyvenv.cfg, conda-meta]
+
+# Files among the dependencies in which installers write the project's absolute path.
+holdPaths: ["**/bin/*", "**/.bin/*", "**/*.pth", "**/*.egg-link", "**/__editable__*", "**/_editable_impl_*",
+  "**/direct_url.json", "**/pyvenv.cfg", "**/.modules.yaml"]
+
+# Files that say which dependencies are wanted.
+manifests: [package.json, package-lock.json, npm-shrinkwrap.json, yarn.lock, pnpm-lock.yaml, bun.lock,
+  pyproject.toml, setup.py, setup.cfg, "requirements*.txt", "requirements/*.txt", uv.lock, poetry.lock, pdm.lock,
+  Pipfile, Pipfile.lock, pylock.toml]
+
+# Packages and programs that run tests or decide whether they pass.
+runners: [node, npm, npx, pnpm, yarn, sh, bash, env, make, python, "python3*", jest, "jest-*", "@jest/*", expect,
+  vitest, "@vitest/*", mocha, chai, ava, tap, tape, jasmine, "jasmine-*", uvu, should, c8, nyc, pytest, "pytest-*",
+  pluggy, nose2, tox, nox, coverage]

@@ -1,0 +1,40 @@
+# Paths that no budget opens, or opens only by name. Each applies at any depth, to ignored files too.
+
+# cdir's own files.
+always: [".codedirector/**"]
+
+# Files that an agent, an editor, a shell, git or CI executes later, outside any sandbox.
+runLater: [
+  # Claude Code. Not all of .claude, which also holds its worktrees.
+  ".claude/settings*.json", ".claude/hooks/**", ".claude/skills/**", ".claude/agents/**", ".claude/commands/**",
+  ".claude/workflows/**", .claude/scheduled_tasks.json, .mcp.json,
+  # Codex, Gemini CLI, opencode and aider.
+  ".codex/**", ".agents/**", ".gemini/**", opencode.json, opencode.jsonc, ".opencode/**", .aider.conf.yml,
+  .aider.model.settings.yml, .env,
+  # Cursor.
+  .cursor/hooks.json, ".cursor/hooks/**", .cursor/mcp.json, .cursor/cli.json, .cursor/sandbox.json,
+  .cursor/permissions.json, .cursor/worktrees.json, .cursor/environment.json, .cursorignore,
+  # Editors and shells. Not all of .idea: an open IDE rewrites its workspace file all day.
+  .envrc, ".vscode/**", ".idea/runConfigurations/**", ".idea/tools/**", .idea/startup.xml, .idea/watcherTasks.xml,
+  ".devcontainer/**", .devcontainer.json,
+  # Git hooks, CI and build tools.
+  ".husky/**", ".githooks/**", .pre-commit-config.yaml, lefthook.yml, .lefthook.yml, .gitmodules,
+  ".github/workflows/**", ".github/actions/**", .gitlab-ci.yml, .cargo/config, .cargo/config.toml, .npmrc,
+]
+
+# Files that run nothing but instruct the next agent. A change is allowed, and pointed out.
+steering: [AGENTS.md, CLAUDE.md, GEMINI.md, ".cursor/rules/**"]
+
+# Git settings that name a program, or that lead git to other settings. Matched against `key=value` in lower
+# case; `*` is any text.
+gitSettings: [
+  "alias.*", "browser.*", "core.alternaterefscommand=*", "core.askpass=*", "core.attributesfile=*", "core.editor=*",
+  "core.fsmonitor=*", "core.gitproxy=*", "core.hookspath=*", "core.pager=*", "core.sshcommand=*",
+  "credential.*helper=*", "diff.*command=*", "diff.*textconv=*", "diff.external=*", "difftool.*", "filter.*",
+  "gc.recentobjectshook=*", "gpg.*command=*", "gpg.*program=*", "guitool.*", "hook.*", "imap.tunnel=*", "include.*",
+  "includeif.*", "init.templatedir=*", "instaweb.*", "interactive.difffilter=*", "lfs.customtransfer.*",
+  "lfs.extension.*", "man.*", "merge.*.driver=*", "mergetool.*", "pager.*", "protocol.*allow=*",
+  "remote.*.receivepack=*", "remote.*.uploadpack=*", "remote.*.vcs=*", "remote.*url=ext::*", "sendemail.*",
+  "sequence.editor=*", "submodule.*.update=!*", "tar.*.command=*", "trailer.*.cmd=*", "trailer.*.command=*",
+  "uploadpack.packobjectshook=*", "url.*", "web.browser=*",
+]

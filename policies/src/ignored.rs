@@ -1,0 +1,31 @@
+//! The kinds of git-ignored content: caches, build output and installed dependencies.
+
+use std::sync::LazyLock;
+
+use serde::{Deserialize, Deserializer};
+
+use crate::{GlobSet, yaml};
+
+pub static IGNORED: LazyLock<Ignored> = LazyLock::new(|| yaml::builtin(include_str!("../data/ignored.yaml")));
+
+/// The data file explains each list.
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Ignored {
+    pub self_ignoring: Vec<String>,
+    #[serde(deserialize_with = "at_any_depth")]
+    pub caches: GlobSet,
+    #[serde(deserialize_with = "at_any_depth")]
+    pub outputs: GlobSet,
+    #[serde(deserialize_with = "at_any_depth")]
+    pub dependencies: GlobSet,
+    pub dependency_markers: Vec<String>,
+    pub hold_paths: GlobSet,
+    #[serde(deserialize_with = "at_any_depth")]
+    pub manifests: GlobSet,
+    pub runners: GlobSet,
+}
+
+pub(crate) fn at_any_depth<'de, D: Deserializer<'de>>(deserializer: D) -> Result<GlobSet, D::Error> {
+    Ok(GlobSet::at_any_depth(&Vec::<String>::deserialize(deserializer)?))
+}

@@ -1,0 +1,100 @@
+//! The paths and git settings that the work may not change, whatever its budget.
+
+use std::collections::HashSet;
+use std::sync::LazyLock;
+
+use serde::Deserialize;
+
+use crate::{Glob, GlobSet, RepoPath, yaml};
+
+pub static PROTECTED: LazyLock<Protected> = LazyLock::new(Protected::load);
+
+pub struct Protected {
+    always: GlobSet,
+    run_later: GlobSet,
+    steering: GlobSet,
+    /// The first segment of each protected pattern, such as `.claude`.
+    heads: HashSet<Vec<u8>>,
+    pub run_later_patterns: Vec<String>,
+    pub git_settings: Vec<String>,
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+struct Table {
+    always: Vec<String>,
+    run_later: Vec<String>,
+    steering: Vec<String>,
+    git_settings: Vec<String>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Protection {
+    /// One of cdir's own files.
+    Always,
+    /// Open only to a budget that names it.
+    RunLater,
+}
+
+impl Protected {
+    fn load() -> Self {
+        let table: Table = yaml::builtin(include_str!("../data/protected.yaml"));
+        let heads = table.always.iter().chain(&table.run_later).filter_map(|pattern| pattern.split('/').next());
+        Self {
+            heads: heads.map(Vec::from).collect(),
+            always: GlobSet::at_any_depth(&table.always),
+            run_later: GlobSet::at_any_depth(&table.run_later),
+            steering: GlobSet::at_any_depth(&table.steering),
+            run_later_patterns: table.run_later,
+            git_settings: table.git_settings,
+        }
+    }
+
+    pub fn protection(&self, path: &RepoPath) -> Option<Protection> {
+        // A symlink in place of a protected folder would redirect everything in it.
+        let inside = path.join("x");
+        let hit = |set: &GlobSet| set.matches(path.as_bytes()) || set.matches(inside.as_bytes());
+        if hit(&self.always) {
+            return Some(Protection::Always);
+        }
+        // With `objects` and `refs` beside it, a HEAD at the top makes git take the tree for a bare repository.
+        let run_later = hit(&self.run_later) || self.heads.contains(path.file_name()) || path.as_bytes() == b"HEAD";
+        run_later.then_some(Protection::RunLater)
+    }
+
+    /// Whether a budget entry names a protected path, as `.github` does and `src` does not.
+    pub fn is_named_by(&self, entry: &Glob, path: &[u8]) -> bool {
+        entry.matches(path)
+            && entry.literal().is_some_and(|literal| {
+                literal.as_bytes() == path || literal.split('/').any(|part| self.heads.contains(part.as_bytes()))
+            })
+    }
+
+    pub fn steers_agents(&self, path: &RepoPath) -> bool {
+        self.steering.matches(path.as_bytes())
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn protection_holds_at_any_depth_and_for_the_folder_itself() {
+        let protection = |path: &str| PROTECTED.protection(&path.into());
+        assert_eq!(protection("a/.codedirector/x"), Some(Protection::Always));
+        for path in ["web/.claude/settings.local.json", ".claude", ".claude/hooks", "a/.env"] {
+            assert_eq!(protection(path), Some(Protection::RunLater), "{path}");
+        }
+        for path in [".claude/worktrees", ".env.example", ".github/CODEOWNERS", "src/HEAD"] {
+            assert_eq!(protection(path), None, "{path}");
+        }
+    }
+
+    #[test]
+    fn only_an_entry_that_names_the_file_or_its_tool_opens_it() {
+        let opens = |entry, path: &str| PROTECTED.is_named_by(&Glob::new(entry).unwrap(), path.as_bytes());
+        assert!(opens("src/.env", "src/.env") && opens(".github", ".github/workflows/ci.yml"));
+        assert!(!opens("src", "src/.env") && !opens(".github/**", ".github/workflows/ci.yml"));
+    }
+}
