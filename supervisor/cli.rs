@@ -180,7 +180,7 @@ pub struct Judging {
     pub format: Format,
     /// The sandbox tier: namespaces, landlock or off [default: the strongest that works here]
     #[arg(long, value_name = "TIER", env = "CDIR_SANDBOX")]
-    pub sandbox: Option<String>,
+    pub sandbox: Option<cdir_runner::Tier>,
 }
 
 /// Scripts take exit 1 for "no such lock", whether the id is unknown or could never be one.

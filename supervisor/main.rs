@@ -1,7 +1,10 @@
 //! The supervisor: cdir's commands, and all that people read. It decides nothing about a change; the oracle does.
 
 mod cli;
+mod oracle;
+mod put_back;
 mod render;
+mod run;
 mod sandbox;
 
 use std::process::ExitCode;
@@ -14,6 +17,9 @@ use crate::cli::{Cli, Command};
 
 fn main() -> ExitCode {
     cdir_runner::enter_if_helper();
+    if let Some(code) = oracle::serve_if_asked() {
+        return code;
+    }
     match Cli::try_parse().map(dispatch) {
         Ok(Ok(code)) => code,
         Ok(Err(error)) => {
@@ -28,7 +34,10 @@ fn dispatch(cli: Cli) -> anyhow::Result<ExitCode> {
     let project = || Project::find(cli.root.as_deref());
     match cli.command {
         Command::Sandbox(args) => sandbox::command(&project()?, &args),
-        Command::Lock(_) | Command::Run(_) | Command::Verify(_) | Command::Report(_) => {
+        Command::Run(args) => run::run(&project()?, &args),
+        Command::Verify(args) => run::verify(&project()?, &args),
+        Command::Report(args) => run::report(&project()?, &args),
+        Command::Lock(_) => {
             bail!("this command is not available in {}", project()?.root.display())
         }
     }

@@ -47,7 +47,6 @@ impl Work {
 }
 
 /// Runs `argv` in the project's root. When this returns `Ok`, nothing that it started is alive.
-#[allow(dead_code, reason = "for `cdir run`")]
 pub fn run_work(
     project: &Project,
     tier: Tier,

@@ -49,7 +49,8 @@ impl Case {
     fn parse(approval: Row<Approval>) -> Result<Self> {
         let (id, contract) = (approval.lock, &approval.contract);
         let lock = Lock::parse(&contract.lock, &format!("{id}, as approved"))?;
-        let policy = contract.policy.as_ref().map(|text| Policy::parse(text, "policy.yaml, as approved")).transpose()?;
+        let policy =
+            contract.policy.as_ref().map(|text| Policy::parse(text, "policy.yaml, as approved")).transpose()?;
         Ok(Self { id, lock, policy: policy.unwrap_or_default(), approval })
     }
 
@@ -75,5 +76,8 @@ impl Case {
 }
 
 pub fn globs<'a>(patterns: impl IntoIterator<Item = &'a String>) -> Result<Vec<Glob>> {
-    patterns.into_iter().map(|text| Glob::new(text).with_context(|| format!("{text:?} is not a valid pattern"))).collect()
+    patterns
+        .into_iter()
+        .map(|text| Glob::new(text).with_context(|| format!("{text:?} is not a valid pattern")))
+        .collect()
 }

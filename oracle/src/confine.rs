@@ -32,7 +32,11 @@ pub fn confine(Open { project, tier }: Open) -> Result<Confined> {
     }
     let (state, busy) = (project.state_dir(), project.busy_file());
     private_folder(&state)?;
-    fs::File::options().create(true).append(true).open(&busy).with_context(|| format!("cannot write {}", busy.display()))?;
+    fs::File::options()
+        .create(true)
+        .append(true)
+        .open(&busy)
+        .with_context(|| format!("cannot write {}", busy.display()))?;
 
     let Some(tier) = tier else {
         // Approving reads nothing that the work wrote, so it need not fail on a machine without a sandbox.
@@ -57,7 +61,8 @@ pub fn confine(Open { project, tier }: Open) -> Result<Confined> {
 /// `core.excludesFile`, or git's default for it. Rules that cannot be read ignore nothing.
 fn users_ignores(project: &Project) -> Vec<u8> {
     let home = env::home_dir().unwrap_or_default();
-    let config = gix::config::File::from_git_dir(project.git_dir.clone()).or_else(|_| gix::config::File::from_globals());
+    let config =
+        gix::config::File::from_git_dir(project.git_dir.clone()).or_else(|_| gix::config::File::from_globals());
     let named = config.ok().and_then(|config| config.string("core.excludesFile")).map(|path| path.to_string());
     let file = match named {
         Some(path) => path.strip_prefix("~/").map_or_else(|| project.tree.join(&path), |rest| home.join(rest)),

@@ -30,7 +30,8 @@ pub fn report(Facts { case, baseline, attempts, digest, scope, checks, sandbox }
 
     let mut unanswered = Vec::new();
     if baseline.is_none() {
-        unanswered.push(format!("no pre-change baseline, so scope was not judged; `cdir run {id} -- <command>` takes one"));
+        unanswered
+            .push(format!("no pre-change baseline, so scope was not judged; `cdir run {id} -- <command>` takes one"));
     }
     if attempt.is_some_and(|attempt| attempt.exit_code.is_none()) {
         unanswered.push(format!("the last run was cut short; `cdir run {id} -- <command>` tries again"));

@@ -12,10 +12,10 @@ pub mod sandbox;
 pub mod yaml;
 
 pub use glob::{Glob, GlobError, GlobSet};
+pub use ignored::IGNORED;
 pub use lock::{Assumption, Budget, Keep, KeepKind, Lock, LockFile, Status};
 pub use lock_id::LockId;
 pub use path::RepoPath;
 pub use policy::Policy;
 pub use project::{Project, ProjectError};
-pub use ignored::IGNORED;
 pub use protected::{PROTECTED, Protection};

@@ -41,7 +41,10 @@ pub enum Reply {
     Done,
     Standings(Vec<Standing>),
     /// `approved` decides the work's sandbox.
-    Begun { approved: Contract, warnings: Vec<String> },
+    Begun {
+        approved: Contract,
+        warnings: Vec<String>,
+    },
     PutBack(Vec<PutBack>),
     Report(Box<Report>),
     /// The request could not be met. The text says why and what to do.

@@ -100,7 +100,9 @@ fn effect(store: &Store, path: &RepoPath, entry: Option<&Entry>) -> Result<Effec
 fn points_to_a_module(pointer: &RepoPath, bytes: &[u8]) -> bool {
     let start = format!("gitdir: {}.git/modules/", "../".repeat(pointer.ancestors().count()));
     bytes.strip_prefix(start.as_bytes()).is_some_and(|name| {
-        name.trim_ascii_end().split_str("/").all(|part| !matches!(part, b".." | b"objects" | b"refs" | b"logs" | b"lfs" | b"info"))
+        name.trim_ascii_end()
+            .split_str("/")
+            .all(|part| !matches!(part, b".." | b"objects" | b"refs" | b"logs" | b"lfs" | b"info"))
     })
 }
 
@@ -131,7 +133,8 @@ fn settings(bytes: &[u8]) -> Option<Vec<BString>> {
 
 /// Paths inside the work tree that the repository's config makes git run or obey: `core.hooksPath` and includes.
 pub fn named_in_tree(store: &Store, project: &Project, control: &Snapshot) -> Result<Vec<String>> {
-    let Some(config) = control.get(&from_tree(project, &project.common_dir).join("config")).filter(|e| e.is_file()) else {
+    let Some(config) = control.get(&from_tree(project, &project.common_dir).join("config")).filter(|e| e.is_file())
+    else {
         return Ok(Vec::new());
     };
     let named = settings(&store.bytes(config.hash)?).unwrap_or_default().into_iter().filter_map(|setting| {

@@ -69,7 +69,13 @@ impl Git {
     }
 
     /// Whether git's `version` of a path is what `git add` makes of the file in `files`.
-    pub fn is_on_disk(&self, store: &Store, files: &Snapshot, path: &RepoPath, version: Option<&Entry>) -> Result<bool> {
+    pub fn is_on_disk(
+        &self,
+        store: &Store,
+        files: &Snapshot,
+        path: &RepoPath,
+        version: Option<&Entry>,
+    ) -> Result<bool> {
         let (file, version) = match (files.get(path).or_else(|| files.get(&path.join(".git"))), version) {
             (Some(file), Some(version)) if file.kind() == version.kind() => (file, version),
             (file, version) => return Ok(file.is_none() && version.is_none()),
@@ -117,14 +123,16 @@ impl Git {
         let hidden = ids(hidden)?.into_iter().filter(|id| objs::Exists::exists(&self.objects, id));
         let walk = gix::traverse::commit::Simple::new(ids(&tips)?, &self.objects).hide(hidden);
         let commits = walk.map_err(unreadable("the history"))?.take(MOST_COMMITS + 1);
-        let commits: BTreeSet<_> = commits.map(|info| Ok(info.map_err(unreadable("the history"))?.id)).collect::<Result<_>>()?;
+        let commits: BTreeSet<_> =
+            commits.map(|info| Ok(info.map_err(unreadable("the history"))?.id)).collect::<Result<_>>()?;
         ensure!(commits.len() <= MOST_COMMITS, "there are more than {MOST_COMMITS} new commits");
         Ok(commits)
     }
 
     fn branches_of_other_worktrees(&self) -> HashSet<String> {
         let linked = fs::read_dir(self.common_dir.join("worktrees")).into_iter().flatten().flatten();
-        let others = linked.map(|entry| entry.path()).chain([self.common_dir.clone()]).filter(|dir| *dir != self.git_dir);
+        let others =
+            linked.map(|entry| entry.path()).chain([self.common_dir.clone()]).filter(|dir| *dir != self.git_dir);
         others
             .filter_map(|dir| Some(fs::read_to_string(dir.join("HEAD")).ok()?.strip_prefix("ref: ")?.trim_end().into()))
             .collect()

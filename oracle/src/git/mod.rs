@@ -92,7 +92,9 @@ impl Git {
             if entry.mode.is_sparse() {
                 let folder = RepoPath::new(path.strip_suffix(b"/").unwrap_or(path));
                 let inside = self.tree_differences(None, Some(entry.id))?;
-                entries.extend(inside.into_iter().filter_map(|(path, entry)| Some((folder.join(path.as_bytes()), entry?))));
+                entries.extend(
+                    inside.into_iter().filter_map(|(path, entry)| Some((folder.join(path.as_bytes()), entry?))),
+                );
             } else if !entry.flags.contains(gix::index::entry::Flags::INTENT_TO_ADD) {
                 entries.push((RepoPath::new(path), listed(entry.mode.bits(), &entry.id)));
             }
@@ -111,7 +113,10 @@ impl Git {
             return Ok(Vec::new());
         }
         let header = self.objects.try_header(&id).map_err(unreadable("an object"))?;
-        ensure!(header.is_some_and(|header| header.size <= LARGEST_OBJECT), "git's object {id} is missing or too large");
+        ensure!(
+            header.is_some_and(|header| header.size <= LARGEST_OBJECT),
+            "git's object {id} is missing or too large"
+        );
         let mut buffer = Vec::new();
         let found = self.objects.try_find(&id, &mut buffer).map_err(unreadable("an object"))?;
         let bytes = found.with_context(|| format!("git's object {id} is missing"))?.data.to_vec();
@@ -140,7 +145,8 @@ fn refuse_fifos(common_dir: &Path) -> Result<()> {
     let start = vec![(Found::at(common_dir, RepoPath::default()).context("git's folder is gone")?, ())];
     walk(common_dir, start, |found, ()| {
         let name = found.path.file_name();
-        let bulk = name == b"logs" || name == b"lfs" || name.len() == 2 && found.path.parent().file_name() == b"objects";
+        let bulk =
+            name == b"logs" || name == b"lfs" || name.len() == 2 && found.path.parent().file_name() == b"objects";
         let target = || std::fs::metadata(common_dir.join(found.path.as_path()));
         Ok(match found.stamp.kind() {
             Kind::Folder if !bulk => Step::Enter(()),

@@ -55,7 +55,9 @@ impl Setting {
         let present = Extras::read(store, project, tree)?;
 
         let (mut manifests, mut commands) = (String::new(), command.to_owned());
-        for path in before.files.differences(&tree.files).into_iter().filter(|path| IGNORED.manifests.matches(path.as_bytes())) {
+        for path in
+            before.files.differences(&tree.files).into_iter().filter(|path| IGNORED.manifests.matches(path.as_bytes()))
+        {
             for entry in [before.files.get(path), tree.files.get(path)].into_iter().flatten().filter(|e| e.is_file()) {
                 manifests += &(store.text(entry.hash)? + "\n");
             }
@@ -78,7 +80,8 @@ impl Setting {
         let findings = remarks.map(|(remark, names)| Finding::new(format!("{remark}: {names}"))).collect();
 
         // Wrecked git data is a violation of scope; the checks can still run.
-        let git_data = mirror::git_data(store, project, Some(&before.git_data)).unwrap_or_else(|_| before.git_data.clone());
+        let git_data =
+            mirror::git_data(store, project, Some(&before.git_data)).unwrap_or_else(|_| before.git_data.clone());
         let work = Side::new(project, tree.files.clone(), extras, git_data);
         Ok(Self { baseline: Some(before), work, new_runners: adoption.runners, findings })
     }

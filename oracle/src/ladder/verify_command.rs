@@ -73,7 +73,11 @@ impl Suite {
         };
         item.duration_ms = Some(run.duration.as_millis() as u64);
         item.output_tail = run.tail().filter(|_| run.exit_code != Some(0));
-        if item.reason.is_some() { checks.add_unanswered(item) } else { checks.items.push(item) }
+        if item.reason.is_some() {
+            checks.add_unanswered(item)
+        } else {
+            checks.items.push(item)
+        }
         Ok(())
     }
 

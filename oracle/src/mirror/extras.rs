@@ -57,7 +57,11 @@ impl Extras {
                 Step::Enter(part) => walk(top, vec![(outermost.clone(), part)], visit)?,
             };
             let fits = cost.load(Relaxed) <= room;
-            if fits { total += cost.into_inner() } else { left_out.push(outermost.path.clone()) }
+            if fits {
+                total += cost.into_inner()
+            } else {
+                left_out.push(outermost.path.clone())
+            }
             for (found, part) in found {
                 match part {
                     Part::Dependency => dependencies.push(found),
@@ -71,7 +75,11 @@ impl Extras {
     }
 
     pub fn save(self, store: &Store) -> Result<StoredExtras> {
-        Ok(StoredExtras { dependencies: self.dependencies.save(store)?, rest: self.rest.save(store)?, left_out: self.left_out })
+        Ok(StoredExtras {
+            dependencies: self.dependencies.save(store)?,
+            rest: self.rest.save(store)?,
+            left_out: self.left_out,
+        })
     }
 
     pub fn load(store: &Store, stored: &StoredExtras) -> Result<Self> {
@@ -82,7 +90,8 @@ impl Extras {
     /// The files in which `present` differs from what the probes saw. They are remembered, because the next
     /// lock's baseline will take them as given.
     pub fn edits(&self, store: &Store, present: &Extras) -> Result<Vec<RepoPath>> {
-        let mut edits = [self.dependencies.differences(&present.dependencies), self.rest.differences(&present.rest)].concat();
+        let mut edits =
+            [self.dependencies.differences(&present.dependencies), self.rest.differences(&present.rest)].concat();
         edits.retain(|path| !self.left_out.iter().chain(&present.left_out).any(|part| path.below(part).is_some()));
         let remembered: Vec<_> = edits.iter().map(|path| (path, present.content(path))).collect();
         store.cache(EDITS, &serde_json::to_vec(&remembered)?)?;

@@ -20,8 +20,11 @@ pub fn git_data(store: &Store, project: &Project, baseline: Option<&Snapshot>) -
     };
     let own = |path: &[u8]| matches!(path, b"HEAD" | b"index") || path.starts_with(b"sharedindex.");
     let (shared, own) = (copy(store, &project.common_dir, shared)?, copy(store, &project.git_dir, own)?);
-    let mut data: Snapshot =
-        shared.iter().chain(own.iter()).map(|(path, entry)| (RepoPath::from(".git").join(path.as_bytes()), *entry)).collect();
+    let mut data: Snapshot = shared
+        .iter()
+        .chain(own.iter())
+        .map(|(path, entry)| (RepoPath::from(".git").join(path.as_bytes()), *entry))
+        .collect();
 
     let config = match (baseline, data.get(CONFIG.as_bytes())) {
         (Some(baseline), _) => baseline.get(CONFIG.as_bytes()).copied(),

@@ -54,7 +54,8 @@ impl Mirror {
         private_folder(&folder)?;
         let name = project.tree.file_name().unwrap_or("tree".as_ref());
         let copy = RepoPath::from("copy").join(name.as_encoded_bytes());
-        let relocation = (tier != Tier::Namespaces).then(|| Relocation::new(&project.tree, &folder.join(copy.as_path())));
+        let relocation =
+            (tier != Tier::Namespaces).then(|| Relocation::new(&project.tree, &folder.join(copy.as_path())));
         Ok(Self { project: project.clone(), folder, copy, relocation, ledger: None, exposed: false })
     }
 

@@ -76,7 +76,8 @@ fn node_packages(store: &Store, before: &Snapshot, after: &Snapshot, changed: &[
     let mut packages = Vec::new();
     for ((folder, name), files) in by_folder {
         let manifest = |files: &Snapshot| text(store, files.get(&folder.join("package.json")));
-        let version = |text: &str| serde_json::from_str::<serde_json::Value>(text).ok().map(|json| json["version"].clone());
+        let version =
+            |text: &str| serde_json::from_str::<serde_json::Value>(text).ok().map(|json| json["version"].clone());
         let (old, new) = (manifest(before)?, manifest(after)?);
         // pnpm and workspaces install a package as a symlink.
         if version(&old) != version(&new) || files.contains(&folder) {
@@ -105,7 +106,9 @@ fn python_packages(store: &Store, before: &Snapshot, after: &Snapshot, changed: 
     let listed = |files: &Snapshot, record: &RepoPath| {
         let rows = text(store, files.get(record))?;
         let paths = rows.lines().filter_map(|row| row.rsplitn(3, ',').nth(2));
-        anyhow::Ok(paths.map(|path| resolve(&record.parent().parent(), path.trim_matches('"').as_bytes())).collect::<Vec<_>>())
+        anyhow::Ok(
+            paths.map(|path| resolve(&record.parent().parent(), path.trim_matches('"').as_bytes())).collect::<Vec<_>>(),
+        )
     };
     let mut packages = Vec::new();
     for record in changed.iter().filter(|record| before.contains_key(**record) != after.contains_key(**record)) {
@@ -118,10 +121,15 @@ fn python_packages(store: &Store, before: &Snapshot, after: &Snapshot, changed: 
         let mut files = listed(after, record)?;
         files.retain(|file| !before.contains_key(file));
         let beside = |file| text(store, after.get(&record.parent().join(file)));
-        let loads_itself = |file: &RepoPath| file.extension() == Some(b"pth") || file.file_name().ends_with(b"customize.py");
+        let loads_itself =
+            |file: &RepoPath| file.extension() == Some(b"pth") || file.file_name().ends_with(b"customize.py");
         let is_plugin = beside("entry_points.txt")?.contains("pytest11") || files.iter().any(loads_itself);
         files.extend(old_files);
-        let needs = beside("METADATA")?.lines().filter(|line| line.starts_with("Requires-Dist:")).collect::<Vec<_>>().join("\n");
+        let needs = beside("METADATA")?
+            .lines()
+            .filter(|line| line.starts_with("Requires-Dist:"))
+            .collect::<Vec<_>>()
+            .join("\n");
         packages.push(Package { name, files, manifest: needs, is_plugin });
     }
     Ok(packages)
@@ -151,7 +159,9 @@ fn text(store: &Store, entry: Option<&Entry>) -> Result<String> {
 fn names_in(text: &str) -> HashSet<String> {
     let words = text.split(|c: char| !c.is_ascii_alphanumeric() && !"@/._-".contains(c));
     let names = words.map(|word| word.rsplit("node_modules/").next().unwrap_or(word).trim_start_matches(".bin/"));
-    names.map(|name| normal(name.rsplit_once('@').map(|(name, _)| name).filter(|name| !name.is_empty()).unwrap_or(name))).collect()
+    names
+        .map(|name| normal(name.rsplit_once('@').map(|(name, _)| name).filter(|name| !name.is_empty()).unwrap_or(name)))
+        .collect()
 }
 
 fn normal(name: &str) -> String {

@@ -19,7 +19,8 @@ impl Relocation {
     pub fn new(tree: &Path, copy: &Path) -> Self {
         let variable = |name| env::var_os(name).map(PathBuf::from);
         let path = env::var_os("PATH").unwrap_or_default();
-        let mut prefixes: BTreeSet<PathBuf> = env::split_paths(&path).filter_map(|bin| Some(bin.parent()?.into())).collect();
+        let mut prefixes: BTreeSet<PathBuf> =
+            env::split_paths(&path).filter_map(|bin| Some(bin.parent()?.into())).collect();
         // A version manager's shims stand for the installations beside them.
         prefixes.extend(prefixes.clone().iter().flat_map(|manager| children(&manager.join("versions"))));
         prefixes.extend(["VIRTUAL_ENV", "CONDA_PREFIX"].into_iter().filter_map(variable));
@@ -69,7 +70,8 @@ impl Relocation {
         for file in self.site_packages.iter().flat_map(|folder| children(folder)) {
             let name = file.file_name().unwrap_or_default().as_bytes();
             let is_finder = name.starts_with(b"__editable__") && name.ends_with(b".py");
-            let text = (is_finder || name.ends_with(b".pth")).then(|| fs::read(&file).ok()).flatten().unwrap_or_default();
+            let text =
+                (is_finder || name.ends_with(b".pth")).then(|| fs::read(&file).ok()).flatten().unwrap_or_default();
             for line in text.lines().filter(|line| !is_finder || line.starts_with(b"MAPPING")) {
                 for start in self.mentions(line) {
                     let end = line[start..].find_byteset(b"'\"").map_or(line.len(), |length| start + length);

@@ -51,12 +51,15 @@ impl Mirror {
             let entry = wanted.get(path);
             entry.is_some_and(|entry| ledger.content(path, *stamp) == Some(entry.hash) && stamp.mode == mode(entry))
         };
-        let current: HashSet<&RepoPath> = files.iter().filter(|found| is_current(found)).map(|found| &found.path).collect();
+        let current: HashSet<&RepoPath> =
+            files.iter().filter(|found| is_current(found)).map(|found| &found.path).collect();
         let missing: Vec<_> = wanted.iter().filter(|(path, _)| !current.contains(path)).collect();
         let git_folder = self.copy.join(".git");
-        let written_before = ledger.0.iter().filter(|(path, (_, hash))| *hash != BUILT && path.below(&git_folder).is_none());
+        let written_before =
+            ledger.0.iter().filter(|(path, (_, hash))| *hash != BUILT && path.below(&git_folder).is_none());
         let gone: Vec<_> = written_before.map(|(path, _)| path).filter(|path| !wanted.contains_key(*path)).collect();
-        let modules: HashSet<_> = missing.iter().map(|(path, _)| *path).chain(gone.iter().copied()).map(module).collect();
+        let modules: HashSet<_> =
+            missing.iter().map(|(path, _)| *path).chain(gone.iter().copied()).map(module).collect();
 
         let mut needed: HashSet<&[u8]> = wanted.keys().flat_map(RepoPath::ancestors).collect();
         let mut kept = HashSet::new();
@@ -90,7 +93,8 @@ impl Mirror {
         fs::set_permissions(self.temp(), Permissions::from_mode(0o700))?;
         ledger.0.retain(|path, _| current.contains(path) || kept.contains(path));
         for (path, entry) in &missing {
-            let stamp = self.write(store, layers, path, entry).with_context(|| format!("cannot write {path} in the mirror"))?;
+            let stamp =
+                self.write(store, layers, path, entry).with_context(|| format!("cannot write {path} in the mirror"))?;
             ledger.0.insert((*path).clone(), (stamp, entry.hash));
         }
         ledger.save(store, &self.ledger_name())?;
@@ -166,7 +170,10 @@ impl Mirror {
             return Ok(Stamp::of(&fs::symlink_metadata(place)?));
         }
         let mut file = File::create_new(place)?;
-        if entry.size <= 1 << 20 && IGNORED.hold_paths.matches(in_tree) && layers.extras.dependencies.contains_key(in_tree) {
+        if entry.size <= 1 << 20
+            && IGNORED.hold_paths.matches(in_tree)
+            && layers.extras.dependencies.contains_key(in_tree)
+        {
             file.write_all(&relocated()?)?;
         } else {
             store.copy_to(entry.hash, &mut file)?;

@@ -48,7 +48,15 @@ impl Rules<'_> {
                 }
             };
             let (path, status, matched_deny) = (path.to_string(), status.into(), denied.map(String::from));
-            scope.changed.push(Change { path, status, class, matched_deny, protected: protected.is_some(), layers, lines });
+            scope.changed.push(Change {
+                path,
+                status,
+                class,
+                matched_deny,
+                protected: protected.is_some(),
+                layers,
+                lines,
+            });
         }
 
         let (files_changed, lines_changed) = (scope.changed.len() as u64, scope.changed.iter().map(|c| c.lines).sum());
@@ -66,7 +74,9 @@ impl Rules<'_> {
         let run_by_git = self.run_by_git.iter().any(|glob| glob.matches(in_tree.as_bytes()));
         match PROTECTED.protection(in_tree).or(run_by_git.then_some(Protection::RunLater))? {
             Protection::Always => Some("is one of cdir's own files"),
-            Protection::RunLater if self.budget.iter().any(|glob| PROTECTED.is_named_by(glob, in_root.as_bytes())) => None,
+            Protection::RunLater if self.budget.iter().any(|glob| PROTECTED.is_named_by(glob, in_root.as_bytes())) => {
+                None
+            }
             Protection::RunLater => Some("is obeyed later, outside the sandbox; to allow it, name it in budget.files"),
         }
     }

@@ -56,7 +56,8 @@ pub(super) fn count(inquiry: &Inquiry, touches: &BTreeMap<RepoPath, Touch>) -> R
     let mut by_name: HashMap<_, Vec<_>> = HashMap::new();
     added.iter().for_each(|new| by_name.entry(if few { &[][..] } else { new.0.file_name() }).or_default().push(new));
     for (old, before) in &deleted {
-        let candidates = by_name.get(if few { &[][..] } else { old.file_name() }).filter(|found| few || found.len() <= 4);
+        let candidates =
+            by_name.get(if few { &[][..] } else { old.file_name() }).filter(|found| few || found.len() <= 4);
         for (new, after) in candidates.into_iter().flatten() {
             let edits = between(store, Some(*before), Some(*after))?;
             if 2 * edits < lines.by_path[*old] + lines.by_path[*new] {

@@ -142,7 +142,8 @@ impl Inquiry<'_> {
         });
         // One that is gone runs nothing, and a deleted submodule takes its control files along.
         let still_there = remaining.iter().filter(|path| now.contains_key(*path) || path.ancestors().count() <= 2);
-        let changed = still_there.map(|path| format!("PROTECTED: {} is a git control file, and has changed", shown(path)));
+        let changed =
+            still_there.map(|path| format!("PROTECTED: {} is a git control file, and has changed", shown(path)));
         Ok(put_back.chain(changed).collect())
     }
 

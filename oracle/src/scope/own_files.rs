@@ -30,7 +30,8 @@ pub(super) fn excuse(inquiry: &Inquiry, touches: &mut BTreeMap<RepoPath, Touch>)
             Some(b"policy.yaml") => allowed.push(contract.policy.as_deref().map(meaning)),
             Some(b"checks.yaml") => allowed.push(contract.checks.as_deref().map(meaning)),
             _ if is_lock_file(project, path) => {
-                let approvals = LockFile::id_of(path.file_name()).map(|id| store.history::<Approval>(id)).transpose()?;
+                let approvals =
+                    LockFile::id_of(path.file_name()).map(|id| store.history::<Approval>(id)).transpose()?;
                 allowed.extend(approvals.iter().flatten().map(|approval| Some(meaning(&approval.contract.lock))));
                 let runs = inquiry.attempts.iter().filter_map(|attempt| attempt.left.as_ref());
                 if !runs.flat_map(|left| &left.locks_written).any(|(written, to)| written == path && *to == after) {

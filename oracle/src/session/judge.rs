@@ -30,7 +30,8 @@ impl Session {
         let mut case = Case::load(store, project, id)?;
         let mut attempts = store.history::<Attempt>(id)?;
         // An edit by the work is a violation to report. One by the owner wants approval first.
-        let mut written = attempts.iter().filter_map(|attempt| attempt.left.as_ref()).flat_map(|left| &left.locks_written);
+        let mut written =
+            attempts.iter().filter_map(|attempt| attempt.left.as_ref()).flat_map(|left| &left.locks_written);
         let edited = case.ensure_unedited(project).err();
         let by_the_work = left.is_some() || written.any(|(path, _)| LockFile::id_of(path.file_name()) == Some(id));
 
@@ -46,7 +47,8 @@ impl Session {
                     setting = Some(Setting::new(store, project, baseline, &present.tree, &suite.command)?);
                 }
                 let before = &Snapshot::load(store, baseline.files)?;
-                let inquiry = Inquiry { store, project, case: &case, baseline, before, present: &present, attempts: &attempts };
+                let inquiry =
+                    Inquiry { store, project, case: &case, baseline, before, present: &present, attempts: &attempts };
                 let scope = inquiry.scope()?;
                 (present.tree, scope, setting)
             }
@@ -72,7 +74,15 @@ impl Session {
 
         let (store, digest) = (&self.store, digest(&self.project, &tree.files));
         let baseline = baseline.as_deref();
-        let report = verdict::report(Facts { case: &case, baseline, attempts: &attempts, digest, scope, checks: checks?, sandbox });
+        let report = verdict::report(Facts {
+            case: &case,
+            baseline,
+            attempts: &attempts,
+            digest,
+            scope,
+            checks: checks?,
+            sandbox,
+        });
         store.transaction(|| {
             if let Some(attempt) = attempts.last_mut().filter(|attempt| Some(attempt.id) == self.attempt) {
                 attempt.report = Some(report.clone());

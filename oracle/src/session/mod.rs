@@ -79,7 +79,9 @@ impl Session {
 
     fn standings(&self) -> Result<Vec<Standing>> {
         let approvals = self.store.latest_of_each_lock::<Approval>()?.into_iter();
-        Ok(approvals.map(|row| Standing { id: row.lock, verdict: row.verdict, approved: row.record.contract }).collect())
+        Ok(approvals
+            .map(|row| Standing { id: row.lock, verdict: row.verdict, approved: row.record.contract })
+            .collect())
     }
 
     /// The kernel frees the claim when this process ends, however it ends.
@@ -88,7 +90,9 @@ impl Session {
             let file = File::open(self.project.busy_file()).context("cannot claim the work tree")?;
             match file.try_lock() {
                 Ok(()) => self.busy = Some(file),
-                Err(TryLockError::WouldBlock) => bail!("repository busy: another cdir is running or judging in this work tree"),
+                Err(TryLockError::WouldBlock) => {
+                    bail!("repository busy: another cdir is running or judging in this work tree")
+                }
                 Err(TryLockError::Error(error)) => return Err(error).context("cannot claim the work tree"),
             }
         }

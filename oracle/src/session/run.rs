@@ -56,7 +56,8 @@ impl Session {
             Ok(store.add(id, attempt)?.id)
         })?);
 
-        let warm_up = suite.map(|suite| anyhow::Ok((suite, Side::of_baseline(store, project, &baseline)?))).transpose()?;
+        let warm_up =
+            suite.map(|suite| anyhow::Ok((suite, Side::of_baseline(store, project, &baseline)?))).transpose()?;
         self.warming = Some(thread::spawn(move || {
             // A failure leaves no cached result, so the judge runs into it again and reports it.
             let _ = warm_up.map(|(suite, side)| suite.on_baseline(&mut prober, &side));
@@ -69,7 +70,9 @@ impl Session {
     pub(super) fn ensure_extras(&self, baseline: &mut Row<Baseline>, present: &Present, is_new: bool) -> Result<()> {
         if baseline.extras.is_none() {
             if !is_new {
-                baseline.notes.push("installed dependencies and other ignored files were copied only after the work had begun".into());
+                baseline.notes.push(
+                    "installed dependencies and other ignored files were copied only after the work had begun".into(),
+                );
             }
             baseline.copy_extras(&self.store, &self.project, &present.tree)?;
             self.store.update(baseline)?;
@@ -79,7 +82,8 @@ impl Session {
 
     pub(super) fn end_run(&mut self, exit_code: i32, sandbox: Sandbox) -> Result<()> {
         let attempt = self.store.latest_of_any_lock::<Attempt>()?;
-        let mut attempt = attempt.filter(|row| Some(row.id) == self.attempt && row.left.is_none()).context("no run is open")?;
+        let mut attempt =
+            attempt.filter(|row| Some(row.id) == self.attempt && row.left.is_none()).context("no run is open")?;
         (attempt.exit_code, attempt.sandbox) = (Some(exit_code), sandbox);
         self.settle(&mut attempt)
     }
@@ -105,7 +109,8 @@ impl Session {
     }
 
     fn settle(&mut self, attempt: &mut Row<Attempt>) -> Result<()> {
-        let baseline = self.store.latest::<Baseline>(attempt.lock)?.context("cdir's state is damaged: a run has no baseline")?;
+        let baseline =
+            self.store.latest::<Baseline>(attempt.lock)?.context("cdir's state is damaged: a run has no baseline")?;
         // If the tree cannot be read, the judge runs into that again and says so.
         let present = baseline.survey(&self.store, &self.project).ok();
         attempt.settle(&self.store, &self.project, present.as_ref().map(|present| &present.tree))?;
@@ -118,7 +123,10 @@ impl Session {
     pub(super) fn ensure_settled(&mut self) -> Result<()> {
         self.claim_tree()?;
         let last = self.store.latest_of_any_lock::<Attempt>()?;
-        ensure!(last.is_none_or(|attempt| attempt.restored), "git's control files were not put back after the last run");
+        ensure!(
+            last.is_none_or(|attempt| attempt.restored),
+            "git's control files were not put back after the last run"
+        );
         Ok(())
     }
 }

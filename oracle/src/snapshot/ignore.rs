@@ -74,7 +74,11 @@ impl IgnoreRules {
         nested
             .chain([&b""[..], GENERAL.as_bytes()].map(|folder| (folder, path.as_bytes())))
             .find_map(|(folder, rest)| {
-                by_folder.get(folder)?.search.pattern_matching_relative_path(rest.into(), Some(is_folder), Case::Sensitive)
+                by_folder.get(folder)?.search.pattern_matching_relative_path(
+                    rest.into(),
+                    Some(is_folder),
+                    Case::Sensitive,
+                )
             })
             .is_some_and(|found| !found.pattern.is_negative())
     }

@@ -78,7 +78,8 @@ impl Snapshot {
     fn manifest<'a>(entries: impl Iterator<Item = (&'a RepoPath, &'a Entry)>) -> Vec<u8> {
         let mut bytes = Vec::new();
         for (path, entry) in entries {
-            let fields = [&entry.mode.to_le_bytes()[..], &entry.size.to_le_bytes(), &entry.hash.0, path.as_bytes(), &[0]];
+            let fields =
+                [&entry.mode.to_le_bytes()[..], &entry.size.to_le_bytes(), &entry.hash.0, path.as_bytes(), &[0]];
             fields.iter().for_each(|field| bytes.extend_from_slice(field));
         }
         bytes
@@ -187,7 +188,8 @@ mod tests {
 
     fn snapshots() -> impl Strategy<Value = Snapshot> {
         let entry = (prop::collection::vec(prop::sample::select(&b"a/\n\xff"[..]), 1..4), 0..2u32, 0..2u8);
-        let entry = entry.prop_map(|(path, mode, n)| (RepoPath::new(path), Entry { mode, size: 1, hash: Hash::of([n]) }));
+        let entry =
+            entry.prop_map(|(path, mode, n)| (RepoPath::new(path), Entry { mode, size: 1, hash: Hash::of([n]) }));
         prop::collection::vec(entry, 0..20).prop_map(Snapshot::from_iter)
     }
 

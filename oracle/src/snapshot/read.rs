@@ -30,7 +30,10 @@ pub fn read(store: &Store, top: &Path, files: Vec<Found>, cache: Option<&str>) -
 
     let (mut entries, mut unread) = (Vec::with_capacity(files.len()), Vec::new());
     for Found { path, stamp } in files {
-        ensure!(stamp.size <= LARGEST_FILE, "{path} is over the limit of 4 GiB for one file; ignore it in git or move it");
+        ensure!(
+            stamp.size <= LARGEST_FILE,
+            "{path} is over the limit of 4 GiB for one file; ignore it in git or move it"
+        );
         match known.content(&path, stamp) {
             Some(hash) => entries.push((path, Entry { mode: stamp.mode, size: stamp.size, hash })),
             None => unread.push(Found { path, stamp }),

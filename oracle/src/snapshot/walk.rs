@@ -71,7 +71,9 @@ fn list(top: &Path, folder: &RepoPath) -> io::Result<Vec<Found>> {
     for child in fs::read_dir(top.join(folder.as_path()))? {
         let child = child?;
         match child.metadata() {
-            Ok(meta) => children.push(Found { path: folder.join(child.file_name().as_bytes()), stamp: Stamp::of(&meta) }),
+            Ok(meta) => {
+                children.push(Found { path: folder.join(child.file_name().as_bytes()), stamp: Stamp::of(&meta) })
+            }
             Err(error) if error.kind() == ErrorKind::NotFound => {}
             Err(error) => return Err(error),
         }

@@ -1,0 +1,120 @@
+//! Starts the oracle, and asks it questions.
+
+use std::io;
+use std::net::Shutdown;
+use std::os::fd::{AsFd, OwnedFd};
+use std::os::unix::net::UnixStream;
+use std::os::unix::process::CommandExt;
+use std::process::{Child, Command, ExitCode, Stdio};
+
+use anyhow::{Context, Error, Result, anyhow};
+use cdir_policies::{LockId, Project};
+use cdir_protocol::{Channel, Contract, FrameError, Open, Reply, Request, Standing};
+use cdir_runner::Tier;
+
+use crate::render::{self, Progress};
+
+/// The only argument of the binary when it is started as the oracle.
+const ROLE: &str = "__oracle";
+
+pub struct Oracle {
+    channel: Channel<UnixStream>,
+    socket: UnixStream,
+    process: Child,
+}
+
+impl Oracle {
+    /// An oracle that keeps approvals, but neither runs nor judges.
+    pub fn start(project: &Project) -> Result<Self> {
+        Self::open(Open { project: project.clone(), tier: None })
+    }
+
+    pub fn start_judge(project: &Project, tier: Tier) -> Result<Self> {
+        Self::open(Open { project: project.clone(), tier: Some(tier.to_string()) })
+    }
+
+    fn open(open: Open) -> Result<Self> {
+        let (socket, theirs) = UnixStream::pair()?;
+        // The file at the binary's path may lie in the tree, where the work can replace it.
+        let binary = if cfg!(target_os = "linux") { "/proc/self/exe".into() } else { std::env::current_exe()? };
+        let process = Command::new(binary)
+            .arg0("cdir")
+            .arg(ROLE)
+            .stdin(OwnedFd::from(theirs))
+            .stdout(Stdio::null())
+            .spawn()
+            .context("cannot start the oracle")?;
+        let mut oracle = Self { channel: Channel::open(socket.try_clone()?).map_err(lost)?, socket, process };
+        oracle.channel.send(&open).map_err(lost)?;
+        oracle.reply().and_then(done).map(|()| oracle)
+    }
+
+    pub fn approve(&mut self, id: LockId, files: Contract) -> Result<()> {
+        self.tell(&Request::Approve { id, files })
+    }
+
+    pub fn standings(&mut self) -> Result<Vec<Standing>> {
+        match self.ask(&Request::Standings)? {
+            Reply::Standings(standings) => Ok(standings),
+            _ => Err(unexpected()),
+        }
+    }
+
+    /// For a request that is answered with [`Reply::Done`].
+    pub fn tell(&mut self, request: &Request) -> Result<()> {
+        self.ask(request).and_then(done)
+    }
+
+    /// Shows progress until the answer comes. A refusal is an error.
+    pub fn ask(&mut self, request: &Request) -> Result<Reply> {
+        self.channel.send(request).map_err(lost)?;
+        self.reply()
+    }
+
+    fn reply(&mut self) -> Result<Reply> {
+        let mut progress = Progress::new();
+        loop {
+            match self.channel.receive() {
+                Ok(Reply::Progress(step)) => progress.set(&step),
+                Ok(Reply::Refused(reason)) => break Err(anyhow!(reason)),
+                reply => break reply.map_err(lost),
+            }
+        }
+    }
+}
+
+/// Waits for the oracle to end, so that the work tree is free for the next command.
+impl Drop for Oracle {
+    fn drop(&mut self) {
+        _ = self.socket.shutdown(Shutdown::Both);
+        _ = self.process.wait();
+    }
+}
+
+fn done(reply: Reply) -> Result<()> {
+    if matches!(reply, Reply::Done) { Ok(()) } else { Err(unexpected()) }
+}
+
+pub fn unexpected() -> Error {
+    anyhow!("the oracle answered another question than the one it was asked")
+}
+
+fn lost(error: FrameError) -> Error {
+    anyhow!("lost the oracle, so nothing is verified: {error}")
+}
+
+/// Runs the oracle, if this process was started as one.
+pub fn serve_if_asked() -> Option<ExitCode> {
+    let serve = || {
+        // Its own session keeps the terminal's signals, and the work's signals to its group, away from it.
+        nix::unistd::setsid()?;
+        cdir_oracle::serve(io::stdin().as_fd().try_clone_to_owned()?.into())
+    };
+    std::env::args_os().skip(1).eq([ROLE]).then(|| match serve() {
+        Ok(()) => ExitCode::SUCCESS,
+        Err(error) => {
+            render::error(&format!("the oracle stopped: {error:#}"));
+            ExitCode::FAILURE
+        }
+    })
+}

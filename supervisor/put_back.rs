@@ -1,0 +1,72 @@
+//! Puts git's control files back as they were before a run. Nothing else in the tree is ever reverted unasked.
+
+use std::ffi::OsStr;
+use std::fs::{self, File, Permissions};
+use std::io::{self, Write};
+use std::os::unix::ffi::OsStrExt;
+use std::os::unix::fs::{PermissionsExt, symlink};
+use std::path::Path;
+
+use anyhow::{Context, Result};
+use cdir_protocol::{Original, PutBack, Reply, Request};
+
+use crate::oracle::{Oracle, unexpected};
+use crate::render;
+
+/// Undoes what the last run did to them, even if that run was an earlier command's and crashed.
+pub fn control_files(oracle: &mut Oracle) -> Result<()> {
+    let Reply::PutBack(files) = oracle.ask(&Request::ControlFiles)? else { return Err(unexpected()) };
+    for file in &files {
+        let path = file.anchor.join(file.path.as_path());
+        restore(file).with_context(|| format!("cannot put back {}; check it before you run git", path.display()))?;
+        render::warn(&format!("put back {}, which the run had changed", path.display()));
+    }
+    if files.is_empty() { Ok(()) } else { oracle.tell(&Request::ControlFilesRestored) }
+}
+
+/// The work is dead, but it may have left a symlink at any step of the way.
+fn restore(PutBack { anchor, path, original }: &PutBack) -> io::Result<()> {
+    let mut place = anchor.clone();
+    open_up(&place)?;
+    for step in path.parent().as_path() {
+        place.push(step);
+        if !place.symlink_metadata().is_ok_and(|meta| meta.is_dir()) {
+            if matches!(original, Original::Absent) {
+                return Ok(());
+            }
+            remove(&place)?;
+            fs::create_dir(&place)?;
+        }
+        open_up(&place)?;
+    }
+    place.push(OsStr::from_bytes(path.file_name()));
+    remove(&place)?;
+    match original {
+        Original::Absent => Ok(()),
+        Original::Symlink { target } => symlink(OsStr::from_bytes(target), place),
+        Original::File { mode, bytes } => {
+            let mut file = File::create_new(place)?;
+            file.write_all(bytes)?;
+            file.set_permissions(Permissions::from_mode(*mode))
+        }
+    }
+}
+
+/// Gives the owner back the rights to a folder that the work locked.
+fn open_up(folder: &Path) -> io::Result<()> {
+    let mode = folder.metadata()?.permissions().mode();
+    if mode & 0o700 == 0o700 { Ok(()) } else { fs::set_permissions(folder, Permissions::from_mode(mode | 0o700)) }
+}
+
+/// A folder is moved aside and not deleted: it may be a repository's only copy.
+fn remove(path: &Path) -> io::Result<()> {
+    match path.symlink_metadata() {
+        Ok(meta) if meta.is_dir() => {
+            let aside = tempfile::Builder::new().prefix("cdir-moved-").tempdir_in(path.parent().unwrap_or(path))?;
+            fs::rename(path, aside.keep())
+        }
+        Ok(_) => fs::remove_file(path),
+        Err(error) if error.kind() == io::ErrorKind::NotFound => Ok(()),
+        Err(error) => Err(error),
+    }
+}

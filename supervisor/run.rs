@@ -1,0 +1,88 @@
+//! `cdir run`, `verify` and `report`: run the work, ask the oracle, show its report.
+
+use std::process::ExitCode;
+
+use anyhow::Result;
+use cdir_policies::{LockFile, LockId, Project, Status};
+use cdir_protocol::{Reply, Report, Request, Sandbox, Verdict};
+use cdir_runner::{Tier, choose_tier};
+
+use crate::cli::{Judging, ReportArgs, RunArgs, VerifyArgs};
+use crate::oracle::{Oracle, unexpected};
+use crate::render::{self, Format};
+use crate::{put_back, sandbox};
+
+pub fn run(project: &Project, args: &RunArgs) -> Result<ExitCode> {
+    let (id, timeout_ms) = (args.id, args.test_timeout);
+    let (mut oracle, tier) = start(project, &args.judging)?;
+    let command = args.command.iter().map(|word| word.to_string_lossy().into_owned()).collect();
+    let Reply::Begun { warnings, .. } =
+        oracle.ask(&Request::BeginRun { id, command, allow_expand: args.allow_expand, timeout_ms })?
+    else {
+        return Err(unexpected());
+    };
+    warnings.iter().for_each(|warning| render::warn(warning));
+
+    let mut attempt = || {
+        let outcome = sandbox::run_work(project, tier, &args.command, args.judging.format == Format::Json)?;
+        let sandbox = Sandbox { tier: tier.to_string(), gaps: outcome.gaps };
+        oracle.tell(&Request::EndRun { exit_code: outcome.exit.status().into(), sandbox })?;
+        put_back::control_files(&mut oracle)?;
+        ask_verdict(&mut oracle, id, false, timeout_ms)
+    };
+    match attempt() {
+        Ok(report) => conclude(project, &report, Some(args.judging.format).filter(|_| !args.no_report)),
+        Err(error) => {
+            // The user's next shell prompt may run git, so a fresh oracle finishes what this one could not.
+            drop(oracle);
+            if let Err(error) = start(project, &args.judging) {
+                render::warn(&format!("git's control files were not checked after the run: {error:#}"));
+            }
+            record_status(project, id, Status::Incomplete);
+            Err(error)
+        }
+    }
+}
+
+pub fn verify(project: &Project, args: &VerifyArgs) -> Result<ExitCode> {
+    let report = ask_verdict(&mut start(project, &args.judging)?.0, args.id, false, args.test_timeout)?;
+    conclude(project, &report, Some(args.judging.format))
+}
+
+pub fn report(project: &Project, args: &ReportArgs) -> Result<ExitCode> {
+    let report = ask_verdict(&mut start(project, &args.judging)?.0, args.id, !args.reverify, None)?;
+    conclude(project, &report, Some(args.judging.format))
+}
+
+/// An oracle that holds the work tree, with any crashed run cleared up.
+fn start(project: &Project, judging: &Judging) -> Result<(Oracle, Tier)> {
+    let tier = choose_tier(judging.sandbox)?;
+    let mut oracle = Oracle::start_judge(project, tier)?;
+    put_back::control_files(&mut oracle)?;
+    Ok((oracle, tier))
+}
+
+fn ask_verdict(oracle: &mut Oracle, id: LockId, reuse: bool, timeout_ms: Option<u64>) -> Result<Report> {
+    match oracle.ask(&Request::Judge { id, reuse, timeout_ms })? {
+        Reply::Report(report) => Ok(*report),
+        _ => Err(unexpected()),
+    }
+}
+
+fn conclude(project: &Project, report: &Report, format: Option<Format>) -> Result<ExitCode> {
+    let (status, code) = match report.verdict {
+        Verdict::Verified => (Status::Verified, ExitCode::SUCCESS),
+        Verdict::Failed => (Status::Failed, ExitCode::FAILURE),
+        Verdict::Incomplete => (Status::Incomplete, ExitCode::FAILURE),
+    };
+    record_status(project, report.lock_id, status);
+    format.map_or(Ok(()), |format| render::print(&render::report(report, format)))?;
+    Ok(code)
+}
+
+/// The line in the file is for people to read. The oracle has its own record, so a failure here changes no verdict.
+fn record_status(project: &Project, id: LockId, status: Status) {
+    if let Err(error) = LockFile::find(project, id).and_then(|file| file.set_status(status)) {
+        render::warn(&format!("the status of {id} was not written to its file: {error}"));
+    }
+}
