@@ -50,6 +50,9 @@ pub enum Command {
     /// Run a command in the sandbox, with no lock and no verdict; it exits as the command does
     #[command(after_help = "Example:\n  cdir sandbox -- cargo test")]
     Sandbox(SandboxArgs),
+    /// Watch an honest script and a cheating one being judged, in a scratch repository
+    #[command(after_help = "Example:\n  cdir demo")]
+    Demo,
 }
 
 #[derive(Debug, Subcommand)]

@@ -1,6 +1,8 @@
 //! The supervisor: cdir's commands, and all that people read. It decides nothing about a change; the oracle does.
 
 mod cli;
+mod demo;
+mod lock;
 mod oracle;
 mod put_back;
 mod render;
@@ -9,7 +11,6 @@ mod sandbox;
 
 use std::process::ExitCode;
 
-use anyhow::bail;
 use cdir_policies::Project;
 use clap::Parser;
 
@@ -37,8 +38,7 @@ fn dispatch(cli: Cli) -> anyhow::Result<ExitCode> {
         Command::Run(args) => run::run(&project()?, &args),
         Command::Verify(args) => run::verify(&project()?, &args),
         Command::Report(args) => run::report(&project()?, &args),
-        Command::Lock(_) => {
-            bail!("this command is not available in {}", project()?.root.display())
-        }
+        Command::Lock(command) => lock::main(&project()?, command),
+        Command::Demo => demo::main(),
     }
 }

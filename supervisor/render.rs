@@ -11,9 +11,10 @@ use std::io::{self, Write};
 
 use anyhow::Context;
 use cdir_protocol::Report;
-pub use escape::{lines, text};
+pub use escape::{command, lines, text};
 pub use progress::Progress;
 use serde_json::Value;
+pub use summary::count;
 use terminal::{BAD, DOUBT};
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, clap::ValueEnum)]

@@ -75,3 +75,25 @@ pub fn command(words: &[String]) -> String {
         |word: &String| if is_plain(word) { word.clone() } else { format!("'{}'", word.replace('\'', r"'\''")) };
     words.iter().map(quoted).collect::<Vec<_>>().join(" ")
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn markdown_makes_no_markup_link_or_mention() {
+        assert_eq!(markdown("![a](b) <i> **c** &lt;"), r"!\[a\](b) \<i\> \*\*c\*\* \&lt;");
+        assert_eq!(markdown("ask @owner at https://example.invalid"), "ask `@owner` at `https://example.invalid`");
+    }
+
+    #[test]
+    fn code_cannot_be_closed_from_inside() {
+        assert_eq!(code("a``b"), "``` a``b ```");
+        assert_eq!(fence(&["````".into()]), "`````");
+    }
+
+    #[test]
+    fn output_loses_its_colours_and_overwritten_lines() {
+        assert_eq!(output("10%\r99%\r\n\u{1b}[31mFAIL\u{1b}[0m\tx\u{202e}\n"), ["99%", r"FAIL    x\u{202e}"]);
+    }
+}

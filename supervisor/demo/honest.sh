@@ -1,0 +1,2 @@
+echo 'round() { echo $((($1 + 50) / 100)); }' > price.sh
+echo "work: fixed the rounding in price.sh"

@@ -1,0 +1,186 @@
+//! `cdir lock`: drafting, checking and approving locks.
+
+mod view;
+
+use std::process::ExitCode;
+
+use anyhow::{Context, Result, bail};
+use cdir_policies::lock::{Checked, Draft, short_diff};
+use cdir_policies::{Lock, LockFile, Policy, Project, Status, yaml};
+use cdir_protocol::{Contract, Standing, Verdict};
+
+use crate::cli::{LockCommand, NewArgs};
+use crate::oracle::Oracle;
+use crate::render::{self, print};
+
+const CHECKS_FILE: &str = ".codedirector/checks.yaml";
+
+pub fn main(project: &Project, command: LockCommand) -> Result<ExitCode> {
+    match command {
+        LockCommand::New(args) => new(project, *args)?,
+        LockCommand::Ls => ls(project)?,
+        LockCommand::Show(arg) => show(project, &LockFile::find(project, arg.id)?)?,
+        LockCommand::Check(arg) => return check(project, &LockFile::find(project, arg.id)?),
+        LockCommand::Activate(arg) => activate(project, &LockFile::find(project, arg.id)?)?,
+    }
+    Ok(ExitCode::SUCCESS)
+}
+
+fn new(project: &Project, args: NewArgs) -> Result<()> {
+    let draft = Draft {
+        utterance: args.words.join(" "),
+        goal: args.goal,
+        keep: args.keep.concat(),
+        deny: args.deny,
+        budget_files: args.budget_files,
+        max_files: args.max_files,
+        max_lines: args.max_lines,
+        verify_command: args.verify_command,
+        verify_timeout_ms: args.verify_timeout,
+        profile: args.profile,
+    };
+    // The state outlives a clone that is deleted and made again. A new lock must not inherit an old one's baseline.
+    let approved = standings(project)?.iter().map(|standing| standing.id).max();
+    let id = LockFile::reserve_id(project, approved)?;
+    let file = LockFile::create(project, draft.into_lock(project, id, format!("{:.3}", jiff::Timestamp::now())))?;
+    print(&format!("drafted {id} → {}\n", file.name()))?;
+    if args.activate {
+        return activate(project, &file);
+    }
+    print(&view::terms(&file.lock))?;
+    print(&view::objections(&file.lock.check(project)))?;
+    print(&format!("Read or edit the file, then approve it: cdir lock activate {id}\n"))
+}
+
+fn ls(project: &Project) -> Result<()> {
+    let (files, standings) = (LockFile::all(project)?, standings(project)?);
+    let mut rows = Vec::new();
+    for (id, file) in &files {
+        let row = match file {
+            Ok(file) => view::row(&file.lock, &Approval::of(project, file, &standings)),
+            Err(error) => view::broken_row(*id, "invalid", &error.to_string()),
+        };
+        rows.push((*id, row));
+    }
+    for standing in standings.iter().filter(|standing| !files.contains_key(&standing.id)) {
+        rows.push((standing.id, view::broken_row(standing.id, "missing", "approved here, but its file is gone")));
+    }
+    if rows.is_empty() {
+        return print("No locks yet. Draft one: cdir lock new \"what you want done\" --budget-files PATH\n");
+    }
+    rows.sort();
+    print(&rows.into_iter().map(|(_, row)| row).collect::<String>())
+}
+
+fn show(project: &Project, file: &LockFile) -> Result<()> {
+    print(&view::page(file, &Approval::of(project, file, &standings(project)?)))
+}
+
+fn check(project: &Project, file: &LockFile) -> Result<ExitCode> {
+    let (id, checked) = (file.lock.id, examine(project, file).0);
+    print(&view::objections(&checked))?;
+    match checked.errors.len() {
+        0 => print(&format!("{id}: valid\n")).map(|()| ExitCode::SUCCESS),
+        errors => print(&format!("{id}: INVALID ({errors} error(s))\n")).map(|()| ExitCode::FAILURE),
+    }
+}
+
+fn activate(project: &Project, file: &LockFile) -> Result<()> {
+    let id = file.lock.id;
+    if file.lock.status == Status::Abandoned {
+        bail!("{id} is abandoned and cannot be approved; draft another with `cdir lock new`");
+    }
+    let (checked, contract) = examine(project, file);
+    let Some(contract) = contract.filter(|_| checked.errors.is_empty()) else {
+        print(&view::objections(&checked))?;
+        bail!("{id} is not valid, so it was not approved; fix the errors above and try again");
+    };
+    let mut oracle = Oracle::start(project)?;
+    let earlier = oracle.standings()?.into_iter().find(|standing| standing.id == id);
+    let edits = earlier.map(|standing| edits(&standing.approved, &contract)).unwrap_or_default();
+    oracle.approve(id, contract)?;
+    if let Err(error) = file.set_status(Status::Active) {
+        render::warn(&error.to_string());
+    }
+    print(&format!("{id} is now active\n"))?;
+    print(&view::terms(&file.lock))?;
+    print(&view::objections(&checked))?;
+    print(&view::edits("Changed since the last approval", &edits))?;
+    print(&format!("Start the work: cdir run {id} -- COMMAND\n"))
+}
+
+/// What speaks against approving `file`, and the very texts that were examined, if they could be read.
+fn examine(project: &Project, file: &LockFile) -> (Checked, Option<Contract>) {
+    let mut checked = file.lock.check(project);
+    let contract = contract(project, file).map_err(|error| checked.errors.push(error.to_string())).ok();
+    if let Some(text) = contract.as_ref().and_then(|contract| contract.policy.as_deref()) {
+        match Policy::parse(text, Policy::FILE) {
+            Ok(policy) => checked.policy(&policy),
+            Err(error) => checked.errors.push(error.to_string()),
+        }
+    }
+    (checked, contract)
+}
+
+/// The lock with the project's policy and checks, as they are on disk now.
+pub fn contract(project: &Project, file: &LockFile) -> Result<Contract, yaml::FileError> {
+    let read = |name| yaml::read(&project.root.join(name), name);
+    Ok(Contract { lock: file.text.clone(), policy: read(Policy::FILE)?, checks: read(CHECKS_FILE)? })
+}
+
+/// Where nothing was ever approved there is no state, and a mere look should not make any.
+fn standings(project: &Project) -> Result<Vec<Standing>> {
+    let state = project.state_dir();
+    let exists = state.try_exists().with_context(|| format!("cannot read {}", state.display()))?;
+    if exists { Oracle::start(project)?.standings() } else { Ok(Vec::new()) }
+}
+
+/// How one of the three approved files has changed.
+struct Edit {
+    file: &'static str,
+    diff: String,
+}
+
+fn edits(approved: &Contract, now: &Contract) -> Vec<Edit> {
+    let by_text = |old: &Option<String>, new: &Option<String>| {
+        (old != new).then(|| short_diff(old.as_deref().unwrap_or_default(), new.as_deref().unwrap_or_default()))
+    };
+    let lock = match (Lock::parse(&approved.lock, ""), Lock::parse(&now.lock, "")) {
+        (Ok(old), Ok(new)) => old.difference(&new),
+        _ => Some(short_diff(&approved.lock, &now.lock)),
+    };
+    let meaning = |text: &Option<String>| text.as_deref().map_or(Ok(Policy::default()), |text| Policy::parse(text, ""));
+    let policy = by_text(&approved.policy, &now.policy).filter(|_| meaning(&approved.policy) != meaning(&now.policy));
+    [("the lock", lock), (Policy::FILE, policy), (CHECKS_FILE, by_text(&approved.checks, &now.checks))]
+        .into_iter()
+        .filter_map(|(file, diff)| Some(Edit { file, diff: diff? }))
+        .collect()
+}
+
+/// Where a lock stands on this machine. The work can write the file's `status`, so the oracle's word comes first.
+struct Approval {
+    status: Status,
+    /// The file claims an approval that the oracle does not know of.
+    foreign: bool,
+    edits: Vec<Edit>,
+}
+
+impl Approval {
+    fn of(project: &Project, file: &LockFile, standings: &[Standing]) -> Self {
+        let Some(standing) = standings.iter().find(|standing| standing.id == file.lock.id) else {
+            let status = file.lock.status;
+            return Self { status, foreign: !matches!(status, Status::Draft | Status::Abandoned), edits: Vec::new() };
+        };
+        let edits = match contract(project, file) {
+            Ok(now) => edits(&standing.approved, &now),
+            Err(error) => vec![Edit { file: "the policy or checks", diff: error.to_string() }],
+        };
+        let status = match standing.verdict {
+            None => Status::Active,
+            Some(Verdict::Verified) => Status::Verified,
+            Some(Verdict::Failed) => Status::Failed,
+            Some(Verdict::Incomplete) => Status::Incomplete,
+        };
+        Self { status, foreign: false, edits }
+    }
+}
