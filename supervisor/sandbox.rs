@@ -2,7 +2,7 @@
 
 use std::ffi::OsString;
 use std::fs::{self, Permissions};
-use std::os::unix::fs::PermissionsExt;
+use std::os::unix::fs::{MetadataExt, PermissionsExt};
 use std::path::Path;
 use std::process::ExitCode;
 use std::{env, io};
@@ -35,6 +35,11 @@ impl Work {
         }
         let Grants { read, write, hide, read_only, notes } = Grants::for_work(project);
         notes.iter().for_each(|note| render::warn(note));
+        if nix::unistd::geteuid().is_root() && project.tree.metadata().is_ok_and(|tree| tree.uid() != 0) {
+            render::warn(
+                "root has no special rights in the sandbox, and this tree is another user's; run as its owner",
+            );
+        }
         let rules = Rules { read, write, hide, read_only, binds: Vec::new(), temp: folder.into() };
         let job = Job { argv: argv.into(), env: environment.vars, cwd: cwd.into(), tier, rules, timeout: None };
         Ok(Self { job, stdout_to_stderr: false, _scratch: scratch })

@@ -54,12 +54,13 @@ impl Grants {
         grants
     }
 
-    /// For a probe: it writes nothing and cannot read the tree. The caller adds the mirror.
+    /// For a probe: it writes nothing and cannot read the tree or its git folders. The caller grants beneath those.
     ///
     /// This reads the user's home and the state folder, so call it before confining the process.
     pub fn for_probe(project: &Project) -> Self {
         let mut grants = Self::shared(project);
         grants.hide.push(project.tree.clone());
+        grants.hide.extend(Some(project.common_dir.clone()).filter(|folder| !folder.starts_with(&project.tree)));
         grants
     }
 

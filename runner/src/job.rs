@@ -29,7 +29,8 @@ pub struct Rules {
     pub read: Vec<PathBuf>,
     #[serde(with = "paths")]
     pub write: Vec<PathBuf>,
-    /// Beats a grant at or above it. A grant strictly beneath it stands.
+    /// Beats a grant at or above it. A grant strictly beneath it stands, unless it follows a symlink there.
+    /// The `landlock` tier refuses to hide a path inside a writable grant.
     #[serde(with = "paths")]
     pub hide: Vec<PathBuf>,
     /// Existing paths inside a writable grant. Only the `namespaces` tier enforces this.

@@ -4,11 +4,13 @@ use std::collections::BTreeMap;
 use std::fs;
 use std::path::{Component, Path, PathBuf};
 
-use crate::error::Step;
 use crate::{Error, Result, Rules};
 
 /// The kernel's own limit on symlinks in one path.
 const MAX_LINKS: usize = 40;
+
+/// Symlinks, and what each holds.
+type Links = BTreeMap<PathBuf, PathBuf>;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Access {
@@ -23,29 +25,36 @@ pub struct Layout {
     pub entries: BTreeMap<PathBuf, Access>,
     /// For an entry that shows another path's content, that path.
     pub sources: BTreeMap<PathBuf, PathBuf>,
-    /// The symlinks on the way to a grant, and what each holds.
-    pub links: BTreeMap<PathBuf, PathBuf>,
+    /// The symlinks on the way to the grants.
+    pub links: Links,
 }
 
 impl Layout {
     pub fn of(rules: &Rules) -> Result<Self> {
         let mut layout = Self::default();
+        let hidden = rules.hide.iter().map(|path| Ok(resolve(path)?.0)).collect::<Result<Vec<_>>>()?;
+        // What is hidden is not trusted: a symlink in a probe's hidden work tree is the work's to aim.
+        let diverted = |links: &Links| links.keys().any(|link| hidden.iter().any(|folder| link.starts_with(folder)));
         let mut wanted = BTreeMap::new();
         let temp = Some(&rules.temp).filter(|temp| !temp.as_os_str().is_empty());
         let read = rules.read.iter().map(|path| (path, Access::Read));
-        for (path, access) in read.chain(rules.write.iter().chain(temp).map(|path| (path, Access::Write))) {
-            if path.exists() {
-                wanted.insert(resolve(path, &mut layout.links)?, access);
+        let write = rules.write.iter().chain(temp).map(|path| (path, Access::Write));
+        for (path, access) in read.chain(write).filter(|(path, _)| path.exists()) {
+            let (real, links) = resolve(path)?;
+            if !diverted(&links) {
+                wanted.insert(real, access);
+                layout.links.extend(links);
             }
         }
-        for path in &rules.hide {
-            wanted.insert(resolve(path, &mut BTreeMap::new())?, Access::Hidden);
-        }
+        wanted.extend(hidden.iter().map(|path| (path.clone(), Access::Hidden)));
         for bind in &rules.binds {
-            let to = resolve(&bind.to, &mut layout.links)?;
-            let from = fs::canonicalize(&bind.from).step(format_args!("find {:?}", bind.from))?;
+            let ((from, from_links), (to, to_links)) = (resolve(&bind.from)?, resolve(&bind.to)?);
+            if diverted(&from_links) || diverted(&to_links) {
+                return Err(Error::Refused(format!("cannot show {:?} in the sandbox through a symlink", bind.from)));
+            }
             wanted.insert(to.clone(), if bind.writable { Access::Write } else { Access::Read });
             layout.sources.insert(to, from);
+            layout.links.extend(to_links);
         }
         for (path, access) in wanted {
             layout.add(path, access);
@@ -79,17 +88,18 @@ impl Layout {
     }
 }
 
-/// Follows symlinks, noting each in `links`. What does not exist is kept as written.
-fn resolve(path: &Path, links: &mut BTreeMap<PathBuf, PathBuf>) -> Result<PathBuf> {
+/// The real path, and the symlinks on the way to it. What does not exist is kept as written.
+fn resolve(path: &Path) -> Result<(PathBuf, Links)> {
     if !path.is_absolute() {
         return Err(Error::Refused(format!("the sandbox rule for {path:?} needs an absolute path")));
     }
     let mut real = PathBuf::new();
     let mut rest = path.to_owned();
+    let mut links = Links::new();
     let mut followed = 0;
     loop {
         let mut parts = rest.components();
-        let Some(part) = parts.next() else { return Ok(real) };
+        let Some(part) = parts.next() else { return Ok((real, links)) };
         let mut next = parts.as_path().to_owned();
         match part {
             Component::CurDir => {}
@@ -147,6 +157,17 @@ mod tests {
         let binds = vec![Bind { from: top.join("mirror"), to: top.join("tree"), writable: true }];
         let layout = Layout::of(&Rules { hide: vec![top.join("tree")], binds, ..Rules::default() }).unwrap();
         assert_eq!(layout.entries, [(top.join("tree"), Access::Write)].into());
+    }
+
+    #[test]
+    fn a_symlink_in_a_hidden_folder_grants_nothing() {
+        let (_scratch, top) = folders(&["tree", "private"]);
+        let objects = top.join("tree/objects");
+        std::os::unix::fs::symlink("../private", &objects).unwrap();
+        let mut rules = Rules { read: vec![objects.clone()], hide: vec![top.join("tree")], ..Rules::default() };
+        assert_eq!(Layout::of(&rules).unwrap().entries, [(top.join("tree"), Access::Hidden)].into());
+        rules.binds.push(Bind { from: objects, to: top.join("elsewhere"), writable: false });
+        assert!(Layout::of(&rules).is_err());
     }
 
     #[test]

@@ -33,7 +33,8 @@ pub fn includes(task: Pid) -> bool {
 pub fn signal(group: Option<Pid>, signal: i32) -> nix::Result<()> {
     let chosen = |pid: &Pid| group.is_none_or(|group| getpgid(Some(*pid)) == Ok(group)) && includes(*pid);
     let members: Vec<Pid> = processes().unwrap_or_default().into_iter().filter(chosen).collect();
-    members.into_iter().map(|pid| sys::signal_process(pid, signal)).fold(Err(Errno::ESRCH), |all, one| all.or(one))
+    let reached = members.into_iter().filter(|pid| sys::signal_process(*pid, signal).is_ok()).count();
+    if reached > 0 { Ok(()) } else { Err(Errno::ESRCH) }
 }
 
 /// Kills and collects children until the kernel says that there are none.

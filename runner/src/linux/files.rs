@@ -3,7 +3,7 @@
 use std::fs::{self, File};
 use std::io;
 use std::os::fd::AsFd;
-use std::os::unix::fs::{FileTypeExt, OpenOptionsExt};
+use std::os::unix::fs::FileTypeExt;
 use std::path::{Path, PathBuf};
 
 use landlock::{
@@ -12,11 +12,11 @@ use landlock::{
 };
 use nix::fcntl::{FcntlArg, OFlag, fcntl};
 
-use super::DEVICES;
 use super::plan::Plan;
-use crate::Result;
+use super::{DEVICES, sys};
 use crate::error::Step;
 use crate::layout::{Access, Layout};
+use crate::{Error, Result};
 
 type Rights = BitFlags<AccessFs>;
 
@@ -73,7 +73,16 @@ impl FileRules {
         for (path, access) in &layout.entries {
             match access {
                 Access::Read => rules.allow_around(path, READ, layout)?,
-                Access::Write => rules.allow_around(path, WRITE, layout)?,
+                Access::Write => match layout.hidden_beneath(path).first() {
+                    // Granted entry by entry, the folder could not be listed or added to, and git would skip files.
+                    Some(hidden) => {
+                        return Err(Error::Refused(format!(
+                            "the landlock sandbox cannot hide {hidden:?} inside the writable {path:?}; \
+                             move it out (CDIR_STATE_DIR moves cdir's state), or use --sandbox namespaces"
+                        )));
+                    }
+                    None => rules.allow(path, WRITE)?,
+                },
                 Access::Hidden => {}
             }
         }
@@ -139,9 +148,7 @@ impl FileRules {
     /// What cannot be opened, or has become a symlink, stays denied.
     fn allow(&mut self, path: impl AsRef<Path>, rights: Rights) -> Result<()> {
         let path = path.as_ref();
-        let Ok(file) = File::options().read(true).custom_flags(libc::O_PATH | libc::O_NOFOLLOW).open(path) else {
-            return Ok(());
-        };
+        let Ok(file) = sys::open_exactly(path).map(File::from) else { return Ok(()) };
         let folder = file.metadata().step(format_args!("inspect {path:?}"))?.is_dir();
         let rights = rights & if folder { AccessFs::from_all(self.abi) } else { AccessFs::from_file(self.abi) };
         if rights.is_empty() { Ok(()) } else { self.add(&file, rights).step(format_args!("grant {path:?}")) }
@@ -150,17 +157,4 @@ impl FileRules {
     fn add(&mut self, file: &File, rights: Rights) -> std::result::Result<(), landlock::RulesetError> {
         (&mut self.ruleset).add_rule(PathBeneath::new(file, rights)).map(drop)
     }
-}
-
-/// Says where granting entry by entry gets in the command's way.
-pub fn narrowed(layout: &Layout) -> Vec<String> {
-    let writable = layout.entries.iter().filter(|(_, access)| **access == Access::Write);
-    writable
-        .filter_map(|(path, _)| {
-            let hidden = *layout.hidden_beneath(path).first()?;
-            Some(format!(
-                "No file can be created or removed directly in {path:?}, because it holds the hidden {hidden:?}."
-            ))
-        })
-        .collect()
 }

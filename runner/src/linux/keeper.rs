@@ -15,7 +15,7 @@ use nix::unistd::{Pid, setpgid};
 
 use super::enter::{self, Progress};
 use super::plan::Plan;
-use super::{broker, family, files, sys};
+use super::{broker, family, sys};
 use crate::channel::{Channel, Order, retry};
 use crate::error::Step;
 use crate::helper::quit;
@@ -77,11 +77,7 @@ impl Sandbox {
             Ok((Progress::Failed(error), _)) => return Err(error),
             _ => return Err(Error::Refused("the sandbox was killed while it was being set up".into())),
         }
-        let mut gaps = plan.gaps();
-        if tier == Tier::Landlock {
-            gaps.extend(files::narrowed(&layout));
-        }
-        Ok(Self { tier, first, progress, gaps })
+        Ok(Self { tier, first, progress, gaps: plan.gaps() })
     }
 
     /// Returns when the command has ended or must be ended.

@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 
 use libc::{MOUNT_ATTR_NODEV, MOUNT_ATTR_NOEXEC, MOUNT_ATTR_NOSUID, MOUNT_ATTR_RDONLY};
 use nix::errno::Errno;
-use nix::fcntl::{AT_FDCWD, OFlag, open, openat};
+use nix::fcntl::{OFlag, open, openat};
 use nix::mount::{MntFlags, MsFlags, mount, umount2};
 use nix::sys::stat::{Mode, fstat, mkdirat};
 use nix::unistd::{fchdir, pivot_root, symlinkat};
@@ -64,7 +64,7 @@ pub fn enter(layout: &Layout, read_only: &[PathBuf]) -> Result<()> {
             for pin in pins {
                 let place = reach(&opened, pin, None);
                 place
-                    .and_then(|place| sys::attach_mount(sys::clone_mounts(&place, Path::new(""))?, &place))
+                    .and_then(|place| sys::attach_mount(sys::clone_mounts(&place)?, &place))
                     .step(format_args!("pin {:?}", path.join(pin)))?;
             }
             sys::attach_mount(&cover, &opened).step(format_args!("cover the pins in {path:?}"))?;
@@ -176,7 +176,7 @@ impl Mount {
         let memory = |mode: &CStr| sys::new_mount(c"tmpfs", &[(c"mode", mode)], PLAIN);
         match self {
             Self::Host(path, restrictions) => {
-                let mount = sys::clone_mounts(AT_FDCWD, path)?;
+                let mount = sys::clone_mounts(sys::open_exactly(path)?)?;
                 sys::restrict_mount(&mount, *restrictions, true).map(|()| mount)
             }
             Self::Empty => memory(c"755"),

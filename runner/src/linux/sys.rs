@@ -6,9 +6,10 @@ use std::path::Path;
 use std::{mem, ptr};
 
 use libc::{c_long, c_uint, syscall};
+use nix::Result;
 use nix::errno::Errno;
+use nix::fcntl::{AT_FDCWD, OFlag, OpenHow, ResolveFlag, openat2};
 use nix::unistd::Pid;
-use nix::{NixPath, Result};
 
 use crate::Exit;
 
@@ -78,13 +79,17 @@ pub fn borrow_fd(process: Pid, fd: RawFd) -> Result<OwnedFd> {
     }
 }
 
-/// A detached copy of the mounts at and beneath `path`, which starts from `folder`.
-pub fn clone_mounts(folder: impl AsFd, path: &Path) -> Result<OwnedFd> {
+/// A handle on a path that was resolved earlier. Fails if a symlink has been put in its way since.
+pub fn open_exactly(path: &Path) -> Result<OwnedFd> {
+    let how = OpenHow::new().flags(OFlag::O_PATH | OFlag::O_CLOEXEC).resolve(ResolveFlag::RESOLVE_NO_SYMLINKS);
+    openat2(AT_FDCWD, path, how)
+}
+
+/// A detached copy of the mounts at and beneath `place`.
+pub fn clone_mounts(place: impl AsFd) -> Result<OwnedFd> {
     let flags = libc::OPEN_TREE_CLONE | libc::OPEN_TREE_CLOEXEC | (libc::AT_RECURSIVE | libc::AT_EMPTY_PATH) as c_uint;
-    // SAFETY: the path outlives the call, which returns a new descriptor.
-    path.with_nix_path(|path| unsafe {
-        new_fd(syscall(libc::SYS_open_tree, folder.as_fd().as_raw_fd(), path.as_ptr(), flags))
-    })?
+    // SAFETY: the call reads a static string, and returns a new descriptor.
+    unsafe { new_fd(syscall(libc::SYS_open_tree, place.as_fd().as_raw_fd(), c"".as_ptr(), flags)) }
 }
 
 /// A detached mount of a new file system.
