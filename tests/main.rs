@@ -3,6 +3,9 @@
 mod approving;
 mod demo;
 mod drafting;
+mod mirror;
+mod oracle;
+mod protected;
 mod reports;
 mod sandbox_command;
 mod sandbox_files;
@@ -10,4 +13,5 @@ mod sandbox_processes;
 mod sandbox_sockets;
 mod sandbox_tools;
 mod scene;
+mod scope;
 mod usage;
