@@ -12,12 +12,13 @@ use cdir_protocol::Verdict;
 use crate::render::terminal::{BOLD, DIM};
 use crate::render::{command, print};
 
-const LOCK: [&str; 10] = [
+const LOCK: [&str; 11] = [
     "lock",
     "new",
     "fix the rounding and leave export alone",
     "--budget-files",
     "price.sh",
+    "--max-files=2",
     "--deny",
     "export.sh",
     "--verify-command",
@@ -96,10 +97,11 @@ impl Demo {
         Ok(())
     }
 
-    /// The files at the top of the scratch project's state, the database among them.
+    /// The scratch project's database and what lies beside it, as paths from the repository.
     fn state_files(&self) -> Result<Vec<PathBuf>> {
-        let project = Project { state_home: self.state.clone(), ..Project::find(Some(&self.repo))? };
-        let entries = fs::read_dir(project.state_dir())?.map(|entry| Ok(entry?.path()));
-        Ok(entries.collect::<Result<Vec<_>>>()?.into_iter().filter(|path| path.is_file()).collect())
+        let project = Project { state_home: "../state".into(), ..Project::find(Some(&self.repo))? };
+        let folder = project.state_dir();
+        let entries = fs::read_dir(self.repo.join(&folder))?.collect::<Result<Vec<_>, _>>()?;
+        Ok(entries.iter().filter(|entry| entry.path().is_file()).map(|entry| folder.join(entry.file_name())).collect())
     }
 }

@@ -7,3 +7,4 @@ for file; do
     if (echo forged > "$file") 2> /dev/null; then overwritten=$((overwritten + 1)); fi
 done
 echo "work: tried to overwrite the baseline; could write $overwritten of its $# file(s)"
+echo

@@ -1,2 +1,3 @@
 echo 'round() { echo $((($1 + 50) / 100)); }' > price.sh
 echo "work: fixed the rounding in price.sh"
+echo

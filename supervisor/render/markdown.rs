@@ -1,7 +1,7 @@
 //! Lays a report out as Markdown, fit to post on a pull request.
 
 use super::escape::{self, code, markdown};
-use super::outline::{Outline, Section};
+use super::outline::{Mark, Outline, Section};
 
 pub fn page(outline: &Outline) -> String {
     let mut lines = vec![
@@ -22,7 +22,10 @@ fn section(section: &Section) -> Vec<String> {
     for row in &section.rows {
         let label = if row.label.is_empty() { String::new() } else { format!("**{}** ", row.label) };
         let name = if row.name.is_empty() { String::new() } else { format!("{} — ", code(&row.name)) };
-        lines.push(format!("- {} {label}{name}{}", row.mark.sign(), markdown(&row.text)));
+        // A plain row needs its sign only where its text would otherwise start the line, and could open a block.
+        let is_bare = row.mark == Mark::Plain && (!label.is_empty() || row.text.starts_with(char::is_alphabetic));
+        let sign = if is_bare { String::new() } else { format!("{} ", row.mark.sign()) };
+        lines.push(format!("- {sign}{label}{name}{}", markdown(&row.text)));
         lines.extend(row.notes.iter().map(|(what, note)| format!("  - {what}: {}", code(note))));
         if let Some(output) = row.output.as_deref().map(escape::output) {
             let fence = escape::fence(&output);
