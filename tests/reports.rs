@@ -66,3 +66,21 @@ fn a_terminal_gets_colour_unless_no_color_is_set() {
     scene.env("NO_COLOR", "1");
     on_terminal().never_says("\u{1b}");
 }
+
+#[test]
+fn a_check_that_timed_out_is_listed_as_unchecked() {
+    let scene = Scene::new();
+    scene.lock(&["--verify-command", "sleep 600", "--verify-timeout", "50"]);
+    scene.run("true").incomplete();
+    let report = scene.cdir(&["report", "IL-0001"]).exits(1).says("\n\nNot verified — ");
+    report.says("Unchecked (1):\n  ? verifyCommand · sleep 600 — timed out");
+}
+
+#[test]
+fn a_waived_budget_is_not_called_the_agreed_scope() {
+    let scene = judged("true");
+    scene.run("touch extra").violates("OUT-OF-BUDGET: extra");
+    scene.run_with(&["--allow-expand"], "true").verified();
+    scene.verify().verified();
+    scene.cdir(&["report", "IL-0001"]).says("Waived by --allow-expand (1)").never_says("within the agreed scope");
+}

@@ -69,7 +69,8 @@ pub fn skip(reason: &str) {
 
 /// Writes past the test harness, which hides what a passing test prints.
 fn say(message: &str) {
-    writeln!(io::stderr(), "{}: {message}", thread::current().name().unwrap_or_default()).unwrap();
+    let line = format!("{}: {message}\n", thread::current().name().unwrap_or_default());
+    io::stderr().write_all(line.as_bytes()).unwrap();
 }
 
 pub struct Scene {
