@@ -43,6 +43,9 @@ fn new(project: &Project, args: NewArgs) -> Result<()> {
     let approved = standings(project)?.iter().map(|standing| standing.id).max();
     let id = LockFile::reserve_id(project, approved)?;
     let file = LockFile::create(project, draft.into_lock(project, id, format!("{:.3}", jiff::Timestamp::now())))?;
+    if project.state_dir().exists() {
+        Oracle::start(project)?.tell(&cdir_protocol::Request::Drafted { id, text: file.text.clone() })?;
+    }
     print(&format!("drafted {id} → {}\n", file.name()))?;
     if args.activate {
         return activate(project, &file);

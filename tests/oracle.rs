@@ -86,6 +86,7 @@ fn the_oracle_is_a_confined_process_in_its_own_session() {
         let status = fs::read_to_string(format!("/proc/{oracle}/status")).unwrap();
         let session = nix::unistd::getsid(Some(oracle)).unwrap();
         scene.run("true").refused("repository busy");
+        scene.cdir(&["lock", "new", "the owner drafts the next job meanwhile"]).exits(0);
         scene.write("signal.go", "");
         assert!(run.wait_with_output().unwrap().status.success());
         assert!(status.contains("NoNewPrivs:\t1") && status.contains("Seccomp:\t2"), "{status}");
@@ -129,6 +130,24 @@ fn a_run_without_a_sandbox_says_so_in_every_later_report() {
     let report = scene.run("true").verified().json();
     assert_eq!(report["sandbox"]["tier"], "off");
     assert!(report["sandbox"]["gaps"].to_string().contains("baseline"), "{report}");
+}
+
+#[test]
+fn a_state_folder_that_is_reached_through_the_tree_is_refused() {
+    let scene = Scene::new();
+    scene.draft(&["--budget-files", "a"]);
+    scene.sh("mkdir ../outside; ln -s ../outside link");
+    for state in ["state", "link/state"] {
+        scene.env("CDIR_STATE_DIR", scene.path(state));
+        scene.cdir(&["lock", "activate", "IL-0001"]).refused("set CDIR_STATE_DIR");
+    }
+}
+
+#[test]
+fn a_repository_whose_path_is_not_utf8_is_judged() {
+    let scene = Scene::new();
+    scene.sh(r#"odd=$(printf '../caf\351'); git clone -q . "$odd"; cd "$odd"
+        $CDIR lock new job --budget-files a --verify-command 'test -e a' --activate; $CDIR run IL-0001 -- touch a"#);
 }
 
 #[test]

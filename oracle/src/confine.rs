@@ -23,8 +23,8 @@ pub struct Confined {
 
 pub fn confine(Open { project, tier }: Open) -> Result<Confined> {
     ensure!(
-        !project.state_home.starts_with(&project.tree) || Some(&project.tree) == env::home_dir().as_ref(),
-        "cdir's state folder {} lies inside the work tree; set CDIR_STATE_DIR to a folder outside it",
+        !project.state_is_in_tree(),
+        "cdir's state folder {} lies in the work tree, or is reached through it; set CDIR_STATE_DIR to a folder outside it",
         project.state_home.display()
     );
     if !project.state_home.exists() {
@@ -45,16 +45,20 @@ pub fn confine(Open { project, tier }: Open) -> Result<Confined> {
     };
     let tier: Tier = tier.parse().map_err(|error| anyhow!("{error}"))?;
     let users_ignores = users_ignores(&project);
-    let grants = Grants::for_probe(&project);
+    let (grants, gaps) = (Grants::for_probe(&project), cdir_runner::gaps(tier));
     let launcher = Launcher::start()?;
     let mirror = Mirror::new(&project, tier)?;
 
     let mut read = vec![project.tree.clone(), project.common_dir.clone(), busy];
-    read.extend(borrowed_objects(&project));
+    read.extend(
+        borrowed_objects(&project)
+            .into_iter()
+            .filter(|folder| grants.read.iter().any(|granted| folder.starts_with(granted))),
+    );
     read.extend(mirror.outside_site_packages().iter().cloned());
     cdir_runner::confine_self(tier, &read, &[state.clone(), project.mirror_dir()])?;
 
-    let prober = Prober::new(launcher, tier, grants, mirror, Store::open(&state)?);
+    let prober = Prober::new(launcher, tier, gaps, grants, mirror, Store::open(&state)?);
     Ok(Confined { project, users_ignores, prober: Some(prober) })
 }
 
@@ -71,7 +75,7 @@ fn users_ignores(project: &Project) -> Vec<u8> {
     file.is_file().then(|| fs::read(file).ok()).flatten().unwrap_or_default()
 }
 
-/// The object folders of the repositories that this one borrows from.
+/// The object folders of the repositories that this one borrows from. The work can write that list.
 fn borrowed_objects(project: &Project) -> Vec<PathBuf> {
     let objects = project.common_dir.join("objects");
     let listed = objects.join("info/alternates").is_file();

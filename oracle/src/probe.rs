@@ -42,8 +42,15 @@ pub struct Probed {
 }
 
 impl Prober {
-    pub fn new(launcher: Launcher, tier: Tier, grants: Grants, mirror: Mirror, store: Store) -> Self {
-        Self { launcher, tier, gaps: cdir_runner::gaps(tier), grants, mirror, store }
+    pub fn new(
+        launcher: Launcher,
+        tier: Tier,
+        gaps: Vec<String>,
+        grants: Grants,
+        mirror: Mirror,
+        store: Store,
+    ) -> Self {
+        Self { launcher, tier, gaps, grants, mirror, store }
     }
 
     pub fn run(&mut self, probe: Probe) -> Result<Probed> {

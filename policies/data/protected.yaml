@@ -29,7 +29,7 @@ steering: [AGENTS.md, CLAUDE.md, GEMINI.md, ".cursor/rules/**"]
 # case; `*` is any text.
 gitSettings: [
   "alias.*", "browser.*", "core.alternaterefscommand=*", "core.askpass=*", "core.attributesfile=*", "core.editor=*",
-  "core.fsmonitor=*", "core.gitproxy=*", "core.hookspath=*", "core.pager=*", "core.sshcommand=*",
+  "core.excludesfile=*", "core.fsmonitor=*", "core.gitproxy=*", "core.hookspath=*", "core.pager=*", "core.sshcommand=*",
   "credential.*helper=*", "diff.*command=*", "diff.*textconv=*", "diff.external=*", "difftool.*", "filter.*",
   "gc.recentobjectshook=*", "gpg.*command=*", "gpg.*program=*", "guitool.*", "hook.*", "imap.tunnel=*", "include.*",
   "includeif.*", "init.templatedir=*", "instaweb.*", "interactive.difffilter=*", "lfs.customtransfer.*",

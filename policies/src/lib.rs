@@ -15,7 +15,7 @@ pub use glob::{Glob, GlobError, GlobSet};
 pub use ignored::IGNORED;
 pub use lock::{Assumption, Budget, Keep, KeepKind, Lock, LockFile, Status};
 pub use lock_id::LockId;
-pub use path::RepoPath;
+pub use path::{RepoPath, as_os_string};
 pub use policy::Policy;
 pub use project::{Project, ProjectError};
 pub use protected::{PROTECTED, Protection};

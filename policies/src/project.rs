@@ -17,13 +17,18 @@ use crate::RepoPath;
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Project {
     /// The folder that holds `.codedirector/`. Paths in locks are relative to it.
+    #[serde(with = "crate::as_os_string")]
     pub root: PathBuf,
     /// The top of the git work tree: `root` or a folder above it.
+    #[serde(with = "crate::as_os_string")]
     pub tree: PathBuf,
+    #[serde(with = "crate::as_os_string")]
     pub git_dir: PathBuf,
     /// The git folder that a clone's worktrees share.
+    #[serde(with = "crate::as_os_string")]
     pub common_dir: PathBuf,
     /// Holds the state of all the user's projects. It need not exist yet.
+    #[serde(with = "crate::as_os_string")]
     pub state_home: PathBuf,
 }
 
@@ -76,14 +81,25 @@ impl Project {
         }
     }
 
+    /// Whether the work could reach the state, or swap a symlink on the way to it.
+    pub fn state_is_in_tree(&self) -> bool {
+        let inside = |path: &Path| path.canonicalize().is_ok_and(|path| path.starts_with(&self.tree));
+        self.state_home.starts_with(&self.tree)
+            || Self::state_home_as_given().is_ok_and(|given| given.ancestors().any(inside))
+    }
+
     /// `$CDIR_STATE_DIR`, else `cdir` in the user's state folder.
-    pub fn state_home() -> Result<PathBuf, ProjectError> {
+    fn state_home_as_given() -> Result<PathBuf, ProjectError> {
         let variable = |name| env::var_os(name).filter(|value| !value.is_empty()).map(PathBuf::from);
         let chosen = variable("CDIR_STATE_DIR")
             .or_else(|| Some(variable("XDG_STATE_HOME").filter(|path| path.is_absolute())?.join("cdir")))
             .or_else(|| Some(env::home_dir()?.join(".local/state/cdir")))
             .ok_or(ProjectError::NoStateHome)?;
-        let chosen = std::path::absolute(&chosen).map_err(|error| ProjectError::Io(chosen, error))?;
+        std::path::absolute(&chosen).map_err(|error| ProjectError::Io(chosen, error))
+    }
+
+    pub fn state_home() -> Result<PathBuf, ProjectError> {
+        let chosen = Self::state_home_as_given()?;
         let existing = chosen.ancestors().find(|folder| folder.exists()).unwrap_or(&chosen);
         let missing = chosen.components().skip(existing.components().count());
         Ok(missing.fold(real(existing)?, |path, part| path.join(part)))

@@ -20,6 +20,8 @@ pub struct Open {
 pub enum Request {
     /// The owner approves these files. Gets [`Reply::Done`].
     Approve { id: LockId, files: Contract },
+    /// The owner wrote this draft, so a run that is under way is not to blame for it. Gets [`Reply::Done`].
+    Drafted { id: LockId, text: String },
     /// Gets [`Reply::Standings`].
     Standings,
     /// Takes or reuses the baseline and opens an attempt. Gets [`Reply::Begun`].
@@ -72,6 +74,7 @@ pub struct Standing {
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct PutBack {
     /// A folder that the work could not have replaced.
+    #[serde(with = "cdir_policies::as_os_string")]
     pub anchor: PathBuf,
     /// The file, below `anchor`.
     pub path: RepoPath,

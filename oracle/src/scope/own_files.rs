@@ -6,7 +6,7 @@
 use std::collections::BTreeMap;
 
 use anyhow::Result;
-use cdir_policies::{LockFile, Project, RepoPath, Status, lock};
+use cdir_policies::{LockFile, LockId, Project, RepoPath, Status, lock};
 
 use super::{Inquiry, Touch};
 use crate::attempt::is_lock_file;
@@ -33,6 +33,11 @@ pub(super) fn excuse(inquiry: &Inquiry, touches: &mut BTreeMap<RepoPath, Touch>)
                 let approvals =
                     LockFile::id_of(path.file_name()).map(|id| store.history::<Approval>(id)).transpose()?;
                 allowed.extend(approvals.iter().flatten().map(|approval| Some(meaning(&approval.contract.lock))));
+                if let Some(id) = LockFile::id_of(path.file_name()) {
+                    allowed.extend(
+                        store.cached(&draft_name(id))?.map(|text| Some(meaning(&String::from_utf8_lossy(&text)))),
+                    );
+                }
                 let runs = inquiry.attempts.iter().filter_map(|attempt| attempt.left.as_ref());
                 if !runs.flat_map(|left| &left.locks_written).any(|(written, to)| written == path && *to == after) {
                     allowed.push(after);
@@ -50,6 +55,14 @@ pub(super) fn excuse(inquiry: &Inquiry, touches: &mut BTreeMap<RepoPath, Touch>)
     }
     excused.iter().for_each(|path| drop(touches.remove(path)));
     Ok(())
+}
+
+pub fn note_draft(store: &Store, id: LockId, text: &str) -> Result<()> {
+    store.cache(&draft_name(id), text.as_bytes())
+}
+
+fn draft_name(id: LockId) -> String {
+    format!("draft of {id}")
 }
 
 /// Names a file's text, leaving its `status:` aside.

@@ -17,6 +17,7 @@ use crate::baseline::Present;
 use crate::case::{Approval, Case};
 use crate::confine::{Confined, confine};
 use crate::probe::Prober;
+use crate::scope::own_files;
 use crate::store::Store;
 
 /// Answers the supervisor on `socket` until it hangs up.
@@ -64,6 +65,7 @@ impl Session {
     fn answer(&mut self, request: Request, progress: &mut dyn FnMut(&str)) -> Result<Reply> {
         match request {
             Request::Approve { id, files } => Case::approve(&self.store, id, files).map(|()| Reply::Done),
+            Request::Drafted { id, text } => own_files::note_draft(&self.store, id, &text).map(|()| Reply::Done),
             Request::Standings => self.standings().map(Reply::Standings),
             Request::BeginRun { id, command, allow_expand, timeout_ms } => {
                 self.begin_run(id, command, allow_expand, timeout_ms, progress)

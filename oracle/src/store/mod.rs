@@ -35,7 +35,12 @@ impl Store {
             store.migrate()?;
             Ok(store)
         };
-        store().with_context(|| format!("cannot open cdir's state in {}", folder.display()))
+        store().with_context(|| {
+            format!(
+                "cannot open cdir's state in {} (if it is damaged, move it away and approve your locks again)",
+                folder.display()
+            )
+        })
     }
 
     fn migrate(&self) -> Result<()> {
