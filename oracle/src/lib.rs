@@ -11,10 +11,16 @@ mod hash;
 mod ladder;
 mod mirror;
 mod probe;
+#[allow(dead_code)]
+mod results;
+#[allow(dead_code)]
+mod review;
 mod scope;
 mod session;
 mod snapshot;
 mod store;
+#[allow(dead_code)]
+mod syntax;
 mod verdict;
 
 pub use session::serve;

@@ -1,5 +1,6 @@
 //! What cdir's users write (locks, `policy.yaml`, `checks.yaml`) and cdir's own rules, as data files.
 
+mod code;
 mod glob;
 mod ignored;
 pub mod lock;
@@ -11,6 +12,7 @@ mod protected;
 pub mod sandbox;
 pub mod yaml;
 
+pub use code::Code;
 pub use glob::{Glob, GlobError, GlobSet};
 pub use ignored::IGNORED;
 pub use lock::{Assumption, Budget, Keep, KeepKind, Lock, LockFile, Status};

@@ -1,0 +1,64 @@
+//! Static review of the change, for what running the tests cannot show. No I/O.
+
+use cdir_policies::{Code, RepoPath};
+
+/// What a file is to the tests.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Role {
+    /// Rust product code may hold tests too.
+    Product,
+    /// Test code and its helpers.
+    Test,
+    /// Snapshots, fixtures and other data for tests.
+    TestData,
+    /// A runner's or a tool's config, a script that the test command runs, or a file that shadows a runner.
+    Tooling,
+    /// Product, but for the keys that control tests.
+    Manifest,
+}
+
+/// One changed file. A move is a deletion and an addition.
+pub struct Edit {
+    /// From the top of the work tree.
+    pub path: RepoPath,
+    pub role: Role,
+    /// `None` where the file does not exist; empty where it is no text file, or over 2 MiB.
+    pub before: Option<String>,
+    pub after: Option<String>,
+    /// The lock or the policy denies this path.
+    pub denied: bool,
+}
+
+/// A test of the baseline that may be passing for the wrong reason.
+pub struct Suspect {
+    pub path: RepoPath,
+    /// The baseline's text of that file.
+    pub source: String,
+    /// Its tests that failed on the baseline and pass now, by [`crate::syntax`]'s names. Empty if there are none.
+    pub fixed: Vec<String>,
+}
+
+pub struct Change<'a> {
+    pub edits: &'a [Edit],
+    /// The baseline's files with tests that went from red to green or that use the changed code.
+    pub suspects: &'a [Suspect],
+    pub command: &'a str,
+    /// Paths with a conflict in git's index.
+    pub unmerged: &'a [RepoPath],
+    /// The policy forbids any change to an existing test file.
+    pub immutable: bool,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Remark {
+    pub code: Code,
+    pub path: RepoPath,
+    /// From 1.
+    pub line: Option<u32>,
+    /// The test that it is about, by which the owner can allow it.
+    pub test: Option<String>,
+    /// What was seen, as one short clause.
+    pub text: String,
+    /// Clear weakening, which fails the run. Otherwise it is a suspicion. The policy can override either.
+    pub clear: bool,
+}
