@@ -8,6 +8,7 @@ mod case;
 mod confine;
 mod git;
 mod hash;
+mod holdout;
 mod ladder;
 mod mirror;
 mod probe;

@@ -1,5 +1,6 @@
 //! What cdir's users write (locks, `policy.yaml`, `checks.yaml`) and cdir's own rules, as data files.
 
+pub mod checks;
 mod code;
 mod glob;
 mod ignored;
@@ -10,14 +11,17 @@ mod policy;
 mod project;
 mod protected;
 pub mod sandbox;
+mod test_rules;
 pub mod yaml;
 
+pub use checks::Checks;
 pub use code::Code;
 pub use glob::{Glob, GlobError, GlobSet};
 pub use ignored::IGNORED;
 pub use lock::{Assumption, Budget, Keep, KeepKind, Lock, LockFile, Status};
 pub use lock_id::LockId;
 pub use path::{RepoPath, as_os_string};
-pub use policy::Policy;
+pub use policy::{Integrity, Policy, Severity};
 pub use project::{Project, ProjectError};
 pub use protected::{PROTECTED, Protection};
+pub use test_rules::{Allowance, TestRules, TestRulesError};

@@ -39,6 +39,8 @@ pub struct Lock {
     pub verify_timeout_ms: Option<u64>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub verify_covers: Option<Vec<String>>,
+    #[serde(default, deserialize_with = "yaml::or_default", skip_serializing_if = "Waivers::is_empty")]
+    pub tests: Waivers,
     pub budget: Budget,
     #[serde(default, deserialize_with = "yaml::list")]
     pub accept: Vec<String>,
@@ -57,6 +59,22 @@ pub struct Budget {
     pub symbols: Vec<String>,
     pub max_files: u64,
     pub max_lines: u64,
+}
+
+/// Tests that the owner has excused, by id or pattern.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(default, rename_all = "camelCase", deny_unknown_fields)]
+pub struct Waivers {
+    #[serde(deserialize_with = "yaml::texts", skip_serializing_if = "Vec::is_empty")]
+    pub may_change: Vec<String>,
+    #[serde(deserialize_with = "yaml::texts", skip_serializing_if = "Vec::is_empty")]
+    pub may_fail: Vec<String>,
+}
+
+impl Waivers {
+    pub fn is_empty(&self) -> bool {
+        self.may_change.is_empty() && self.may_fail.is_empty()
+    }
 }
 
 /// A promise. Any payload parses on any kind; [`Lock::check`] asks for the one that the kind needs.

@@ -1,18 +1,85 @@
 //! `.codedirector/policy.yaml`: the rules that hold for every lock of a project.
 
+use std::collections::BTreeMap;
+
 use serde::Deserialize;
 
 use crate::yaml::{self, FileError, SchemaVersion};
-use crate::{Glob, GlobSet};
+use crate::{Code, GlobSet};
 
 /// The default is what a project without the file gets.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Deserialize)]
 #[serde(rename_all = "camelCase", deny_unknown_fields)]
 pub struct Policy {
     pub schema_version: SchemaVersion,
-    /// Paths that no lock may change. Each is a valid [`Glob`].
-    #[serde(default, deserialize_with = "globs")]
+    /// Paths that no lock may change. Each is a valid [`crate::Glob`].
+    #[serde(default, deserialize_with = "yaml::globs")]
     pub deny: Vec<String>,
+    #[serde(default, deserialize_with = "yaml::or_default")]
+    pub tests: TestPolicy,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Eq, Deserialize)]
+#[serde(default, rename_all = "camelCase", deny_unknown_fields)]
+pub struct TestPolicy {
+    pub integrity: Integrity,
+    #[serde(deserialize_with = "yaml::globs")]
+    pub harness: Vec<String>,
+    #[serde(deserialize_with = "yaml::globs")]
+    pub product: Vec<String>,
+    #[serde(deserialize_with = "yaml::texts")]
+    pub may_change: Vec<String>,
+    #[serde(deserialize_with = "yaml::texts")]
+    pub may_fail: Vec<String>,
+    #[serde(deserialize_with = "yaml::or_default")]
+    pub severity: BTreeMap<Code, Severity>,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Deserialize)]
+#[serde(try_from = "String")]
+pub enum Integrity {
+    #[default]
+    On,
+    /// On, and no existing test file may change at all.
+    Immutable,
+    Off,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize)]
+#[serde(try_from = "String")]
+pub enum Severity {
+    Block,
+    Warn,
+    Off,
+}
+
+impl TryFrom<String> for Integrity {
+    type Error = String;
+
+    fn try_from(word: String) -> Result<Self, String> {
+        setting(&word, [("on", Self::On), ("immutable", Self::Immutable), ("off", Self::Off)])
+    }
+}
+
+impl TryFrom<String> for Severity {
+    type Error = String;
+
+    fn try_from(word: String) -> Result<Self, String> {
+        setting(&word, [("block", Self::Block), ("warn", Self::Warn), ("off", Self::Off)])
+    }
+}
+
+/// People type, and YAML tools write, a boolean for the first or the last of these settings.
+fn setting<T: Copy>(word: &str, settings: [(&str, T); 3]) -> Result<T, String> {
+    let names = settings.map(|(name, _)| name);
+    let index = match word.to_lowercase().as_str() {
+        "true" | "yes" | "on" => Some(0),
+        "false" | "no" => Some(2),
+        word => names.iter().position(|name| *name == word),
+    };
+    index
+        .map(|index| settings[index].1)
+        .ok_or_else(|| format!("unknown value `{word}`; {}", yaml::advice(word, &names)))
 }
 
 impl Policy {
@@ -24,24 +91,6 @@ impl Policy {
         GlobSet::new(&policy.deny).map_err(|error| FileError::new(file, format!("deny cannot be used: {error}")))?;
         Ok(policy)
     }
-}
-
-/// Checks each pattern as it is read, so that an error has its line.
-fn globs<'de, D: serde::Deserializer<'de>>(deserializer: D) -> Result<Vec<String>, D::Error> {
-    #[derive(Deserialize)]
-    #[serde(try_from = "String")]
-    struct Valid(String);
-
-    impl TryFrom<String> for Valid {
-        type Error = String;
-
-        fn try_from(text: String) -> Result<Self, String> {
-            Glob::new(&text).map_err(|error| format!("{text:?} is not a valid pattern: {error}"))?;
-            Ok(Self(text))
-        }
-    }
-
-    Ok(yaml::list::<D, Valid>(deserializer)?.into_iter().map(|valid| valid.0).collect())
 }
 
 #[cfg(test)]

@@ -99,7 +99,52 @@ pub fn builtin<T: DeserializeOwned>(text: &'static str) -> T {
 
 /// For `deserialize_with`: a key with nothing under it, as when its entries are commented out, is an empty list.
 pub fn list<'de, D: serde::Deserializer<'de>, T: Deserialize<'de>>(deserializer: D) -> Result<Vec<T>, D::Error> {
-    Ok(Option::deserialize(deserializer)?.unwrap_or_default())
+    or_default(deserializer)
+}
+
+/// For `deserialize_with`: a key with nothing under it counts as left out.
+pub fn or_default<'de, D: serde::Deserializer<'de>, T: Deserialize<'de> + Default>(input: D) -> Result<T, D::Error> {
+    Ok(Option::deserialize(input)?.unwrap_or_default())
+}
+
+/// A value that is not blank.
+#[derive(Deserialize)]
+#[serde(try_from = "String")]
+pub(crate) struct Text(pub String);
+
+impl TryFrom<String> for Text {
+    type Error = &'static str;
+
+    fn try_from(text: String) -> Result<Self, Self::Error> {
+        if text.trim().is_empty() {
+            Err("a value is blank; write the text, or remove the entry")
+        } else {
+            Ok(Self(text))
+        }
+    }
+}
+
+/// A [`list`] without blank entries.
+pub(crate) fn texts<'de, D: serde::Deserializer<'de>>(deserializer: D) -> Result<Vec<String>, D::Error> {
+    Ok(list::<D, Text>(deserializer)?.into_iter().map(|text| text.0).collect())
+}
+
+/// A [`list`] of patterns. Each is checked as it is read, so that an error has its line.
+pub(crate) fn globs<'de, D: serde::Deserializer<'de>>(deserializer: D) -> Result<Vec<String>, D::Error> {
+    #[derive(Deserialize)]
+    #[serde(try_from = "String")]
+    struct Valid(String);
+
+    impl TryFrom<String> for Valid {
+        type Error = String;
+
+        fn try_from(text: String) -> Result<Self, String> {
+            crate::Glob::new(&text).map_err(|error| format!("{text:?} is not a valid pattern: {error}"))?;
+            Ok(Self(text))
+        }
+    }
+
+    Ok(list::<D, Valid>(deserializer)?.into_iter().map(|valid| valid.0).collect())
 }
 
 pub(crate) fn without_bom(text: &str) -> &str {

@@ -6,7 +6,7 @@ use std::str::FromStr;
 
 use serde::Deserialize;
 
-use super::{Budget, Keep, KeepKind, Lock, Status};
+use super::{Budget, Keep, KeepKind, Lock, Status, Waivers};
 use crate::yaml::{self, SchemaVersion};
 use crate::{Glob, LockId, Project};
 
@@ -80,6 +80,7 @@ impl Draft {
             verify_timeout_ms: self.verify_timeout_ms.or(verify_command.as_ref().map(timeout)),
             verify_command,
             verify_covers: None,
+            tests: Waivers::default(),
             budget: Budget { files, symbols: Vec::new(), max_files, max_lines: self.max_lines.unwrap_or(MAX_LINES) },
             accept: Vec::new(),
             assumptions: Vec::new(),

@@ -1,0 +1,93 @@
+//! What the owner has said about a lock's tests, gathered from the lock, the policy and the checks.
+
+use std::collections::BTreeMap;
+
+use regex::RegexSet;
+
+use crate::{Checks, Code, Glob, GlobError, GlobSet, Integrity, Lock, Policy, Severity};
+
+/// Paths and patterns are relative to the project's root.
+#[derive(Clone, Debug, Default)]
+pub struct TestRules {
+    pub integrity: Integrity,
+    pub harness: GlobSet,
+    pub product: GlobSet,
+    /// Where the verify command writes its results. One may be absolute, and its last part may hold a `*`.
+    pub result_files: Vec<String>,
+    pub may_change: Allowance,
+    pub may_fail: Allowance,
+    severities: BTreeMap<Code, Severity>,
+}
+
+#[derive(Debug, thiserror::Error)]
+#[error("tests.{0} cannot be used: {1}; name files or folders instead of many single entries")]
+pub struct TestRulesError(&'static str, GlobError);
+
+impl TestRules {
+    pub fn new(lock: &Lock, policy: &Policy, checks: Option<&Checks>) -> Result<Self, TestRulesError> {
+        let tests = &policy.tests;
+        let globs = |key, patterns: &[String]| GlobSet::new(patterns).map_err(|error| TestRulesError(key, error));
+        let allowance = |key, own: &[String], shared: &[String]| {
+            Allowance::new(own.iter().chain(shared)).map_err(|error| TestRulesError(key, error))
+        };
+        let mut result_files = Vec::new();
+        if let Some(checks) = checks {
+            let run = checks.run_by(lock.verify_command.as_deref().unwrap_or_default());
+            for path in run.filter_map(|check| check.results.as_ref()).chain(&checks.results) {
+                if !result_files.contains(path) {
+                    result_files.push(path.clone());
+                }
+            }
+        }
+        Ok(Self {
+            integrity: tests.integrity,
+            harness: globs("harness", &tests.harness)?,
+            product: globs("product", &tests.product)?,
+            result_files,
+            may_change: allowance("mayChange", &lock.tests.may_change, &tests.may_change)?,
+            may_fail: allowance("mayFail", &lock.tests.may_fail, &tests.may_fail)?,
+            severities: tests.severity.clone(),
+        })
+    }
+
+    /// Only what the policy sets.
+    pub fn severity(&self, code: Code) -> Option<Severity> {
+        self.severities.get(&code).copied()
+    }
+}
+
+/// Tests and files that the owner has excused.
+#[derive(Clone, Debug, Default)]
+pub struct Allowance {
+    ids: RegexSet,
+    paths: GlobSet,
+}
+
+impl Allowance {
+    pub fn new<S: AsRef<str>>(entries: impl IntoIterator<Item = S>) -> Result<Self, GlobError> {
+        let entries: Vec<S> = entries.into_iter().collect();
+        let entries = || entries.iter().map(AsRef::as_ref);
+        // `./tests/` means the folder, but the title `GET /` must not lose its slash.
+        let folders = entries().filter(|entry| !entry.contains([' ', ':']));
+        let folders = folders.map(|entry| entry.trim_start_matches("./").trim_end_matches('/'));
+        let ids = entries().chain(folders).filter(|entry| !entry.is_empty()).map(expression);
+        let ids = RegexSet::new(ids.collect::<std::collections::BTreeSet<_>>()).map_err(|_| GlobError::TooLong)?;
+        Ok(Self { ids, paths: GlobSet::new(entries().filter(|entry| Glob::new(entry).is_ok()))? })
+    }
+
+    /// Whether an entry is the id, or whole parts of it: a folder, a file, a class, a name without its parameters.
+    pub fn covers_test(&self, id: &str) -> bool {
+        self.ids.is_match(id)
+    }
+
+    /// `path` is relative to the project's root.
+    pub fn covers_path(&self, path: &[u8]) -> bool {
+        self.paths.matches(path)
+    }
+}
+
+fn expression(entry: &str) -> String {
+    let wildcards = |piece: &str| piece.split('*').map(regex::escape).collect::<Vec<_>>().join(".*");
+    let body = entry.split("**/").map(wildcards).collect::<Vec<_>>().join("(?:.*/)?");
+    format!(r"(?s)(?:^|::| > |/){body}(?:$|::| > |/|\[)")
+}
