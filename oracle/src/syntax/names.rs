@@ -1,0 +1,37 @@
+//! The names by which test frameworks say things.
+
+use std::collections::HashSet;
+use std::sync::LazyLock;
+
+use cdir_policies::yaml;
+use serde::Deserialize;
+
+pub static NAMES: LazyLock<Names> = LazyLock::new(|| yaml::builtin(include_str!("names.yaml")));
+
+/// The data file explains each list.
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase", deny_unknown_fields)]
+pub struct Names {
+    pub equal: HashSet<String>,
+    pub truthy: HashSet<String>,
+    pub falsy: HashSet<String>,
+    pub vague: HashSet<String>,
+    pub comparers: HashSet<String>,
+    pub expected: Vec<String>,
+    pub inexact: HashSet<String>,
+    pub wrappers: HashSet<String>,
+    pub skips: HashSet<String>,
+    pub conditional_skips: HashSet<String>,
+    pub skip_calls: HashSet<String>,
+    pub exits: HashSet<String>,
+    pub js_tests: HashSet<String>,
+    pub js_suites: HashSet<String>,
+    pub js_modifiers: HashSet<String>,
+    pub js_hooks: HashSet<String>,
+    pub js_context_assertions: HashSet<String>,
+    pub python_raises: HashSet<String>,
+    pub python_setups: HashSet<String>,
+    pub rust_tests: HashSet<String>,
+    pub go_failures: HashSet<String>,
+    pub go_libraries: HashSet<String>,
+}

@@ -1,0 +1,51 @@
+# Assertions that two values are equal.
+equal: [
+  equal, equals, eq, eql, eqls, is, same, strictSame, strictEqual, deepEqual, deepEquals, deepStrictEqual, toBe, toEqual,
+  toStrictEqual, assertEqual, assertEquals, assertStrictEquals, assertIs, assertListEqual, assertDictEqual,
+  assertTupleEqual, assertSetEqual, assertSequenceEqual, assertMultiLineEqual, assert_eq, debug_assert_eq,
+  Equal, Equalf, EqualValues, Exactly, DeepEqual]
+# Assertions that a condition is true, and that it is false.
+truthy: [assert, ok, "true", truthy, isTrue, isOk, toBeTruthy, assertTrue, debug_assert, "True", Truef, Assert]
+falsy: [notOk, "false", falsy, isFalse, isNotOk, toBeFalsy, assertFalse, "False", Falsef]
+# Assertions that nearly any value satisfies.
+vague: [
+  toBeDefined, exist, exists, isDefined, isNotNull, not, notEqual, notStrictEqual, notDeepEqual, notDeepStrictEqual,
+  doesNotThrow, notThrows, pass, assertIsNotNone, assertNotEqual, assertIsNot, assertIsInstance, assert_ne,
+  NotNil, NotEqual, NotEmpty, NotZero, NoError]
+# Functions that say whether their first two arguments are equal.
+comparers: [DeepEqual, Equal, isDeepStrictEqual, isEqual]
+# How the name of an expected value starts.
+expected: [expect, want, golden]
+# Values that are equal to more than one thing.
+inexact: [approx, ANY, anything, any, closeTo, objectContaining, arrayContaining, stringContaining, stringMatching]
+# Calls whose result differs whenever their argument or receiver does.
+wrappers: [
+  Some, Ok, Err, from, into, to_string, to_owned, to_vec, as_slice, as_bytes,
+  string, byte, rune, int, int8, int16, int32, int64, uint, uint8, uint16, uint32, uint64, float32, float64]
+
+# Modifiers, options, decorators and attributes that turn a test off or let it fail.
+skips: [skip, todo, failing, fails, fixme, expectFailure, xfail, expectedFailure, ignore]
+conditionalSkips: [skipIf, runIf, todoIf, skipif, skipUnless]
+# Calls that do so from inside. One without a receiver is listed as `name`, one with a receiver as `.name`.
+skipCalls: [
+  skip, .skip, .todo, pending, xfail, .xfail, .skipTest, SkipTest, .SkipTest, importorskip, .importorskip,
+  .Skip, .Skipf, .SkipNow]
+# Calls after which the rest of a test may not count.
+exits: [exit, _exit, Exit, Goexit, done, end]
+
+jsTests: [test, it, specify]
+jsSuites: [describe, suite, context]
+# What may follow those names, besides a skip.
+jsModifiers: [only, each, for, concurrent, sequential, serial, parallel, shuffle, describe]
+jsHooks: [before, beforeAll, beforeEach]
+# Assertions on the `t` of AVA, tape and tap, besides those above.
+jsContextAssertions: [throws, throwsAsync, rejects, regex, notRegex, match, like, snapshot, fail, error, ifError, has]
+
+pythonRaises: [raises, warns, fail, deprecated_call]
+pythonSetups: [setUp, setUpClass, setUpModule, asyncSetUp, setup_method, setup_class, setup_module, setup_function]
+
+# The last name of an attribute that makes a function a test.
+rustTests: [test, rstest, test_case, wasm_bindgen_test, quickcheck, proptest]
+
+goFailures: [Error, Errorf, Fatal, Fatalf, Fail, FailNow]
+goLibraries: [assert, require, Assert, Require]

@@ -1,0 +1,345 @@
+//! A parsed file as a flat list of nodes in the order of the text, so that no walk over it needs recursion.
+
+use std::borrow::Cow;
+use std::iter::successors;
+use std::ops::Range;
+
+use cdir_policies::RepoPath;
+
+use super::{Language, NAMES, rust};
+
+/// A file that nests more deeply is not read, which bounds every walk towards the root.
+const DEEPEST: usize = 600;
+/// How many names of a chain such as `a.b().c` are looked at.
+const LONGEST_PATH: usize = 12;
+
+pub struct Source<'t> {
+    pub language: Language,
+    pub text: &'t str,
+    /// Some of the file was not understood.
+    pub has_errors: bool,
+    entries: Vec<Entry>,
+}
+
+struct Entry {
+    kind: &'static str,
+    role: Option<&'static str>,
+    named: bool,
+    bytes: Range<usize>,
+    line: u32,
+    parent: Option<usize>,
+    /// The index after its last descendant.
+    end: usize,
+}
+
+impl<'t> Source<'t> {
+    /// `None` for another language, and for a file that is too large or too deep.
+    pub fn new(path: &RepoPath, text: &'t str) -> Option<Self> {
+        let language = Language::of(path)?;
+        let parsed = if language == Language::Rust { rust::with_macros_as_calls(text) } else { Cow::Borrowed(text) };
+        let tree = language.parse(&parsed)?;
+        let (mut entries, mut open) = (Vec::<Entry>::new(), Vec::new());
+        let (grammar, mut cursor) = (language.grammar(), tree.walk());
+        loop {
+            let node = cursor.node();
+            let is_comment = node.is_extra() && !node.is_error();
+            if !is_comment {
+                entries.push(Entry {
+                    kind: grammar.node_kind_for_id(node.kind_id()).unwrap_or("ERROR"),
+                    role: cursor.field_id().and_then(|id| grammar.field_name_for_id(id.get())),
+                    named: node.is_named(),
+                    bytes: node.byte_range(),
+                    line: node.start_position().row as u32 + 1,
+                    parent: open.last().copied(),
+                    end: entries.len() + 1,
+                });
+                if cursor.goto_first_child() {
+                    open.push(entries.len() - 1);
+                    if open.len() > DEEPEST {
+                        return None;
+                    }
+                    continue;
+                }
+            }
+            while !cursor.goto_next_sibling() {
+                let Some(parent) = open.pop() else {
+                    return Some(Self { language, text, has_errors: tree.root_node().has_error(), entries });
+                };
+                cursor.goto_parent();
+                entries[parent].end = entries.len();
+            }
+        }
+    }
+
+    pub fn root(&self) -> Node<'_> {
+        Node { source: self, index: 0 }
+    }
+}
+
+/// Comments are not nodes.
+#[derive(Clone, Copy)]
+pub struct Node<'a> {
+    source: &'a Source<'a>,
+    index: usize,
+}
+
+impl PartialEq for Node<'_> {
+    fn eq(&self, other: &Self) -> bool {
+        self.index == other.index
+    }
+}
+
+impl<'a> Node<'a> {
+    fn entry(self) -> &'a Entry {
+        &self.source.entries[self.index]
+    }
+
+    fn at(self, index: usize) -> Self {
+        Self { index, ..self }
+    }
+
+    /// Tells it from the other nodes of its file.
+    pub fn id(self) -> usize {
+        self.index
+    }
+
+    pub fn language(self) -> Language {
+        self.source.language
+    }
+
+    pub fn root(self) -> Self {
+        self.at(0)
+    }
+
+    pub fn kind(self) -> &'static str {
+        self.entry().kind
+    }
+
+    pub fn is(self, kind: &str) -> bool {
+        self.kind() == kind
+    }
+
+    pub fn bytes(self) -> Range<usize> {
+        self.entry().bytes.clone()
+    }
+
+    pub fn text(self) -> &'a str {
+        self.source.text.get(self.bytes()).unwrap_or_default()
+    }
+
+    /// The text of the file up to this node.
+    pub fn text_before(self) -> &'a str {
+        self.source.text.get(..self.bytes().start).unwrap_or_default()
+    }
+
+    pub fn line(self) -> u32 {
+        self.entry().line
+    }
+
+    pub fn parent(self) -> Option<Self> {
+        self.entry().parent.map(|index| self.at(index))
+    }
+
+    pub fn ancestors(self) -> impl Iterator<Item = Self> {
+        successors(self.parent(), |node| node.parent())
+    }
+
+    pub fn contains(self, other: Self) -> bool {
+        (self.index..self.entry().end).contains(&other.index)
+    }
+
+    /// Itself and all below it, punctuation too.
+    pub fn walk(self) -> impl Iterator<Item = Self> {
+        (self.index..self.entry().end).map(move |index| self.at(index))
+    }
+
+    /// Like [`Self::walk`], but leaves out each descendant that `closed` accepts, and all below it.
+    pub fn walk_outside(self, closed: impl Fn(Self) -> bool) -> impl Iterator<Item = Self> {
+        successors(Some(self), move |node| {
+            let mut next = node.index + 1;
+            while next < self.entry().end && closed(self.at(next)) {
+                next = self.at(next).entry().end;
+            }
+            (next < self.entry().end).then(|| self.at(next))
+        })
+    }
+
+    /// Its children, punctuation too.
+    pub fn parts(self) -> impl Iterator<Item = Self> {
+        let within = move |index| (index < self.entry().end).then(|| self.at(index));
+        successors(within(self.index + 1), move |part| within(part.entry().end))
+    }
+
+    pub fn children(self) -> impl Iterator<Item = Self> {
+        self.parts().filter(|part| part.entry().named)
+    }
+
+    pub fn first(self) -> Option<Self> {
+        self.children().next()
+    }
+
+    /// The siblings before it, nearest first.
+    pub fn earlier(self) -> impl Iterator<Item = Self> {
+        successors(Some(self), move |node| {
+            let before = node.at(node.index.checked_sub(1)?);
+            successors(Some(before), |node| node.parent()).find(|other| other.entry().parent == self.entry().parent)
+        })
+        .skip(1)
+    }
+
+    /// What it is to its parent.
+    pub fn role(self) -> Option<&'static str> {
+        self.entry().role
+    }
+
+    pub fn field(self, name: &str) -> Option<Self> {
+        self.parts().find(|part| part.role() == Some(name))
+    }
+
+    pub fn is_leaf(self) -> bool {
+        self.entry().end == self.index + 1
+    }
+
+    pub fn is_name(self) -> bool {
+        self.is_leaf() && (self.kind().contains("identifier") || matches!(self.kind(), "this" | "self"))
+    }
+
+    pub fn is_call(self) -> bool {
+        matches!(self.kind(), "call" | "call_expression" | "macro_invocation")
+    }
+
+    pub fn is_function(self) -> bool {
+        matches!(
+            self.kind(),
+            "function_declaration"
+                | "function_expression"
+                | "generator_function"
+                | "generator_function_declaration"
+                | "arrow_function"
+                | "method_definition"
+                | "function_definition"
+                | "function_item"
+                | "closure_expression"
+                | "method_declaration"
+                | "func_literal"
+        ) || (self.is("lambda") && !self.is_leaf())
+    }
+
+    pub fn is_number(self) -> bool {
+        let kind = self.kind();
+        self.entry().named
+            && matches!(kind, "number" | "integer" | "float" | "integer_literal" | "int_literal" | "float_literal")
+    }
+
+    /// A string without any part that is computed.
+    pub fn is_string(self) -> bool {
+        let kind = self.kind();
+        self.entry().named
+            && (matches!(kind, "string" | "template_string" | "char_literal" | "rune_literal")
+                || kind.ends_with("string_literal"))
+            && !self.children().any(|part| matches!(part.kind(), "interpolation" | "template_substitution"))
+    }
+
+    pub fn is_boolean(self) -> bool {
+        self.is_leaf() && matches!(self.kind(), "true" | "false")
+    }
+
+    pub fn is_nothing(self) -> bool {
+        matches!(self.text(), "nil" | "None" | "null" | "undefined")
+    }
+
+    pub fn is_literal(self) -> bool {
+        self.is_number() || self.is_string() || self.is_boolean()
+    }
+
+    /// It names no variable and no function, so that no product code has a say in its value.
+    pub fn is_constant(self) -> bool {
+        let is_fixed = |name: Self| {
+            name.is_nothing()
+                || NAMES.wrappers.contains(name.text())
+                || name.is("type_identifier")
+                || name.role() == Some("key")
+        };
+        self.walk().all(|node| !node.is("macro_invocation") && (!node.is_name() || is_fixed(node)))
+    }
+
+    /// A string's text between its quotes.
+    pub fn unquoted(self) -> &'a str {
+        let is_quote = |c| matches!(c, '"' | '\'' | '`');
+        let quoted = self.text().trim_start_matches(|c| !is_quote(c)).trim_end_matches(|c| !is_quote(c));
+        let is_triple = quoted.len() >= 6 && (quoted.starts_with("\"\"\"") || quoted.starts_with("'''"));
+        let width = if is_triple && self.language() == Language::Python { 3 } else { 1 };
+        quoted.get(width..quoted.len().saturating_sub(width)).unwrap_or_default()
+    }
+
+    /// Without the brackets and other nodes that only wrap it.
+    pub fn bare(self) -> Self {
+        let inner = |node: &Self| match node.kind() {
+            "parenthesized_expression" | "literal_element" | "boolean_literal" | "expression_list" => {
+                node.children().nth(1).is_none().then(|| node.first().or(node.parts().next())).flatten()
+            }
+            _ => None,
+        };
+        successors(Some(self), inner).last().unwrap_or(self)
+    }
+
+    /// The `x` of `!x`.
+    pub fn negated(self) -> Option<Self> {
+        let is_unary = matches!(self.kind(), "unary_expression" | "not_operator");
+        (is_unary && matches!(self.parts().next()?.text(), "!" | "not")).then(|| self.first()).flatten()
+    }
+
+    pub fn binary(self) -> Option<(Self, &'static str, Self)> {
+        if !matches!(self.kind(), "binary_expression" | "binary_operator" | "boolean_operator" | "comparison_operator")
+        {
+            return None;
+        }
+        match self.parts().take(4).collect::<Vec<_>>()[..] {
+            [left, operator, right] => Some((left, operator.kind(), right)),
+            _ => None,
+        }
+    }
+
+    /// What a call calls, or what a member belongs to.
+    pub fn receiver(self) -> Option<Self> {
+        match self.kind() {
+            "call" | "call_expression" | "generic_function" => self.field("function"),
+            "macro_invocation" | "member_expression" | "selector_expression" | "field_expression" => self.first(),
+            "attribute" | "decorator" | "attribute_item" | "inner_attribute_item" => self.first(),
+            "scoped_identifier" => self.field("path"),
+            _ => None,
+        }
+    }
+
+    /// The names along a chain: `expect(x).not.toBe(1)` gives `expect`, `not`, `toBe`. Another start is an empty name.
+    pub fn path(self) -> Vec<&'a str> {
+        let links = successors(Some(self), |node| node.receiver()).take(2 * LONGEST_PATH);
+        let mut names: Vec<&str> = links
+            .filter_map(|link| match link.receiver() {
+                None => Some(if link.is_name() { link.text() } else { "" }),
+                Some(_) => {
+                    ["property", "attribute", "field", "name"].iter().find_map(|f| link.field(f)).map(Self::text)
+                }
+            })
+            .collect();
+        names.reverse();
+        names
+    }
+
+    pub fn arguments(self) -> Vec<Self> {
+        self.field("arguments").map(|list| list.children().collect()).unwrap_or_default()
+    }
+
+    /// The name and the value, if this declares or assigns one variable.
+    pub fn binding(self) -> Option<(Self, Self)> {
+        let (name, value) = match self.kind() {
+            "variable_declarator" | "var_spec" | "const_spec" | "const_item" | "static_item" => ("name", "value"),
+            "let_declaration" => ("pattern", "value"),
+            "assignment" | "short_var_declaration" | "assignment_expression" | "assignment_statement" => {
+                ("left", "right")
+            }
+            _ => return None,
+        };
+        Some((self.field(name)?.bare(), self.field(value)?.bare()))
+    }
+}
