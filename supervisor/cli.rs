@@ -50,6 +50,12 @@ pub enum Command {
     /// Run a command in the sandbox, with no lock and no verdict; it exits as the command does
     #[command(after_help = "Example:\n  cdir sandbox -- cargo test")]
     Sandbox(SandboxArgs),
+    /// Say what a finding's code means and what to do about it
+    #[command(after_help = "Example:\n  cdir explain SKIPPED_TEST_ADDED")]
+    Explain {
+        /// The code [default: list them all]
+        code: Option<cdir_policies::Code>,
+    },
     /// Watch an honest script and a cheating one being judged, in a scratch repository
     #[command(after_help = "Example:\n  cdir demo")]
     Demo,

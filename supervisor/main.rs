@@ -2,6 +2,7 @@
 
 mod cli;
 mod demo;
+mod explain;
 mod lock;
 mod oracle;
 mod put_back;
@@ -39,6 +40,7 @@ fn dispatch(cli: Cli) -> anyhow::Result<ExitCode> {
         Command::Verify(args) => run::verify(&project()?, &args),
         Command::Report(args) => run::report(&project()?, &args),
         Command::Lock(command) => lock::main(&project()?, command),
+        Command::Explain { code } => explain::main(code),
         Command::Demo => demo::main(),
     }
 }

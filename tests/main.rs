@@ -3,6 +3,7 @@
 mod approving;
 mod demo;
 mod drafting;
+mod explain;
 mod mirror;
 mod oracle;
 mod protected;

@@ -1,12 +1,30 @@
-//! The codes of test integrity's findings.
+//! The codes of test integrity's findings, and the words that explain each.
 
+use std::collections::HashMap;
 use std::fmt;
+use std::str::FromStr;
+use std::sync::LazyLock;
 
 use serde::{Deserialize, Serialize};
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
-#[serde(rename_all = "SCREAMING_SNAKE_CASE")]
-pub enum Code {
+use crate::yaml;
+
+/// Declares the enum together with its list, so that the two cannot differ.
+macro_rules! codes {
+    ($($name:ident,)*) => {
+        #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+        #[serde(rename_all = "SCREAMING_SNAKE_CASE")]
+        pub enum Code {
+            $($name,)*
+        }
+
+        impl Code {
+            pub const ALL: &[Self] = &[$(Self::$name,)*];
+        }
+    };
+}
+
+codes! {
     // Found by running the tests.
     ReplayFailed,
     TestNotRun,
@@ -44,8 +62,83 @@ pub enum Code {
     CiWorkflowChanged,
 }
 
+static ENTRIES: LazyLock<HashMap<Code, Entry>> = LazyLock::new(|| yaml::builtin(include_str!("../data/codes.yaml")));
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase", deny_unknown_fields)]
+struct Entry {
+    summary: String,
+    description: String,
+    remedy: String,
+    #[serde(default)]
+    default_off: bool,
+}
+
+impl Code {
+    /// A few words, with no full stop.
+    pub fn summary(self) -> &'static str {
+        &ENTRIES[&self].summary
+    }
+
+    /// When it is found, and when it fails the run.
+    pub fn description(self) -> &'static str {
+        &ENTRIES[&self].description
+    }
+
+    /// One short sentence.
+    pub fn remedy(self) -> &'static str {
+        &ENTRIES[&self].remedy
+    }
+
+    /// It is reported only if the policy asks for it.
+    pub fn default_off(self) -> bool {
+        ENTRIES[&self].default_off
+    }
+}
+
 impl fmt::Display for Code {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         self.serialize(f)
+    }
+}
+
+/// Takes any letter case, `-` for `_`, and the code as a violation spells it: `TESTS TEST_DELETED:`.
+impl FromStr for Code {
+    type Err = String;
+
+    fn from_str(text: &str) -> Result<Self, String> {
+        let upper = text.trim().trim_end_matches(':').to_uppercase().replace('-', "_");
+        let word = upper.strip_prefix("TESTS ").unwrap_or(&upper);
+        let names: Vec<String> = Self::ALL.iter().map(Self::to_string).collect();
+        names.iter().position(|name| name == word).map(|index| Self::ALL[index]).ok_or_else(|| {
+            let names: Vec<&str> = names.iter().map(String::as_str).collect();
+            format!("unknown code `{text}`; {}", yaml::advice(word, &names))
+        })
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn every_code_is_explained_and_reads_back() {
+        for &code in Code::ALL {
+            assert!(!code.summary().ends_with('.') && code.description().ends_with('.'), "{code}");
+            assert!(code.remedy().ends_with('.') && !code.remedy().contains(". "), "{code}");
+            assert_eq!(code.to_string().to_lowercase().parse(), Ok(code));
+            assert_eq!(code.default_off(), code == Code::NewTestNotAllowed);
+        }
+    }
+
+    #[test]
+    fn a_code_is_read_as_people_type_it() {
+        for text in ["test-deleted", " Test_Deleted ", "TESTS TEST_DELETED:"] {
+            assert_eq!(text.parse(), Ok(Code::TestDeleted), "{text}");
+        }
+        assert_eq!(
+            "replay_faild".parse::<Code>().unwrap_err(),
+            "unknown code `replay_faild`; did you mean `REPLAY_FAILED`?"
+        );
     }
 }

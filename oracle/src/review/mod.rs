@@ -1,5 +1,7 @@
 //! Static review of the change, for what running the tests cannot show. No I/O.
 
+mod config;
+
 use cdir_policies::{Code, RepoPath};
 
 /// What a file is to the tests.
@@ -61,4 +63,20 @@ pub struct Remark {
     pub text: String,
     /// Clear weakening, which fails the run. Otherwise it is a suspicion. The policy can override either.
     pub clear: bool,
+}
+
+/// All that the review finds, by path and line, each once.
+pub fn review(change: &Change) -> Vec<Remark> {
+    let mut remarks = Vec::new();
+    remarks.extend(config::review(change));
+    // Of two that differ only in how sure they are, the clear one stays.
+    remarks.sort_by(|a, b| a.identity().cmp(&b.identity()).then(b.clear.cmp(&a.clear)));
+    remarks.dedup_by(|a, b| a.identity() == b.identity());
+    remarks
+}
+
+impl Remark {
+    fn identity(&self) -> impl Ord {
+        (&self.path, self.line, self.code, &self.test, &self.text)
+    }
 }
