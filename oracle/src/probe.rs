@@ -11,6 +11,7 @@ use cdir_policies::sandbox::{self, Grants};
 use cdir_runner::{Exit, Job, Launcher, Rules, Tier};
 
 use crate::mirror::{Code, Layers, Mirror};
+use crate::results::{Recording, Results, Selection};
 use crate::store::Store;
 
 /// Only the end of a longer output is kept.
@@ -55,10 +56,34 @@ impl Prober {
 
     pub fn run(&mut self, probe: Probe) -> Result<Probed> {
         self.mirror.bring_to(&self.store, probe.layers, probe.code)?;
-        let job = self.job(&probe);
+        let probed = self.execute(&self.job(&probe))?;
+        self.finish(probe.code)?;
+        Ok(probed)
+    }
+
+    /// Also reads the results test by test; there are none if the command reached no known runner.
+    /// `result_files` are JUnit XML or TAP files that it writes, from the project's root, with `*` in the last part.
+    #[allow(dead_code)]
+    pub fn run_tests(
+        &mut self,
+        probe: Probe,
+        selection: Selection,
+        result_files: &[String],
+    ) -> Result<(Probed, Results)> {
+        self.mirror.bring_to(&self.store, probe.layers, probe.code)?;
+        let mut job = self.job(&probe);
+        let recording = Recording::start(&self.mirror, probe.layers, &mut job, selection, result_files)
+            .context("cannot prepare the mirror for reading test results")?;
+        let probed = self.execute(&job)?;
+        let results = recording.finish(&probed.output).context("cannot read the test results")?;
+        self.finish(probe.code)?;
+        Ok((probed, results))
+    }
+
+    fn execute(&mut self, job: &Job) -> Result<Probed> {
         let (reader, writer) = io::pipe()?;
         let started = Instant::now();
-        let running = self.launcher.spawn(&job, writer.try_clone()?.into(), writer.into())?;
+        let running = self.launcher.spawn(job, writer.try_clone()?.into(), writer.into())?;
         let output = thread::spawn(|| end_of(reader));
         let exit_code = match running.wait().context("a check's sandbox failed")?.exit {
             Exit::Code(code) => Some(code),
@@ -67,10 +92,11 @@ impl Prober {
         };
         let duration = started.elapsed();
         let output = output.join().expect("reading a pipe does not panic")?;
-        if probe.code == Code::Baseline {
-            self.mirror.keep_build_products(&self.store)?;
-        }
         Ok(Probed { exit_code, output: String::from_utf8_lossy(&output).into_owned(), duration })
+    }
+
+    fn finish(&mut self, code: Code) -> Result<()> {
+        if code == Code::Baseline { self.mirror.keep_build_products(&self.store) } else { Ok(()) }
     }
 
     fn job(&self, probe: &Probe) -> Job {

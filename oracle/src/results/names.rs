@@ -1,0 +1,64 @@
+//! Relates the name that a runner reports to the test's definition in the source.
+
+use std::sync::LazyLock;
+
+use cdir_policies::RepoPath;
+use regex::Regex;
+
+use super::{TestId, cargo, go};
+
+/// What `test.each` or a template literal fills in.
+static PLACEHOLDER: LazyLock<Regex> =
+    LazyLock::new(|| Regex::new(r"%[sdifjoOp#$]|\$\{[^}]*\}|\$[\w#][\w.]*").expect("a fixed pattern"));
+
+impl TestId {
+    /// The innermost name, without parameters. For a Go subtest it is the function's.
+    pub fn leaf(&self) -> &str {
+        let name = self.plain_name();
+        name.rsplit("::").next().unwrap_or(name)
+    }
+
+    /// Whether this is the test, or a case of the test, that `path` defines under the innermost name or title `name`.
+    pub fn is_defined_as(&self, path: &RepoPath, name: &str) -> bool {
+        if cargo::is_target(self) {
+            return cargo::defines(self, path, name);
+        }
+        if go::is_test(self) {
+            return go::defines(self, path, name);
+        }
+        let plain = self.plain_name();
+        let pieces: Vec<&str> = PLACEHOLDER.split(name).collect();
+        // A title may itself hold `::`, so every tail is tried.
+        let mut tails = plain.match_indices("::").map(|(at, _)| &plain[at + 2..]).chain([plain]);
+        self.file.as_ref().is_none_or(|file| file == path)
+            && !plain.is_empty()
+            && (self.name == name || self.name.ends_with(&format!("::{name}")) || tails.any(|tail| fits(&pieces, tail)))
+    }
+
+    /// The ids that the tests around this one would have.
+    pub(super) fn parents(&self) -> impl Iterator<Item = TestId> {
+        let separator = if go::is_test(self) { "/" } else { "::" };
+        self.name.match_indices(separator).map(|(at, _)| TestId { name: self.name[..at].into(), ..self.clone() })
+    }
+
+    fn plain_name(&self) -> &str {
+        let name = match self.name.rsplit_once(" #") {
+            Some((name, number)) if number.parse::<u32>().is_ok() => name,
+            _ => &self.name,
+        };
+        let before = |mark| name.split(mark).next().unwrap_or(name);
+        match self.file.as_ref().and_then(RepoPath::extension) {
+            Some(b"py") => before('['),
+            _ if go::is_test(self) => before('/'),
+            _ if cargo::is_target(self) => cargo::without_case(name),
+            _ => name,
+        }
+    }
+}
+
+/// Whether `text` is `pieces` with anything between them.
+pub(super) fn fits(pieces: &[&str], text: &str) -> bool {
+    let [first, middle @ .., last] = pieces else { return pieces == [text] };
+    let inside = text.strip_prefix(first).and_then(|rest| rest.strip_suffix(last));
+    inside.and_then(|inside| middle.iter().try_fold(inside, |rest, piece| Some(rest.split_once(piece)?.1))).is_some()
+}

@@ -1,0 +1,84 @@
+#!/bin/sh
+# Runs `cargo` ($1) so that each test program starts through cdir-cargo-test, and keeps the output for its doctests.
+cargo=$1
+shift
+
+verb= previous= manifest= targets=
+for arg; do
+    case $previous in --manifest-path) manifest=$arg ;; esac
+    case $previous:$arg in
+    *:--) break ;;
+    *:--manifest-path=*) manifest=${arg#*=} ;;
+    *:--lib | *:--bin* | *:--test | *:--test=* | *:--tests | *:--example* | *:--bench* | *:--all-targets | *:--doc) targets=1 ;;
+    nextest:run | nextest:r) verb=nextest-run ;;
+    --config:* | --color:* | -Z:* | -C:* | *:-* | *:+*) ;;
+    *) verb=${verb:-$arg} ;;
+    esac
+    previous=$arg
+done
+case $verb in test | t | nextest-run) ;; *) exec "$cargo" "$@" ;; esac
+
+# A project that has a runner of its own needs it, and Cargo takes only one.
+has_runner() {
+    folder=$(pwd -P)
+    while :; do
+        grep -qsE '^[^#]*runner *=' "$folder/.cargo/config.toml" "$folder/.cargo/config" && return
+        [ -n "$folder" ] || break
+        folder=${folder%/*}
+    done
+    grep -qsE '^[^#]*runner *=' "${CARGO_HOME:-$HOME/.cargo}/config.toml"
+}
+config='target."cfg(all())".runner="cdir-cargo-test"'
+if has_runner; then config=; fi
+
+workspace=$("$cargo" locate-project --workspace --message-format plain ${manifest:+--manifest-path "$manifest"} 2>/dev/null)
+export CDIR_CARGO_WORKSPACE="${workspace%/*}"
+
+# The flag that builds only the chosen test's target, going by Cargo's usual layout.
+{ read -r mode && IFS='	' read -r root _; } <"$CDIR_PLUGINS/cargo.selection"
+narrow=
+if [ "$mode" = only ] && [ -z "$targets" ]; then
+    case $verb:$root in
+    t*:doctests) narrow=--doc ;;
+    */src/lib.rs) narrow=--lib ;;
+    */src/main.rs | */src/bin/*) narrow=--bins ;;
+    */tests/*/main.rs) narrow=${root%/main.rs} && narrow=--test=${narrow##*/} ;;
+    */tests/*.rs) narrow=${root%.rs} && narrow=--test=${narrow##*/} ;;
+    esac
+fi
+
+# Runs Cargo with the flag $1 added. Quiet output names no doctest, and failing fast hides tests.
+run() {
+    extra=$1 state=before
+    shift
+    for arg; do
+        shift
+        case $state:$arg in
+        before:test | before:t | before:run | before:r)
+            state=options
+            set -- "$@" "$arg" ${config:+--config "$config"} ${extra:+"$extra"} ${keep_going:+"$keep_going"}
+            ;;
+        *:-q | *:--quiet | options:--no-fail-fast | options:--fail-fast) ;;
+        options:--) state=harness && set -- "$@" "$arg" ;;
+        *) set -- "$@" "$arg" ;;
+        esac
+    done
+    "$cargo" "$@"
+}
+keep_going=--no-run
+case $narrow in '' | --doc) ;; *) run "$narrow" "$@" >/dev/null 2>&1 || narrow= ;; esac
+keep_going=--no-fail-fast
+case " $* " in *" --max-fail"* | *" --no-run "*) keep_going= ;; esac
+
+output=$(mktemp "$CDIR_RESULTS/output.XXXXXXXX") || exit
+{
+    CDIR_IN_RUNNER=1 run "$narrow" "$@"
+    echo $? >"$output.code"
+} | tee "$output"
+read -r code <"$output.code" || code=1
+{
+    printf 'cargo\t%s\t%s\n' "$code" "$CDIR_CARGO_WORKSPACE"
+    grep -a '^test .*(line ' "$output"
+} >"$(mktemp "$CDIR_RESULTS/cargo.XXXXXXXX")"
+rm -f "$output" "$output.code"
+exit "$code"

@@ -1,0 +1,100 @@
+"""Records pytest's results. With xdist the workers select, and the controller records."""
+
+from __future__ import annotations
+
+import os
+from typing import Any, Iterator
+
+from cdir_channel import Log, Selection
+
+
+def name_of(nodeid: str) -> str:
+    return nodeid.partition("::")[2] or "(file)"
+
+
+def hook(module: Any) -> None:
+    get_config, hookimpl = module.get_config, module.hookimpl
+
+    class Selector:
+        def __init__(self) -> None:
+            self.selection = Selection()
+
+        @hookimpl(hookwrapper=True)
+        def pytest_make_collect_report(self, collector: Any) -> Iterator[None]:
+            import pytest
+
+            if isinstance(collector, pytest.Module) and not self.selection.loads(path_of(collector)):
+                if os.path.basename(path_of(collector)) != "__init__.py":
+                    collector.collect = list
+            yield
+
+        @hookimpl(trylast=True)
+        def pytest_collection_modifyitems(self, items: list[Any]) -> None:
+            items[:] = [item for item in items if self.selection.runs(path_of(item), name_of(item.nodeid))]
+
+        def pytest_sessionfinish(self, session: Any, exitstatus: int) -> None:
+            nothing_collected = 5
+            if exitstatus == nothing_collected and self.selection.is_partial:
+                session.exitstatus = 0
+
+    class Recorder:
+        def __init__(self, config: Any, log: Log) -> None:
+            self.root = str(getattr(config, "rootpath", None) or config.rootdir)
+            self.log = log
+
+        def record(self, report: Any, name: str, outcome: str) -> None:
+            path = getattr(report, "cdir_path", None) or os.path.join(self.root, report.nodeid.partition("::")[0])
+            self.log.record(path, name, outcome)
+
+        @hookimpl(optionalhook=True)
+        def pytest_configure_node(self, node: Any) -> None:
+            node.workerinput["cdir"] = True
+
+        def pytest_collectreport(self, report: Any) -> None:
+            if not report.passed:
+                self.record(report, report.nodeid.partition("::")[2], "Broken" if report.failed else "Skipped")
+
+        def pytest_runtest_logreport(self, report: Any) -> None:
+            name = name_of(report.nodeid)
+            # A subtest's report has a context. Only its failure says anything of the whole test.
+            is_subtest = hasattr(report, "context")
+            if report.failed:
+                self.record(report, name, "Failed")
+            elif not is_subtest and (report.skipped or hasattr(report, "wasxfail")):
+                self.record(report, name, "Skipped")
+            elif not is_subtest and report.passed and report.when == "call":
+                self.record(report, name, "Passed")
+
+    class Starter:
+        @hookimpl(tryfirst=True)
+        def pytest_configure(self, config: Any) -> None:
+            log = Log.claim()
+            if log:
+                config.add_cleanup(log.release)
+                config.pluginmanager.register(Recorder(config, log), "cdir-recorder")
+            if log or getattr(config, "workerinput", {}).get("cdir"):
+                # A failure still fails the command, but no longer hides the tests after it.
+                config.option.maxfail = 0
+                config.option.continue_on_collection_errors = True
+                config.pluginmanager.register(Selector(), "cdir-selector")
+                config.pluginmanager.register(Locator(), "cdir-locator")
+
+    class Locator:
+        """A node id does not give the path of a file outside pytest's root folder."""
+
+        @hookimpl(hookwrapper=True)
+        def pytest_runtest_makereport(self, item: Any) -> Iterator[None]:
+            made: Any = yield
+            if made.excinfo is None:
+                made.get_result().cdir_path = path_of(item)
+
+    def get_hooked_config(*args: Any, **kwargs: Any) -> Any:
+        config = get_config(*args, **kwargs)
+        config.pluginmanager.register(Starter(), "cdir")
+        return config
+
+    module.get_config = get_hooked_config
+
+
+def path_of(node: Any) -> str:
+    return str(getattr(node, "path", None) or node.fspath)

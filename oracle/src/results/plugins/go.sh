@@ -1,0 +1,24 @@
+#!/bin/sh
+# Runs `go` ($1) so that each test program starts through cdir-go-test, and none comes from Go's result cache.
+go=$1
+shift
+if [ "$1" = -C ]; then verb=$3; else verb=$1; fi
+# `run` and `tool` may start a front end such as gotestsum, which then finds Go without the shim.
+case $verb in test | run | tool) ;; *) exec "$go" "$@" ;; esac
+export CDIR_GOFLAGS="${CDIR_GOFLAGS-$GOFLAGS}"
+GOFLAGS="-exec=cdir-go-test -count=1 $("$go" env GOFLAGS)"
+export GOFLAGS
+[ "$verb" = test ] || exec "$go" "$@"
+
+{ read -r mode && IFS='	' read -r folder _; } <"$CDIR_PLUGINS/go.selection"
+if [ "$mode" = only ] && [ "$1" = test ] && [ -n "$folder" ] && "$go" list "$folder" >/dev/null 2>&1; then
+    for arg; do
+        shift
+        if [ "$arg" = ./... ]; then arg=$folder; fi
+        set -- "$@" "$arg"
+    done
+fi
+"$go" "$@"
+code=$?
+printf 'go\t%s\t%s\n' "$code" "$(pwd -P)" >"$(mktemp "$CDIR_RESULTS/go.XXXXXXXX")"
+exit "$code"

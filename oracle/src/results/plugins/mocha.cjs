@@ -1,0 +1,47 @@
+// @ts-check
+// Records Mocha by listening to its runner. With `--parallel` that happens in each worker.
+'use strict';
+const channel = require('./channel.cjs');
+
+/** @param {any} runner */
+function listen(runner) {
+  const nameOf = channel.namer();
+  /** @type {Map<unknown, string>} */
+  const names = new Map();
+  /** @type {(test: any) => string} A retried test is a copy. */
+  const name = (test) => names.get(test.retriedTest?.() ?? test) ?? nameOf(test.file, test.titlePath());
+  /** @param {any} suite */
+  const prepare = (suite) => {
+    suite.bail(false);
+    for (const test of suite.tests) names.set(test, name(test));
+    suite.tests = suite.tests.filter((/** @type {any} */ test) => channel.runs(test.file, name(test)));
+    suite.suites.forEach(prepare);
+  };
+  prepare(runner.suite);
+
+  /** @type {(outcome: import('./channel.cjs').Outcome) => (test: any) => void} */
+  const recorder = (outcome) => (test) => {
+    const file = test.file ?? test.parent?.file ?? process.cwd();
+    if (test.type === 'test') channel.record(file, name(test), outcome);
+    else channel.record(file, '', 'Broken');
+  };
+  runner.on('pass', recorder('Passed')).on('fail', recorder('Failed')).on('pending', recorder('Skipped'));
+  runner.once('end', channel.release);
+}
+
+/** @param {any} exported */
+function loaded(exported) {
+  const { prototype } = exported.Runner ?? exported;
+  const run = prototype.run;
+  /** @param {unknown[]} args */
+  prototype.run = function (...args) {
+    if (!process.env.CDIR_IN_RUNNER) {
+      channel.claim();
+      listen(this);
+    }
+    return run.apply(this, args);
+  };
+  return exported;
+}
+
+exports.plugin = { module: /\/mocha\/lib\/runner\.c?js$/, loaded };

@@ -1,0 +1,34 @@
+//! pytest and unittest, through a module that every Python process loads first.
+
+use std::collections::BTreeSet;
+use std::path::PathBuf;
+
+use super::{Runner, records};
+use crate::mirror::Layers;
+
+pub const RUNNER: Runner = Runner {
+    name: "python",
+    plugins: &[
+        ("bin/cdir-python", include_str!("plugins/python.sh")),
+        ("python/sitecustomize.py", include_str!("plugins/sitecustomize.py")),
+        ("python/cdir_channel.py", include_str!("plugins/cdir_channel.py")),
+        ("python/cdir_pytest.py", include_str!("plugins/cdir_pytest.py")),
+        ("python/cdir_unittest.py", include_str!("plugins/cdir_unittest.py")),
+    ],
+    programs: &["python", "python3", "pytest", "py.test", "coverage", "uv", "poetry"],
+    environment: |plugins, variables| variables.prepend("PYTHONPATH", plugins.join("python"), ":"),
+    selection: records::selection,
+    read: records::read,
+};
+
+/// A `.pth` file. It reaches the command that sets `PYTHONPATH` itself and names an interpreter by its path.
+pub const HOOK: &str = "import os, sys; 'CDIR_PLUGINS' in os.environ and \
+    (sys.path.append(os.environ['CDIR_PLUGINS'] + '/python'), __import__('cdir_channel').install())\n";
+
+/// Where [`HOOK`] goes: in each virtual environment of the tree.
+pub fn hook_files(layers: Layers) -> Vec<PathBuf> {
+    let folders = layers.extras.dependencies.keys().flat_map(|path| path.as_path().ancestors().skip(1));
+    let folders: BTreeSet<_> = folders.filter(|folder| folder.ends_with("site-packages")).collect();
+    let hooks = folders.into_iter().map(|folder| folder.join("cdir-results.pth"));
+    hooks.collect()
+}

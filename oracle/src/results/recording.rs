@@ -1,0 +1,128 @@
+//! Sets a probe up to record its tests, and collects the results once it has ended.
+
+use std::collections::BTreeMap;
+use std::ffi::{OsStr, OsString};
+use std::fs::{self, File};
+use std::io::Write;
+use std::os::unix::fs::OpenOptionsExt;
+use std::path::{Path, PathBuf};
+use std::{env, mem};
+
+use anyhow::Result;
+use cdir_runner::Job;
+
+use super::files::Folder;
+use super::{Chosen, Outcome, RUNNERS, Results, Selection, Top, junit, merge, python, tap};
+use crate::mirror::{Layers, Mirror};
+
+const SHIM: &str = include_str!("plugins/shim.sh");
+const LOGS: &str = "cdir-results";
+
+pub struct Variables(BTreeMap<OsString, OsString>);
+
+impl Variables {
+    pub fn prepend(&mut self, name: &str, first: impl AsRef<OsStr>, separator: &str) {
+        let value = self.0.entry(name.into()).or_default();
+        *value =
+            if value.is_empty() { first.as_ref().into() } else { [first.as_ref(), value].join(separator.as_ref()) };
+    }
+}
+
+pub struct Recording<'a> {
+    top: Top,
+    copy: Folder,
+    temp: Folder,
+    /// From the top of the tree.
+    result_files: Vec<PathBuf>,
+    /// The hooks written into the copy's virtual environments.
+    hooks: Vec<PathBuf>,
+    selection: Selection<'a>,
+}
+
+impl<'a> Recording<'a> {
+    /// The mirror must just have been brought to `layers`, which also clears the last probe's plugins and logs.
+    pub fn start(
+        mirror: &Mirror,
+        layers: Layers,
+        job: &mut Job,
+        selection: Selection<'a>,
+        result_files: &[String],
+    ) -> Result<Self> {
+        let (top, copy, temp) = (Top(mirror.top()), Folder(mirror.on_disk()), Folder(mirror.temp()));
+        let (plugins, logs) = (mirror.temp().with_file_name("plugins"), mirror.temp().join(LOGS));
+        let mut variables = Variables(mem::take(&mut job.env).into_iter().collect());
+        write_plugins(&plugins, &variables, &Chosen::of(selection), &top)?;
+        fs::create_dir(&logs)?;
+
+        RUNNERS.iter().for_each(|runner| (runner.environment)(&plugins, &mut variables));
+        variables.prepend("PATH", plugins.join("bin"), ":");
+        variables.0.remove(OsStr::new("CDIR_IN_RUNNER"));
+        variables.0.extend([("CDIR_PLUGINS".into(), plugins.clone().into()), ("CDIR_RESULTS".into(), logs.into())]);
+        job.env = variables.0.into_iter().collect();
+        job.rules.read.push(plugins);
+
+        let hooks = python::hook_files(layers);
+        for hook in &hooks {
+            copy.remove(hook)?;
+            create(&copy.0.join(hook), python::HOOK)?;
+        }
+        let result_files = result_files.iter().filter_map(|pattern| top.find(mirror.root().join(pattern)));
+        let result_files: Vec<PathBuf> = result_files.map(|pattern| pattern.as_path().into()).collect();
+        result_files.iter().try_for_each(|pattern| copy.remove(pattern))?;
+        Ok(Self { top, copy, temp, result_files, hooks, selection })
+    }
+
+    pub fn finish(self, output: &str) -> Result<Results> {
+        let mut reported = Vec::new();
+        for runner in &RUNNERS {
+            let logs = self.temp.read(&Path::new(LOGS).join(format!("{}.*", runner.name)))?;
+            reported.extend((runner.read)(&logs, &self.top));
+        }
+        for pattern in &self.result_files {
+            for text in self.copy.read(pattern)? {
+                let text = text.trim_start_matches('\u{feff}').trim_start();
+                reported.extend(if text.starts_with('<') { junit::read(text, &self.top) } else { tap::read(text) });
+            }
+        }
+        if reported.is_empty() && tap::is_in(output) {
+            reported = tap::read(output);
+        }
+        self.hooks.iter().try_for_each(|hook| self.copy.remove(hook))?;
+
+        // Some runners can leave a test out only by skipping it.
+        let mut results = merge(reported);
+        match self.selection {
+            Selection::All => {}
+            Selection::Only(only) => results.retain(|test, outcome| *outcome != Outcome::Skipped || test == only),
+            Selection::Except(tests) => {
+                for test in tests {
+                    if results.get(test) == Some(&Outcome::Skipped) {
+                        results.remove(test);
+                    }
+                }
+            }
+        }
+        Ok(results)
+    }
+}
+
+fn write_plugins(folder: &Path, variables: &Variables, chosen: &Chosen, top: &Top) -> Result<()> {
+    let path = variables.0.get(OsStr::new("PATH")).cloned().unwrap_or_default();
+    // The oracle cannot read these folders, but may ask what is there. A shim must not make a missing program appear.
+    let installed = |program: &&&str| env::split_paths(&path).any(|bin| bin.join(program).is_file());
+    for runner in &RUNNERS {
+        for (name, text) in runner.plugins {
+            create(&folder.join(name), text)?;
+        }
+        for program in runner.programs.iter().filter(installed) {
+            create(&folder.join("bin").join(program), &SHIM.replace("@RUNNER@", runner.name))?;
+        }
+        create(&folder.join(format!("{}.selection", runner.name)), &(runner.selection)(chosen, top))?;
+    }
+    Ok(())
+}
+
+fn create(path: &Path, text: &str) -> Result<()> {
+    path.parent().map(fs::create_dir_all).transpose()?;
+    Ok(File::options().write(true).create_new(true).mode(0o755).open(path)?.write_all(text.as_bytes())?)
+}

@@ -1,0 +1,1 @@
+//! Names, parsers and files, without any runner.
