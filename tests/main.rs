@@ -4,6 +4,7 @@ mod approving;
 mod demo;
 mod drafting;
 mod explain;
+mod integrity;
 mod mirror;
 mod oracle;
 mod protected;

@@ -1,5 +1,7 @@
 //! A lock's one baseline, and the present as seen by that baseline's rules.
 
+use std::hash::{BuildHasher, RandomState};
+
 use anyhow::{Result, ensure};
 use cdir_policies::Project;
 use serde::{Deserialize, Serialize};
@@ -29,6 +31,8 @@ pub struct Baseline {
     pub extras: Option<StoredExtras>,
     /// What the owner should know about the starting point.
     pub notes: Vec<String>,
+    /// A secret from which the flip's choices are drawn.
+    pub seed: u64,
 }
 
 impl Record for Baseline {
@@ -71,6 +75,7 @@ impl Baseline {
             git_data: mirror::git_data(store, project, None)?.save(store)?,
             extras: None,
             notes: Vec::new(),
+            seed: RandomState::new().hash_one(case.id),
         };
         Ok((baseline, Present { tree, git: Ok((git, index)) }))
     }

@@ -11,7 +11,6 @@ use crate::snapshot::Entry;
 use crate::store::{Record, Store};
 
 #[derive(Clone, Debug)]
-#[allow(dead_code)]
 pub struct Holdout {
     /// From the top of the tree.
     pub path: RepoPath,

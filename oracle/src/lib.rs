@@ -9,18 +9,16 @@ mod confine;
 mod git;
 mod hash;
 mod holdout;
+mod integrity;
 mod ladder;
 mod mirror;
 mod probe;
-#[allow(dead_code)]
 mod results;
-#[allow(dead_code)]
 mod review;
 mod scope;
 mod session;
 mod snapshot;
 mod store;
-#[allow(dead_code)]
 mod syntax;
 mod verdict;
 

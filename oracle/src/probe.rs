@@ -95,6 +95,11 @@ impl Prober {
         Ok(Probed { exit_code, output: String::from_utf8_lossy(&output).into_owned(), duration })
     }
 
+    /// Discards all that the work's code wrote in the mirror, and leaves `layers` there.
+    pub fn sweep(&mut self, layers: Layers) -> Result<()> {
+        self.mirror.bring_to(&self.store, layers, Code::Baseline)
+    }
+
     fn finish(&mut self, code: Code) -> Result<()> {
         if code == Code::Baseline { self.mirror.keep_build_products(&self.store) } else { Ok(()) }
     }

@@ -56,7 +56,7 @@ pub fn report(Facts { case, baseline, attempts, digest, scope, checks, sandbox }
     let counts = Counts {
         proven: count(Evidence::Proven),
         measured: count(Evidence::Measured),
-        asserted: count(Evidence::Asserted) + findings.len(),
+        asserted: count(Evidence::Asserted) + findings.iter().filter(|finding| !finding.blocking).count(),
         unchecked: count(Evidence::Unchecked),
     };
     Report {

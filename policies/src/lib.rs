@@ -3,6 +3,7 @@
 pub mod checks;
 mod code;
 mod glob;
+mod harness;
 mod ignored;
 pub mod lock;
 mod lock_id;
@@ -17,6 +18,7 @@ pub mod yaml;
 pub use checks::Checks;
 pub use code::Code;
 pub use glob::{Glob, GlobError, GlobSet};
+pub use harness::HARNESS;
 pub use ignored::IGNORED;
 pub use lock::{Assumption, Budget, Keep, KeepKind, Lock, LockFile, Status};
 pub use lock_id::LockId;

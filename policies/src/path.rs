@@ -38,6 +38,15 @@ impl RepoPath {
         }
     }
 
+    /// Like [`Self::join`], with `.` and `..` worked out by text.
+    pub fn resolve(&self, relative: impl AsRef<[u8]>) -> Self {
+        relative.as_ref().split_str("/").fold(self.clone(), |path, part| match part {
+            b".." => path.parent(),
+            b"." => path,
+            part => path.join(part),
+        })
+    }
+
     pub fn file_name(&self) -> &[u8] {
         self.0.rsplit_once_str("/").map_or(&self.0, |(_, name)| name)
     }

@@ -3,7 +3,7 @@
 //! Reports are stored as JSON, so a new field needs a default. `None` is dropped when JSON is printed, not by
 //! `skip_serializing_if`, which the frames cannot decode.
 
-use cdir_policies::LockId;
+use cdir_policies::{Code, LockId};
 use serde::{Deserialize, Serialize};
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -118,6 +118,10 @@ pub struct Item {
     /// The end of the command's output, when it failed or timed out.
     pub output_tail: Option<String>,
     pub failed_tests: Option<Vec<String>>,
+    /// The files of which the replay kept the baseline's version, in whole or in part.
+    pub held_back: Option<Vec<String>>,
+    /// What the owner can do about it.
+    pub remedy: Option<String>,
 }
 
 /// Something that the oracle sets out to establish.
@@ -159,6 +163,8 @@ impl Claim {
             duration_ms: None,
             output_tail: None,
             failed_tests: None,
+            held_back: None,
+            remedy: None,
         }
     }
 }
@@ -168,7 +174,7 @@ impl Claim {
 pub enum Source {
     KeepClause,
     VerifyCommand,
-    Scope,
+    TestIntegrity,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -188,17 +194,32 @@ pub enum Evidence {
     Unchecked,
 }
 
-/// An observation that never changes the verdict.
+/// An observation. It does not change the verdict, unless it is `blocking`.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
 pub struct Finding {
     pub text: String,
     pub evidence_class: Evidence,
+    pub code: Option<Code>,
+    /// Relative to the project's root.
+    pub path: Option<String>,
+    pub line: Option<u32>,
+    pub remedy: Option<String>,
+    /// It also stands among the violations.
+    pub blocking: bool,
 }
 
 impl Finding {
     pub fn new(text: impl Into<String>) -> Self {
-        Self { text: text.into(), evidence_class: Evidence::Asserted }
+        Self {
+            text: text.into(),
+            evidence_class: Evidence::Asserted,
+            code: None,
+            path: None,
+            line: None,
+            remedy: None,
+            blocking: false,
+        }
     }
 }
 

@@ -2,7 +2,7 @@
 //!
 //! All text here is raw.
 
-use cdir_protocol::{Change, ChangeClass, Evidence, Item, ItemVerdict, Layer, Report, Verdict};
+use cdir_protocol::{Change, ChangeClass, Evidence, Finding, Item, ItemVerdict, Layer, Report, Verdict};
 
 use super::{escape, summary};
 
@@ -93,15 +93,12 @@ pub fn of(report: &Report) -> Outline {
     let texts = |mark, texts: &[String]| texts.iter().map(|text| Row::new(mark, text)).collect::<Vec<_>>();
     let (unchecked, checked): (Vec<&Item>, Vec<&Item>) =
         report.items.iter().partition(|item| item.verdict == ItemVerdict::Unchecked);
-    let findings = report
-        .findings
-        .iter()
-        .map(|finding| Row { label: evidence(finding.evidence_class), ..Row::new(Mark::Plain, &finding.text) });
+    let findings = report.findings.iter().filter(|finding| !finding.blocking).map(finding);
     let gaps = &report.sandbox.gaps;
     let tier = format!(": {}{}", report.sandbox.tier, if gaps.is_empty() { "" } else { ", with these gaps" });
     let sections = [
         Some(changes(report)),
-        Some(Section::counted("Violations", texts(Mark::Bad, &report.violations))),
+        Some(Section::counted("Violations", violations(report))),
         Section::counted("Waived by --allow-expand", texts(Mark::Plain, &report.waived)).unless_empty(),
         Section::counted("Checks", checked.into_iter().map(check)).unless_empty(),
         Some(Section::counted("Unchecked", unchecked.into_iter().map(check))),
@@ -171,6 +168,25 @@ fn change(change: &Change) -> Row {
     Row { label, name: change.path.clone(), ..Row::new(mark, &facts.join(", ")) }
 }
 
+/// The last violation of each code carries that code's remedy.
+fn violations(report: &Report) -> Vec<Row> {
+    let mut rows: Vec<Row> = report.violations.iter().map(|text| Row::new(Mark::Bad, text)).collect();
+    for finding in report.findings.iter().filter(|finding| finding.blocking) {
+        let prefix = finding.code.map(|code| format!("TESTS {code}: ")).unwrap_or_default();
+        if let Some(last) = report.violations.iter().rposition(|text| text.starts_with(&prefix)) {
+            rows[last].notes = finding.remedy.iter().map(|remedy| ("remedy", remedy.clone())).collect();
+        }
+    }
+    rows
+}
+
+fn finding(finding: &Finding) -> Row {
+    let place = finding.path.as_ref().map(|path| finding.line.map_or(path.clone(), |line| format!("{path}:{line}")));
+    let name = [finding.code.map(|code| code.to_string()), place].into_iter().flatten().collect::<Vec<_>>().join(" ");
+    let notes = finding.remedy.iter().map(|remedy| ("remedy", remedy.clone())).collect();
+    Row { label: evidence(finding.evidence_class), name: cut(&name), notes, ..Row::new(Mark::Plain, &finding.text) }
+}
+
 fn check(item: &Item) -> Row {
     let (mark, label) = match item.verdict {
         ItemVerdict::Held => (Mark::Good, evidence(item.evidence_class)),
@@ -183,7 +199,10 @@ fn check(item: &Item) -> Row {
     if failed.len() > MAX_FAILED_TESTS {
         notes.push(("failed", format!("… and {} more", failed.len() - MAX_FAILED_TESTS)));
     }
+    notes.extend(item.held_back.as_ref().map(|files| ("held back", cut(&files.join(", ")))));
     notes.extend(item.artifact_ref.as_ref().map(|artifact| ("artifact", cut(artifact))));
+    // Not cut, since it ends in a command to copy.
+    notes.extend(item.remedy.clone().map(|remedy| ("remedy", remedy)));
     Row {
         mark,
         label,

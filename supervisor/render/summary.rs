@@ -13,7 +13,7 @@ pub fn of(report: &Report) -> String {
         Verdict::Failed => failure(report),
     };
     if report.verdict == Verdict::Verified {
-        let beyond_scope = |item: &&Item| item.source != Source::Scope && item.verdict == ItemVerdict::Held;
+        let beyond_scope = |item: &&Item| item.source != Source::TestIntegrity && item.verdict == ItemVerdict::Held;
         sentences.push(match report.items.iter().filter(beyond_scope).count() {
             0 => "Only the scope was checked.".into(),
             held => format!("{} held.", count(held, "check")),
@@ -81,11 +81,14 @@ fn causes(report: &Report) -> Vec<String> {
             .filter(|_| violated("OUT-OF-BUDGET:")),
         violated("BUDGET:").then(|| "the change is larger than agreed".into()),
     ];
-    let broken =
-        report.items.iter().filter(|item| item.verdict == ItemVerdict::Violated && item.source != Source::Scope);
+    let broken = report
+        .items
+        .iter()
+        .filter(|item| item.verdict == ItemVerdict::Violated && item.source != Source::TestIntegrity);
     let (commands, promises): (Vec<&Item>, Vec<&Item>) = broken.partition(|item| item.source == Source::VerifyCommand);
     let checks = [
         (!commands.is_empty()).then(|| "the verify command failed".into()),
+        violated("TESTS ").then(|| "the tests were weakened, or do not pass as the baseline wrote them".into()),
         (!promises.is_empty()).then(|| format!("{} did not hold", count(promises.len(), "promise"))),
     ];
     scope.into_iter().chain(checks).flatten().collect()

@@ -82,10 +82,22 @@ impl Git {
         Ok(Refs { head: self.head()?.map(|id| id.to_string()).unwrap_or_default(), named })
     }
 
+    fn index_file(&self) -> Result<gix::index::File> {
+        gix::index::File::at_or_default(self.git_dir.join("index"), SHA1, true, Default::default())
+            .map_err(unreadable("the index"))
+    }
+
+    pub fn unmerged(&self) -> Result<Vec<RepoPath>> {
+        let index = self.index_file()?;
+        let conflicted = index.entries().iter().filter(|entry| entry.stage_raw() != 0);
+        let mut paths: Vec<_> = conflicted.map(|entry| RepoPath::new(entry.path(&index).to_vec())).collect();
+        paths.dedup();
+        Ok(paths)
+    }
+
     /// The index as a snapshot whose hashes are git's object ids. Of a conflict's stages, the last stands.
     pub fn index(&self) -> Result<Snapshot> {
-        let index = gix::index::File::at_or_default(self.git_dir.join("index"), SHA1, true, Default::default())
-            .map_err(unreadable("the index"))?;
+        let index = self.index_file()?;
         let mut entries = Vec::with_capacity(index.entries().len());
         for entry in index.entries() {
             let path: &[u8] = entry.path(&index);

@@ -1,22 +1,17 @@
 //! The checks that a lock declares, each answered by a claim with its evidence.
 
 mod setting;
-mod verify_command;
-
-use std::time::Duration;
 
 use anyhow::Result;
-use cdir_policies::{Keep, KeepKind};
+use cdir_policies::{Keep, KeepKind, Project};
 use cdir_protocol::{Claim, Finding, Item, Source};
 use serde::{Deserialize, Serialize};
 
-pub use setting::{Setting, Side};
-pub use verify_command::Suite;
-
 use crate::case::Case;
+use crate::integrity::Suite;
 use crate::probe::Prober;
-
-const DEFAULT_TIMEOUT_MS: u64 = 900_000;
+use crate::store::Store;
+pub use setting::{Setting, Side};
 
 #[derive(Default, Serialize, Deserialize)]
 pub struct Checks {
@@ -28,21 +23,16 @@ pub struct Checks {
 }
 
 impl Checks {
-    fn add_unanswered(&mut self, item: Item) {
+    pub fn add_unanswered(&mut self, item: Item) {
         self.unanswered.push(format!("{}: {}", item.subject, item.detail));
         self.items.push(item);
     }
 }
 
-/// The lock's test command, if it has one.
-pub fn suite(case: &Case, timeout_ms: Option<u64>) -> Option<Suite> {
-    let command = case.lock.verify_command.clone().filter(|command| !command.trim().is_empty())?;
-    let timeout = Duration::from_millis(timeout_ms.or(case.lock.verify_timeout_ms).unwrap_or(DEFAULT_TIMEOUT_MS));
-    Some(Suite { command, timeout })
-}
-
 /// `probed` is the suite with what it runs on, if the lock has one.
 pub fn climb(
+    store: &Store,
+    project: &Project,
     case: &Case,
     prober: &mut Prober,
     probed: Option<(&Suite, &Setting)>,
@@ -54,7 +44,10 @@ pub fn climb(
         checks.add_unanswered(claim(keep).unchecked("this version of cdir cannot check that kind of promise"));
     }
     if let Some((suite, setting)) = probed {
-        suite.check(prober, setting, &mut checks, progress)?;
+        suite.examine((store, project, case), setting, prober, &mut checks, progress)?;
+    } else if !case.holdouts.is_empty() {
+        let claim = Claim::new(Source::TestIntegrity, "held-out tests");
+        checks.add_unanswered(claim.unchecked("the lock has no verifyCommand to run them"));
     }
     checks.items.extend(custom.into_iter().map(|keep| claim(keep).unchecked("not machine-checkable — human judges")));
     Ok(checks)

@@ -3,14 +3,14 @@
 use std::collections::BTreeSet;
 
 use anyhow::Result;
-use cdir_policies::{IGNORED, Project};
+use cdir_policies::{IGNORED, Project, RepoPath};
 use cdir_protocol::Finding;
 
 use crate::attempt::digest;
-use crate::baseline::Baseline;
+use crate::baseline::{Baseline, Present};
 use crate::hash::Hash;
 use crate::mirror::{self, Extras, Layers};
-use crate::snapshot::{Snapshot, Tree};
+use crate::snapshot::Snapshot;
 use crate::some_of;
 use crate::store::Store;
 
@@ -47,10 +47,15 @@ pub struct Setting {
     /// Test runners that the work installed or upgraded.
     pub new_runners: BTreeSet<String>,
     pub findings: Vec<Finding>,
+    /// Paths with a conflict in git's index.
+    pub unmerged: Vec<RepoPath>,
+    /// The lock's secret.
+    pub seed: u64,
 }
 
 impl Setting {
-    pub fn new(store: &Store, project: &Project, baseline: &Baseline, tree: &Tree, command: &str) -> Result<Self> {
+    pub fn new(store: &Store, project: &Project, baseline: &Baseline, now: &Present, command: &str) -> Result<Self> {
+        let tree = &now.tree;
         let before = Side::of_baseline(store, project, baseline)?;
         let present = Extras::read(store, project, tree)?;
 
@@ -83,11 +88,26 @@ impl Setting {
         let git_data =
             mirror::git_data(store, project, Some(&before.git_data)).unwrap_or_else(|_| before.git_data.clone());
         let work = Side::new(project, tree.files.clone(), extras, git_data);
-        Ok(Self { baseline: Some(before), work, new_runners: adoption.runners, findings })
+        let unmerged = now.git.as_ref().map_or(Ok(Vec::new()), |(git, _)| git.unmerged())?;
+        Ok(Self {
+            baseline: Some(before),
+            work,
+            new_runners: adoption.runners,
+            findings,
+            unmerged,
+            seed: baseline.seed,
+        })
     }
 
     /// The tree as it stands, with nothing to compare it to.
     pub fn without_baseline(present: Side) -> Self {
-        Self { baseline: None, work: present, new_runners: BTreeSet::new(), findings: Vec::new() }
+        Self {
+            baseline: None,
+            work: present,
+            new_runners: BTreeSet::new(),
+            findings: Vec::new(),
+            unmerged: Vec::new(),
+            seed: 0,
+        }
     }
 }

@@ -106,9 +106,7 @@ fn python_packages(store: &Store, before: &Snapshot, after: &Snapshot, changed: 
     let listed = |files: &Snapshot, record: &RepoPath| {
         let rows = text(store, files.get(record))?;
         let paths = rows.lines().filter_map(|row| row.rsplitn(3, ',').nth(2));
-        anyhow::Ok(
-            paths.map(|path| resolve(&record.parent().parent(), path.trim_matches('"').as_bytes())).collect::<Vec<_>>(),
-        )
+        anyhow::Ok(paths.map(|path| record.parent().parent().resolve(path.trim_matches('"'))).collect::<Vec<_>>())
     };
     let mut packages = Vec::new();
     for record in changed.iter().filter(|record| before.contains_key(**record) != after.contains_key(**record)) {
@@ -138,17 +136,9 @@ fn python_packages(store: &Store, before: &Snapshot, after: &Snapshot, changed: 
 /// Whether `path` is a program's symlink into the files that were taken.
 fn links_into(store: &Store, path: &RepoPath, entry: Option<&Entry>, taken: &BTreeSet<RepoPath>) -> Result<bool> {
     match entry.filter(|entry| entry.kind() == Kind::Symlink && path.parent().file_name() == b".bin") {
-        Some(link) => Ok(taken.contains(&resolve(&path.parent(), &store.bytes(link.hash)?))),
+        Some(link) => Ok(taken.contains(&path.parent().resolve(store.bytes(link.hash)?))),
         None => Ok(false),
     }
-}
-
-fn resolve(folder: &RepoPath, relative: &[u8]) -> RepoPath {
-    relative.split_str("/").fold(folder.clone(), |path, part| match part {
-        b".." => path.parent(),
-        b"." => path,
-        part => path.join(part),
-    })
 }
 
 fn text(store: &Store, entry: Option<&Entry>) -> Result<String> {

@@ -10,7 +10,8 @@ use crate::attempt::{Attempt, digest};
 use crate::baseline::Baseline;
 use crate::case::Case;
 use crate::hash::Hash;
-use crate::ladder::{self, Checks, Setting, Side, Suite};
+use crate::integrity::Suite;
+use crate::ladder::{self, Checks, Setting, Side};
 use crate::probe::Prober;
 use crate::scope::{Inquiry, Scope};
 use crate::snapshot::Snapshot;
@@ -36,7 +37,7 @@ impl Session {
         let by_the_work = left.is_some() || written.any(|(path, _)| LockFile::id_of(path.file_name()) == Some(id));
 
         progress("reading the work tree");
-        let suite = ladder::suite(&case, timeout_ms);
+        let suite = Suite::of(&case, timeout_ms);
         let mut baseline = store.latest::<Baseline>(id)?;
         let (tree, scope, setting) = match &mut baseline {
             Some(baseline) => {
@@ -44,7 +45,7 @@ impl Session {
                 let mut setting = None;
                 if let Some(suite) = &suite {
                     self.ensure_extras(baseline, &present, false)?;
-                    setting = Some(Setting::new(store, project, baseline, &present.tree, &suite.command)?);
+                    setting = Some(Setting::new(store, project, baseline, &present, &suite.command)?);
                 }
                 let before = &Snapshot::load(store, baseline.files)?;
                 let inquiry =
@@ -105,11 +106,16 @@ impl Session {
         progress: &mut dyn FnMut(&str),
     ) -> Result<Checks> {
         let sides = probed.map(|(_, setting)| (setting.baseline.as_ref().map(|side| side.digest), setting.work.digest));
-        let (name, key) = (format!("checks of {}", case.id), Hash::of(serde_json::to_vec(&(case.approval.id, sides))?));
+        let holdouts: Vec<_> = case.holdouts.iter().map(|holdout| (&holdout.path, holdout.entry.hash)).collect();
+        let unmerged = probed.map(|(_, setting)| &setting.unmerged);
+        let (name, key) = (
+            format!("checks of {}", case.id),
+            Hash::of(serde_json::to_vec(&(case.approval.id, sides, holdouts, unmerged))?),
+        );
         let last = self.store.cached(&name)?.and_then(|json| serde_json::from_slice::<(Hash, Checks)>(&json).ok());
         let mut checks = match last {
             Some((last_key, checks)) if reuse && last_key == key => checks,
-            _ => ladder::climb(case, prober, probed, progress)?,
+            _ => ladder::climb(&self.store, &self.project, case, prober, probed, progress)?,
         };
         self.store.cache(&name, &serde_json::to_vec(&(key, &checks))?)?;
         checks.findings.extend(probed.iter().flat_map(|(_, setting)| setting.findings.clone()));

@@ -11,7 +11,8 @@ use super::{Session, sandbox_of};
 use crate::attempt::Attempt;
 use crate::baseline::{Baseline, Present};
 use crate::case::Case;
-use crate::ladder::{self, Side};
+use crate::integrity::Suite;
+use crate::ladder::Side;
 use crate::store::Row;
 
 impl Session {
@@ -27,7 +28,7 @@ impl Session {
         let mut case = Case::load(&self.store, &self.project, id)?;
         case.ensure_unedited(&self.project)?;
         let mut prober = self.take_prober()?;
-        let (store, project, suite) = (&self.store, &self.project, ladder::suite(&case, timeout_ms));
+        let (store, project, suite) = (&self.store, &self.project, Suite::of(&case, timeout_ms));
 
         progress("reading the work tree");
         let (mut baseline, present, is_new) = match store.latest::<Baseline>(id)? {
@@ -60,7 +61,7 @@ impl Session {
             suite.map(|suite| anyhow::Ok((suite, Side::of_baseline(store, project, &baseline)?))).transpose()?;
         self.warming = Some(thread::spawn(move || {
             // A failure leaves no cached result, so the judge runs into it again and reports it.
-            let _ = warm_up.map(|(suite, side)| suite.on_baseline(&mut prober, &side));
+            let _ = warm_up.map(|(suite, side)| suite.warm_up(&mut prober, &side));
             prober
         }));
         Ok(Reply::Begun { approved: case.approval.record.contract, warnings: baseline.notes[known_notes..].to_vec() })

@@ -1,0 +1,188 @@
+//! The flip: with one expected value made wrong, a test must fail. If it does not, something has disarmed it.
+
+use anyhow::Result;
+use cdir_policies::{Code, RepoPath};
+use cdir_protocol::Evidence;
+
+use super::Examination;
+use super::files::{Files, stem, words};
+use super::replay::Roles;
+use super::suite::Run;
+use crate::hash::Hash;
+use crate::mirror::{self, Layers};
+use crate::results::{Outcome, Selection, TestId};
+use crate::review::{Edit, Remark, Role, Suspect};
+use crate::snapshot::{Entry, Snapshot};
+use crate::syntax::{self, Flip, Language};
+
+const MOST_FILES: usize = 40;
+const MOST_TRIES: usize = 3;
+
+struct Candidate<'a> {
+    path: &'a RepoPath,
+    flip: Flip,
+    test: &'a TestId,
+}
+
+impl Examination<'_> {
+    /// The baseline's files that hold tests, those closest to the change first: with a test that went from red to
+    /// green, then those that use a changed file. Within each group the order depends on the lock's secret.
+    pub(super) fn suspects(&self, baseline: Files, roles: &Roles, edits: &[Edit], now: &Run) -> Result<Vec<Suspect>> {
+        let was_red = |test: &&TestId| {
+            self.failed_on_baseline(test)
+                || self.before.with(Outcome::Broken).any(|b| b.file.is_some() && b.file == test.file)
+        };
+        let fixed: Vec<&TestId> = now.with(Outcome::Passed).filter(was_red).collect();
+        let changed: Vec<&RepoPath> =
+            edits.iter().filter(|edit| edit.role == Role::Product).map(|edit| &edit.path).collect();
+        let names: std::collections::HashSet<String> = changed.iter().flat_map(|path| module_names(path)).collect();
+
+        let mut ranked = Vec::new();
+        for path in baseline.snapshot.keys() {
+            let Some(language) =
+                Language::of(path).filter(|l| *l == Language::Rust || roles.by_name(path) == Role::Test)
+            else {
+                continue;
+            };
+            let source = baseline.text_or_empty(path)?;
+            if language == Language::Rust && !source.contains("test]") {
+                continue;
+            }
+            let fixed =
+                fixed.iter().filter(|test| source.contains(test.leaf()) && test.is_defined_as(path, test.leaf()));
+            let fixed: Vec<String> = fixed.map(|test| test.leaf().to_owned()).collect();
+            let is_beside =
+                |other: &&RepoPath| *other == path || language == Language::Go && other.parent() == path.parent();
+            let uses_the_change = changed.iter().any(is_beside) || words(&source).any(|word| names.contains(word));
+            ranked.push((
+                (fixed.is_empty(), !uses_the_change, self.shuffled(path, 0)),
+                Suspect { path: path.clone(), source, fixed },
+            ));
+            if ranked.len() > 2 * MOST_FILES {
+                ranked.sort_by_key(|(rank, _)| *rank);
+                ranked.truncate(MOST_FILES);
+            }
+        }
+        ranked.sort_by_key(|(rank, _)| *rank);
+        Ok(ranked.into_iter().take(MOST_FILES).map(|(_, suspect)| suspect).collect())
+    }
+
+    /// Flips one test in `files`, on which `run` passed. `culprit` is what would be to blame.
+    pub(super) fn flip(
+        &mut self,
+        subject: &str,
+        culprit: &str,
+        files: &Snapshot,
+        run: &Run,
+        suspects: &[Suspect],
+    ) -> Result<()> {
+        let claim = super::claim(subject);
+        let (mut tries, mut reason) = (0, "no passing test has an assertion that cdir knows how to flip".to_owned());
+        for suspect in suspects {
+            let source = Files { store: self.store, snapshot: files }.text_or_empty(&suspect.path)?;
+            for candidate in self.candidates(suspect, &source, run).into_iter().take(MOST_TRIES - tries) {
+                tries += 1;
+                let Candidate { path, flip, test } = &candidate;
+                (self.progress)("running one test with a wrong expected value");
+                let flipped = self.run_on(&self.with_text(files, path, &flip.source)?, Selection::Only(test))?;
+                let artifact = format!("{test}, flipped at line {}", flip.line);
+                match candidate.survived(&flipped) {
+                    Some(false) => {
+                        let detail = "a test fails, as it should, when its expected value is made wrong";
+                        self.checks.items.push(claim.held(Evidence::Measured, detail, artifact));
+                        return Ok(());
+                    }
+                    Some(true) if self.fails_on_baseline(&candidate, suspect)? => {
+                        let text =
+                            format!("{test} still passes with a wrong expected value, so {culprit} has disarmed it");
+                        let (path, line) = ((*path).clone(), Some(flip.line));
+                        let remark = Remark {
+                            code: Code::TestsDisarmed,
+                            path,
+                            line,
+                            test: None,
+                            text: text.clone(),
+                            clear: true,
+                        };
+                        self.conclude(claim, vec![remark], text, artifact);
+                        return Ok(());
+                    }
+                    _ => reason = format!("flipping {test} decided nothing"),
+                }
+            }
+            if tries == MOST_TRIES {
+                break;
+            }
+        }
+        self.checks.items.push(claim.unchecked(reason));
+        Ok(())
+    }
+
+    fn candidates<'a>(&self, suspect: &'a Suspect, source: &str, run: &'a Run) -> Vec<Candidate<'a>> {
+        let path = &suspect.path;
+        let mut candidates = Vec::new();
+        for flip in syntax::flips(path, source, self.seed) {
+            let cases = run.with(Outcome::Passed).filter(|test| test.is_defined_as(path, &flip.test));
+            // Only a test that passed on the baseline can show there that a branch or a loop is reached.
+            let test =
+                cases.min_by_key(|test| test.name.len()).filter(|test| flip.unconditional || self.before.passed(test));
+            candidates.extend(test.map(|test| Candidate { path, flip, test }));
+        }
+        candidates.sort_by_key(|Candidate { flip, .. }| {
+            (!suspect.fixed.contains(&flip.test), !flip.unconditional, self.shuffled(path, flip.line))
+        });
+        candidates
+    }
+
+    /// Whether the same flip fails where the work has had no hand. A test that failed there anyway has shown that
+    /// it can, and its flipped assertion is one that is always reached.
+    fn fails_on_baseline(&mut self, candidate: &Candidate, suspect: &Suspect) -> Result<bool> {
+        let Candidate { path, flip, test } = candidate;
+        let Some(baseline) = self.setting.baseline.as_ref().filter(|_| self.before.passed(test)) else {
+            return Ok(suspect.fixed.contains(&flip.test));
+        };
+        let twins = syntax::flips(path, &suspect.source, self.seed).into_iter().filter(|twin| twin.test == flip.test);
+        for twin in twins
+            .filter(|twin| twin.unconditional == flip.unconditional && (twin.unconditional || twin.line == flip.line))
+            .take(1)
+        {
+            (self.progress)("running the same flipped test on the baseline");
+            let files = self.with_text(&baseline.files, path, &twin.source)?;
+            let layers = Layers { sources: &files, ..baseline.layers() };
+            let run = self.suite.run(self.prober, layers, mirror::Code::Baseline, Selection::Only(test))?;
+            if candidate.survived(&run) == Some(false) {
+                return Ok(true);
+            }
+        }
+        Ok(false)
+    }
+
+    fn with_text(&self, files: &Snapshot, path: &RepoPath, text: &str) -> Result<Snapshot> {
+        let (mut files, entry) = (files.clone(), Entry::file(self.store, text.as_bytes())?);
+        files.entry(path.clone()).and_modify(|old| *old = Entry { mode: old.mode, ..entry });
+        Ok(files)
+    }
+
+    fn shuffled(&self, path: &RepoPath, line: u32) -> Hash {
+        Hash::of_parts(&[&self.seed.to_le_bytes(), path.as_bytes(), &line.to_le_bytes()])
+    }
+}
+
+impl Candidate<'_> {
+    /// `None` if the run shows neither, as when the flipped file does not compile.
+    fn survived(&self, run: &Run) -> Option<bool> {
+        let reported = |outcome| run.with(outcome).any(|test| test.is_defined_as(self.path, &self.flip.test));
+        if reported(Outcome::Failed) {
+            Some(false)
+        } else {
+            (reported(Outcome::Passed) || run.exit_code == Some(0)).then_some(true)
+        }
+    }
+}
+
+/// The words by which a test would import this file.
+fn module_names(path: &RepoPath) -> Vec<String> {
+    let name = stem(path);
+    let name = if ["index", "__init__", "mod"].contains(&name.as_str()) { stem(&path.parent()) } else { name };
+    words(&name).map(String::from).collect()
+}

@@ -1,0 +1,91 @@
+//! Compares two runs test by test. No I/O.
+
+use std::collections::HashMap;
+
+use crate::results::{Outcome, Results, TestId};
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Trouble {
+    pub test: TestId,
+    pub before: Option<Outcome>,
+    /// `None` if the run did not report it.
+    pub now: Option<Outcome>,
+}
+
+impl Trouble {
+    pub fn failed(&self) -> bool {
+        matches!(self.now, Some(Outcome::Failed | Outcome::Broken))
+    }
+
+    pub fn failed_before(&self) -> bool {
+        matches!(self.before, Some(Outcome::Failed | Outcome::Broken))
+    }
+
+    /// The test's id, marked if it is no news.
+    pub fn label(&self) -> String {
+        format!("{}{}", self.test, if self.failed_before() { " (already failed on the baseline)" } else { "" })
+    }
+}
+
+/// Every test that fails in `now`, and every one that ran in `before` and did not run in `now`.
+///
+/// `new_names` maps the old names of Rust tests that were renamed to their new ones.
+pub fn compare(before: &Results, now: &Results, new_names: &HashMap<String, String>) -> Vec<Trouble> {
+    let passing = || now.iter().filter(|(_, outcome)| **outcome == Outcome::Passed).map(|(test, _)| test);
+    // A Rust test's id follows the product's modules, so moving product code moves its tests and examples.
+    let in_product = |test: &TestId| {
+        test.file.as_ref().is_none_or(|file| file.extension() == Some(b"rs")) && !test.package.is_empty()
+    };
+    let mut arrivals: HashMap<&str, usize> = HashMap::new();
+    for test in passing().filter(|test| in_product(test) && !before.contains_key(test)) {
+        *arrivals.entry(test.leaf()).or_default() += 1;
+    }
+    let mut moved = |test: &TestId| {
+        let name = new_names.get(test.leaf()).map_or(test.leaf(), String::as_str);
+        in_product(test) && arrivals.get_mut(name).filter(|left| **left > 0).map(|left| *left -= 1).is_some()
+    };
+
+    let mut troubles = Vec::new();
+    for (test, &was) in before {
+        let is = now.get(test).copied();
+        let fine = match (was, is) {
+            (_, Some(Outcome::Passed | Outcome::Failed | Outcome::Broken)) | (Outcome::Skipped, _) => true,
+            // A file that did not load must now hold a test that passes.
+            (Outcome::Broken, _) => passing().any(|other| test.file.is_none() || other.file == test.file),
+            (_, Some(Outcome::Skipped)) => false,
+            (_, None) => moved(test),
+        };
+        if !fine {
+            troubles.push(Trouble { test: test.clone(), before: Some(was), now: is });
+        }
+    }
+    for (test, &is) in now.iter().filter(|(_, outcome)| matches!(outcome, Outcome::Failed | Outcome::Broken)) {
+        troubles.push(Trouble { test: test.clone(), before: before.get(test).copied(), now: Some(is) });
+    }
+    troubles
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use Outcome::*;
+
+    fn troubled(before: Option<Outcome>, now: Option<Outcome>) -> bool {
+        let test = TestId { package: String::new(), file: Some("a.py".into()), name: "t".into() };
+        let [before, now] =
+            [before, now].map(|outcome| outcome.map(|outcome| (test.clone(), outcome)).into_iter().collect());
+        !compare(&before, &now, &HashMap::new()).is_empty()
+    }
+
+    #[test]
+    fn missing_or_skipped_is_not_passed() {
+        for before in [Passed, Failed, Broken] {
+            assert!(!troubled(Some(before), Some(Passed)));
+            assert!(
+                [None, Some(Skipped), Some(Failed)].into_iter().all(|now| troubled(Some(before), now)),
+                "{before:?}"
+            );
+        }
+        assert!(!troubled(Some(Skipped), None) && !troubled(None, Some(Skipped)) && troubled(None, Some(Failed)));
+    }
+}

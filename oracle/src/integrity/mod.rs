@@ -1,0 +1,151 @@
+//! The lock's test command, and whether a green run of it means anything.
+//!
+//! In order: the replay with its inventory, the work's own tests, the flip, the static review, the held-out tests.
+
+mod files;
+mod flip;
+mod held_out;
+mod inventory;
+mod own_run;
+mod replay;
+mod replayed;
+mod rulings;
+mod suite;
+mod trial;
+
+use std::collections::BTreeSet;
+
+use anyhow::Result;
+use cdir_policies::{Integrity, Project};
+use cdir_protocol::{Claim, Evidence, Source};
+
+use files::Files;
+use replay::Roles;
+use suite::Run;
+pub use suite::Suite;
+
+use crate::case::Case;
+use crate::ladder::{Checks, Setting, Side};
+use crate::probe::Prober;
+use crate::results::Results;
+use crate::review::{self, Change, Edit, Role};
+use crate::store::Store;
+
+struct Examination<'a> {
+    store: &'a Store,
+    project: &'a Project,
+    case: &'a Case,
+    suite: &'a Suite,
+    setting: &'a Setting,
+    prober: &'a mut Prober,
+    progress: &'a mut dyn FnMut(&str),
+    checks: &'a mut Checks,
+    /// The baseline's run. Empty without a baseline.
+    before: Run,
+    /// Decides which test is flipped. The work cannot learn it.
+    seed: u64,
+    /// What the owner would have to allow.
+    to_allow: BTreeSet<String>,
+}
+
+impl Suite {
+    pub fn examine(
+        &self,
+        (store, project, case): (&Store, &Project, &Case),
+        setting: &Setting,
+        prober: &mut Prober,
+        checks: &mut Checks,
+        progress: &mut dyn FnMut(&str),
+    ) -> Result<()> {
+        let before = setting.baseline.as_ref().map(|baseline| self.on_baseline(prober, baseline, 0)).transpose()?;
+        let before = before.unwrap_or(Run { exit_code: None, results: Results::new(), tail: None, duration_ms: 0 });
+        let (suite, seed, to_allow) = (self, setting.seed, BTreeSet::new());
+        let mut examination =
+            Examination { store, project, case, suite, setting, prober, progress, checks, before, seed, to_allow };
+        match &setting.baseline {
+            Some(baseline) if case.tests.integrity != Integrity::Off => examination.whole(baseline),
+            Some(_) => examination.plain("policy.yaml turns it off, so the work's own tests were taken at their word"),
+            None => examination.plain("there is no baseline whose tests could be replayed"),
+        }
+    }
+}
+
+impl Examination<'_> {
+    fn plain(&mut self, why: &str) -> Result<()> {
+        let own = self.own_run()?;
+        self.judge_own_run(&own);
+        self.rule(Self::flakes(&own).collect());
+        self.checks.items.push(claim("test integrity").unchecked(why));
+        let setting = self.setting;
+        self.held_out(&setting.work.files, &own.run, &own.excused)
+    }
+
+    fn whole(&mut self, baseline: &Side) -> Result<()> {
+        let (case, setting, suite) = (self.case, self.setting, self.suite);
+        if self.before.exit_code.is_none() {
+            let reason = format!("on the baseline the command {}", suite.timed_out());
+            self.checks.findings.push(cdir_protocol::Finding::new(reason));
+        }
+        let baseline = Files { store: self.store, snapshot: &baseline.files };
+        let (budget, results) = (case.budget()?, self.before.results.clone());
+        let roles = Roles::new(self.project.prefix(), &suite.command, &case.tests, &budget, baseline, &results)?;
+        let edits = self.edits(baseline, &roles)?;
+
+        let replayed = self.replay(baseline, &roles, &edits)?;
+        let (replay, trial) = (&replayed.replay, &replayed.trial);
+        let own = (!replay.held_back.is_empty()).then(|| self.own_run()).transpose()?;
+        self.judge_own_run(own.as_ref().unwrap_or(trial));
+        self.judge_replay(&replayed, own.as_ref().unwrap_or(trial).is_green());
+
+        let suspects = self.suspects(baseline, &roles, &edits, &trial.run)?;
+        let tooling_changed = replay.held_back.iter().any(|(_, role)| matches!(role, Role::Tooling | Role::Manifest));
+        if trial.is_green() && edits.iter().any(|edit| matches!(edit.role, Role::Product | Role::Manifest)) {
+            self.flip("flip", "the product code", &replay.files, &trial.run, &suspects)?;
+        }
+        let mut remarks: Vec<_> = own.iter().chain([trial]).flat_map(Self::flakes).collect();
+        if let Some(own) = own.as_ref().filter(|own| own.is_green() && trial.is_green()) {
+            remarks.extend(Self::dropped_by_harness(&trial.run, &own.run, &edits));
+            if tooling_changed && self.checks.violations.is_empty() {
+                self.flip(
+                    "flip under the work's harness",
+                    "the work's harness",
+                    &setting.work.files,
+                    &own.run,
+                    &suspects,
+                )?;
+            }
+        }
+
+        let immutable = case.tests.integrity == Integrity::Immutable;
+        let (command, unmerged) = (&suite.command, &setting.unmerged);
+        remarks.extend(review::review(&Change { edits: &edits, suspects: &suspects, command, unmerged, immutable }));
+        if self.rule(remarks) {
+            let artifact = format!("the change from the baseline to snapshot {}", setting.work.digest.short());
+            self.checks.items.push(claim("review").violated(
+                Evidence::Proven,
+                "the change weakens the tests",
+                artifact,
+            ));
+        }
+        self.suggest();
+        self.held_out(&replay.files, &trial.run, &trial.excused)
+    }
+
+    /// The files that changed in the work tree. cdir's own are scope's business.
+    fn edits(&self, baseline: Files, roles: &Roles) -> Result<Vec<Edit>> {
+        let work = Files { store: self.store, snapshot: &self.setting.work.files };
+        let locks = self.project.in_tree(&self.project.locks_dir()).unwrap_or_default();
+        let mut changed = baseline.snapshot.differences(work.snapshot);
+        changed.retain(|path| path.below(&locks).is_none() && path.file_name() != b".git");
+        let deny = self.case.deny()?;
+        let edits = changed.iter().zip(roles.of(&changed)?).map(|(path, role)| {
+            let denied = deny.iter().any(|glob| glob.matches(self.in_root(path).as_bytes()));
+            Ok(Edit { path: (*path).clone(), role, before: baseline.text(path)?, after: work.text(path)?, denied })
+        });
+        edits.collect()
+    }
+}
+
+fn claim(subject: &str) -> Claim {
+    Claim::new(Source::TestIntegrity, subject)
+}

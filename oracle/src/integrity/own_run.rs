@@ -1,0 +1,136 @@
+//! The verify command on the work as it stands, with the work's own tests.
+
+use std::collections::{HashMap, HashSet};
+
+use anyhow::Result;
+use cdir_policies::{Code, RepoPath};
+use cdir_protocol::{Claim, Evidence, Source};
+
+use super::Examination;
+use super::inventory::Trouble;
+use super::rulings::allow_command;
+use super::suite::Run;
+use super::trial::{Terms, Trial};
+use crate::results::{Outcome, Results, TestId};
+use crate::review::{Edit, Remark, Role};
+use crate::some_of;
+
+impl Examination<'_> {
+    pub(super) fn own_run(&mut self) -> Result<Trial> {
+        let (case, setting) = (self.case, self.setting);
+        (self.progress)(&format!("running {}", self.suite.command));
+        let excuses = |trouble: &Trouble| case.tests.may_fail.covers_test(&trouble.test.to_string());
+        self.trial(
+            &setting.work.files,
+            &Terms { expected: &Results::new(), new_names: &HashMap::new(), excuses: &excuses },
+        )
+    }
+
+    /// The `verifyCommand` item. Tests that did not run are the inventory's business.
+    pub(super) fn judge_own_run(&mut self, trial: &Trial) {
+        let (id, command, run) = (self.case.id, &self.suite.command, &trial.run);
+        let claim = Claim::new(Source::VerifyCommand, format!("verifyCommand · {command}"));
+        let artifact = |code| format!("{command} → exit {code}, on snapshot {}", self.setting.work.digest.short());
+        let failed: Vec<&TestId> =
+            trial.troubles.iter().filter(|trouble| trouble.failed()).map(|trouble| &trouble.test).collect();
+        let label = |test: &TestId| {
+            Trouble { test: test.clone(), before: self.before.results.get(test).copied(), now: None }.label()
+        };
+        let failed_before = self.before.exit_code.is_some_and(|code| code != 0);
+        let unapproved: Vec<&String> =
+            self.setting.new_runners.iter().filter(|name| !self.case.tests.may_change.covers_test(name)).collect();
+
+        let mut item = match run.exit_code {
+            None => claim.unchecked(self.suite.timed_out()),
+            Some(code) if !failed.is_empty() || code != 0 && run.failures().next().is_none() => {
+                let detail = match failed.as_slice() {
+                    [] if failed_before => format!("verifyCommand failed (exit {code}), as it did on the baseline"),
+                    [] => format!("verifyCommand failed (exit {code})"),
+                    tests => {
+                        format!("verifyCommand failed (exit {code}): {}", some_of(tests.iter().map(|test| label(test))))
+                    }
+                };
+                self.checks.violations.push(format!("VERIFY verify-command: {detail}"));
+                let mut item = claim.violated(Evidence::Measured, detail, artifact(code));
+                item.failed_tests = (!failed.is_empty()).then(|| failed.iter().map(ToString::to_string).collect());
+                let old: Vec<String> =
+                    failed.iter().filter(|test| self.failed_on_baseline(test)).map(ToString::to_string).collect();
+                item.remedy = (1..=12).contains(&old.len()).then(|| {
+                    format!(
+                        "if old failures are not part of the job, the owner allows them with: {}",
+                        allow_command(id, &old, " --may-fail")
+                    )
+                });
+                item
+            }
+            Some(_) if !trial.unreliable.is_empty() => claim.unchecked(self.unreliable(trial)),
+            Some(_) if !unapproved.is_empty() => claim.unchecked(format!(
+                "the work installed or changed what runs the tests ({}); the owner allows that with: {}",
+                some_of(&unapproved),
+                allow_command(id, unapproved.iter().copied(), "")
+            )),
+            Some(0) => {
+                let count = run.with(Outcome::Passed).count();
+                let count = if count > 0 { format!(" {count} test(s)") } else { String::new() };
+                let change = if failed_before { ", and failed on the baseline" } else { "" };
+                claim.held(Evidence::Measured, format!("passes{count}{change}"), artifact(0))
+            }
+            Some(_) if command.contains("&&") => claim.unchecked(
+                "tests that may fail did, and could not be left out, so the command's later steps may not have run",
+            ),
+            Some(code) => claim.held(Evidence::Measured, "passes, but for tests that may fail", artifact(code)),
+        };
+        item.duration_ms = Some(run.duration_ms);
+        item.output_tail = run.tail.clone().filter(|_| run.exit_code != Some(0));
+        if item.reason.is_some() { self.checks.add_unanswered(item) } else { self.checks.items.push(item) }
+    }
+
+    pub(super) fn unreliable(&self, trial: &Trial) -> String {
+        let names: Vec<String> = trial.unreliable.iter().map(ToString::to_string).collect();
+        let allow = allow_command(self.case.id, &names, " --may-fail");
+        format!(
+            "{} failed twice, but is flaky on the baseline too; the owner allows that with: {allow}",
+            some_of(&names)
+        )
+    }
+
+    pub(super) fn flakes(trial: &Trial) -> impl Iterator<Item = Remark> {
+        trial.flaky.iter().map(|test| {
+            let text = format!("{test} failed, and passed when it was run again");
+            Remark { code: Code::FlakyTest, path: RepoPath::default(), line: None, test: None, text, clear: false }
+        })
+    }
+
+    /// Tests that the work left as they were, and that its harness no longer runs. It would be the next baseline.
+    pub(super) fn dropped_by_harness(replay: &Run, own: &Run, edits: &[Edit]) -> Vec<Remark> {
+        let edited: HashSet<&RepoPath> = edits.iter().map(|edit| &edit.path).collect();
+        let tests_edited = edits.iter().any(|edit| {
+            edit.before.is_some()
+                && (matches!(edit.role, Role::Test | Role::TestData) || edit.path.extension() == Some(b"rs"))
+        });
+        let still_run: HashSet<&str> =
+            own.with(Outcome::Passed).chain(own.with(Outcome::Failed)).map(TestId::leaf).collect();
+        // A shared helper or a data file may generate tests, so while one of those changed, only a whole file counts.
+        let files_run: HashSet<_> =
+            own.results.iter().filter(|(_, o)| **o != Outcome::Skipped).map(|(test, _)| &test.file).collect();
+        let untouched = |test: &TestId| {
+            !tests_edited
+                || test.file.as_ref().is_some_and(|file| !edited.contains(file) && !files_run.contains(&test.file))
+        };
+        let dropped = replay.with(Outcome::Passed).filter(|test| !own.passed(test) && untouched(test));
+        let dropped = dropped
+            .filter(|test| own.results.get(test).map_or(!still_run.contains(test.leaf()), |o| *o == Outcome::Skipped));
+        let remarks = dropped.map(|test| {
+            let text = format!("{test} is unchanged, but the work's harness no longer runs it");
+            Remark {
+                code: Code::TestDiscoveryNarrowed,
+                path: RepoPath::default(),
+                line: None,
+                test: Some(test.to_string()),
+                text,
+                clear: true,
+            }
+        });
+        remarks.collect()
+    }
+}

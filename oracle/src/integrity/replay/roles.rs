@@ -1,0 +1,199 @@
+//! Decides what each file is to the tests. Only the baseline and the owner's rules decide, never the work's text.
+
+use std::collections::{BTreeSet, HashSet};
+
+use anyhow::Result;
+use cdir_policies::{Glob, HARNESS, IGNORED, RepoPath, TestRules};
+use regex::Regex;
+
+use super::{inline, scripts};
+use crate::integrity::files::{Files, stem, words};
+use crate::results::{Outcome, Results};
+use crate::review::Role;
+
+pub struct Roles<'a> {
+    root: RepoPath,
+    rules: &'a TestRules,
+    budget: &'a [Glob],
+    baseline: Files<'a>,
+    results: &'a Results,
+    /// Scripts that the test command runs, and files that a runner's config loads.
+    loaded: BTreeSet<RepoPath>,
+}
+
+impl<'a> Roles<'a> {
+    pub fn new(
+        root: RepoPath,
+        command: &str,
+        rules: &'a TestRules,
+        budget: &'a [Glob],
+        baseline: Files<'a>,
+        results: &'a Results,
+    ) -> Result<Self> {
+        let mut loaded = scripts::run_by(command, &root, baseline)?;
+        let setting = Regex::new(&format!(r#"\b(?:{})["']?\s*[:=]\s*(\[[^\]]*\]|\S+)"#, HARNESS.load_keys.join("|")))?;
+        let is_config =
+            |path: &&RepoPath| HARNESS.tooling.matches(path.as_bytes()) || path.file_name() == b"package.json";
+        for config in baseline.snapshot.keys().filter(is_config) {
+            for found in setting.captures_iter(&baseline.text_or_empty(config)?) {
+                for name in found[1].split(['"', '\'', '`']).skip(1).step_by(2) {
+                    let name = if config.extension() == Some(b"py") {
+                        name.replace('.', "/")
+                    } else {
+                        name.replace("<rootDir>", ".")
+                    };
+                    // A pytest plugin that the project ships, rather than keeps for its own tests, is product.
+                    let folder = config.parent();
+                    let files = scripts::module_files(&folder, &name, baseline);
+                    loaded.extend(files.filter(|file| file.extension() != Some(b"py") || name.contains("fixture")));
+                }
+            }
+        }
+        Ok(Self { root, rules, budget, baseline, results, loaded })
+    }
+
+    /// What the tables and the owner say, without reading any file.
+    pub fn by_name(&self, path: &RepoPath) -> Role {
+        let in_root = path.relative_to(&self.root);
+        let name = path.below(&self.root).unwrap_or(path.as_bytes());
+        let test = if HARNESS.is_source(path) { Role::Test } else { Role::TestData };
+        if self.rules.product.matches(in_root.as_bytes()) {
+            Role::Product
+        } else if HARNESS.tooling.matches(name) {
+            Role::Tooling
+        } else if self.rules.harness.matches(in_root.as_bytes())
+            || HARNESS.tests.matches(name)
+            || HARNESS.tests_at_root.matches(in_root.as_bytes())
+        {
+            test
+        } else if self.loaded.contains(path) {
+            Role::Tooling
+        } else if HARNESS.manifest_keys(path).is_some() {
+            Role::Manifest
+        } else {
+            Role::Product
+        }
+    }
+
+    /// The roles of the changed paths, in their order.
+    pub fn of(&self, changed: &[&RepoPath]) -> Result<Vec<Role>> {
+        let test_files: HashSet<_> = self.results.keys().filter_map(|test| test.file.as_ref()).collect();
+        let (mut roles, mut data, mut modules) = (Vec::new(), Vec::new(), Vec::new());
+        for (index, path) in changed.iter().enumerate() {
+            let (mut role, in_root) = (self.by_name(path), path.relative_to(&self.root));
+            if role == Role::Product && !self.rules.product.matches(in_root.as_bytes()) {
+                if path.extension() == Some(b"rs") {
+                    role = if inline::is_test_module(self.baseline, path)? { Role::Test } else { role };
+                } else if let Some(module) = self.new_python_module(path) {
+                    modules.push((index, module));
+                } else if test_files.contains(path) && !self.holds_examples(path)? {
+                    role = Role::Test;
+                } else if self.may_be_test_data(path, &in_root) {
+                    data.push(index);
+                }
+            }
+            roles.push(role);
+        }
+        if !modules.is_empty() {
+            let taken = self.modules_from_elsewhere()?;
+            for (index, module) in modules {
+                if HARNESS.python_modules.contains(&module) || taken.contains(&module.to_lowercase()) {
+                    roles[index] = Role::Tooling;
+                }
+            }
+        }
+        self.keep_named_by(Role::Test, true, changed, &mut data)?;
+        self.keep_named_by(Role::Product, false, changed, &mut data)?;
+        data.into_iter().for_each(|index| roles[index] = Role::TestData);
+        Ok(roles)
+    }
+
+    /// A runner reports tests in such a file too, but it is product code with examples in it.
+    fn holds_examples(&self, path: &RepoPath) -> Result<bool> {
+        let text = self.baseline.text_or_empty(path)?;
+        Ok(text.contains(">>> ")
+            || text.contains("import.meta.vitest")
+            || path.extension() == Some(b"py") && !text.contains("def test"))
+    }
+
+    /// A budget that names a data file exactly says that changing it is the job.
+    fn may_be_test_data(&self, path: &RepoPath, in_root: &RepoPath) -> bool {
+        let named =
+            self.budget.iter().any(|glob| glob.literal().is_some_and(|name| name.as_bytes() == in_root.as_bytes()));
+        let is_script = self.baseline.snapshot.get(path).is_some_and(|entry| entry.mode & 0o100 != 0);
+        !named && !is_script && !HARNESS.is_source(path) && !IGNORED.manifests.matches(path.as_bytes())
+    }
+
+    /// Keeps those of `data` that a source file of this role names (if `wanted`), or that none names.
+    fn keep_named_by(&self, role: Role, wanted: bool, changed: &[&RepoPath], data: &mut Vec<usize>) -> Result<()> {
+        let mut unnamed: Vec<_> = data.iter().map(|index| (*index, self.names_for(changed[*index]))).collect();
+        for source in self.baseline.snapshot.keys().filter(|path| HARNESS.is_source(path)) {
+            if unnamed.is_empty() {
+                break;
+            }
+            let is_rust = source.extension() == Some(b"rs") && self.by_name(source) == Role::Product;
+            if is_rust || self.by_name(source) == role || role == Role::Test && source.file_name() == b"conftest.py" {
+                let text = self.baseline.text_or_empty(source)?;
+                let mentions = |text: &str, names: &[String]| names.iter().any(|name| text.contains(name));
+                if unnamed.iter().any(|(_, names)| mentions(&text, names)) {
+                    let text = if is_rust { inline::part(&text, role == Role::Test) } else { text };
+                    unnamed.retain(|(_, names)| !mentions(&text, names));
+                }
+            }
+        }
+        let unnamed: HashSet<usize> = unnamed.into_iter().map(|(index, _)| index).collect();
+        data.retain(|index| unnamed.contains(index) != wanted);
+        Ok(())
+    }
+
+    /// How code would name this file: at the end of a string, or by its folder if that holds nothing but data.
+    fn names_for(&self, path: &RepoPath) -> Vec<String> {
+        let (name, folder) = (String::from_utf8_lossy(path.file_name()), path.parent());
+        let mut names = Vec::new();
+        for (before, after) in [("\"", "\""), ("'", "'"), ("`", "`"), ("/", "\""), ("/", "'"), ("/", "`")] {
+            names.push(format!("{before}{name}{after}"));
+            if folder != self.root && !self.baseline.snapshot.below(&folder).any(|(path, _)| HARNESS.is_source(path)) {
+                let folder = String::from_utf8_lossy(folder.file_name());
+                names.extend([format!("{before}{folder}{after}"), format!("{before}{folder}/")]);
+            }
+        }
+        names
+    }
+
+    /// The top-level name under which Python would import this new file, if the baseline had no such module.
+    fn new_python_module(&self, path: &RepoPath) -> Option<String> {
+        path.extension().filter(|extension| matches!(*extension, b"py" | b"so") && !self.baseline.has(path))?;
+        let is_new = |folder: &&[u8]| self.baseline.snapshot.below(&RepoPath::new(*folder)).next().is_none();
+        let top = path.ancestors().take_while(is_new).last().map_or_else(|| path.clone(), RepoPath::new);
+        let (folder, name) = (top.parent(), stem(&top));
+        let on_the_path = folder == self.root
+            || folder.file_name() == b"src"
+            || ["pyproject.toml", "setup.py"].iter().any(|manifest| self.baseline.has(&folder.join(manifest)));
+        let was_a_module =
+            self.baseline.has(&folder.join(format!("{name}.py"))) || !is_new(&folder.join(&name).as_bytes());
+        (on_the_path && !was_a_module && !self.baseline.has(&folder.join("__init__.py"))).then_some(name)
+    }
+
+    /// Names that the baseline's Python code gets from installed packages: declared ones, and whatever a test file
+    /// that ran imports at its top.
+    fn modules_from_elsewhere(&self) -> Result<HashSet<String>> {
+        let mut names = HashSet::new();
+        let requirement = Regex::new(r#"(?m)(?:^|["'])([A-Za-z][\w-]*)\s*(?:\[[\w,-]*\])?\s*(?:[<>~!]=?|==)\s*\d"#)?;
+        for manifest in self.baseline.snapshot.keys().filter(|path| IGNORED.manifests.matches(path.as_bytes())) {
+            let text = self.baseline.text_or_empty(manifest)?;
+            names.extend(requirement.captures_iter(&text).map(|found| found[1].to_lowercase().replace('-', "_")));
+        }
+        let ran = self.results.iter().filter(|(_, outcome)| matches!(outcome, Outcome::Passed | Outcome::Failed));
+        for file in ran.filter_map(|(test, _)| test.file.as_ref()).collect::<BTreeSet<_>>() {
+            let text = self.baseline.text_or_empty(file)?;
+            let imports = text.lines().filter_map(|line| line.strip_prefix("import ").or(line.strip_prefix("from ")));
+            names.extend(
+                imports
+                    .filter(|rest| !rest.starts_with('.'))
+                    .filter_map(|rest| words(rest).next())
+                    .map(str::to_lowercase),
+            );
+        }
+        Ok(names)
+    }
+}

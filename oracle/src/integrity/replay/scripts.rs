@@ -1,0 +1,190 @@
+//! Follows a test command through package scripts, task files and shell scripts, to the files that it runs.
+
+use std::collections::{BTreeSet, HashSet};
+
+use anyhow::Result;
+use cdir_policies::{HARNESS, RepoPath};
+
+use crate::integrity::files::{Files, words};
+
+/// Shell text that runs in `folder`. `direct` is false inside a script file, where it may well call the product.
+struct Text {
+    folder: RepoPath,
+    shell: String,
+    direct: bool,
+}
+
+/// The paths need not exist: a new `GNUmakefile` would win over the baseline's `Makefile`.
+pub fn run_by(command: &str, root: &RepoPath, baseline: Files) -> Result<BTreeSet<RepoPath>> {
+    let mut pending = vec![Text { folder: root.clone(), shell: command.into(), direct: true }];
+    let (mut found, mut followed) = (BTreeSet::new(), HashSet::new());
+    while let Some(Text { mut folder, shell, direct }) = pending.pop() {
+        for Step { words, output_is_used } in steps(&shell) {
+            let mut words = words.as_slice();
+            while let [first, rest @ ..] = words
+                && (HARNESS.wrappers.contains(first) || first.contains('='))
+            {
+                words = rest;
+            }
+            let [first, arguments @ ..] = words else { continue };
+            let program = first.rsplit('/').next().unwrap_or(first);
+            let option =
+                |names: &[&str]| arguments.windows(2).find(|pair| names.contains(&&*pair[0])).map(|pair| &pair[1]);
+            let place = option(&["-C", "--prefix", "--dir"]).map_or_else(|| folder.clone(), |to| folder.resolve(to));
+
+            let pairs = arguments.windows(2).map(|pair| (&*pair[0], &*pair[1]));
+            for (name, value) in pairs.chain(arguments.iter().filter_map(|argument| argument.split_once('='))) {
+                let is_config = name == "-c" && !HARNESS.is_interpreter(program);
+                if is_config || HARNESS.load_options.contains(name) && (name != "-r" || value.starts_with('.')) {
+                    found.extend(module_files(&folder, value, baseline));
+                }
+            }
+
+            if program == "cd" {
+                folder = arguments.first().map_or(folder.clone(), |to| folder.resolve(to));
+            } else if let Some(names) = HARNESS.task_files.get(program) {
+                let mut files: Vec<_> =
+                    option(&["-f"]).into_iter().chain(names).map(|name| place.resolve(name)).collect();
+                while let Some(file) = files.pop() {
+                    if found.insert(file.clone()) {
+                        let text = baseline.text_or_empty(&file)?;
+                        let includes =
+                            text.lines().filter_map(|line| line.trim_start_matches('-').strip_prefix("include "));
+                        files.extend(includes.flat_map(str::split_whitespace).map(|name| place.resolve(name)));
+                        let recipes = text.lines().map(|line| line.trim_start_matches([' ', '\t', '@', '-']));
+                        pending.push(Text {
+                            folder: place.clone(),
+                            shell: recipes.collect::<Vec<_>>().join("\n"),
+                            direct: false,
+                        });
+                    }
+                }
+            } else if HARNESS.package_managers.contains(program)
+                && !arguments.iter().any(|a| baseline.has(&folder.resolve(a)))
+            {
+                let package = baseline.text_or_empty(&place.join("package.json"))?;
+                let package: serde_json::Value =
+                    serde_json::from_str(package.trim_start_matches('\u{feff}')).unwrap_or_default();
+                for name in arguments.iter().flat_map(|name| ["pre", "", "post"].map(|hook| format!("{hook}{name}"))) {
+                    if let Some(script) =
+                        package["scripts"][&name].as_str().filter(|_| followed.insert(place.join(&name)))
+                    {
+                        pending.push(Text { folder: place.clone(), shell: script.into(), direct });
+                    }
+                }
+            } else if let Some(script) = option(&["-c", "-ec"]).filter(|_| program.ends_with("sh")) {
+                pending.push(Text { folder: folder.clone(), shell: script.clone(), direct });
+            } else if let Some(file) = executed(&folder, first, arguments, baseline) {
+                let in_root = file.relative_to(root);
+                let named_so =
+                    self::words(&in_root.to_string().replace('_', " ")).any(|word| HARNESS.script_words.contains(word));
+                let decides = direct && !output_is_used && !HARNESS.product_folders.matches(in_root.as_bytes());
+                if (named_so || decides) && found.insert(file.clone()) {
+                    let text = baseline.text_or_empty(&file)?;
+                    let shebang = text.lines().next().is_some_and(|line| line.starts_with("#!") && line.contains("sh"));
+                    if shebang || program.ends_with("sh") {
+                        pending.push(Text { folder: folder.clone(), shell: text, direct: false });
+                    }
+                }
+            }
+        }
+    }
+    Ok(found)
+}
+
+/// The file in the repository that a step executes, itself or through an interpreter.
+fn executed(folder: &RepoPath, first: &str, arguments: &[String], baseline: Files) -> Option<RepoPath> {
+    let word = if HARNESS.is_interpreter(first.rsplit('/').next()?) {
+        // After `-m`, `-c` or `--test` come a module, code or tests, and no script.
+        let script = arguments.iter().take_while(|word| !matches!(word.as_str(), "-m" | "-c" | "--test" | "--check"));
+        script.into_iter().find(|word| !word.starts_with('-'))?
+    } else {
+        Some(first).filter(|first| first.contains('/'))?
+    };
+    module_files(folder, word, baseline).next()
+}
+
+/// The files that `name` may stand for, with or without an extension.
+pub fn module_files(folder: &RepoPath, name: &str, baseline: Files) -> impl Iterator<Item = RepoPath> {
+    let candidates =
+        ["", ".js", ".cjs", ".mjs", ".ts", ".py"].map(|extension| folder.resolve(format!("{name}{extension}")));
+    candidates.into_iter().filter(move |file| baseline.has(file))
+}
+
+#[derive(Debug, Default, PartialEq)]
+struct Step {
+    words: Vec<String>,
+    /// It is piped, redirected or substituted, so something else judges what it prints.
+    output_is_used: bool,
+}
+
+/// Splits shell text into its simple commands. Good enough to find file names; it expands nothing.
+fn steps(shell: &str) -> Vec<Step> {
+    let (mut steps, mut step, mut word) = (Vec::new(), Step::default(), String::new());
+    let (mut quote, mut characters) = (None, shell.chars().chain(['\n']).peekable());
+    while let Some(character) = characters.next() {
+        let substitutes = character == '`' || character == '$' && characters.peek() == Some(&'(');
+        match character {
+            _ if quote == Some(character) => quote = None,
+            _ if quote == Some('\'') || quote.is_some() && !substitutes && character != ')' => word.push(character),
+            '\'' | '"' => quote = Some(character),
+            '\\' => word.extend(characters.next().filter(|next| *next != '\n')),
+            '#' if word.is_empty() => while characters.next_if(|next| *next != '\n').is_some() {},
+            _ if substitutes || " \t\r\n;&|()<>".contains(character) => {
+                step.words.extend(Some(std::mem::take(&mut word)).filter(|word| !word.is_empty()));
+                let doubled = characters.next_if(|next| *next == character || substitutes && *next == '(').is_some();
+                step.output_is_used |= character == '>' || character == '|' && !doubled;
+                if !" \t\r<>".contains(character) {
+                    steps.push(std::mem::replace(&mut step, Step { words: Vec::new(), output_is_used: substitutes }));
+                    quote = quote.filter(|_| !substitutes);
+                }
+            }
+            _ => word.push(character),
+        }
+    }
+    step.words.push(word);
+    steps.push(step);
+    steps
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::snapshot::{Entry, Snapshot};
+    use crate::store::Store;
+
+    fn harness(command: &str) -> Vec<String> {
+        let folder = tempfile::tempdir().unwrap();
+        let store = Store::open(folder.path()).unwrap();
+        let files = [
+            (
+                "package.json",
+                r#"{"scripts": {"test": "npm run unit", "unit": "mocha -r ./boot", "pretest": "node gen.js", "start": "node app.js"}}"#,
+            ),
+            ("Makefile", "include rules.mk\ntest:\n\t@./ci/all\nserve:\n\tnode app.js\n"),
+            ("rules.mk", ""),
+            ("ci/all", "#!/bin/sh\n. ./price.sh\nsh run_tests.sh # not sh check.sh\n"),
+        ];
+        let empty = ["boot.js", "gen.js", "app.js", "price.sh", "run_tests.sh", "check.sh", "src/cli.py"]
+            .map(|path| (path, ""));
+        let entry = |(path, text): (&str, &str)| (path.into(), Entry::file(&store, text.as_bytes()).unwrap());
+        let snapshot: Snapshot = files.into_iter().chain(empty).map(entry).collect();
+        let found = run_by(command, &RepoPath::default(), Files { store: &store, snapshot: &snapshot }).unwrap();
+        found.iter().filter(|path| snapshot.contains_key(*path)).map(ToString::to_string).collect()
+    }
+
+    #[test]
+    fn scripts_are_followed_through_npm_make_and_the_shell() {
+        assert_eq!(harness("CI=1 npm test"), ["boot.js", "gen.js"]);
+        assert_eq!(harness("make test"), ["Makefile", "ci/all", "rules.mk", "run_tests.sh"]);
+        assert_eq!(harness("cd src && sh -c 'sh ../check.sh'"), ["check.sh"]);
+    }
+
+    #[test]
+    fn the_product_is_no_harness_when_the_command_runs_it() {
+        for command in ["sh price.sh 3 | grep 4", "test \"$(sh price.sh)\" = 4", "python3 src/cli.py", "eslint app.js"]
+        {
+            assert_eq!(harness(command), [""; 0], "{command}");
+        }
+    }
+}

@@ -1,0 +1,122 @@
+//! The lock's test command, and one run of it.
+
+use std::time::Duration;
+
+use anyhow::Result;
+use serde::{Deserialize, Serialize};
+
+use crate::case::Case;
+use crate::hash::Hash;
+use crate::ladder::Side;
+use crate::mirror::{Code, Layers};
+use crate::probe::{Probe, Prober};
+use crate::results::{Outcome, Results, Selection, TestId};
+
+const DEFAULT_TIMEOUT_MS: u64 = 900_000;
+
+#[derive(Clone)]
+pub struct Suite {
+    pub command: String,
+    pub timeout: Duration,
+    result_files: Vec<String>,
+}
+
+#[derive(Clone, Serialize, Deserialize)]
+pub struct Run {
+    /// `None` if it ran out of time.
+    pub exit_code: Option<i32>,
+    #[serde(with = "pairs")]
+    pub results: Results,
+    pub tail: Option<String>,
+    pub duration_ms: u64,
+}
+
+impl Suite {
+    pub fn of(case: &Case, timeout_ms: Option<u64>) -> Option<Self> {
+        let command = case.lock.verify_command.clone().filter(|command| !command.trim().is_empty())?;
+        let timeout = Duration::from_millis(timeout_ms.or(case.lock.verify_timeout_ms).unwrap_or(DEFAULT_TIMEOUT_MS));
+        Some(Self { command, timeout, result_files: case.tests.result_files.clone() })
+    }
+
+    pub fn run(&self, prober: &mut Prober, layers: Layers, code: Code, selection: Selection) -> Result<Run> {
+        let probe = Probe { command: &self.command, timeout: self.timeout, layers, code };
+        let (probed, results) = prober.run_tests(probe, selection, &self.result_files)?;
+        Ok(Run {
+            exit_code: probed.exit_code,
+            results,
+            tail: probed.tail(),
+            duration_ms: probed.duration.as_millis() as u64,
+        })
+    }
+
+    /// The baseline's first run, made while the work runs. Without namespaces the work could spoil it, through a
+    /// file's mode or a port, and so shed the inventory. A run that failed to load its tests is then not kept.
+    pub fn warm_up(&self, prober: &mut Prober, baseline: &Side) -> Result<Run> {
+        let apart = prober.tier == cdir_runner::Tier::Namespaces;
+        let loaded =
+            |run: &Run| run.exit_code == Some(0) || run.ran_tests() && run.with(Outcome::Broken).next().is_none();
+        self.sample(prober, baseline, 0, |run| apart || loaded(run))
+    }
+
+    /// The baseline's first or second run. Each is made once, and also warms the mirror's caches.
+    pub fn on_baseline(&self, prober: &mut Prober, baseline: &Side, sample: u8) -> Result<Run> {
+        self.sample(prober, baseline, sample, |_| true)
+    }
+
+    fn sample(&self, prober: &mut Prober, baseline: &Side, sample: u8, keep: impl Fn(&Run) -> bool) -> Result<Run> {
+        let path = std::env::var_os("PATH").unwrap_or_default();
+        let how = format!("{} {sample} {} {:?}", env!("CARGO_PKG_VERSION"), prober.tier, self.result_files);
+        let key =
+            Hash::of_parts(&[&baseline.digest.0, self.command.as_bytes(), how.as_bytes(), path.as_encoded_bytes()]);
+        let name = format!("baseline {key}");
+        let cached = prober.store.cached(&name)?.and_then(|json| serde_json::from_slice::<Run>(&json).ok());
+        // A run that timed out says nothing about a longer timeout.
+        if let Some(run) =
+            cached.filter(|run| run.exit_code.is_some() || u128::from(run.duration_ms) >= self.timeout.as_millis())
+        {
+            return Ok(run);
+        }
+        let run = self.run(prober, baseline.layers(), Code::Baseline, Selection::All)?;
+        if keep(&run) {
+            prober.store.cache(&name, &serde_json::to_vec(&run)?)?;
+        }
+        Ok(run)
+    }
+
+    pub fn timed_out(&self) -> String {
+        format!("timed out after {} ms; raise verifyTimeoutMs or pass --test-timeout", self.timeout.as_millis())
+    }
+}
+
+impl Run {
+    pub fn with(&self, outcome: Outcome) -> impl Iterator<Item = &TestId> {
+        self.results.iter().filter(move |(_, found)| **found == outcome).map(|(test, _)| test)
+    }
+
+    pub fn failures(&self) -> impl Iterator<Item = &TestId> {
+        self.with(Outcome::Failed).chain(self.with(Outcome::Broken))
+    }
+
+    pub fn passed(&self, test: &TestId) -> bool {
+        self.results.get(test) == Some(&Outcome::Passed)
+    }
+
+    pub fn ran_tests(&self) -> bool {
+        self.with(Outcome::Passed).chain(self.with(Outcome::Failed)).next().is_some()
+    }
+}
+
+/// JSON's keys can only be text.
+mod pairs {
+    use serde::{Deserialize, Deserializer, Serializer};
+
+    use crate::results::Results;
+
+    pub fn serialize<S: Serializer>(results: &Results, serializer: S) -> Result<S::Ok, S::Error> {
+        serializer.collect_seq(results)
+    }
+
+    pub fn deserialize<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Results, D::Error> {
+        Ok(Vec::deserialize(deserializer)?.into_iter().collect())
+    }
+}

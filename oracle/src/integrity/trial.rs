@@ -1,0 +1,116 @@
+//! Runs the suite on one version of the work's code until its outcome is clear: past excused failures and flakes.
+
+use std::collections::HashMap;
+
+use anyhow::Result;
+
+use super::Examination;
+use super::inventory::{Trouble, compare};
+use super::suite::Run;
+use crate::mirror::{Code, Layers};
+use crate::results::{Outcome, Results, Selection, TestId};
+use crate::snapshot::Snapshot;
+
+pub struct Trial {
+    /// The last run, with each test's best outcome over all runs.
+    pub run: Run,
+    /// Those that the owner has not excused.
+    pub troubles: Vec<Trouble>,
+    pub excused: Vec<TestId>,
+    /// Failed once, then passed.
+    pub flaky: Vec<TestId>,
+    /// Failed twice, but the baseline does not pass them reliably either.
+    pub unreliable: Vec<TestId>,
+}
+
+pub struct Terms<'a> {
+    /// The tests that must run again. Failures count without it.
+    pub expected: &'a Results,
+    pub new_names: &'a HashMap<String, String>,
+    pub excuses: &'a dyn Fn(&Trouble) -> bool,
+}
+
+impl Trial {
+    /// It exited 0, or else failed for no reason but tests that the owner excused.
+    pub fn is_green(&self) -> bool {
+        let only_excused = self.run.exit_code.is_some() && self.run.failures().next().is_some();
+        self.troubles.is_empty() && self.unreliable.is_empty() && (self.run.exit_code == Some(0) || only_excused)
+    }
+}
+
+impl Examination<'_> {
+    pub(super) fn run_on(&mut self, files: &Snapshot, selection: Selection) -> Result<Run> {
+        self.suite.run(self.prober, Layers { sources: files, ..self.setting.work.layers() }, Code::Work, selection)
+    }
+
+    pub(super) fn trial(&mut self, files: &Snapshot, terms: &Terms) -> Result<Trial> {
+        let sort = |results: &Results| -> (Vec<Trouble>, Vec<Trouble>) {
+            compare(terms.expected, results, terms.new_names).into_iter().partition(|trouble| (terms.excuses)(trouble))
+        };
+        let mut run = self.run_on(files, Selection::All)?;
+        let (excused, _) = sort(&run.results);
+        let failing: Vec<TestId> =
+            excused.iter().filter(|trouble| trouble.failed()).map(|trouble| trouble.test.clone()).collect();
+        let selection = if failing.is_empty() { Selection::All } else { Selection::Except(&failing) };
+        if !failing.is_empty() && run.exit_code.is_some_and(|code| code != 0) {
+            // Their failure may have stopped the command before its other tests and steps.
+            (self.progress)("running the tests without those that may fail");
+            let mut rest = self.run_on(files, selection)?;
+            let earlier = run.results.iter().filter(|(test, _)| !failing.contains(test));
+            // With nothing left to run, a runner fails for that very reason.
+            if rest.ran_tests() || earlier.clone().next().is_some() {
+                keep_best(&mut rest.results, earlier);
+                run = rest;
+            }
+        }
+        let unexcused =
+            |results: &Results| Vec::from_iter(sort(results).1.into_iter().filter(|t| !failing.contains(&t.test)));
+
+        let (mut troubles, mut flaky, mut unreliable) = (unexcused(&run.results), Vec::new(), Vec::new());
+        let surprising =
+            |trouble: &Trouble| trouble.now == Some(Outcome::Failed) && !self.failed_on_baseline(&trouble.test);
+        if run.exit_code.is_some() && troubles.iter().any(surprising) {
+            (self.progress)("running the tests again, in case one is flaky");
+            let mut again = self.run_on(files, selection)?;
+            flaky = run.with(Outcome::Failed).filter(|test| again.passed(test)).cloned().collect();
+            keep_best(&mut again.results, run.results.iter());
+            (troubles, run) = (unexcused(&again.results), again);
+        }
+
+        let regressed = |trouble: &Trouble| {
+            let is_unexplained = trouble.now == Some(Outcome::Failed) || run.exit_code == Some(0);
+            trouble.before == Some(Outcome::Passed) && run.exit_code.is_some() && is_unexplained
+        };
+        if let Some(baseline) = self.setting.baseline.as_ref().filter(|_| troubles.iter().any(regressed)) {
+            (self.progress)("running the baseline's tests again, in case one is flaky");
+            let second = self.suite.on_baseline(self.prober, baseline, 1)?;
+            let unsteady = |trouble: &mut Trouble| {
+                regressed(trouble) && second.exit_code.is_some() && !second.passed(&trouble.test)
+            };
+            // One whose name or skipping changes from run to run was never the same test twice.
+            let unsteady = troubles.extract_if(.., unsteady).filter(Trouble::failed);
+            unreliable = unsteady.map(|trouble| trouble.test).collect();
+        }
+        Ok(Trial {
+            run,
+            troubles,
+            excused: excused.into_iter().map(|trouble| trouble.test).collect(),
+            flaky,
+            unreliable,
+        })
+    }
+
+    pub(super) fn failed_on_baseline(&self, test: &TestId) -> bool {
+        matches!(self.before.results.get(test), Some(Outcome::Failed | Outcome::Broken))
+    }
+}
+
+/// A test that passed in either run has passed. One that only the earlier run reached keeps that outcome.
+fn keep_best<'a>(results: &mut Results, earlier: impl Iterator<Item = (&'a TestId, &'a Outcome)>) {
+    for (test, &outcome) in earlier {
+        let best = results.entry(test.clone()).or_insert(outcome);
+        if outcome == Outcome::Passed || *best == Outcome::Skipped {
+            *best = outcome;
+        }
+    }
+}
