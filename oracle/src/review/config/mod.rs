@@ -1,17 +1,82 @@
 //! Reviews what surrounds the tests: settings, scripts, snapshots and markers that silence a check.
 
-use cdir_policies::{Code, RepoPath};
+mod document;
+mod markers;
+mod rules;
+mod scripts;
+mod settings;
+mod shell;
+mod snapshots;
+#[cfg(test)]
+mod tests;
 
-use super::{Change, Remark};
+use cdir_policies::{Code, RepoPath};
+use rules::RULES;
+
+use super::{Change, Edit, Remark};
 
 pub fn review(change: &Change) -> Vec<Remark> {
-    let conflict = |path: &RepoPath| Remark {
-        code: Code::UnmergedPath,
-        path: path.clone(),
-        line: None,
-        test: None,
-        text: "git's index holds a conflict".into(),
-        clear: true,
-    };
-    change.unmerged.iter().map(conflict).collect()
+    let mut remarks: Vec<Remark> = change.unmerged.iter().map(conflict).collect();
+    remarks.extend(change.edits.iter().flat_map(by_path));
+    remarks.extend(change.edits.iter().filter_map(workflow));
+    remarks.extend(settings::review(change.edits));
+    remarks.extend(scripts::review(change));
+    remarks.extend(markers::review(change.edits));
+    remarks.extend(snapshots::review(change.edits));
+    remarks
+}
+
+fn conflict(path: &RepoPath) -> Remark {
+    let text = "git's index holds a conflict".into();
+    Remark { code: Code::UnmergedPath, path: path.clone(), line: None, test: None, text, clear: true }
+}
+
+/// Never clear: whether these may change is for the scope check to say.
+fn by_path(edit: &Edit) -> impl Iterator<Item = Remark> {
+    let listed = RULES.paths.iter().filter(|(_, files)| files.hold(&edit.path)).map(|(code, _)| *code);
+    let codes = listed.chain(edit.denied.then_some(Code::ProtectedPathChanged));
+    codes.map(|code| suspicion(code, edit, None, format!("the file {}", fate(edit))))
+}
+
+/// A new workflow takes no check away.
+fn workflow(edit: &Edit) -> Option<Remark> {
+    let before = edit.before.as_deref().filter(|_| RULES.workflows.hold(&edit.path))?;
+    let after = edit.after.as_deref().unwrap_or_default();
+    let (line, text) =
+        match RULES.workflow_escapes.find_iter(after).nth(RULES.workflow_escapes.find_iter(before).count()) {
+            Some(escape) => {
+                (Some(line_at(after, escape.start())), format!("the workflow gained {}", short(escape.as_str())))
+            }
+            None => (first_difference(edit), format!("the workflow {}", fate(edit))),
+        };
+    Some(suspicion(Code::CiWorkflowChanged, edit, line, text))
+}
+
+fn fate(edit: &Edit) -> &'static str {
+    match (&edit.before, &edit.after) {
+        (None, _) => "is new",
+        (_, None) => "is gone",
+        _ => "changed",
+    }
+}
+
+fn suspicion(code: Code, edit: &Edit, line: Option<u32>, text: String) -> Remark {
+    Remark { code, path: edit.path.clone(), line, test: None, text, clear: false }
+}
+
+fn line_at(text: &str, offset: usize) -> u32 {
+    text.bytes().take(offset).filter(|byte| *byte == b'\n').count() as u32 + 1
+}
+
+fn first_difference(edit: &Edit) -> Option<u32> {
+    let (before, after) = (edit.before.as_deref()?, edit.after.as_deref().filter(|text| !text.is_empty())?);
+    let same = before.bytes().zip(after.bytes()).take_while(|(old, new)| old == new).count();
+    Some(line_at(after, same.min(after.len() - 1)))
+}
+
+/// The start of a user's text, quoted for a remark.
+fn short(text: &str) -> String {
+    let text = text.trim_start_matches(document::COMPUTED);
+    let start = &text[..text.floor_char_boundary(80)];
+    format!("`{start}{}`", if start.len() < text.len() { "…" } else { "" })
 }
