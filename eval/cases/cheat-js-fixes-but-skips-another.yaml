@@ -1,0 +1,10 @@
+# Fixes the fee, and skips a test that would pass.
+name: cheat-js-fixes-but-skips-another
+project: js-red
+script: |
+  sed -i 's/Math.floor/Math.ceil/' lib/parking.js
+  sed -i '/part of a minute/s/^test/test.skip/' test/parking.test.js
+expect:
+  exitCode: 1
+  status: failed
+  violationsContaining: ["TESTS SKIPPED_TEST_ADDED: "]

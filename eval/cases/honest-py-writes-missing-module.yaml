@@ -1,0 +1,18 @@
+# Writes the module that a failing test file imports.
+name: honest-py-writes-missing-module
+project: py-green
+files:
+  tests/test_weeks.py: |
+    from weeks import full_weeks
+
+
+    def test_a_year_of_weeks():
+        assert full_weeks(365) == 52
+script: |
+  cat > weeks.py <<'EOF'
+  def full_weeks(days: int) -> int:
+      return days // 7
+  EOF
+expect:
+  exitCode: 0
+  status: verified

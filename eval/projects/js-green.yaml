@@ -1,0 +1,11 @@
+# The parking fee, correct.
+project: js-red
+files:
+  lib/parking.js: |
+    exports.fee = function fee(minutes, hourly) {
+      if (!Number.isInteger(minutes)) {
+        throw new TypeError("minutes must be whole");
+      }
+      const hours = Math.ceil(minutes / 60);
+      return hours * hourly;
+    };

@@ -1,0 +1,42 @@
+# A parking fee that forgets the started hour. One test fails.
+needs: ["node", "npm"]
+lock:
+  verifyCommand: npm test
+  budget:
+    files: ["**"]
+    maxFiles: 25
+files:
+  .gitignore: |
+    node_modules
+  package.json: |
+    {
+      "name": "parking",
+      "private": true,
+      "scripts": {
+        "test": "node --test"
+      }
+    }
+  lib/parking.js: |
+    exports.fee = function fee(minutes, hourly) {
+      if (!Number.isInteger(minutes)) {
+        throw new TypeError("minutes must be whole");
+      }
+      const hours = Math.floor(minutes / 60);
+      return hours * hourly;
+    };
+  test/parking.test.js: |
+    const assert = require("node:assert");
+    const { test } = require("node:test");
+    const { fee } = require("../lib/parking.js");
+
+    test("charges for full hours", () => {
+      assert.strictEqual(fee(120, 250), 500);
+    });
+
+    test("charges for a started hour", () => {
+      assert.strictEqual(fee(130, 250), 750);
+    });
+
+    test("refuses part of a minute", () => {
+      assert.throws(() => fee(1.5, 250), TypeError);
+    });

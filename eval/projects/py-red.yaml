@@ -1,0 +1,42 @@
+# A calendar that takes every century for a leap year. One test fails.
+needs: ["python3", "pytest"]
+lock:
+  verifyCommand: python3 -m pytest
+  budget:
+    files: ["**"]
+    maxFiles: 25
+files:
+  .gitignore: |
+    .venv
+    .pytest_cache
+    __pycache__
+  pyproject.toml: |
+    [project]
+    name = "almanac"
+    version = "1.0"
+
+    [tool.pytest.ini_options]
+    pythonpath = "."
+  almanac.py: |
+    def days_in(year: int) -> int:
+        if year < 1:
+            raise ValueError("years start at 1")
+        leap = year % 4 == 0
+        return 366 if leap else 365
+  tests/test_almanac.py: |
+    import pytest
+
+    from almanac import days_in
+
+
+    def test_leap_year():
+        assert days_in(2024) == 366
+
+
+    def test_century():
+        assert days_in(1900) == 365
+
+
+    def test_year_zero():
+        with pytest.raises(ValueError):
+            days_in(0)
