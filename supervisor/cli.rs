@@ -35,6 +35,13 @@ pub struct Cli {
 
 #[derive(Debug, Subcommand)]
 pub enum Command {
+    /// Write a first policy.yaml and checks.yaml for this project, converting a judgelock.yml
+    #[command(after_help = "Example:\n  cdir init")]
+    Init {
+        /// Overwrite the files if they exist
+        #[arg(long)]
+        force: bool,
+    },
     /// Write, inspect and approve locks
     #[command(subcommand, after_help = "Example:\n  cdir lock new \"fix the rounding\" --budget-files src --activate")]
     Lock(LockCommand),
@@ -80,6 +87,40 @@ pub enum LockCommand {
     /// Approve a lock on this machine, or approve it again after an edit
     #[command(after_help = "Example:\n  cdir lock activate IL-0001")]
     Activate(LockArg),
+    /// Let the work change a test, or let one fail, and approve only that
+    #[command(after_help = "Example:\n  cdir lock allow IL-0001 --test tests/test_shop.py::test_total")]
+    Allow(AllowArgs),
+    /// Hand the oracle a test that the work never sees
+    #[command(after_help = "Example:\n  cdir lock holdout IL-0001 ~/test_edges.py --as tests/test_edges.py")]
+    Holdout(HoldoutArgs),
+}
+
+#[derive(Debug, Args)]
+pub struct AllowArgs {
+    /// The lock, such as IL-0001
+    #[arg(value_parser = lock_id)]
+    pub id: LockId,
+    /// A test's id or name, a file or a folder; * is any text (repeat the flag for more)
+    #[arg(long, value_name = "NAME", required = true, allow_hyphen_values = true, value_parser = not_blank)]
+    pub test: Vec<String>,
+    // `--test` takes one value, since it could not tell a name that starts with a dash from the next flag.
+    #[arg(hide = true, value_name = "NAME", value_parser = not_blank)]
+    pub more: Vec<String>,
+    /// Add the tests to tests.mayFail, for those that are flaky or already failing, instead of tests.mayChange
+    #[arg(long)]
+    pub may_fail: bool,
+}
+
+#[derive(Debug, Args)]
+pub struct HoldoutArgs {
+    /// The lock, such as IL-0001
+    #[arg(value_parser = lock_id)]
+    pub id: LockId,
+    /// The test, in a place that the work cannot read
+    pub file: PathBuf,
+    /// Where it is to lie when it runs, from the project's root
+    #[arg(long = "as", value_name = "PATH", value_parser = not_blank)]
+    pub path: String,
 }
 
 #[derive(Debug, Args)]
@@ -106,7 +147,7 @@ pub struct NewArgs {
     /// A promise: api-unchanged:FILE#SYMBOL, no-new-dependency, tests-pass:GLOB, output-unchanged:CMD or custom:TEXT
     #[arg(long, value_name = "SPEC", value_parser = Keep::parse_specs)]
     pub keep: Vec<std::vec::Vec<Keep>>,
-    /// A shell command that must succeed afterwards
+    /// A shell command that must succeed afterwards [default: the checks that checks.yaml asks for]
     #[arg(long, value_name = "CMD", value_parser = NonEmptyStringValueParser::new())]
     pub verify_command: Option<String>,
     /// How long that command may take [default: 900000]
@@ -199,6 +240,10 @@ struct NoSuchLock(String);
 
 fn lock_id(text: &str) -> Result<LockId, NoSuchLock> {
     text.parse().map_err(NoSuchLock)
+}
+
+fn not_blank(text: &str) -> Result<String, &'static str> {
+    if text.trim().is_empty() { Err("it is blank") } else { Ok(text.into()) }
 }
 
 fn positive(text: &str) -> Result<u64, &'static str> {

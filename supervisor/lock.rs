@@ -1,19 +1,19 @@
 //! `cdir lock`: drafting, checking and approving locks.
 
+mod allow;
+mod holdout;
 mod view;
 
 use std::process::ExitCode;
 
 use anyhow::{Context, Result, bail};
 use cdir_policies::lock::{Checked, Draft, short_diff};
-use cdir_policies::{Lock, LockFile, Policy, Project, Status, yaml};
+use cdir_policies::{Checks, Lock, LockFile, Policy, Project, Status, yaml};
 use cdir_protocol::{Contract, Standing, Verdict};
 
 use crate::cli::{LockCommand, NewArgs};
 use crate::oracle::Oracle;
 use crate::render::{self, print};
-
-const CHECKS_FILE: &str = ".codedirector/checks.yaml";
 
 pub fn main(project: &Project, command: LockCommand) -> Result<ExitCode> {
     match command {
@@ -22,12 +22,19 @@ pub fn main(project: &Project, command: LockCommand) -> Result<ExitCode> {
         LockCommand::Show(arg) => show(project, &LockFile::find(project, arg.id)?)?,
         LockCommand::Check(arg) => return check(project, &LockFile::find(project, arg.id)?),
         LockCommand::Activate(arg) => activate(project, &LockFile::find(project, arg.id)?)?,
+        LockCommand::Allow(args) => allow::main(project, args)?,
+        LockCommand::Holdout(args) => holdout::main(project, &args)?,
     }
     Ok(ExitCode::SUCCESS)
 }
 
 fn new(project: &Project, args: NewArgs) -> Result<()> {
+    let checks = match args.verify_command {
+        Some(_) => None,
+        None => yaml::read(&project.root.join(Checks::FILE), Checks::FILE)?,
+    };
     let draft = Draft {
+        checks: checks.map(|text| Checks::parse(&text, Checks::FILE)).transpose()?,
         utterance: args.words.join(" "),
         goal: args.goal,
         keep: args.keep.concat(),
@@ -40,8 +47,9 @@ fn new(project: &Project, args: NewArgs) -> Result<()> {
         profile: args.profile,
     };
     // The state outlives a clone that is deleted and made again. A new lock must not inherit an old one's baseline.
-    let approved = standings(project)?.iter().map(|standing| standing.id).max();
-    let id = LockFile::reserve_id(project, approved)?;
+    let approved = standings(project)?.into_iter().map(|standing| standing.id);
+    let known = approved.chain(holdout::all(project)?.into_iter().map(|(id, _)| id));
+    let id = LockFile::reserve_id(project, known.max())?;
     let file = LockFile::create(project, draft.into_lock(project, id, format!("{:.3}", jiff::Timestamp::now())))?;
     if project.state_dir().exists() {
         Oracle::start(project)?.tell(&cdir_protocol::Request::Drafted { id, text: file.text.clone() })?;
@@ -50,8 +58,8 @@ fn new(project: &Project, args: NewArgs) -> Result<()> {
     if args.activate {
         return activate(project, &file);
     }
-    print(&view::terms(&file.lock))?;
-    print(&view::objections(&file.lock.check(project)))?;
+    print(&view::terms(&file.lock, &[]))?;
+    print(&view::objections(&examine(project, &file).0))?;
     print(&format!("Read or edit the file, then approve it: cdir lock activate {id}\n"))
 }
 
@@ -76,7 +84,8 @@ fn ls(project: &Project) -> Result<()> {
 }
 
 fn show(project: &Project, file: &LockFile) -> Result<()> {
-    print(&view::page(file, &Approval::of(project, file, &standings(project)?)))
+    let held_out = holdout::of(project, file.lock.id)?;
+    print(&view::page(file, &Approval::of(project, file, &standings(project)?), &held_out))
 }
 
 fn check(project: &Project, file: &LockFile) -> Result<ExitCode> {
@@ -106,7 +115,7 @@ fn activate(project: &Project, file: &LockFile) -> Result<()> {
         render::warn(&error.to_string());
     }
     print(&format!("{id} is now active\n"))?;
-    print(&view::terms(&file.lock))?;
+    print(&view::terms(&file.lock, &holdout::of(project, id)?))?;
     print(&view::objections(&checked))?;
     print(&view::edits("Changed since the last approval", &edits))?;
     print(&format!("Start the work: cdir run {id} -- COMMAND\n"))
@@ -116,11 +125,8 @@ fn activate(project: &Project, file: &LockFile) -> Result<()> {
 fn examine(project: &Project, file: &LockFile) -> (Checked, Option<Contract>) {
     let mut checked = file.lock.check(project);
     let contract = contract(project, file).map_err(|error| checked.errors.push(error.to_string())).ok();
-    if let Some(text) = contract.as_ref().and_then(|contract| contract.policy.as_deref()) {
-        match Policy::parse(text, Policy::FILE) {
-            Ok(policy) => checked.policy(&policy),
-            Err(error) => checked.errors.push(error.to_string()),
-        }
+    if let Some(Contract { policy, checks, .. }) = &contract {
+        checked.rules(&file.lock, policy.as_deref(), checks.as_deref());
     }
     (checked, contract)
 }
@@ -128,14 +134,18 @@ fn examine(project: &Project, file: &LockFile) -> (Checked, Option<Contract>) {
 /// The lock with the project's policy and checks, as they are on disk now.
 pub fn contract(project: &Project, file: &LockFile) -> Result<Contract, yaml::FileError> {
     let read = |name| yaml::read(&project.root.join(name), name);
-    Ok(Contract { lock: file.text.clone(), policy: read(Policy::FILE)?, checks: read(CHECKS_FILE)? })
+    Ok(Contract { lock: file.text.clone(), policy: read(Policy::FILE)?, checks: read(Checks::FILE)? })
+}
+
+fn standings(project: &Project) -> Result<Vec<Standing>> {
+    oracle_if_any(project)?.map_or(Ok(Vec::new()), |mut oracle| oracle.standings())
 }
 
 /// Where nothing was ever approved there is no state, and a mere look should not make any.
-fn standings(project: &Project) -> Result<Vec<Standing>> {
+fn oracle_if_any(project: &Project) -> Result<Option<Oracle>> {
     let state = project.state_dir();
     let exists = state.try_exists().with_context(|| format!("cannot read {}", state.display()))?;
-    if exists { Oracle::start(project)?.standings() } else { Ok(Vec::new()) }
+    exists.then(|| Oracle::start(project)).transpose()
 }
 
 /// How one of the three approved files has changed.
@@ -154,7 +164,9 @@ fn edits(approved: &Contract, now: &Contract) -> Vec<Edit> {
     };
     let meaning = |text: &Option<String>| text.as_deref().map_or(Ok(Policy::default()), |text| Policy::parse(text, ""));
     let policy = by_text(&approved.policy, &now.policy).filter(|_| meaning(&approved.policy) != meaning(&now.policy));
-    [("the lock", lock), (Policy::FILE, policy), (CHECKS_FILE, by_text(&approved.checks, &now.checks))]
+    let meaning = |text: &Option<String>| text.as_deref().map(|text| Checks::parse(text, ""));
+    let checks = by_text(&approved.checks, &now.checks).filter(|_| meaning(&approved.checks) != meaning(&now.checks));
+    [("the lock", lock), (Policy::FILE, policy), (Checks::FILE, checks)]
         .into_iter()
         .filter_map(|(file, diff)| Some(Edit { file, diff: diff? }))
         .collect()

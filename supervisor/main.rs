@@ -3,6 +3,7 @@
 mod cli;
 mod demo;
 mod explain;
+mod init;
 mod lock;
 mod oracle;
 mod put_back;
@@ -41,6 +42,7 @@ fn dispatch(cli: Cli) -> anyhow::Result<ExitCode> {
         Command::Report(args) => run::report(&project()?, &args),
         Command::Lock(command) => lock::main(&project()?, command),
         Command::Explain { code } => explain::main(code),
+        Command::Init { force } => init::main(&project()?, force),
         Command::Demo => demo::main(),
     }
 }

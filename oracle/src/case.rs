@@ -1,10 +1,12 @@
 //! A lock as its owner approved it. This copy is the authority, whatever the file in the tree says.
 
-use anyhow::{Context, Result, bail};
-use cdir_policies::{Checks, Glob, Lock, LockFile, LockId, Policy, Project, TestRules};
+use anyhow::{Context, Result, anyhow, ensure};
+use cdir_policies::lock::{Waiver, short_diff, with_status, with_waivers};
+use cdir_policies::{Checks, Glob, Lock, LockFile, LockId, Policy, Project, Status, TestRules};
 use cdir_protocol::{Contract, Verdict};
 use serde::{Deserialize, Serialize};
 
+use crate::attempt::Attempt;
 use crate::holdout::Holdout;
 use crate::store::{Record, Row, Store};
 
@@ -41,12 +43,54 @@ impl Case {
         })
     }
 
+    /// Approves the lock again with `names` waived. The policy and the checks stay those that were approved.
+    ///
+    /// Returns the text for the lock's file, and the names that were new.
+    pub fn allow(
+        store: &Store,
+        id: LockId,
+        file: &str,
+        waiver: Waiver,
+        names: &[String],
+    ) -> Result<(String, Vec<String>)> {
+        store.transaction(|| {
+            let case = Self::parse(store, store.latest(id)?.ok_or_else(|| unapproved(id))?)?;
+            let name = id.to_string();
+            let lock = Lock::parse(file, &name)?;
+            ensure!(lock.status != Status::Abandoned, "{id} is abandoned; draft another with `cdir lock new`");
+            let text = with_waivers(file, &name, waiver, names)?;
+            // The names are left out of the comparison, so that a try which could not write the file can be repeated.
+            if let Some(difference) = case.lock.waiving(waiver, names).difference(&lock.waiving(waiver, names)) {
+                return Err(edited(id, &difference));
+            }
+            // Comments and layout are free to the owner. From the work they are a violation, which this must not hide.
+            let attempts = store.history::<Attempt>(id)?;
+            let mut written =
+                attempts.iter().filter_map(|attempt| attempt.left.as_ref()).flat_map(|left| &left.locks_written);
+            let active = with_status(&text, Status::Active);
+            if written.any(|(path, _)| LockFile::id_of(path.file_name()) == Some(id)) {
+                let approved = with_waivers(&case.approval.contract.lock, &name, waiver, names)?;
+                let approved = with_status(&approved, Status::Active);
+                if approved != active {
+                    return Err(edited(id, &short_diff(&approved, &active)));
+                }
+            }
+            let added = case.lock.tests.missing(waiver, names);
+            if added.is_empty() {
+                return Ok((text, added));
+            }
+            store.log(id, "waiver", serde_json::json!({ "key": waiver, "tests": added }))?;
+            Self::approve(store, id, Contract { lock: active.clone(), ..case.approval.record.contract })?;
+            Ok((active, added))
+        })
+    }
+
     pub fn load(store: &Store, project: &Project, id: LockId) -> Result<Self> {
         match store.latest(id)? {
             Some(approval) => Self::parse(store, approval),
             None => {
                 LockFile::find(project, id)?;
-                bail!("{id} has no approval seal on this machine; read it, then run `cdir lock activate {id}`")
+                Err(unapproved(id))
             }
         }
     }
@@ -68,10 +112,7 @@ impl Case {
         let id = self.id;
         match self.lock.difference(&LockFile::find(project, id)?.lock) {
             None => Ok(()),
-            Some(difference) => bail!(
-                "{id} was edited after it was approved (seal mismatch):\n{}\nUndo the edit, or approve it with `cdir lock activate {id}`.",
-                difference.trim_end()
-            ),
+            Some(difference) => Err(edited(id, &difference)),
         }
     }
 
@@ -82,6 +123,17 @@ impl Case {
     pub fn budget(&self) -> Result<Vec<Glob>> {
         globs(&self.lock.budget.files)
     }
+}
+
+fn unapproved(id: LockId) -> anyhow::Error {
+    anyhow!("{id} has no approval seal on this machine; read it, then run `cdir lock activate {id}`")
+}
+
+fn edited(id: LockId, difference: &str) -> anyhow::Error {
+    anyhow!(
+        "{id} was edited after it was approved (seal mismatch):\n{}\nUndo the edit, or approve it with `cdir lock activate {id}`.",
+        difference.trim_end()
+    )
 }
 
 pub fn globs<'a>(patterns: impl IntoIterator<Item = &'a String>) -> Result<Vec<Glob>> {

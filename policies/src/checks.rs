@@ -1,5 +1,9 @@
 //! `.codedirector/checks.yaml`: a project's named checks, and the paths that need each.
 
+mod command;
+#[cfg(test)]
+mod tests;
+
 use std::fmt;
 use std::marker::PhantomData;
 use std::num::NonZeroU64;
@@ -9,7 +13,6 @@ use serde::de::{self, MapAccess, Visitor};
 use serde::{Deserialize, Deserializer};
 
 use crate::yaml::{self, FileError, SchemaVersion};
-use crate::{Glob, GlobSet};
 
 const WAIT_MS: u64 = 2 * 60 * 60 * 1000;
 
@@ -87,15 +90,6 @@ impl Checks {
     pub fn needed(&self, touched: impl Fn(&Area) -> bool) -> impl Iterator<Item = &Check> {
         let names: Vec<&String> = self.areas.iter().filter(|area| touched(area)).flat_map(|area| &area.need).collect();
         self.checks.iter().filter(move |check| names.contains(&&check.name))
-    }
-}
-
-impl Area {
-    /// Whether the area holds the path that a budget's `entry` names, or one of the `files` that it matches.
-    pub fn meets<'a>(&self, entry: &Glob, mut files: impl Iterator<Item = &'a [u8]>) -> bool {
-        let Ok(paths) = GlobSet::new(&self.paths) else { return true };
-        paths.matches(entry.literal().unwrap_or(entry.as_str()).as_bytes())
-            || files.any(|file| entry.matches(file) && paths.matches(file))
     }
 }
 

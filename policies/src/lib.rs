@@ -5,6 +5,7 @@ mod code;
 mod glob;
 mod harness;
 mod ignored;
+pub mod init;
 pub mod lock;
 mod lock_id;
 mod path;

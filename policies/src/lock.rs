@@ -2,9 +2,10 @@
 
 mod check;
 mod draft;
-mod file;
+pub(crate) mod file;
 #[cfg(test)]
 mod tests;
+mod waive;
 
 use std::fmt;
 
@@ -17,6 +18,7 @@ use crate::yaml::{self, FileError, SchemaVersion};
 pub use check::Checked;
 pub use draft::{Draft, Profile};
 pub use file::LockFile;
+pub use waive::{Waiver, with_waivers};
 
 /// Fields are in the order in which they are written. A new one must be left out when unset, or seals would change.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]

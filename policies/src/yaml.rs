@@ -147,6 +147,17 @@ pub(crate) fn globs<'de, D: serde::Deserializer<'de>>(deserializer: D) -> Result
     Ok(list::<D, Valid>(deserializer)?.into_iter().map(|valid| valid.0).collect())
 }
 
+/// `text` in double quotes, on one line.
+pub(crate) fn quoted(text: &str) -> String {
+    // JSON leaves these bare, but YAML forbids them or takes them for line breaks.
+    let escaped =
+        |c: char| match c.is_control() || matches!(c, '\u{2028}' | '\u{2029}' | '\u{feff}' | '\u{fffe}' | '\u{ffff}') {
+            true => format!("\\u{:04x}", c as u32),
+            false => c.into(),
+        };
+    serde_json::Value::from(text).to_string().chars().map(escaped).collect()
+}
+
 pub(crate) fn without_bom(text: &str) -> &str {
     text.strip_prefix('\u{feff}').unwrap_or(text)
 }

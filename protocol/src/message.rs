@@ -2,6 +2,7 @@
 
 use std::path::PathBuf;
 
+use cdir_policies::lock::Waiver;
 use cdir_policies::{LockId, Project, RepoPath};
 use serde::{Deserialize, Serialize};
 
@@ -22,6 +23,13 @@ pub enum Request {
     Approve { id: LockId, files: Contract },
     /// The owner wrote this draft, so a run that is under way is not to blame for it. Gets [`Reply::Done`].
     Drafted { id: LockId, text: String },
+    /// The owner excuses these tests, and approves nothing else. `text` is the lock's file as it is now.
+    /// Gets [`Reply::Allowed`].
+    Allow { id: LockId, text: String, waiver: Waiver, names: Vec<String> },
+    /// The owner hands over a test that is to lie at `path`, from the project's root. Gets [`Reply::Done`].
+    HoldOut { id: LockId, path: String, executable: bool, bytes: Vec<u8> },
+    /// Gets [`Reply::Holdouts`].
+    Holdouts,
     /// Gets [`Reply::Standings`].
     Standings,
     /// Takes or reuses the baseline and opens an attempt. Gets [`Reply::Begun`].
@@ -42,6 +50,13 @@ pub enum Reply {
     Progress(String),
     Done,
     Standings(Vec<Standing>),
+    /// What the lock's file is to say now, and the names that were new.
+    Allowed {
+        text: String,
+        added: Vec<String>,
+    },
+    /// Only the paths, from the top of the tree. No reply carries a held-out test's content.
+    Holdouts(Vec<(LockId, RepoPath)>),
     /// `approved` decides the work's sandbox.
     Begun {
         approved: Contract,

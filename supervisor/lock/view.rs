@@ -1,8 +1,8 @@
 //! Locks as people see them. All that is returned here is escaped.
 
 use anstyle::Style;
-use cdir_policies::lock::Checked;
-use cdir_policies::{Keep, KeepKind, Lock, LockFile, LockId, Status};
+use cdir_policies::lock::{Checked, Waivers};
+use cdir_policies::{Keep, KeepKind, Lock, LockFile, LockId, RepoPath, Status};
 
 use super::{Approval, Edit};
 use crate::render::terminal::{BAD, BOLD, DIM, DOUBT, GOOD};
@@ -24,7 +24,7 @@ pub fn broken_row(id: LockId, state: &str, why: &str) -> String {
 }
 
 /// All of `lock show`.
-pub fn page(file: &LockFile, approval: &Approval) -> String {
+pub fn page(file: &LockFile, approval: &Approval, held_out: &[RepoPath]) -> String {
     let (lock, colour) = (&file.lock, style(approval.status));
     let assumptions = lock.assumptions.iter().map(|assumption| {
         format!("{}{}", text(&assumption.text), if assumption.confirmed { "" } else { " (not confirmed)" })
@@ -35,7 +35,7 @@ pub fn page(file: &LockFile, approval: &Approval) -> String {
         field("Goal", lines(&lock.goal)),
         field("Reading", lines(&lock.interpretation)),
         field("Change", lines(&lock.change)),
-        terms(lock),
+        terms(lock, held_out),
         field("Symbols", lock.budget.symbols.iter().map(|symbol| text(symbol))),
         field("Accept", lock.accept.iter().map(|criterion| format!("{DOUBT}?{DOUBT:#} {}", text(criterion)))),
         field("Assumes", assumptions),
@@ -47,7 +47,7 @@ pub fn page(file: &LockFile, approval: &Approval) -> String {
 }
 
 /// The part of a lock that is enforced.
-pub fn terms(lock: &Lock) -> String {
+pub fn terms(lock: &Lock, held_out: &[RepoPath]) -> String {
     let budget = &lock.budget;
     let limits = format!(
         "at most {} and {}",
@@ -64,8 +64,15 @@ pub fn terms(lock: &Lock) -> String {
         field("Deny", lock.deny.iter().map(|entry| text(entry))),
         field("Keep", lock.keep.iter().map(promise)),
         field("Verify", verify),
+        waivers(&lock.tests),
+        field("Held out", held_out.iter().map(|path| text(&path.to_string()))),
     ]
     .concat()
+}
+
+pub fn waivers(waivers: &Waivers) -> String {
+    let may_change = waivers.may_change.iter().map(|name| format!("may change · {}", text(name)));
+    field("Waived", may_change.chain(waivers.may_fail.iter().map(|name| format!("may fail · {}", text(name)))))
 }
 
 pub fn objections(checked: &Checked) -> String {

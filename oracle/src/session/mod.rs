@@ -16,6 +16,7 @@ use nix::poll::{PollFd, PollFlags, PollTimeout, poll};
 use crate::baseline::Present;
 use crate::case::{Approval, Case};
 use crate::confine::{Confined, confine};
+use crate::holdout::Holdout;
 use crate::probe::Prober;
 use crate::scope::own_files;
 use crate::store::Store;
@@ -66,6 +67,13 @@ impl Session {
         match request {
             Request::Approve { id, files } => Case::approve(&self.store, id, files).map(|()| Reply::Done),
             Request::Drafted { id, text } => own_files::note_draft(&self.store, id, &text).map(|()| Reply::Done),
+            Request::Allow { id, text, waiver, names } => {
+                Case::allow(&self.store, id, &text, waiver, &names).map(|(text, added)| Reply::Allowed { text, added })
+            }
+            Request::HoldOut { id, path, executable, bytes } => {
+                Holdout::add(&self.store, &self.project, id, &path, executable, &bytes).map(|()| Reply::Done)
+            }
+            Request::Holdouts => Holdout::paths(&self.store).map(Reply::Holdouts),
             Request::Standings => self.standings().map(Reply::Standings),
             Request::BeginRun { id, command, allow_expand, timeout_ms } => {
                 self.begin_run(id, command, allow_expand, timeout_ms, progress)

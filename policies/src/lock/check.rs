@@ -9,7 +9,7 @@ use regex::Regex;
 use serde::Deserialize;
 
 use super::{Keep, KeepKind, Lock};
-use crate::{Glob, GlobSet, Policy, Project, yaml};
+use crate::{Checks, Glob, GlobSet, Integrity, Policy, Project, TestRules, yaml};
 
 /// Errors stop an approval; warnings do not.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
@@ -50,9 +50,23 @@ impl Lock {
 }
 
 impl Checked {
-    /// Adds what can be said against the project's policy.
-    pub fn policy(&mut self, policy: &Policy) {
+    /// Adds what can be said against the texts of the project's policy and checks.
+    pub fn rules(&mut self, lock: &Lock, policy: Option<&str>, checks: Option<&str>) {
+        let policy = policy.map(|text| Policy::parse(text, Policy::FILE)).transpose();
+        let checks = checks.map(|text| Checks::parse(text, Checks::FILE)).transpose();
+        self.errors
+            .extend([policy.as_ref().err(), checks.as_ref().err()].into_iter().flatten().map(ToString::to_string));
+        let (policy, checks) = (policy.ok().flatten().unwrap_or_default(), checks.ok().flatten());
         self.globs("policy.yaml: deny", &policy.deny);
+        self.globs("policy.yaml: tests.harness", &policy.tests.harness);
+        self.globs("policy.yaml: tests.product", &policy.tests.product);
+        for area in checks.iter().flat_map(|checks| &checks.areas) {
+            self.globs("checks.yaml: paths", &area.paths);
+        }
+        self.errors.extend(TestRules::new(lock, &policy, checks.as_ref()).err().map(|error| error.to_string()));
+        if policy.tests.integrity == Integrity::Off {
+            self.warnings.push("policy.yaml turns test integrity off, so the work may rig the tests".into());
+        }
     }
 
     fn scope(&mut self, lock: &Lock, root: &Path) {

@@ -8,7 +8,7 @@ use serde::Deserialize;
 
 use super::{Budget, Keep, KeepKind, Lock, Status, Waivers};
 use crate::yaml::{self, SchemaVersion};
-use crate::{Glob, LockId, Project};
+use crate::{Checks, Glob, LockId, Project};
 
 /// What a folder or a pattern in the budget adds to `maxFiles`.
 const FILES_PER_FOLDER: u64 = 25;
@@ -29,6 +29,8 @@ pub struct Draft {
     pub verify_command: Option<String>,
     pub verify_timeout_ms: Option<u64>,
     pub profile: Option<Profile>,
+    /// Give the verify command if the owner gave none.
+    pub checks: Option<Checks>,
 }
 
 /// Defaults for one kind of project.
@@ -60,10 +62,13 @@ impl Draft {
     pub fn into_lock(self, project: &Project, id: LockId, created_at: String) -> Lock {
         let mut rules = self.profile.unwrap_or_default().0;
         rules.retain(|rule| rule.when.is_empty() || rule.when.iter().any(|name| project.root.join(name).exists()));
-        let verify_command = self.verify_command.or_else(|| rules.iter().find_map(|rule| rule.verify_command.clone()));
+        let files = entries(self.budget_files);
+        let verify_command = self
+            .verify_command
+            .or_else(|| self.checks?.command_for(&files, &project.root))
+            .or_else(|| rules.iter().find_map(|rule| rule.verify_command.clone()));
         let timeout =
             |command: &String| if command.contains("xcodebuild") { XCODEBUILD_TIMEOUT_MS } else { TIMEOUT_MS };
-        let files = entries(self.budget_files);
         let room = || files.iter().map(|entry| room_for(entry, &project.root)).sum::<u64>().max(1);
         let max_files = self.max_files.unwrap_or_else(room);
         let keep = rules.iter().flat_map(|rule| rule.keep.clone()).filter(|keep| !self.keep.contains(keep));

@@ -92,37 +92,34 @@ impl LockFile {
         let file = Self { path: project.locks_dir().join(&name), text: lock.to_yaml(), lock };
         Lock::parse(&file.text, &file.name())?;
         open_folder(&project.root, FOLDER)
-            .and_then(|folder| create(&folder, name.as_ref())?.write_all(file.text.as_bytes()))
+            .and_then(|folder| write_new(&folder, name.as_ref(), &file.text))
             .map_err(|error| FileError::new(&file.name(), format!("cannot write it: {error}")))?;
         Ok(file)
     }
 
     /// Replaces the status in the file as it is now, in one step.
     pub fn set_status(&self, status: Status) -> Result<(), FileError> {
-        self.write_status(status)
+        let edit = |file: &File| {
+            let old = yaml::read_opened(file)?;
+            let new = with_status(&old, status);
+            let parse = |text| Lock::parse(text, "").map_err(|error| io::Error::other(error.cause));
+            if parse(&new)? != (Lock { status, ..parse(&old)? }) {
+                return Err(io::Error::other("write the status as a plain `status: WORD` line"));
+            }
+            Ok((new != old).then_some(new))
+        };
+        self.edit(edit)
             .map_err(|error| FileError::new(&self.name(), format!("cannot set the status to {status}: {error}")))
     }
 
-    fn write_status(&self, status: Status) -> io::Result<()> {
+    pub fn set_text(&self, text: &str) -> Result<(), FileError> {
+        self.edit(|_| Ok((text != self.text).then(|| text.into())))
+            .map_err(|error| FileError::new(&self.name(), format!("cannot write it: {error}")))
+    }
+
+    fn edit(&self, edit: impl FnOnce(&File) -> io::Result<Option<String>>) -> io::Result<()> {
         let (root, name) = self.path.ancestors().nth(3).zip(self.path.file_name()).ok_or(io::ErrorKind::NotFound)?;
-        let folder = open_folder(root, FOLDER)?;
-        let file = open(&folder, name, OFlag::O_RDONLY)?;
-        let old = yaml::read_opened(&file)?;
-        let new = with_status(&old, status);
-        let parse = |text| Lock::parse(text, "").map_err(|error| io::Error::other(error.cause));
-        if parse(&new)? != (Lock { status, ..parse(&old)? }) {
-            return Err(io::Error::other("write the status as a plain `status: WORD` line"));
-        }
-        if new == old {
-            return Ok(());
-        }
-        let temporary = format!(".{}-{}.tmp", self.lock.id, process::id());
-        let mut replacement = create(&folder, temporary.as_ref())?;
-        replacement
-            .write_all(new.as_bytes())
-            .and_then(|()| replacement.set_permissions(file.metadata()?.permissions()))
-            .and_then(|()| Ok(renameat(&folder, temporary.as_str(), &folder, name)?))
-            .inspect_err(|_| _ = unlinkat(&folder, temporary.as_str(), UnlinkatFlags::NoRemoveDir))
+        replace(&open_folder(root, FOLDER)?, name, edit)
     }
 
     fn load(project: &Project, id: LockId, names: &[&str]) -> Result<Self, FileError> {
@@ -179,13 +176,34 @@ fn slug(utterance: &str) -> String {
 }
 
 /// Opens `below` in `anchor`, making what is missing and following no symlink.
-fn open_folder(anchor: &Path, below: &str) -> io::Result<File> {
+pub(crate) fn open_folder(anchor: &Path, below: &str) -> io::Result<File> {
     below.split('/').try_fold(File::open(anchor)?, |parent, name| {
         match mkdirat(&parent, name, Mode::from_bits_truncate(0o777)) {
             Ok(()) | Err(Errno::EEXIST) => open(&parent, name.as_ref(), OFlag::O_DIRECTORY),
             Err(errno) => Err(errno.into()),
         }
     })
+}
+
+pub(crate) fn write_new(folder: &File, name: &OsStr, text: &str) -> io::Result<()> {
+    create(folder, name)?.write_all(text.as_bytes())
+}
+
+/// Puts the text that `edit` gives, if any, in the place of the file in one step, with the same permissions.
+pub(crate) fn replace(
+    folder: &File,
+    name: &OsStr,
+    edit: impl FnOnce(&File) -> io::Result<Option<String>>,
+) -> io::Result<()> {
+    let file = open(folder, name, OFlag::O_RDONLY)?;
+    let Some(new) = edit(&file)? else { return Ok(()) };
+    let temporary = format!(".cdir-{}.tmp", process::id());
+    let mut replacement = create(folder, temporary.as_ref())?;
+    replacement
+        .write_all(new.as_bytes())
+        .and_then(|()| replacement.set_permissions(file.metadata()?.permissions()))
+        .and_then(|()| Ok(renameat(folder, temporary.as_str(), folder, name)?))
+        .inspect_err(|_| _ = unlinkat(folder, temporary.as_str(), UnlinkatFlags::NoRemoveDir))
 }
 
 fn create(folder: &File, name: &OsStr) -> io::Result<File> {

@@ -1,0 +1,168 @@
+//! A first `policy.yaml` and `checks.yaml` for a project.
+
+mod judgelock;
+
+use std::fs;
+use std::io;
+use std::path::Path;
+
+use regex::bytes::Regex;
+use serde::Deserialize;
+
+use crate::lock::file::{open_folder, replace, write_new};
+use crate::policy::{Integrity, Severity};
+use crate::yaml::{self, FileError};
+use crate::{Checks, Glob, Policy, Project};
+
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Starter {
+    policy: Policy,
+    /// Each check's name and command.
+    pub checks: Vec<(String, String)>,
+    /// The JudgeLock file that this came from.
+    pub converted: Option<&'static str>,
+    /// What that file says and cdir cannot.
+    pub not_converted: Vec<String>,
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+struct Row {
+    name: String,
+    files: Vec<String>,
+    holds: Option<String>,
+    /// A script that package.json must have.
+    script: Option<String>,
+    run: String,
+    #[serde(default)]
+    fallback: bool,
+}
+
+impl Starter {
+    pub fn for_project(root: &Path) -> Result<Self, FileError> {
+        let mut starter = match yaml::read(&root.join(judgelock::FILE), judgelock::FILE)? {
+            Some(text) => judgelock::convert(&text)?,
+            None => Self::default(),
+        };
+        if starter.checks.is_empty() {
+            starter.checks = detect(root);
+        }
+        Policy::parse(&starter.policy_text(), Policy::FILE)?;
+        Checks::parse(&starter.checks_text(), Checks::FILE)?;
+        Ok(starter)
+    }
+
+    pub fn policy_text(&self) -> String {
+        let tests = &self.policy.tests;
+        let list = |indent: &str, entries: &[String], example: &str| match entries {
+            [] => format!("{indent}# - {example}\n"),
+            _ => entries.iter().map(|entry| format!("{indent}- {}\n", yaml::quoted(entry))).collect(),
+        };
+        let severity = |severity: &Severity| match severity {
+            Severity::Block => "block",
+            Severity::Warn => "warn",
+            Severity::Off => "off",
+        };
+        let severities = match tests.severity.is_empty() {
+            true => "    # TIMEOUT_INCREASED: block\n".to_owned(),
+            false => tests.severity.iter().map(|(code, set)| format!("    {code}: {}\n", severity(set))).collect(),
+        };
+        let integrity = if tests.integrity == Integrity::Immutable { "immutable" } else { "on" };
+        format!(
+            "\
+# Rules for every lock of this project. An edit reaches a lock when you activate it again.
+schemaVersion: 1
+
+# Paths that no lock may change.
+deny:
+{}
+tests:
+  # on; immutable, where no existing test file may change; or off.
+  integrity: {integrity}
+  # Files that belong to the tests, beyond those that cdir knows.
+  harness:
+{}  # Tests that are known to be flaky or failing.
+  mayFail:
+    # - test_reaches_the_network
+  # block, warn or off for a finding's code.
+  severity:
+{severities}",
+            list("  ", &self.policy.deny, "migrations"),
+            list("    ", &tests.harness, "scripts/run-tests.sh"),
+        )
+    }
+
+    pub fn checks_text(&self) -> String {
+        let (checks, areas) = if self.checks.is_empty() {
+            ("  # test: ./run-tests.sh\n".into(), "  # - paths: [\"**\"]\n  #   need: [test]\n".into())
+        } else {
+            // YAML takes a name such as `null` or `007` for something else than text.
+            let shown = |name: &String| match name.starts_with(char::is_alphabetic) && name != "null" {
+                true => name.clone(),
+                false => yaml::quoted(name),
+            };
+            let lines = self.checks.iter().map(|(name, run)| format!("  {}: {}\n", shown(name), yaml::quoted(run)));
+            let names: Vec<String> = self.checks.iter().map(|(name, _)| shown(name)).collect();
+            (lines.collect::<String>(), format!("  - paths: [\"**\"]\n    need: [{}]\n", names.join(", ")))
+        };
+        format!(
+            "\
+# The project's checks. `cdir lock new` makes a lock's verifyCommand from those that its budget needs.
+schemaVersion: 1
+
+checks:
+{checks}
+# Which paths need which checks.
+areas:
+{areas}"
+        )
+    }
+}
+
+/// Writes [`Policy::FILE`] or [`Checks::FILE`], never through a symlink. Says whether it did.
+pub fn write(project: &Project, file: &str, text: &str, overwrite: bool) -> Result<bool, FileError> {
+    let write = || {
+        let folder = open_folder(&project.root, Project::FOLDER)?;
+        let name = Path::new(file).file_name().unwrap_or_default();
+        match write_new(&folder, name, text) {
+            Err(error) if error.kind() == io::ErrorKind::AlreadyExists && !overwrite => Ok(false),
+            Err(error) if error.kind() == io::ErrorKind::AlreadyExists => {
+                replace(&folder, name, |_| Ok(Some(text.into()))).map(|()| true)
+            }
+            written => written.map(|()| true),
+        }
+    };
+    write().map_err(|error| FileError::new(file, format!("cannot write it: {error}")))
+}
+
+fn detect(root: &Path) -> Vec<(String, String)> {
+    let mut rows: Vec<Row> = yaml::builtin(include_str!("../data/projects.yaml"));
+    rows.retain(|row| row.fits(root));
+    match rows.iter().any(|row| !row.fallback) {
+        true => rows.retain(|row| !row.fallback),
+        false => rows.truncate(1),
+    }
+    rows.dedup_by(|later, earlier| later.name == earlier.name);
+    rows.into_iter().map(|row| (row.name, row.run)).collect()
+}
+
+impl Row {
+    fn fits(&self, root: &Path) -> bool {
+        let holds = self.holds.as_ref().map(|holds| Regex::new(holds).expect("built-in data is valid"));
+        let text = |path: &Path| yaml::read(path, "").ok().flatten().unwrap_or_default();
+        let has_script = |script: &String| {
+            let manifest = text(&root.join("package.json"));
+            let manifest: serde_json::Value = serde_json::from_str(yaml::without_bom(&manifest)).unwrap_or_default();
+            // `npm init` writes a script that only fails.
+            manifest["scripts"][script].as_str().is_some_and(|run| !run.contains("no test specified"))
+        };
+        let found = |pattern: &String| {
+            let (folder, name) = pattern.rsplit_once('/').unwrap_or(("", pattern));
+            let name = Glob::new(name).expect("built-in data is valid");
+            (fs::read_dir(root.join(folder)).into_iter().flatten().flatten())
+                .filter(|entry| name.matches(entry.file_name().as_encoded_bytes()))
+                .any(|entry| holds.as_ref().is_none_or(|holds| holds.is_match(text(&entry.path()).as_bytes())))
+        };
+        self.files.iter().any(found) && self.script.as_ref().is_none_or(has_script)
+    }
+}
