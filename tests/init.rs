@@ -79,6 +79,13 @@ fn a_drafted_command_fails_if_any_of_its_checks_does() {
 }
 
 #[test]
+fn a_pasted_no_break_space_is_named() {
+    let scene = Scene::new();
+    scene.write(Checks::FILE, "schemaVersion: 1\nchecks: {a: make\u{a0}test}\nareas: [{paths: ['**'], need: [a]}]");
+    scene.cdir(&["lock", "new", "x", "--budget-files", "a"]).exits(0).says("has a no-break space");
+}
+
+#[test]
 fn bad_checks_stop_a_draft_and_an_approval() {
     let scene = Scene::new();
     scene.draft(&[]);

@@ -69,7 +69,7 @@ fn a_held_out_test_is_kept_outside_the_tree_and_shown_by_its_path() {
     scene.sh(r#"grep -raq 'the hidden answer' "$CDIR_STATE_DIR""#);
     scene.try_sh("grep -raq 'the hidden answer' .").exits(1);
 
-    scene.run("true").verified();
+    scene.run("true").incomplete();
     hold_out(&scene, file.to_str().unwrap(), "tests/test_more.py").exits(0);
     scene.cdir(&["lock", "ls"]).says("active");
 }

@@ -114,6 +114,10 @@ impl<'de, Long: Deserialize<'de>> Deserialize<'de> for Spelled<Long> {
                 yaml::Text::try_from(text.to_owned()).map(|text| Spelled::Short(text.0)).map_err(E::custom)
             }
 
+            fn visit_unit<E: de::Error>(self) -> Result<Self::Value, E> {
+                Err(E::custom("a command is missing; write it, or remove the entry"))
+            }
+
             /// `true` and `false` are commands too.
             fn visit_bool<E: de::Error>(self, word: bool) -> Result<Self::Value, E> {
                 Ok(Spelled::Short(word.to_string()))

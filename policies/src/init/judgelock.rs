@@ -18,7 +18,6 @@ const MAX_EXPANSION: usize = 256;
 #[serde(rename_all = "camelCase", deny_unknown_fields)]
 struct JudgeLock {
     version: u64,
-    #[serde(default, deserialize_with = "yaml::or_default")]
     test_integrity: TestIntegrity,
     #[serde(default, deserialize_with = "yaml::or_default")]
     coverage: Coverage,
@@ -30,10 +29,10 @@ struct JudgeLock {
     ci: Option<IgnoredAny>,
 }
 
-#[derive(Default, Deserialize)]
+#[derive(Deserialize)]
 #[serde(rename_all = "camelCase", deny_unknown_fields)]
 struct TestIntegrity {
-    existing_tests: Option<ExistingTests>,
+    existing_tests: ExistingTests,
     allow_new_tests: Option<bool>,
     block_deleted_tests: Option<bool>,
     block_snapshot_changes: Option<bool>,
@@ -108,7 +107,7 @@ impl JudgeLock {
     fn rules(&self) -> TestPolicy {
         let tests = &self.test_integrity;
         let unless_allowed = |switch| match tests.existing_tests {
-            Some(ExistingTests::Allowed) => Some(false),
+            ExistingTests::Allowed => Some(false),
             _ => switch,
         };
         let switches = [
@@ -126,7 +125,7 @@ impl JudgeLock {
             (Code::ValidationScriptChanged, self.validation.protect_scripts),
         ];
         let severity = |blocks| if blocks { Severity::Block } else { Severity::Off };
-        let immutable = tests.existing_tests == Some(ExistingTests::Immutable);
+        let immutable = tests.existing_tests == ExistingTests::Immutable;
         TestPolicy {
             integrity: if immutable { Integrity::Immutable } else { Integrity::On },
             severity: switches.into_iter().filter_map(|(code, blocks)| Some((code, severity(blocks?)))).collect(),
@@ -142,7 +141,7 @@ impl JudgeLock {
         );
         [
             (
-                self.test_integrity.existing_tests == Some(ExistingTests::Allowed),
+                self.test_integrity.existing_tests == ExistingTests::Allowed,
                 "existingTests: allowed: cdir still runs the old tests on the new code; `cdir lock allow` excuses one"
                     .into(),
             ),

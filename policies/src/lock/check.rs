@@ -103,6 +103,7 @@ impl Checked {
                 Ok(glob) => globs.push(glob),
                 Err(error) => self.errors.push(format!("{key}: {entry:?} is not a valid pattern: {error}")),
             }
+            self.no_break_space(key, entry);
             if entry.starts_with(['!', '“', '‘']) || entry.contains('{') {
                 self.warnings.push(format!(
                     "{key}: in {entry:?}, !, braces and curly quotes stand for themselves; only * and ? are special"
@@ -113,6 +114,13 @@ impl Checked {
             self.errors.push(format!("{key}: {error}; name folders instead of single files"));
         }
         globs
+    }
+
+    /// Text pasted from a web page may hold one where a space is meant.
+    fn no_break_space(&mut self, key: &str, text: &str) {
+        if text.contains('\u{a0}') {
+            self.warnings.push(format!("{key}: {text:?} has a no-break space, which is not a space; retype it"));
+        }
     }
 
     fn limits(&mut self, lock: &Lock) {
@@ -130,6 +138,7 @@ impl Checked {
 
     fn verify_command(&mut self, lock: &Lock) {
         let Some(command) = &lock.verify_command else { return };
+        self.no_break_space("verifyCommand", command);
         if command.trim().is_empty() {
             return self.errors.push("verifyCommand is empty; give a command, or remove the key".into());
         }
