@@ -11,7 +11,7 @@ use cdir_policies::sandbox::{self, Grants};
 use cdir_runner::{Exit, Job, Launcher, Rules, Tier};
 
 use crate::mirror::{Code, Layers, Mirror};
-use crate::results::{Recording, Results, Selection};
+use crate::results::{Places, Recording, Results, Selection};
 use crate::store::Store;
 
 /// Only the end of a longer output is kept.
@@ -72,7 +72,9 @@ impl Prober {
     ) -> Result<(Probed, Results)> {
         self.mirror.bring_to(&self.store, probe.layers, probe.code)?;
         let mut job = self.job(&probe);
-        let recording = Recording::start(&self.mirror, probe.layers, &mut job, selection, result_files)
+        let places = Places::of(&self.mirror, probe.layers);
+        job.rules.read.push(places.plugins.clone());
+        let recording = Recording::start(places, &mut job.env, selection, result_files)
             .context("cannot prepare the mirror for reading test results")?;
         let probed = self.execute(&job)?;
         let results = recording.finish(&probed.output).context("cannot read the test results")?;

@@ -39,15 +39,16 @@ impl Folder {
         files.iter().try_for_each(fs::remove_file).with_context(|| format!("cannot remove {}", pattern.display()))
     }
 
+    /// The folder that holds `path`, if no symlink leads there.
+    pub fn folder_of(&self, path: &Path) -> Option<PathBuf> {
+        path.parent()?.components().try_fold(self.0.clone(), |folder, part| {
+            Some(folder.join(part)).filter(|folder| folder.symlink_metadata().is_ok_and(|it| it.is_dir()))
+        })
+    }
+
     /// `pattern` is relative, holds no `..`, and may have `*` in its last part.
     fn matches(&self, pattern: &Path) -> Vec<PathBuf> {
-        let mut folder = self.0.clone();
-        for part in pattern.parent().into_iter().flat_map(Path::components) {
-            folder.push(part);
-            if !folder.symlink_metadata().is_ok_and(|it| it.is_dir()) {
-                return Vec::new();
-            }
-        }
+        let Some(folder) = self.folder_of(pattern) else { return Vec::new() };
         let name = pattern.file_name().unwrap_or_default().to_string_lossy();
         let pieces: Vec<&str> = name.split('*').collect();
         let entries = fs::read_dir(folder).into_iter().flatten().flatten();

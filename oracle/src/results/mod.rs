@@ -10,6 +10,8 @@ mod javascript;
 mod junit;
 mod names;
 mod python;
+#[cfg(test)]
+mod real_runners;
 mod recording;
 mod records;
 mod tap;
@@ -23,7 +25,7 @@ use std::path::{Component, Path, PathBuf};
 use cdir_policies::RepoPath;
 use serde::{Deserialize, Serialize};
 
-pub use recording::Recording;
+pub use recording::{Places, Recording};
 
 const RUNNERS: [Runner; 4] = [javascript::RUNNER, python::RUNNER, cargo::RUNNER, go::RUNNER];
 

@@ -1,10 +1,6 @@
 //! pytest and unittest, through a module that every Python process loads first.
 
-use std::collections::BTreeSet;
-use std::path::PathBuf;
-
 use super::{Runner, records};
-use crate::mirror::Layers;
 
 pub const RUNNER: Runner = Runner {
     name: "python",
@@ -21,14 +17,7 @@ pub const RUNNER: Runner = Runner {
     read: records::read,
 };
 
-/// A `.pth` file. It reaches the command that sets `PYTHONPATH` itself and names an interpreter by its path.
+/// For each virtual environment in the tree. It reaches the command that sets `PYTHONPATH` itself and names an interpreter by its path.
 pub const HOOK: &str = "import os, sys; 'CDIR_PLUGINS' in os.environ and \
     (sys.path.append(os.environ['CDIR_PLUGINS'] + '/python'), __import__('cdir_channel').install())\n";
-
-/// Where [`HOOK`] goes: in each virtual environment of the tree.
-pub fn hook_files(layers: Layers) -> Vec<PathBuf> {
-    let folders = layers.extras.dependencies.keys().flat_map(|path| path.as_path().ancestors().skip(1));
-    let folders: BTreeSet<_> = folders.filter(|folder| folder.ends_with("site-packages")).collect();
-    let hooks = folders.into_iter().map(|folder| folder.join("cdir-results.pth"));
-    hooks.collect()
-}
+pub const HOOK_FILE: &str = "cdir-results.pth";

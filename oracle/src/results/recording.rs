@@ -1,6 +1,6 @@
 //! Sets a probe up to record its tests, and collects the results once it has ended.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::ffi::{OsStr, OsString};
 use std::fs::{self, File};
 use std::io::Write;
@@ -9,7 +9,6 @@ use std::path::{Path, PathBuf};
 use std::{env, mem};
 
 use anyhow::Result;
-use cdir_runner::Job;
 
 use super::files::Folder;
 use super::{Chosen, Outcome, RUNNERS, Results, Selection, Top, junit, merge, python, tap};
@@ -28,6 +27,34 @@ impl Variables {
     }
 }
 
+pub struct Places {
+    /// The top of the tree and the project's root, as a probe sees them.
+    pub top: PathBuf,
+    pub root: PathBuf,
+    /// The top of the tree, as the oracle sees it.
+    pub copy: PathBuf,
+    pub temp: PathBuf,
+    /// Does not exist yet.
+    pub plugins: PathBuf,
+    /// Of the virtual environments in the tree, from its top.
+    pub site_packages: BTreeSet<PathBuf>,
+}
+
+impl Places {
+    /// The mirror must just have been brought to `layers`, which also clears the last probe's plugins and logs.
+    pub fn of(mirror: &Mirror, layers: Layers) -> Self {
+        let folders = layers.extras.dependencies.keys().flat_map(|path| path.as_path().ancestors().skip(1));
+        Self {
+            top: mirror.top(),
+            root: mirror.root(),
+            copy: mirror.on_disk(),
+            temp: mirror.temp(),
+            plugins: mirror.temp().with_file_name("plugins"),
+            site_packages: folders.filter(|folder| folder.ends_with("site-packages")).map(PathBuf::from).collect(),
+        }
+    }
+}
+
 pub struct Recording<'a> {
     top: Top,
     copy: Folder,
@@ -40,33 +67,33 @@ pub struct Recording<'a> {
 }
 
 impl<'a> Recording<'a> {
-    /// The mirror must just have been brought to `layers`, which also clears the last probe's plugins and logs.
+    /// `environment` is the probe's. The probe must also be allowed to read [`Places::plugins`].
     pub fn start(
-        mirror: &Mirror,
-        layers: Layers,
-        job: &mut Job,
+        places: Places,
+        environment: &mut Vec<(OsString, OsString)>,
         selection: Selection<'a>,
         result_files: &[String],
     ) -> Result<Self> {
-        let (top, copy, temp) = (Top(mirror.top()), Folder(mirror.on_disk()), Folder(mirror.temp()));
-        let (plugins, logs) = (mirror.temp().with_file_name("plugins"), mirror.temp().join(LOGS));
-        let mut variables = Variables(mem::take(&mut job.env).into_iter().collect());
+        let Places { top, root, copy, temp, plugins, site_packages } = places;
+        let (logs, top, copy, temp) = (temp.join(LOGS), Top(top), Folder(copy), Folder(temp));
+        let mut variables = Variables(mem::take(environment).into_iter().collect());
         write_plugins(&plugins, &variables, &Chosen::of(selection), &top)?;
         fs::create_dir(&logs)?;
 
         RUNNERS.iter().for_each(|runner| (runner.environment)(&plugins, &mut variables));
         variables.prepend("PATH", plugins.join("bin"), ":");
         variables.0.remove(OsStr::new("CDIR_IN_RUNNER"));
-        variables.0.extend([("CDIR_PLUGINS".into(), plugins.clone().into()), ("CDIR_RESULTS".into(), logs.into())]);
-        job.env = variables.0.into_iter().collect();
-        job.rules.read.push(plugins);
+        variables.0.extend([("CDIR_PLUGINS".into(), plugins.into()), ("CDIR_RESULTS".into(), logs.into())]);
+        *environment = variables.0.into_iter().collect();
 
-        let hooks = python::hook_files(layers);
+        let hooks: Vec<_> = site_packages.iter().map(|folder| folder.join(python::HOOK_FILE)).collect();
         for hook in &hooks {
             copy.remove(hook)?;
-            create(&copy.0.join(hook), python::HOOK)?;
+            if let Some(folder) = copy.folder_of(hook) {
+                create(&folder.join(python::HOOK_FILE), python::HOOK)?;
+            }
         }
-        let result_files = result_files.iter().filter_map(|pattern| top.find(mirror.root().join(pattern)));
+        let result_files = result_files.iter().filter_map(|pattern| top.find(root.join(pattern)));
         let result_files: Vec<PathBuf> = result_files.map(|pattern| pattern.as_path().into()).collect();
         result_files.iter().try_for_each(|pattern| copy.remove(pattern))?;
         Ok(Self { top, copy, temp, result_files, hooks, selection })

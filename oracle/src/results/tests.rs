@@ -1,1 +1,102 @@
 //! Names, parsers and files, without any runner.
+
+use std::fs;
+use std::os::unix::fs::symlink;
+
+use proptest::prelude::*;
+use proptest::test_runner::RngSeed;
+
+use super::files::Folder;
+use super::*;
+
+fn id(package: &str, file: &str, name: &str) -> TestId {
+    TestId { package: package.into(), file: (!file.is_empty()).then(|| file.into()), name: name.into() }
+}
+
+fn shown(tests: Vec<(TestId, Outcome)>) -> Vec<String> {
+    tests.iter().map(|(test, outcome)| format!("{outcome:?} {}", test.name)).collect()
+}
+
+#[test]
+fn a_case_belongs_to_the_test_that_defines_it() {
+    for (test, path, name, leaf) in [
+        (id("", "t/a.py", "Cart::test_x[a::b-1]"), "t/a.py", "test_x", "test_x"),
+        (id("", "a.test.js", "cart::qty > 10 #2"), "a.test.js", "qty > 10", "qty > 10"),
+        (id("", "a.test.js", "adds 1 and 2"), "a.test.js", "adds %i and ${b}", "adds 1 and 2"),
+        (id("./cart", "", "TestX/big_order"), "cart/a_test.go", "TestX", "TestX"),
+        (id("", "", "TestX/big_order"), "a_test.go", "big order", "TestX"),
+        (id("a/src/lib.rs", "", "cart::tests::x"), "a/src/cart/mod.rs", "x", "x"),
+        (id("tests/a.rs", "", "x::case_1_big"), "tests/a.rs", "x", "x"),
+    ] {
+        assert!(test.is_defined_as(&path.into(), name), "{test}");
+        assert!(!test.is_defined_as(&format!("other/{path}").as_str().into(), name), "{test}");
+        assert!(!test.is_defined_as(&path.into(), "another"), "{test}");
+        assert_eq!(test.leaf(), leaf);
+    }
+    assert!(!id("src/lib.rs", "", "cart::tests::x").is_defined_as(&"src/tax.rs".into(), "x"));
+}
+
+#[test]
+fn the_worse_of_two_reports_stands() {
+    let test = id("", "a.js", "x");
+    let results = merge([Outcome::Passed, Outcome::Failed, Outcome::Passed].map(|outcome| (test.clone(), outcome)));
+    assert_eq!(results[&test], Outcome::Failed);
+}
+
+#[test]
+fn junit_gives_each_case_and_says_when_it_is_cut_short() {
+    let xml = r#"<?xml version="1.0"?><testsuites><testsuite name="s"><testcase name="a &amp; b"/>
+        <testcase classname="/top/c.js" name="x"><failure/><skipped/></testcase><testcase name="y"><skipped/></testcase>
+        <testcase name="y"><system-out><![CDATA[<failure/>]]></system-out></testcase>"#;
+    assert_eq!(
+        shown(junit::read(xml, &Top("/top".into()))),
+        ["Passed s::a & b", "Failed c.js::x", "Skipped s::y", "Passed s::y #2", "Broken (malformed XML)"]
+    );
+}
+
+#[test]
+fn tap_gives_each_point_but_none_from_a_diagnostic() {
+    let text = "1..4\r\nok 1 - a # time=3ms\r\nnot ok 2 b\r\n  ---\r\n  out: |\r\n    ok 9 - c\r\n  ...\r\nok 3 - d # SKIP no\r\nokay\r\nok 4\r\n";
+    assert!(tap::is_in(text) && !tap::is_in("ok  \tshop\t0.1s\n"));
+    assert_eq!(shown(tap::read(text)), ["Passed a", "Failed b", "Skipped d", "Passed (unnamed)"]);
+}
+
+#[test]
+fn only_plain_files_behind_no_symlink_are_read_or_removed() {
+    let scratch = tempfile::tempdir().unwrap();
+    let at = |path| scratch.path().join(path);
+    fs::create_dir(at("tree")).unwrap();
+    fs::write(at("decoy.xml"), "decoy").unwrap();
+    fs::write(at("tree/a.xml"), "real").unwrap();
+    symlink(at("decoy.xml"), at("tree/b.xml")).unwrap();
+    symlink(scratch.path(), at("tree/out")).unwrap();
+    nix::unistd::mkfifo(&at("tree/c.xml"), nix::sys::stat::Mode::S_IRWXU).unwrap();
+    let tree = Folder(at("tree"));
+    assert_eq!(tree.read("*.xml".as_ref()).unwrap(), ["real"]);
+    assert!(tree.read("out/*.xml".as_ref()).unwrap().is_empty());
+    ["*.xml", "out/*.xml"].iter().for_each(|pattern| tree.remove(pattern.as_ref()).unwrap());
+    assert!(at("decoy.xml").exists() && !at("tree/a.xml").exists());
+}
+
+/// Bits of every format, so that random text gets past a parser's first line.
+const PIECES: &str = "program\t1\t/top/a.rs\n|cargo\t0\t/top\n|\n| |\t|é|ok|not ok|failed: |1..2| # |  ---|::|/|[|%s|\x16--- PASS: \
+    |\x16=== RUN |test a.rs - f (line 1) ... ok|<testsuite>|</testsuite>|<testcase name=\"|\">|</testcase>|<failure/>|&|<\
+    |{\"file\":\"/top/../a\",\"name\":\"|\",\"outcome\":\"Passed\"}|::case_1";
+
+proptest! {
+    #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(3), failure_persistence: None, ..Default::default() })]
+
+    #[test]
+    fn no_text_makes_a_parser_panic(
+        pieces in prop::collection::vec(prop::sample::select(PIECES.split('|').collect::<Vec<_>>()), 0..40),
+        head in prop::sample::select(vec!["", "program\t1\t/top/a.rs\n", "cargo\t0\t/top\n"]),
+    ) {
+        let (text, top) = (head.to_owned() + &pieces.concat(), Top("/top".into()));
+        let mut tests = [junit::read(&text, &top), tap::read(&text)].concat();
+        tests.extend(RUNNERS.iter().flat_map(|runner| (runner.read)(std::slice::from_ref(&text), &top)));
+        for (test, _) in tests {
+            prop_assert!(test.name.contains(test.leaf()));
+            prop_assert!(test.file.is_none() || !test.is_defined_as(&"elsewhere".into(), &text));
+        }
+    }
+}
