@@ -11,6 +11,7 @@ mod oracle;
 mod owners_say;
 mod protected;
 mod reports;
+mod runners;
 mod sandbox_command;
 mod sandbox_files;
 mod sandbox_processes;

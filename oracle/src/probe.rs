@@ -63,7 +63,6 @@ impl Prober {
 
     /// Also reads the results test by test; there are none if the command reached no known runner.
     /// `result_files` are JUnit XML or TAP files that it writes, from the project's root, with `*` in the last part.
-    #[allow(dead_code)]
     pub fn run_tests(
         &mut self,
         probe: Probe,
@@ -76,8 +75,8 @@ impl Prober {
         job.rules.read.push(places.plugins.clone());
         let recording = Recording::start(places, &mut job.env, selection, result_files)
             .context("cannot prepare the mirror for reading test results")?;
-        let probed = self.execute(&job)?;
-        let results = recording.finish(&probed.output).context("cannot read the test results")?;
+        let mut probed = self.execute(&job)?;
+        let results = recording.finish(&mut probed.output).context("cannot read the test results")?;
         self.finish(probe.code)?;
         Ok((probed, results))
     }

@@ -22,6 +22,8 @@ pub const RUNNER: Runner = Runner {
 };
 
 const DOCTESTS: &str = "doctests";
+/// libtest prints this for the flag that the wrapper adds, and a reader would look for it in the project.
+pub const NOISE: &str = "warning: `--logfile` is deprecated";
 const BUILD: &str = "(build)";
 
 static DOCTEST: LazyLock<Regex> = LazyLock::new(|| {

@@ -39,8 +39,8 @@ impl Project {
         let mut shell = Command::new("sh");
         shell.args(["-c", &format!("exec 2>&1; {command}")]).current_dir(self.top()).env_clear().envs(variables);
         let ended = shell.output().unwrap();
-        let output = String::from_utf8_lossy(&ended.stdout).into_owned();
-        (ended.status.success(), recording.finish(&output).unwrap(), output)
+        let mut output = String::from_utf8_lossy(&ended.stdout).into_owned();
+        (ended.status.success(), recording.finish(&mut output).unwrap(), output)
     }
 
     /// The command gives `expected`, passes without its failures, and can run `single` alone. Returns its output.
@@ -199,8 +199,9 @@ fn cargo_and_nextest_are_read_target_by_target() {
     let files = [
         ("Cargo.toml", "[workspace]\nmembers = ['shop']\nresolver = '2'"),
         ("shop/Cargo.toml", "[package]\nname = 'shop'\nversion = '0.1.0'\nedition = '2021'"),
+        (".cargo/config.toml", "[env]\nA-B = '1'\n[target.wasm32-wasip1]\nrunner = 'other'"),
         ("shop/src/lib.rs", lib),
-        ("shop/tests/shop.rs", "#[test] fn same() {}\n#[test] fn same_too() {}"),
+        ("shop/tests/shop.rs", "#[test] fn same() { std::env::var(\"A-B\").unwrap(); }\n#[test] fn same_too() {}"),
     ];
     let expected = [
         "Failed shop/src/lib.rs::same",

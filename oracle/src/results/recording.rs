@@ -11,7 +11,7 @@ use std::{env, mem};
 use anyhow::Result;
 
 use super::files::Folder;
-use super::{Chosen, Outcome, RUNNERS, Results, Selection, Top, junit, merge, python, tap};
+use super::{Chosen, Outcome, RUNNERS, Results, Selection, Top, cargo, junit, merge, python, tap};
 use crate::mirror::{Layers, Mirror};
 
 const SHIM: &str = include_str!("plugins/shim.sh");
@@ -99,7 +99,8 @@ impl<'a> Recording<'a> {
         Ok(Self { top, copy, temp, result_files, hooks, selection })
     }
 
-    pub fn finish(self, output: &str) -> Result<Results> {
+    pub fn finish(self, output: &mut String) -> Result<Results> {
+        *output = output.replace(cargo::NOISE, "");
         let mut reported = Vec::new();
         for runner in &RUNNERS {
             let logs = self.temp.read(&Path::new(LOGS).join(format!("{}.*", runner.name)))?;
@@ -137,6 +138,9 @@ fn write_plugins(folder: &Path, variables: &Variables, chosen: &Chosen, top: &To
     let path = variables.0.get(OsStr::new("PATH")).cloned().unwrap_or_default();
     // The oracle cannot read these folders, but may ask what is there. A shim must not make a missing program appear.
     let installed = |program: &&&str| env::split_paths(&path).any(|bin| bin.join(program).is_file());
+    // dash drops variables such as `CARGO_BIN_EXE_my-tool` from the environment that it passes on.
+    let shell = if Path::new("/bin/bash").is_file() { "#!/bin/bash -p" } else { "#!/bin/sh" };
+    let create = |path: &Path, text: &str| create(path, &text.replacen("#!/bin/sh", shell, 1));
     for runner in &RUNNERS {
         for (name, text) in runner.plugins {
             create(&folder.join(name), text)?;

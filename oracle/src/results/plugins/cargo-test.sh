@@ -4,12 +4,13 @@ program=$1
 shift
 # The program's dependency file names the target's root file first. A doctest has none.
 [ -f "$program.d" ] || exec "$program" "$@"
-root=$(sed -n 's/\\ /\t/g; 1s/^[^ ]*: \([^ ]*\).*/\1/p' "$program.d" | tr '\t' ' ')
-case $root in /*) ;; *) root=$CDIR_CARGO_WORKSPACE/$root ;; esac
+root=$(sed -n 's/\\ /\t/g; 1s/^.*\.d: \([^ ]*\).*/\1/p' "$program.d" | tr '\t' ' ')
+case $root in '') exec "$program" "$@" ;; /*) ;; *) root=$CDIR_CARGO_WORKSPACE/$root ;; esac
 
 scratch=$(mktemp "$CDIR_RESULTS/output.XXXXXXXX") || exit
 finish() {
     { printf '%s\t%s\t%s\n' "${2:-program}" "$1" "$root" && cat "$scratch"; } >"$(mktemp "$CDIR_RESULTS/cargo.XXXXXXXX")"
+    echo "$1" >>"$CDIR_CARGO_CODES"
     rm -f "$scratch" "$scratch.chosen"
     exit "$1"
 }

@@ -18,18 +18,19 @@ for arg; do
 done
 case $verb in test | t | nextest-run) ;; *) exec "$cargo" "$@" ;; esac
 
-# A project that has a runner of its own needs it, and Cargo takes only one.
-has_runner() {
-    folder=$(pwd -P)
-    while :; do
-        grep -qsE '^[^#]*runner *=' "$folder/.cargo/config.toml" "$folder/.cargo/config" && return
-        [ -n "$folder" ] || break
+configuration() {
+    folder=$(pwd -P)/
+    while [ -n "$folder" ]; do
         folder=${folder%/*}
+        cat "$folder/.cargo/config.toml" "$folder/.cargo/config"
     done
-    grep -qsE '^[^#]*runner *=' "${CARGO_HOME:-$HOME/.cargo}/config.toml"
+    cat "${CARGO_HOME:-$HOME/.cargo}/config.toml"
 }
+own=$(configuration 2>/dev/null | awk '/^ *\[/ { heading = $0 } /^[^#]*runner *=/ { print heading, $0 }')
+own=$own$(env | grep '^CARGO_TARGET_.*_RUNNER=')
+# Cargo refuses two runners that match by `cfg`. One that is named for the target simply wins over this one.
+case $own in *'cfg('*) exec "$cargo" "$@" ;; esac
 config='target."cfg(all())".runner="cdir-cargo-test"'
-if has_runner; then config=; fi
 
 workspace=$("$cargo" locate-project --workspace --message-format plain ${manifest:+--manifest-path "$manifest"} 2>/dev/null)
 export CDIR_CARGO_WORKSPACE="${workspace%/*}"
@@ -56,7 +57,7 @@ run() {
         case $state:$arg in
         before:test | before:t | before:run | before:r)
             state=options
-            set -- "$@" "$arg" ${config:+--config "$config"} ${extra:+"$extra"} ${keep_going:+"$keep_going"}
+            set -- "$@" "$arg" --config "$config" ${extra:+"$extra"} ${keep_going:+"$keep_going"}
             ;;
         *:-q | *:--quiet | options:--no-fail-fast | options:--fail-fast) ;;
         options:--) state=harness && set -- "$@" "$arg" ;;
@@ -65,20 +66,24 @@ run() {
     done
     "$cargo" "$@"
 }
+output=$(mktemp "$CDIR_RESULTS/output.XXXXXXXX") || exit
+export CDIR_CARGO_CODES="$output.programs"
 keep_going=--no-run
 case $narrow in '' | --doc) ;; *) run "$narrow" "$@" >/dev/null 2>&1 || narrow= ;; esac
 keep_going=--no-fail-fast
 case " $* " in *" --max-fail"* | *" --no-run "*) keep_going= ;; esac
 
-output=$(mktemp "$CDIR_RESULTS/output.XXXXXXXX") || exit
 {
     CDIR_IN_RUNNER=1 run "$narrow" "$@"
     echo $? >"$output.code"
 } | tee "$output"
 read -r code <"$output.code" || code=1
-{
-    printf 'cargo\t%s\t%s\n' "$code" "$CDIR_CARGO_WORKSPACE"
-    grep -a '^test .*(line ' "$output"
-} >"$(mktemp "$CDIR_RESULTS/cargo.XXXXXXXX")"
-rm -f "$output" "$output.code"
+
+# Where the project's own runner started the programs, doctests alone would pass for the whole suite.
+if [ -z "$own" ] || [ -s "$CDIR_CARGO_CODES" ]; then
+    {
+        printf 'cargo\t%s\t%s\n' "$code" "$CDIR_CARGO_WORKSPACE"
+        grep -a '^test .*(line ' "$output"
+    } >"$(mktemp "$CDIR_RESULTS/cargo.XXXXXXXX")"
+fi
 exit "$code"

@@ -18,8 +18,8 @@ function start() {
     if (!channel.loads(entry)) process.exit(0);
     channel.claim();
     process.on('exit', (code) => code && !failed && channel.record(entry, '', 'Broken'));
-    if (channel.isPartial) select(entry);
   }
+  if (entry && channel.tests.some(([file]) => file === entry)) select(entry);
 
   const nameOf = channel.namer();
   /** @type {string[]} */

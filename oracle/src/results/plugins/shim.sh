@@ -9,8 +9,9 @@ while [ -n "$rest" ]; do
     if [ "$folder" = "$bin" ]; then
         passed=1
     elif [ -n "$passed" ] && [ -f "$real" ] && [ -x "$real" ] && ! [ "$real" -ef "$0" ]; then
-        # A version manager's own shim may look the name up again, and arrive here.
-        case :$CDIR_SHIMMED: in *":$$=$real:"*) continue ;; esac
+        # A version manager's own shim may look the name up again, and arrive here for ever. Once is a
+        # program that restarts itself.
+        case :$CDIR_SHIMMED: in *":$$=$real:"*"$$=$real:"*) continue ;; esac
         export CDIR_SHIMMED="$CDIR_SHIMMED:$$=$real"
         if [ -n "$CDIR_IN_RUNNER" ] || [ -z "$CDIR_RESULTS" ]; then exec "$real" "$@"; fi
         exec "$CDIR_PLUGINS/bin/cdir-@RUNNER@" "$real" "$@"
