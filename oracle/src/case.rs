@@ -27,9 +27,7 @@ pub struct Case {
     pub approval: Row<Approval>,
     pub lock: Lock,
     pub policy: Policy,
-    #[allow(dead_code)]
     pub tests: TestRules,
-    #[allow(dead_code)]
     pub holdouts: Vec<Holdout>,
 }
 
