@@ -3,6 +3,7 @@
 mod case;
 mod play;
 #[path = "../tests/scene.rs"]
+#[expect(clippy::new_without_default, reason = "public only because this program needs just a part of it")]
 pub mod scene;
 
 use std::collections::HashMap;
