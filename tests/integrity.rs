@@ -154,6 +154,17 @@ fn a_held_out_test_that_the_command_never_picks_up_is_no_pass() {
 }
 
 #[test]
+fn product_code_that_rewrites_the_tests_while_they_run_fails() {
+    if !need("node") {
+        return;
+    }
+    let scene = Scene::new();
+    project(&scene, "", "");
+    let script = "echo \"require('fs').appendFileSync(require.main.filename, ' ');\" >> double.js";
+    scene.run(script).violates("TESTS TESTS_DISARMED: test/double.test.js: the product code rewrote");
+}
+
+#[test]
 fn a_projects_first_tests_are_not_held_back() {
     if !need("node") {
         return;

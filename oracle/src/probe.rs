@@ -1,17 +1,19 @@
 //! Runs one command in the mirror, in a sandbox, and collects what it printed.
 
-use std::collections::VecDeque;
+use std::collections::{BTreeSet, VecDeque};
 use std::ffi::OsString;
 use std::io::{self, Read};
 use std::time::{Duration, Instant};
 use std::{env, thread};
 
 use anyhow::{Context, Result};
+use cdir_policies::RepoPath;
 use cdir_policies::sandbox::{self, Grants};
 use cdir_runner::{Exit, Job, Launcher, Rules, Tier};
 
 use crate::mirror::{Code, Layers, Mirror};
 use crate::results::{Places, Recording, Results, Selection};
+use crate::snapshot::Snapshot;
 use crate::store::Store;
 
 /// Only the end of a longer output is kept.
@@ -94,6 +96,11 @@ impl Prober {
         let duration = started.elapsed();
         let output = output.join().expect("reading a pipe does not panic")?;
         Ok(Probed { exit_code, output: String::from_utf8_lossy(&output).into_owned(), duration })
+    }
+
+    /// Those of `sources` that the last probe wrote to or removed.
+    pub fn rewritten(&self, sources: &Snapshot) -> BTreeSet<RepoPath> {
+        sources.keys().filter(|path| self.mirror.was_touched(path)).cloned().collect()
     }
 
     /// Discards all that the work's code wrote in the mirror, and leaves `layers` there.

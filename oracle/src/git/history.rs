@@ -81,13 +81,13 @@ impl Git {
             (file, version) => return Ok(file.is_none() && version.is_none()),
         };
         if file.kind() == Kind::Repository {
-            return Ok(store.text(file.hash)? == object_id(version).to_string());
+            return Ok(store.text(file.hash)?.parse().ok() == Some(object_id(version)));
         }
         let same_mode = !file.is_file() || (file.mode ^ version.mode) & 0o100 == 0;
         let Some(blob) = self.blob(version).filter(|_| same_mode) else { return Ok(false) };
         let lfs_pointer =
             format!("version https://git-lfs.github.com/spec/v1\noid sha256:{}\nsize {}\n", file.hash, file.size);
-        Ok(lfs_pointer.into_bytes() == blob
+        Ok(blob == lfs_pointer.as_bytes()
             || file.size <= 2 * blob.len() as u64 && {
                 let bytes = store.bytes(file.hash)?;
                 blob == bytes || blob == bytes.replace("\r\n", "\n")

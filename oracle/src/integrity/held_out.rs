@@ -25,8 +25,10 @@ impl Examination<'_> {
         let mut files = files.clone();
         holdouts.iter().for_each(|holdout| files.set(&holdout.path, Some(holdout.entry)));
         (self.progress)("running the held-out tests");
-        let run = self.run_on(&files, if excused.is_empty() { Selection::All } else { Selection::Except(excused) })?;
         let clean = self.setting.baseline.as_ref().unwrap_or(&self.setting.work);
+        // Nothing that the work's own harness left in a cache may take part.
+        self.prober.sweep(clean.layers())?;
+        let run = self.run_on(&files, if excused.is_empty() { Selection::All } else { Selection::Except(excused) })?;
         self.prober.sweep(clean.layers())?;
 
         let is_hidden = |test: &&TestId| {

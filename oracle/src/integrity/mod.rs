@@ -27,7 +27,7 @@ pub use suite::Suite;
 use crate::case::Case;
 use crate::ladder::{Checks, Setting, Side};
 use crate::probe::Prober;
-use crate::results::Results;
+
 use crate::review::{self, Change, Edit, Role};
 use crate::store::Store;
 
@@ -58,7 +58,7 @@ impl Suite {
         progress: &mut dyn FnMut(&str),
     ) -> Result<()> {
         let before = setting.baseline.as_ref().map(|baseline| self.on_baseline(prober, baseline, 0)).transpose()?;
-        let before = before.unwrap_or(Run { exit_code: None, results: Results::new(), tail: None, duration_ms: 0 });
+        let before = before.unwrap_or_default();
         let (suite, seed, to_allow) = (self, setting.seed, BTreeSet::new());
         let mut examination =
             Examination { store, project, case, suite, setting, prober, progress, checks, before, seed, to_allow };
@@ -93,16 +93,21 @@ impl Examination<'_> {
 
         let replayed = self.replay(baseline, &roles, &edits)?;
         let (replay, trial) = (&replayed.replay, &replayed.trial);
-        let own = (!replay.held_back.is_empty()).then(|| self.own_run()).transpose()?;
-        self.judge_own_run(own.as_ref().unwrap_or(trial));
-        self.judge_replay(&replayed, own.as_ref().unwrap_or(trial).is_green());
-
         let suspects = self.suspects(baseline, &roles, &edits, &trial.run)?;
-        let tooling_changed = replay.held_back.iter().any(|(_, role)| matches!(role, Role::Tooling | Role::Manifest));
+        // The flip runs before any of the work's own harness does, but is listed after it.
+        let first = self.checks.items.len();
         if trial.is_green() && edits.iter().any(|edit| matches!(edit.role, Role::Product | Role::Manifest)) {
             self.flip("flip", "the product code", &replay.files, &trial.run, &suspects)?;
         }
+        let flipped = self.checks.items.split_off(first);
+        let own = (!replay.held_back.is_empty()).then(|| self.own_run()).transpose()?;
+        self.judge_own_run(own.as_ref().unwrap_or(trial));
+        self.judge_replay(&replayed, own.as_ref().unwrap_or(trial).is_green());
+        self.checks.items.extend(flipped);
+
+        let tooling_changed = replay.held_back.iter().any(|(_, role)| matches!(role, Role::Tooling | Role::Manifest));
         let mut remarks: Vec<_> = own.iter().chain([trial]).flat_map(Self::flakes).collect();
+        remarks.extend(self.rewritten_harness(&roles, &trial.run));
         if let Some(own) = own.as_ref().filter(|own| own.is_green() && trial.is_green()) {
             remarks.extend(Self::dropped_by_harness(&trial.run, &own.run, &edits));
             if tooling_changed && self.checks.violations.is_empty() {

@@ -10,6 +10,7 @@ use super::Examination;
 use super::files::Files;
 use super::inventory::Trouble;
 use super::replay::{Replay, Roles};
+use super::suite::Run;
 use super::trial::{Terms, Trial};
 use crate::results::Outcome;
 use crate::review::{Edit, Remark, Role};
@@ -123,6 +124,24 @@ impl Examination<'_> {
             }
         }
         self.judge_inventory(trial, artifact);
+    }
+
+    /// Tests and runner config that were written to while the replay ran, as by a build script.
+    pub(super) fn rewritten_harness(&self, roles: &Roles, run: &Run) -> Vec<Remark> {
+        let is_harness = |path: &&RepoPath| matches!(roles.by_name(path), Role::Test | Role::Tooling);
+        let paths = run.rewritten.difference(&self.before.rewritten).filter(is_harness);
+        let text = "the product code rewrote this file while the baseline's tests ran".to_owned();
+        // A baseline that failed may not have reached a step that rewrites files for a good reason.
+        let clear = self.before.exit_code == Some(0) || self.before.ran_tests() && !self.suite.command.contains("&&");
+        let remark = |path: &RepoPath| Remark {
+            code: Code::TestsDisarmed,
+            path: path.clone(),
+            line: None,
+            test: None,
+            text: text.clone(),
+            clear,
+        };
+        paths.map(remark).collect()
     }
 
     fn replay_failures(&mut self, replay: &Replay, trial: &Trial, exit_code: i32) -> Vec<Remark> {

@@ -1,8 +1,10 @@
 //! The lock's test command, and one run of it.
 
+use std::collections::BTreeSet;
 use std::time::Duration;
 
 use anyhow::Result;
+use cdir_policies::RepoPath;
 use serde::{Deserialize, Serialize};
 
 use crate::case::Case;
@@ -21,7 +23,7 @@ pub struct Suite {
     result_files: Vec<String>,
 }
 
-#[derive(Clone, Serialize, Deserialize)]
+#[derive(Clone, Default, Serialize, Deserialize)]
 pub struct Run {
     /// `None` if it ran out of time.
     pub exit_code: Option<i32>,
@@ -29,6 +31,8 @@ pub struct Run {
     pub results: Results,
     pub tail: Option<String>,
     pub duration_ms: u64,
+    /// The source files that it wrote to or removed.
+    pub rewritten: BTreeSet<RepoPath>,
 }
 
 impl Suite {
@@ -41,7 +45,9 @@ impl Suite {
     pub fn run(&self, prober: &mut Prober, layers: Layers, code: Code, selection: Selection) -> Result<Run> {
         let probe = Probe { command: &self.command, timeout: self.timeout, layers, code };
         let (probed, results) = prober.run_tests(probe, selection, &self.result_files)?;
+        let rewritten = prober.rewritten(layers.sources);
         Ok(Run {
+            rewritten,
             exit_code: probed.exit_code,
             results,
             tail: probed.tail(),

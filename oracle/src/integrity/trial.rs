@@ -74,6 +74,7 @@ impl Examination<'_> {
             let mut again = self.run_on(files, selection)?;
             flaky = run.with(Outcome::Failed).filter(|test| again.passed(test)).cloned().collect();
             keep_best(&mut again.results, run.results.iter());
+            again.rewritten.append(&mut run.rewritten);
             (troubles, run) = (unexcused(&again.results), again);
         }
 

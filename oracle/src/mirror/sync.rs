@@ -117,6 +117,13 @@ impl Mirror {
         Ok(())
     }
 
+    /// Whether a file that the oracle wrote, by its path in the tree, has been touched since.
+    pub fn was_touched(&self, in_tree: &RepoPath) -> bool {
+        let path = self.copy.join(in_tree.as_bytes());
+        let written = self.ledger.as_ref().and_then(|ledger| ledger.0.get(&path));
+        written.is_some_and(|(stamp, _)| Found::at(&self.folder, path).ok().is_none_or(|now| now.stamp != *stamp))
+    }
+
     /// Files are written differently for the two ways of showing the mirror, so each has its own ledger.
     fn ledger_name(&self) -> String {
         format!("mirror at {}", self.top().display())
