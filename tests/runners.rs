@@ -142,6 +142,7 @@ fn tap_is_read_from_the_output() {
 fn junit_is_read_from_the_files_that_the_owner_names() {
     let test = ". src/shop.sh\n[ $(total 2) = 200 ] || failure='<failure/>'\nmkdir -p out\n\
         echo \"<testsuite name='shop'><testcase name='two'>$failure</testcase></testsuite>\" > out/a.xml\n[ -z \"$failure\" ]\n";
-    let files = [SHELL, ("tests/run.sh", test), (".codedirector/checks.yaml", "results: [out/*.xml]\n")];
+    let files =
+        [SHELL, ("tests/run.sh", test), (".codedirector/checks.yaml", "schemaVersion: 1\nresults: [out/*.xml]\n")];
     each_tier(|scene| is_read(scene, "sh tests/run.sh", &files, "junit::shop::two"));
 }
