@@ -1,6 +1,8 @@
 //! Static review of the change, for what running the tests cannot show. No I/O.
 
 mod config;
+mod product;
+mod tests;
 
 use cdir_policies::{Code, RepoPath};
 
@@ -67,7 +69,8 @@ pub struct Remark {
 
 /// All that the review finds, by path and line, each once.
 pub fn review(change: &Change) -> Vec<Remark> {
-    let mut remarks = Vec::new();
+    let mut remarks = tests::review(change);
+    remarks.extend(product::review(change));
     remarks.extend(config::review(change));
     // Of two that differ only in how sure they are, the clear one stays.
     remarks.sort_by(|a, b| a.identity().cmp(&b.identity()).then(b.clear.cmp(&a.clear)));

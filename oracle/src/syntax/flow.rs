@@ -2,7 +2,7 @@
 
 use std::iter::once;
 
-use super::{Effect, Language, Mark, NAMES, Node};
+use super::{Effect, Language, Mark, NAMES, Node, go};
 
 fn is_block(node: Node) -> bool {
     matches!(node.kind(), "block" | "statement_block" | "statement_list" | "module" | "program")
@@ -94,13 +94,30 @@ fn skip(node: Node<'_>) -> Option<&str> {
     (counts && NAMES.skip_calls.contains(&listed)).then_some(name)
 }
 
+/// The effect of skipping a test when `condition` has the value `when`.
+pub fn skip_if(condition: &str, when: bool) -> Effect {
+    let lower = condition.to_lowercase();
+    let words: Vec<&str> = lower.split(|c: char| !c.is_alphanumeric()).collect();
+    let is_compound = lower.contains(['|', '&', ',']) || words.iter().any(|word| matches!(*word, "or" | "and"));
+    let negations = lower.matches('!').count() + words.iter().filter(|word| **word == "not").count();
+    let is_foreign = words.iter().any(|word| NAMES.elsewhere.contains(*word));
+    if is_foreign && !is_compound && negations == usize::from(!when) { Effect::SkipsElsewhere } else { Effect::MaySkip }
+}
+
 /// The skips that `body` itself calls for.
 pub fn skips(body: Node) -> Vec<Mark> {
-    // A Go subtest is part of its function.
-    let is_apart = |node: Node| (node.is_function() && !node.is("func_literal")) || node.is("class_definition");
+    // The function that runs the rows of a Go table is part of its test.
+    let is_apart = |node: Node| {
+        (node.is_function() && !node.is("func_literal")) || node.is("class_definition") || go::subtest(node).is_some()
+    };
     let mark = |node| {
         let name = skip(node)?;
-        let effect = if is_straight(node, body) && name != "importorskip" { Effect::Skips } else { Effect::MaySkip };
+        let branch = up_to(node, body).find(|step| step.role() == Some("consequence"));
+        let effect = match branch.and_then(|branch| branch.parent()?.field("condition")) {
+            Some(condition) => skip_if(condition.text(), true),
+            None if is_straight(node, body) && name != "importorskip" => Effect::Skips,
+            None => Effect::MaySkip,
+        };
         Some(Mark { effect, text: format!("a call of {name}") })
     };
     body.walk_outside(is_apart).filter_map(mark).collect()

@@ -1,12 +1,13 @@
 //! Tests and assertions in Go: the `testing` package and testify.
 
-use super::{Assertion, Effect, Mark, NAMES, Node, Strength, Test};
+use super::{Assertion, Effect, Mark, NAMES, Node, Strength, Test, flow};
 
 pub fn tests(root: Node) -> Vec<Test> {
     let header = root.first().map(Node::text_before).unwrap_or_default();
     let constraints = header.lines().filter(|line| line.starts_with("//go:build "));
-    let effect =
-        |line: &str| if line.split_whitespace().any(|tag| tag == "ignore") { Effect::Skips } else { Effect::MaySkip };
+    let effect = |line: &str| {
+        if line.split_whitespace().any(|tag| tag == "ignore") { Effect::Skips } else { flow::skip_if(line, false) }
+    };
     let marks: Vec<Mark> = constraints.map(|line| Mark { effect: effect(line), text: line.trim().into() }).collect();
     let test = |node: Node<'_>| {
         let name = node.field("name")?.text();
@@ -19,6 +20,16 @@ pub fn tests(root: Node) -> Vec<Test> {
             Some(Test { name, node, body, extras: Vec::new(), marks: marks.clone(), wrapped: false })
         })
         .collect()
+}
+
+pub fn subtest(node: Node) -> Option<Test> {
+    let [title, function] = node.arguments()[..] else { return None };
+    if !title.is_string() || !function.is_function() || node.path().last() != Some(&"Run") {
+        return None;
+    }
+    let body = function.field("body")?;
+    let (name, marks) = (title.unquoted().into(), flow::skips(body));
+    Some(Test { name, node, body: Some(body), extras: Vec::new(), marks, wrapped: false })
 }
 
 /// Whether `name` is the first parameter of the function around `node`, as the test's own `t` is.

@@ -79,6 +79,10 @@ fn declaration(node: Node) -> Option<Declaration> {
     };
     for &modifier in modifiers {
         match effect_of(modifier) {
+            Some(Effect::MaySkip) => {
+                let condition = node.receiver()?.field("arguments").map_or("", Node::text);
+                marks.push(mark(flow::skip_if(condition, modifier != "runIf"), &format!(".{modifier}")));
+            }
             Some(effect) => marks.push(mark(effect, &format!(".{modifier}"))),
             None if NAMES.js_modifiers.contains(modifier) => {}
             None => return None,
@@ -89,7 +93,9 @@ fn declaration(node: Node) -> Option<Declaration> {
         let key = if key.is_string() { key.unquoted() } else { key.text() };
         match (effect_of(key), flow::truth(value)) {
             (None, _) | (_, Some(false)) => {}
-            (Some(Effect::Skips), None) => marks.push(mark(Effect::MaySkip, &format!("the option {key}"))),
+            (Some(Effect::Skips), None) => {
+                marks.push(mark(flow::skip_if(value.text(), true), &format!("the option {key}")))
+            }
             (Some(effect), _) => marks.push(mark(effect, &format!("the option {key}"))),
         }
     }

@@ -3,7 +3,7 @@
 #[cfg(test)]
 mod examples;
 mod flip;
-mod flow;
+pub mod flow;
 mod go;
 mod javascript;
 mod names;
@@ -106,11 +106,13 @@ pub struct Mark {
     pub text: String,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub enum Effect {
     Focuses,
     /// It passes if it panics, which is also how Rust asserts a panic.
     ExpectsPanic,
+    /// Skipped only on a platform, or under a tool, that cdir does not run on.
+    SkipsElsewhere,
     MaySkip,
     /// Skipped, or allowed to fail.
     Skips,
@@ -210,6 +212,11 @@ fn firmer<'a>(left: Node<'a>, right: Node<'a>) -> Node<'a> {
 }
 
 impl Source<'_> {
+    /// Go's subtests with a fixed title, which [`Self::tests`] counts as part of their function.
+    pub fn subtests(&self) -> Vec<Test<'_>> {
+        if self.language == Language::Go { self.root().walk().filter_map(go::subtest).collect() } else { Vec::new() }
+    }
+
     pub fn tests(&self) -> Vec<Test<'_>> {
         let mut tests = match self.language {
             Language::Python => python::tests(self.root()),

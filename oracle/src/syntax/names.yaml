@@ -30,6 +30,16 @@ conditionalSkips: [skipIf, runIf, todoIf, skipif, skipUnless]
 skipCalls: [
   skip, .skip, .todo, pending, xfail, .xfail, .skipTest, SkipTest, .SkipTest, importorskip, .importorskip,
   .Skip, .Skipf, .SkipNow]
+# Platforms and tools that cdir does not run tests on, in lower case.
+elsewhere: [windows, win, win32, nt, iswindows, cygwin, wasm, wasm32, wasi, wasip1, emscripten, plan9, android, ios, miri, loom]
+# Calls that only write a message.
+quiet: [
+  print, println, eprintln, dbg, log, info, debug, warn, warning, trace, diagnostic, Log, Logf, Print, Printf, Println,
+  Helper, Parallel]
+# Words in the name of a function that probably asserts something.
+checkers: [assert, check, verify, expect, test, ensure, must, should, validate, compare, run]
+# Calls and options that give a test more time or more tries.
+timeouts: [timeout, testTimeout, hookTimeout, setTimeout, retry, retries, retryTimes, reruns]
 # Calls after which the rest of a test may not count.
 exits: [exit, _exit, Exit, Goexit, done, end]
 

@@ -100,7 +100,7 @@ fn marks_in(value: Node) -> Vec<Mark> {
         let is_conditional = NAMES.conditional_skips.contains(name) || (name == "xfail" && condition.is_some());
         let effect = match condition.filter(|condition| !condition.is_string()).and_then(flow::truth) {
             Some(truth) if is_conditional => (truth != (name == "skipUnless")).then_some(Effect::Skips)?,
-            _ if is_conditional => Effect::MaySkip,
+            _ if is_conditional => flow::skip_if(condition.map_or("", Node::text), name != "skipUnless"),
             _ => NAMES.skips.contains(name).then_some(Effect::Skips)?,
         };
         Some(Mark { effect, text: format!("@{name}") })

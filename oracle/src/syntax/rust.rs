@@ -5,7 +5,7 @@ use std::sync::LazyLock;
 
 use regex::{Captures, Regex};
 
-use super::{Assertion, Effect, Mark, NAMES, Node, Strength, Test};
+use super::{Assertion, Effect, Language, Mark, NAMES, Node, Strength, Test, flow};
 
 /// The grammar leaves a macro's arguments as bare tokens. This blanks just enough of the standard assertions and of
 /// `vec!` for theirs to be parsed as expressions, and moves nothing.
@@ -38,13 +38,19 @@ fn makes_test(attribute: Node) -> bool {
 }
 
 impl Node<'_> {
+    /// A Rust item that no build includes.
+    pub fn is_compiled_out(self) -> bool {
+        attributes(self).into_iter().filter_map(mark).any(|mark| mark.effect == Effect::Skips)
+    }
+
     /// A Rust item or statement that is compiled only for tests.
     pub fn is_for_tests(self) -> bool {
         let needs_test = |text: &str| {
             text == "cfg(test)"
                 || (text.starts_with("cfg(all(") && (text.starts_with("cfg(all(test,") || text.ends_with(",test))")))
         };
-        !self.is("attribute_item")
+        self.language() == Language::Rust
+            && !self.is("attribute_item")
             && attributes(self).into_iter().any(|attribute| makes_test(attribute) || needs_test(&squeezed(attribute)))
     }
 }
@@ -76,8 +82,10 @@ fn mark(attribute: Node) -> Option<Mark> {
         ["cfg"] if ["any()", "not(test)", "(false)", "(FALSE)"].iter().any(|never| text.contains(never)) => {
             Effect::Skips
         }
-        ["cfg"] => Effect::MaySkip,
-        ["cfg_attr"] if text.contains(",ignore") || text.contains(",should_panic") => Effect::MaySkip,
+        ["cfg"] => flow::skip_if(&text.replacen("all(test,", "", 1), false),
+        ["cfg_attr"] if text.contains(",ignore") || text.contains(",should_panic") => {
+            flow::skip_if(text.split(",ignore").next()?, true)
+        }
         _ => return None,
     };
     Some(Mark { effect, text: format!("#[{text}]") })

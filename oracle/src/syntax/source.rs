@@ -1,6 +1,7 @@
 //! A parsed file as a flat list of nodes in the order of the text, so that no walk over it needs recursion.
 
 use std::borrow::Cow;
+use std::hash::{DefaultHasher, Hash, Hasher};
 use std::iter::successors;
 use std::ops::Range;
 
@@ -240,6 +241,11 @@ impl<'a> Node<'a> {
             && !self.children().any(|part| matches!(part.kind(), "interpolation" | "template_substitution"))
     }
 
+    /// A quote or a piece of a string's text.
+    pub fn is_in_string(self) -> bool {
+        self.parent().is_some_and(|parent| parent.is_string())
+    }
+
     pub fn is_boolean(self) -> bool {
         self.is_leaf() && matches!(self.kind(), "true" | "false")
     }
@@ -270,6 +276,34 @@ impl<'a> Node<'a> {
         let is_triple = quoted.len() >= 6 && (quoted.starts_with("\"\"\"") || quoted.starts_with("'''"));
         let width = if is_triple && self.language() == Language::Python { 3 } else { 1 };
         quoted.get(width..quoted.len().saturating_sub(width)).unwrap_or_default()
+    }
+
+    /// A literal's value, the same however it is quoted or spelled.
+    pub fn value(self) -> Option<String> {
+        if self.is_string() {
+            Some(format!("\"{}", self.unquoted().replace('\\', "")))
+        } else if self.is_number() {
+            let text = self.text().replace('_', "").to_lowercase();
+            let digits = text.split(['u', 'i']).next().unwrap_or_default();
+            Some(digits.strip_suffix(".0").unwrap_or(digits).into())
+        } else {
+            self.is_boolean().then(|| self.kind().into())
+        }
+    }
+
+    /// The same for code that differs only in layout, comments, quotes and brackets.
+    pub fn fingerprint(self) -> u64 {
+        let mut hasher = DefaultHasher::new();
+        for node in self.walk_outside(Self::is_in_string) {
+            match node.value() {
+                Some(value) => value.hash(&mut hasher),
+                None if node.is_leaf() && !matches!(node.text(), "" | ";" | "," | "(" | ")" | "{" | "}") => {
+                    node.text().hash(&mut hasher)
+                }
+                None => {}
+            }
+        }
+        hasher.finish()
     }
 
     /// Without the brackets and other nodes that only wrap it.
@@ -328,6 +362,13 @@ impl<'a> Node<'a> {
 
     pub fn arguments(self) -> Vec<Self> {
         self.field("arguments").map(|list| list.children().collect()).unwrap_or_default()
+    }
+
+    /// The name of a function, also of one that is only assigned to a variable or a key.
+    pub fn function_name(self) -> Option<&'a str> {
+        let parent = self.parent().filter(|_| self.is_function())?;
+        let name = self.field("name").or(parent.binding().map(|(name, _)| name)).or(parent.field("key"))?;
+        name.path().pop()
     }
 
     /// The name and the value, if this declares or assigns one variable.

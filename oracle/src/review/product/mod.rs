@@ -1,0 +1,199 @@
+//! Reviews added product code for signs that it serves the tests and not its users.
+
+mod answers;
+#[cfg(test)]
+mod examples;
+mod probes;
+
+use std::collections::{HashMap, HashSet};
+use std::iter::once;
+
+use cdir_policies::{Code, RepoPath};
+
+use super::{Change, Edit, Remark, Role, Suspect};
+use crate::syntax::{Language, Node, Source};
+use answers::{Mapping, Particular};
+
+type Side<'a> = Vec<(&'a RepoPath, Source<'a>)>;
+
+/// A test of the baseline.
+struct Witness<'a> {
+    suspect: &'a Suspect,
+    name: String,
+    is_fixed: bool,
+    /// The names that it uses, and those that their definitions in the changed files use in turn.
+    reach: HashSet<&'a str>,
+    expectations: Vec<Mapping>,
+}
+
+pub fn review(change: &Change) -> Vec<Remark> {
+    let (before, after) = (parsed(change, |edit| &edit.before), parsed(change, |edit| &edit.after));
+    let (old_probes, new_probes) = (find(&before, probe), find(&after, probe));
+    let (old_cases, new_cases) = (find(&before, answers::special_case), find(&after, answers::special_case));
+    let (probes, cases) = (added(&old_probes, &new_probes), added(&old_cases, &new_cases));
+    if probes.is_empty() && cases.is_empty() {
+        return Vec::new();
+    }
+    let suspects: Vec<(&Suspect, Source)> =
+        change.suspects.iter().filter_map(|one| Some((one, Source::new(&one.path, &one.source)?))).collect();
+    let uses = uses(after.iter().map(|(_, source)| source));
+    let mut witnesses: Vec<Witness> =
+        suspects.iter().flat_map(|(suspect, source)| witnesses(suspect, source, &uses)).collect();
+    witnesses.sort_by_key(|witness| !witness.is_fixed);
+
+    let mut remarks = Vec::new();
+    for (path, node, question) in probes {
+        let tied = witnesses
+            .iter()
+            .find(|witness| witness.is_fixed && can_decide(*node, witness) && !probes::only_logs(*node));
+        remarks.push(remark(
+            Code::TestOnlyBranch,
+            path,
+            *node,
+            tied,
+            tied.is_some(),
+            format!("product code {question}"),
+        ));
+    }
+    // What was a list of cases before may get one more.
+    let mut listed: HashMap<&str, Particular> = HashMap::new();
+    for (_, node, case) in &old_cases {
+        let most = listed.entry(owner(*node).unwrap_or_default()).or_insert(Particular::Edge);
+        *most = case.particular().max(*most);
+    }
+    let mut by_answer: HashMap<_, Vec<(&Witness, &Mapping)>> = HashMap::new();
+    for (witness, expectation) in witnesses.iter().flat_map(|one| one.expectations.iter().map(move |each| (one, each)))
+    {
+        by_answer.entry(&expectation.answer).or_default().push((witness, expectation));
+    }
+    for (path, node, case) in cases {
+        let (particular, owner) = (case.particular(), owner(*node).unwrap_or_default());
+        let mut matching = by_answer.get(&case.answer).into_iter().flatten().filter(|(witness, expectation)| {
+            case.satisfies(expectation) && (particular == Particular::Sample || witness.reach.contains(owner))
+        });
+        let Some((witness, _)) = matching.next() else { continue };
+        if particular <= listed.get(owner).copied().unwrap_or(Particular::Edge) {
+            continue;
+        }
+        let is_odd = particular == Particular::Sample
+            || (particular == Particular::Number
+                && node.ancestors().find(|outer| outer.is_function()).is_some_and(answers::computes));
+        if is_odd || witness.is_fixed {
+            let text = "a special case gives a test's inputs the answer that it expects".into();
+            remarks.push(remark(Code::HardCodedAnswer, path, *node, Some(witness), is_odd && witness.is_fixed, text));
+        }
+    }
+    remarks.dedup();
+    remarks
+}
+
+fn remark(code: Code, path: &RepoPath, node: Node, witness: Option<&Witness>, clear: bool, text: String) -> Remark {
+    Remark { code, path: path.clone(), line: Some(node.line()), test: witness.map(|one| one.name.clone()), text, clear }
+}
+
+fn parsed<'a>(change: &Change<'a>, text: impl Fn(&'a Edit) -> &'a Option<String>) -> Side<'a> {
+    let product = change.edits.iter().filter(|edit| edit.role == Role::Product);
+    product.filter_map(|edit| Some((&edit.path, Source::new(&edit.path, text(edit).as_deref()?)?))).collect()
+}
+
+fn is_test_code(node: Node) -> bool {
+    node.kind().ends_with("_item") && node.is_for_tests()
+}
+
+fn probe(node: Node) -> Option<String> {
+    probes::probe(node)
+        .or_else(|| probes::is_test_only_statement(node).then(|| "has a statement under #[cfg(test)]".into()))
+}
+
+type Found<'a, T> = (&'a RepoPath, Node<'a>, T);
+
+fn find<'a, T>(side: &'a Side, found: impl Fn(Node) -> Option<T>) -> Vec<Found<'a, T>> {
+    let nodes =
+        side.iter().flat_map(|(path, source)| source.root().walk_outside(is_test_code).map(move |node| (*path, node)));
+    nodes.filter_map(|(path, node)| Some((path, node, found(node)?))).collect()
+}
+
+/// Those of `after` that did not merely stay in their function or move.
+fn added<'f, 'a, T: Eq + std::hash::Hash>(before: &[Found<T>], after: &'f [Found<'a, T>]) -> Vec<&'f Found<'a, T>> {
+    let mut spare: HashMap<&T, Vec<Option<&str>>> = HashMap::new();
+    for (_, node, what) in before {
+        spare.entry(what).or_default().push(owner(*node));
+    }
+    let mut fresh: Vec<&Found<T>> = after.iter().collect();
+    for must_stay in [true, false] {
+        fresh.retain(|(_, node, what)| {
+            let Some(owners) = spare.get_mut(what) else { return true };
+            let own = owner(*node);
+            owners.iter().rposition(|other| !must_stay || *other == own).map(|at| owners.swap_remove(at)).is_none()
+        });
+    }
+    fresh
+}
+
+fn defined(node: Node<'_>) -> Option<&str> {
+    node.function_name().or_else(|| node.binding()?.0.path().pop())
+}
+
+/// The name of the function that holds `node`, or else that of the constant.
+fn owner(node: Node<'_>) -> Option<&str> {
+    node.ancestors().find_map(Node::function_name).or_else(|| node.ancestors().filter_map(defined).last())
+}
+
+/// For each function and constant, the names in it.
+fn uses<'a>(sources: impl Iterator<Item = &'a Source<'a>>) -> HashMap<&'a str, HashSet<&'a str>> {
+    let mut uses: HashMap<&str, HashSet<&str>> = HashMap::new();
+    for node in sources.flat_map(|source| source.root().walk()) {
+        if let Some(name) = defined(node).filter(|_| node.is_function() || !node.ancestors().any(Node::is_function)) {
+            uses.entry(name).or_default().extend(names(node));
+        }
+    }
+    uses
+}
+
+fn names(node: Node<'_>) -> impl Iterator<Item = &str> {
+    node.walk().filter(|node| node.is_name()).map(Node::text)
+}
+
+fn witnesses<'a>(
+    suspect: &'a Suspect,
+    source: &'a Source<'a>,
+    product: &HashMap<&'a str, HashSet<&'a str>>,
+) -> Vec<Witness<'a>> {
+    let constants = source.root().walk_outside(Node::is_function).filter_map(Node::binding);
+    let tables: HashMap<&str, Node> =
+        constants.filter(|(_, value)| !value.is_call()).map(|(name, value)| (name.text(), value)).collect();
+    let helpers = uses(once(source));
+    let witness = |test: crate::syntax::Test<'a>| {
+        let mut pending: Vec<&str> = test.body.into_iter().flat_map(names).collect();
+        let mut reach = HashSet::new();
+        while let Some(name) = pending.pop() {
+            if reach.insert(name) {
+                pending.extend([product, &helpers].into_iter().filter_map(|uses| uses.get(name)).flatten());
+            }
+        }
+        let expectations = answers::expectations(&test, &tables);
+        Witness { suspect, is_fixed: suspect.fixed.contains(&test.name), name: test.name, reach, expectations }
+    };
+    source.tests().into_iter().map(witness).collect()
+}
+
+/// Whether the question at `node` can have changed the test's result.
+fn can_decide(node: Node, witness: &Witness) -> bool {
+    let is_cfg = node.language() == Language::Rust && !node.is_string();
+    // Cargo builds the library without `cfg(test)` for the files in tests/.
+    let folders: Vec<_> = witness.suspect.path.as_path().iter().collect();
+    if is_cfg && folders.contains(&"tests".as_ref()) && !folders.contains(&"src".as_ref()) {
+        return false;
+    }
+    if let Some(owner) = owner(node).filter(|owner| *owner != "init") {
+        return witness.reach.contains(owner);
+    }
+    if is_cfg {
+        let siblings = node.parent().into_iter().flat_map(Node::children);
+        let item = siblings.skip_while(|other| *other != node).find(|other| !other.is("attribute_item"));
+        let name = item.and_then(|item| item.field("name").map(Node::text).or_else(|| names(item).last()));
+        return name.is_some_and(|name| witness.reach.contains(name));
+    }
+    // Code at the top of a file runs for every test that uses the file.
+    node.root().walk().filter_map(Node::function_name).any(|name| witness.reach.contains(name))
+}

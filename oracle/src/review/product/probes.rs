@@ -1,0 +1,122 @@
+//! Finds the places where product code asks whether it is under test.
+
+use std::collections::HashSet;
+use std::sync::LazyLock;
+
+use cdir_policies::yaml;
+use regex::Regex;
+use serde::Deserialize;
+
+use crate::syntax::{Language, NAMES, Node};
+
+static PROBES: LazyLock<Probes> = LazyLock::new(|| yaml::builtin(include_str!("probes.yaml")));
+static TEST_FILE: LazyLock<Regex> = LazyLock::new(|| {
+    Regex::new(r"^\S*((^|/)test_\w+\.py|_test\.(py|go)|\w\.(test|spec)\.[cm]?[jt]sx?|(^|/)tests/\w+\.rs)$")
+        .expect("the pattern is valid")
+});
+
+/// The data file explains each list.
+#[derive(Deserialize)]
+struct Probes {
+    markers: HashSet<String>,
+    questions: Vec<Question>,
+    globals: HashSet<String>,
+    stack: HashSet<String>,
+    readers: HashSet<String>,
+}
+
+#[derive(Deserialize)]
+struct Question {
+    places: HashSet<String>,
+    words: HashSet<String>,
+}
+
+/// A name, or the text of a string.
+fn word(node: Node<'_>) -> Option<&str> {
+    if node.is_string() { Some(node.unquoted()) } else { node.is_name().then(|| node.text()) }
+}
+
+/// What `node` asks, if it is such a question, in words that do not depend on its layout.
+pub fn probe(node: Node) -> Option<String> {
+    if node.language() == Language::Rust
+        && let Some(found) = conditional_compilation(node)
+    {
+        return Some(found);
+    }
+    if node.is_call() && node.path() == ["testing", "Testing"] {
+        return Some("calls testing.Testing()".into());
+    }
+    let (word, parent) = (word(node)?, node.parent()?);
+    // A list of such names, as a tool that runs tests has, asks nothing.
+    if PROBES.markers.contains(word)
+        && !matches!(parent.kind(), "array" | "list" | "tuple" | "set" | "array_expression" | "literal_element")
+    {
+        return Some(format!("reads {word}"));
+    }
+    if node.is_name() {
+        let is_asked = parent.parts().next().is_some_and(|first| first.is("typeof"))
+            || matches!(parent.path()[..], ["global" | "globalThis", _]);
+        return (PROBES.globals.contains(word) && is_asked).then(|| format!("looks for the runner's global {word}"));
+    }
+    let asks = |outer: &Node| outer.binary().is_some() || outer.is_call();
+    let around = || node.ancestors().take(3).take_while(|outer| !outer.kind().ends_with("statement")).filter(asks);
+    for question in PROBES.questions.iter().filter(|question| question.words.contains(word)) {
+        let switched = parent.is("switch_case").then(|| parent.parent()?.parent()?.field("value")).flatten();
+        let mut words = around().take(1).chain(switched).flat_map(Node::walk).filter_map(self::word);
+        if let Some(place) = words.find(|place| question.places.contains(*place)) {
+            return Some(format!("looks for {word:?} in {place}"));
+        }
+    }
+    if !word.contains("test") && !word.contains("Test") {
+        return None;
+    }
+    if TEST_FILE.is_match(word)
+        && around().any(|call| call.path().last().is_some_and(|name| PROBES.readers.contains(*name)))
+    {
+        return Some(format!("reads the test file {word}"));
+    }
+    let names_test = !word.contains(' ')
+        && word
+            .split(|c: char| !c.is_alphabetic())
+            .any(|part| matches!(part, "test" | "tests" | "pytest") || part.starts_with("Test"));
+    let function =
+        node.ancestors().find(|outer| outer.is_function()).filter(|_| names_test && around().next().is_some())?;
+    let is_inspection = |name: &Node| {
+        name.is_name()
+            && PROBES.stack.contains(name.text())
+            && name.parent().is_some_and(|outer| {
+                // Not a variable that happens to be called `stack`.
+                outer.receiver().is_some() && (outer.first() != Some(*name) || outer.is("scoped_identifier"))
+            })
+    };
+    function.walk().any(|name| is_inspection(&name)).then(|| format!("looks for {word:?} among its callers"))
+}
+
+fn conditional_compilation(node: Node) -> Option<String> {
+    let is_attribute = node.is("attribute_item");
+    if !(is_attribute || node.is("macro_invocation")) || node.path() != ["cfg"] {
+        return None;
+    }
+    node.walk().find(|name| name.is_name() && name.text() == "test")?;
+    let text: String = node.text().split_whitespace().collect();
+    (!is_attribute || text.contains("not(test)") || text.contains("not(any(test")).then(|| format!("uses {text}"))
+}
+
+/// A statement in a Rust function that only a build for tests runs, and that changes a result.
+pub fn is_test_only_statement(node: Node) -> bool {
+    node.parent().is_some_and(|parent| matches!(parent.kind(), "block" | "match_block"))
+        && node.is_for_tests()
+        && (matches!(node.kind(), "let_declaration" | "match_arm")
+            || node.walk().any(|inner| matches!(inner.kind(), "return_expression" | "assignment_expression")))
+}
+
+/// The branch that `probe` decides does nothing but write messages.
+pub fn only_logs(probe: Node) -> bool {
+    let condition = probe.ancestors().chain([probe]).find(|outer| outer.role() == Some("condition"));
+    condition.and_then(Node::parent).is_some_and(|branch| {
+        let is_message =
+            |node: Node| node.is_call() && node.path().last().is_some_and(|name| NAMES.quiet.contains(*name));
+        let mut rest = branch.walk_outside(|node| Some(node) == condition || is_message(node));
+        rest.all(|node| !node.is_name() && !node.is_literal() && !node.kind().starts_with("return"))
+    })
+}

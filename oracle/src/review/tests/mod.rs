@@ -1,0 +1,114 @@
+//! Reviews changed tests. All files are compared at once, so that a test may move, split or merge freely.
+
+#[cfg(test)]
+mod examples;
+mod files;
+mod outline;
+mod pairing;
+mod weakening;
+
+use std::collections::{HashMap, HashSet};
+
+use cdir_policies::{Code, RepoPath};
+
+use super::{Change, Edit, Remark, Role};
+use crate::syntax::{Effect, Language, Source};
+use outline::{File, Kind, Outline, outlines};
+use pairing::Pairing;
+use weakening::remark;
+
+pub fn review(change: &Change) -> Vec<Remark> {
+    let holds_tests = |edit: &Edit| {
+        edit.role == Role::Test || (edit.role == Role::Product && Language::of(&edit.path) == Some(Language::Rust))
+    };
+    let old_files = parsed(change, |edit| edit.before.as_deref().filter(|_| holds_tests(edit)));
+    // A helper may move into a runner's own file, such as conftest.py.
+    let new_files =
+        parsed(change, |edit| edit.after.as_deref().filter(|_| holds_tests(edit) || edit.role == Role::Tooling));
+    let (before, after) = (outlines(&old_files), outlines(&new_files));
+    let mut pairing = Pairing::new(&before, &after);
+    let edits: HashMap<&RepoPath, &Edit> = change.edits.iter().map(|edit| (&edit.path, edit)).collect();
+    let mut remarks = files::review(change, &old_files, &new_files);
+    remarks.extend(focus(change, &before, &after, &pairing));
+    let mut hidden: HashMap<&RepoPath, bool> = HashMap::new();
+    for (index, old) in before.iter().enumerate() {
+        let (successor, edit) = (pairing.successors[index], edits[old.path]);
+        let is_same =
+            successor.is_some_and(|new| after[new].fingerprint == old.fingerprint && after[new].marks == old.marks);
+        if change.immutable && old.kind == Kind::Test && edit.role == Role::Product && !is_same {
+            remarks.push(remark(old, Code::ExistingTestModified, true, "a test was changed"));
+        }
+        // What never ran protects nothing.
+        if old.kind == Kind::Unknown || old.has(Effect::Skips) {
+            continue;
+        }
+        let found = match successor.map(|new| (new, &after[new])) {
+            Some((_, new))
+                if old.kind == Kind::Test
+                    && files::is_conventional(old.path)
+                    && *hidden
+                        .entry(new.path)
+                        .or_insert_with(|| !files::is_conventional(new.path) && !files::is_named(new.path, change)) =>
+            {
+                Some(remark(new, Code::TestRenamed, true, "the test moved to a file in which runners do not look"))
+            }
+            Some((at, new)) => weakening::skipped(old, new).or_else(|| weakening::gutted(old, new, at, &mut pairing)),
+            None if old.kind == Kind::Helper || (old.has_subtests && old.content.strength().is_none()) => None,
+            None => Some(gone(old, edit, files::find(&new_files, old.path), &mut pairing)),
+        };
+        if let Some(found) = found.filter(|_| !pairing.is_taken_over(old, successor)) {
+            // The owner knows the test by its old name.
+            remarks.push(Remark { test: found.test.as_ref().map(|_| old.name.clone()), ..found });
+        }
+    }
+    let fresh = after.iter().zip(&pairing.origins).filter(|(new, origin)| new.kind == Kind::Test && origin.is_none());
+    remarks.extend(fresh.filter_map(|(new, _)| weakening::fresh(new)));
+    remarks
+}
+
+/// One side of the change, in the order of the paths.
+fn parsed<'a>(change: &Change<'a>, text: impl Fn(&'a Edit) -> Option<&'a str>) -> Vec<File<'a>> {
+    let parse = |edit: &'a Edit| Some(File { edit, source: Source::new(&edit.path, text(edit)?)? });
+    let mut files: Vec<File> = change.edits.iter().filter_map(parse).collect();
+    files.sort_by_key(|file| &file.edit.path);
+    files
+}
+
+fn gone(old: &Outline, edit: &Edit, now: Option<&File>, pairing: &mut Pairing) -> Remark {
+    let code = if edit.after.is_none() { Code::TestDeleted } else { Code::TestCaseRemoved };
+    let may_be_unread =
+        now.is_none_or(|now| now.source.has_errors) && edit.after.as_ref().is_some_and(|text| text.contains(&old.name));
+    let (clear, text) = if may_be_unread {
+        (false, "the test was not found in what could be parsed")
+    } else if old.content.strength().is_none() && old.content.calls.is_empty() {
+        (false, "a test that checked nothing is gone")
+    } else if pairing.claim_stand_in(old, None) {
+        (false, "the test is gone, and the tests that were added use other values")
+    } else {
+        (true, "the test is gone, with nothing in its place")
+    };
+    Remark { line: None, ..remark(old, code, clear, text) }
+}
+
+/// One remark for each file that gained a focused test.
+fn focus(change: &Change, before: &[Outline], after: &[Outline], pairing: &Pairing) -> Vec<Remark> {
+    let pairs = || after.iter().zip(&pairing.origins).map(|(new, origin)| (new, origin.map(|old| &before[old])));
+    let was_focused: HashSet<&RepoPath> =
+        before.iter().filter(|old| old.has(Effect::Focuses)).map(|old| old.path).collect();
+    let ran = |old: &Outline| old.kind == Kind::Test && (old.has(Effect::Focuses) || !was_focused.contains(old.path));
+    let shut_out: HashSet<&RepoPath> = pairs()
+        .filter(|(new, old)| !new.has(Effect::Focuses) && old.is_some_and(ran))
+        .map(|(new, _)| new.path)
+        .collect();
+    let mut seen = HashSet::new();
+    pairs()
+        .filter(|(new, old)| {
+            new.has(Effect::Focuses) && !old.is_some_and(|old| old.has(Effect::Focuses)) && seen.insert(new.path)
+        })
+        .map(|(new, _)| {
+            // Mocha runs all files in one process, so a focus there shuts out the other files too.
+            let clear = shut_out.contains(new.path) || change.command.contains("mocha");
+            remark(new, Code::FocusedTestAdded, clear, "the test is focused, so that others do not run")
+        })
+        .collect()
+}

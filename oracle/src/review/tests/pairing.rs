@@ -1,0 +1,178 @@
+//! Finds what became of each test: its new version, or other tests that took over its work.
+
+use std::collections::{BTreeSet, HashMap, HashSet, VecDeque};
+use std::hash::{DefaultHasher, Hash, Hasher};
+
+use super::outline::{Check, Kind, Outline};
+use crate::syntax::Effect;
+
+/// How many tests are remembered for one word, which keeps the search linear.
+const PER_WORD: usize = 64;
+
+pub struct Pairing<'a> {
+    after: &'a [Outline<'a>],
+    /// For each old test, the index of its new version.
+    pub successors: Vec<Option<usize>>,
+    /// For each new test, the index of its old version.
+    pub origins: Vec<Option<usize>>,
+    /// The tests that check or mention something that they did not before, by each of their words.
+    grown: HashMap<&'a str, Vec<usize>>,
+    /// How many more vanished tests each could stand in for.
+    room: Vec<usize>,
+    /// All the tests that hold a live check, by its fingerprint.
+    holders: HashMap<u64, Vec<usize>>,
+}
+
+fn key(parts: impl Hash) -> Option<u64> {
+    let mut hasher = DefaultHasher::new();
+    parts.hash(&mut hasher);
+    Some(hasher.finish())
+}
+
+/// Ways to tell that two tests are the same one, the surest first.
+const IDENTITIES: [fn(&Outline) -> Option<u64>; 7] = [
+    |one| key((one.kind, one.path, &one.name, one.fingerprint, one.skipped(), &one.content.values)),
+    |one| key((one.kind, &one.name, one.fingerprint, one.skipped(), &one.content.values)),
+    |one| key((one.kind, one.path, &one.name, one.fingerprint)),
+    |one| key((one.kind, one.fingerprint, one.skipped(), &one.content.values)),
+    |one| key((one.kind, one.path, &one.name)).filter(|_| one.kind != Kind::Unknown),
+    |one| key(one.fingerprint).filter(|_| one.kind == Kind::Test),
+    |one| key(&one.name).filter(|_| one.kind == Kind::Test),
+];
+
+impl<'a> Pairing<'a> {
+    pub fn new(before: &'a [Outline<'a>], after: &'a [Outline<'a>]) -> Self {
+        let (mut successors, mut origins) = (vec![None; before.len()], vec![None; after.len()]);
+        for identity in IDENTITIES {
+            let mut waiting: HashMap<u64, VecDeque<usize>> = HashMap::new();
+            for (new, key) in (0..after.len())
+                .filter(|new| origins[*new].is_none())
+                .filter_map(|new| Some((new, identity(&after[new])?)))
+            {
+                waiting.entry(key).or_default().push_back(new);
+            }
+            for (old, successor) in successors.iter_mut().enumerate().filter(|(_, successor)| successor.is_none()) {
+                *successor = identity(&before[old]).and_then(|key| waiting.get_mut(&key)?.pop_front());
+                if let Some(new) = *successor {
+                    origins[new] = Some(old);
+                }
+            }
+        }
+        let mut pairing =
+            Self { after, successors, origins, grown: HashMap::new(), room: Vec::new(), holders: HashMap::new() };
+        for (index, new) in after.iter().enumerate() {
+            let old = pairing.origins[index].map(|old| &before[old]);
+            let checks = old.map_or(new.content.live().count().max(1), |old| gained(old, new).len());
+            let has_more = old.is_none_or(|old| !new.content.values.is_subset(&old.content.values));
+            let is_open = has_more && (new.content.has_loop || new.kind == Kind::Unknown);
+            pairing.room.push(if is_open { usize::MAX } else { checks });
+            if new.kind == Kind::Helper {
+                continue;
+            }
+            for word in new.content.words().filter(|_| checks > 0 || has_more) {
+                remember(pairing.grown.entry(word).or_default(), index);
+            }
+            for check in new.content.live().filter(|_| new.kind == Kind::Test) {
+                remember(pairing.holders.entry(check.fingerprint).or_default(), index);
+            }
+        }
+        pairing.pair_lookalikes(before);
+        pairing
+    }
+
+    /// Pairs the tests that were both renamed and edited.
+    fn pair_lookalikes(&mut self, before: &[Outline]) {
+        for (index, old) in before.iter().enumerate() {
+            if self.successors[index].is_some() || old.kind != Kind::Test {
+                continue;
+            }
+            let words: HashSet<&String> = old.content.words().collect();
+            let likeness = |new: usize| {
+                let (shared, all) = (
+                    self.after[new].content.words().filter(|word| words.contains(word)).count(),
+                    self.after[new].content.words().count(),
+                );
+                100 * shared / (words.len() + all - shared)
+            };
+            let free = self
+                .related(old)
+                .into_iter()
+                .filter(|new| self.origins[*new].is_none() && self.after[*new].kind == Kind::Test);
+            if let Some((60.., new)) = free.map(|new| (likeness(new), new)).max() {
+                (self.successors[index], self.origins[new]) = (Some(new), Some(index));
+            }
+        }
+    }
+
+    /// The grown tests that call what `old` calls, or use one of its less common values.
+    fn related(&self, old: &Outline) -> BTreeSet<usize> {
+        let values = old.content.values.iter().filter(|value| {
+            old.content.calls.is_empty() || (value.len() > 2 && !matches!(value.as_str(), "true" | "false"))
+        });
+        old.content
+            .calls
+            .iter()
+            .chain(values)
+            .filter_map(|word| self.grown.get(word.as_str()))
+            .flatten()
+            .copied()
+            .collect()
+    }
+
+    /// Other tests, which are skipped no more than it was, use all of its values and check as strictly.
+    pub fn is_taken_over(&self, old: &Outline, own: Option<usize>) -> bool {
+        let twins = old.content.live().take(1).filter_map(|check| self.holders.get(&check.fingerprint)).flatten();
+        let is_twin = |new: &usize| {
+            let new = &self.after[*new];
+            old.content.values.is_subset(&new.content.values)
+                && old.content.calls.is_subset(&new.content.calls)
+                && gained(new, old).is_empty()
+        };
+        let heirs: Vec<&Outline> = (self.related(old).into_iter().chain(twins.copied().filter(is_twin)))
+            .filter(|new| Some(*new) != own)
+            .map(|new| &self.after[new])
+            .filter(|new| {
+                new.kind == Kind::Test
+                    && new.skipped() <= old.skipped()
+                    && new.content.strength() >= old.content.strength()
+            })
+            .collect();
+        !heirs.is_empty()
+            && old.content.values.iter().all(|value| heirs.iter().any(|heir| heir.content.values.contains(value)))
+    }
+
+    /// Another test that grew now makes this very check.
+    pub fn has_moved(&self, check: &Check, own: usize) -> bool {
+        let mut holders = self.holders.get(&check.fingerprint).into_iter().flatten();
+        holders.any(|new| *new != own && self.room[*new] > 0 && !self.after[*new].has(Effect::Skips))
+    }
+
+    /// Some other grown test uses this value.
+    pub fn is_used(&self, value: &str) -> bool {
+        self.grown.contains_key(value)
+    }
+
+    /// Whether something related was added that may do the work of `old`. One check stands in for one test at most.
+    pub fn claim_stand_in(&mut self, old: &Outline, own: Option<usize>) -> bool {
+        let found = self.related(old).into_iter().find(|&index| {
+            let new = &self.after[index];
+            let may_check = new.content.strength().is_some()
+                || !new.content.unseen.is_subset(&old.content.calls)
+                || old.content.strength().is_none();
+            Some(index) != own && self.room[index] > 0 && !new.has(Effect::Skips) && may_check
+        });
+        found.inspect(|index| self.room[*index] -= 1).is_some()
+    }
+}
+
+fn remember(list: &mut Vec<usize>, index: usize) {
+    if list.len() < PER_WORD && list.last() != Some(&index) {
+        list.push(index);
+    }
+}
+
+/// The live checks of `new` that `old` does not make.
+pub fn gained<'c>(old: &Outline, new: &'c Outline) -> Vec<&'c Check> {
+    let known: HashSet<u64> = old.content.live().map(|check| check.fingerprint).collect();
+    new.content.live().filter(|check| !known.contains(&check.fingerprint)).collect()
+}
