@@ -113,10 +113,10 @@ fn yielded(branch: Node) -> Option<Values> {
             && !matches!(name.role(), Some("function" | "constructor" | "name" | "path"))
     };
     // A call that stands alone, or an error, is no result.
-    let is_value = !node.kind().ends_with("_statement")
-        && !node.is("macro_invocation")
-        && !(node.is_call() && node.parent()?.is("expression_statement"));
-    (is_value && !node.walk().any(is_variable)).then(|| literals(node))
+    let is_effect = node.kind().ends_with("_statement")
+        || node.is("macro_invocation")
+        || (node.is_call() && node.parent()?.is("expression_statement"));
+    (!is_effect && !node.walk().any(is_variable)).then(|| literals(node))
 }
 
 /// The special case that `node` is: a branch, an arm or an entry of a table.
