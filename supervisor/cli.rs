@@ -11,6 +11,7 @@ use clap::builder::NonEmptyStringValueParser;
 use clap::error::ErrorKind;
 use clap::{Args, Parser, Subcommand};
 
+use crate::grants::GrantFlags;
 use crate::render::{self, Format};
 
 #[derive(Debug, Parser)]
@@ -186,6 +187,8 @@ pub struct RunArgs {
     /// The command that does the work; it runs in the project's root, without a shell
     #[arg(last = true, required = true)]
     pub command: Vec<OsString>,
+    #[command(flatten)]
+    pub grants: GrantFlags,
 }
 
 #[derive(Debug, Args)]
@@ -220,6 +223,8 @@ pub struct SandboxArgs {
     /// The command; it runs in the current folder, without a shell
     #[arg(last = true, required = true)]
     pub command: Vec<OsString>,
+    #[command(flatten)]
+    pub grants: GrantFlags,
 }
 
 /// The flags of every command that ends in a report.
@@ -242,7 +247,7 @@ fn lock_id(text: &str) -> Result<LockId, NoSuchLock> {
     text.parse().map_err(NoSuchLock)
 }
 
-fn not_blank(text: &str) -> Result<String, &'static str> {
+pub fn not_blank(text: &str) -> Result<String, &'static str> {
     if text.trim().is_empty() { Err("it is blank") } else { Ok(text.into()) }
 }
 

@@ -3,6 +3,7 @@
 mod cli;
 mod demo;
 mod explain;
+mod grants;
 mod init;
 mod lock;
 mod oracle;

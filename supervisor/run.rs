@@ -16,7 +16,7 @@ pub fn run(project: &Project, args: &RunArgs) -> Result<ExitCode> {
     let (id, timeout_ms) = (args.id, args.test_timeout);
     let (mut oracle, tier) = start(project, &args.judging)?;
     let command = args.command.iter().map(|word| word.to_string_lossy().into_owned()).collect();
-    let Reply::Begun { warnings, .. } =
+    let Reply::Begun { approved, warnings } =
         oracle.ask(&Request::BeginRun { id, command, allow_expand: args.allow_expand, timeout_ms })?
     else {
         return Err(unexpected());
@@ -24,7 +24,8 @@ pub fn run(project: &Project, args: &RunArgs) -> Result<ExitCode> {
     warnings.iter().for_each(|warning| render::warn(warning));
 
     let mut attempt = || {
-        let outcome = sandbox::run_work(project, tier, &args.command, args.judging.format == Format::Json)?;
+        let settings = args.grants.layers(project, Some(&approved))?.merged();
+        let outcome = sandbox::run_work(project, tier, &settings, &args.command, args.judging.format == Format::Json)?;
         let sandbox = Sandbox { tier: tier.to_string(), gaps: outcome.gaps };
         oracle.tell(&Request::EndRun { exit_code: outcome.exit.status().into(), sandbox })?;
         put_back::control_files(&mut oracle)?;

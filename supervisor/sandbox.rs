@@ -9,7 +9,7 @@ use std::{env, io};
 
 use anyhow::Context;
 use cdir_policies::Project;
-use cdir_policies::sandbox::{Grants, environment};
+use cdir_policies::sandbox::{Grants, Settings, environment};
 use cdir_runner::{Job, Options, Rules, Running, Tier};
 use tempfile::TempDir;
 
@@ -26,7 +26,13 @@ pub struct Work {
 
 impl Work {
     /// Also tells the user what the command will not get.
-    pub fn prepare(project: &Project, tier: Tier, argv: &[OsString], cwd: &Path) -> anyhow::Result<Self> {
+    pub fn prepare(
+        project: &Project,
+        tier: Tier,
+        settings: &Settings,
+        argv: &[OsString],
+        cwd: &Path,
+    ) -> anyhow::Result<Self> {
         let scratch = scratch(project).context("cannot create the sandbox's temp folder; check TMPDIR")?;
         let folder = scratch.path();
         let environment = environment(env::vars_os(), &folder.join("tmp"), &folder.join("cache"));
@@ -41,7 +47,8 @@ impl Work {
             );
         }
         let rules = Rules { read, write, hide, read_only, binds: Vec::new(), temp: folder.into() };
-        let job = Job { argv: argv.into(), env: environment.vars, cwd: cwd.into(), tier, rules, timeout: None };
+        let timeout = settings.timeout.map(std::time::Duration::from_secs);
+        let job = Job { argv: argv.into(), env: environment.vars, cwd: cwd.into(), tier, rules, timeout };
         Ok(Self { job, stdout_to_stderr: false, _scratch: scratch })
     }
 
@@ -55,10 +62,11 @@ impl Work {
 pub fn run_work(
     project: &Project,
     tier: Tier,
+    settings: &Settings,
     argv: &[OsString],
     stdout_to_stderr: bool,
 ) -> anyhow::Result<cdir_runner::Outcome> {
-    let work = Work { stdout_to_stderr, ..Work::prepare(project, tier, argv, &project.root)? };
+    let work = Work { stdout_to_stderr, ..Work::prepare(project, tier, settings, argv, &project.root)? };
     Ok(work.start()?.wait()?)
 }
 
@@ -66,7 +74,8 @@ pub fn run_work(
 pub fn command(project: &Project, args: &SandboxArgs) -> anyhow::Result<ExitCode> {
     let here = env::current_dir().ok().filter(|here| here.starts_with(&project.tree));
     let cwd = here.as_deref().unwrap_or(&project.root);
-    let mut work = Work::prepare(project, args.sandbox.unwrap_or(Tier::Namespaces), &args.command, cwd)?;
+    let settings = args.grants.layers(project, None)?.merged();
+    let mut work = Work::prepare(project, args.sandbox.unwrap_or(Tier::Namespaces), &settings, &args.command, cwd)?;
     let running = match work.start() {
         Ok(running) => running,
         // A trial costs as much as a start, so it is made only now, to tell a missing tier from a bad rule.

@@ -14,6 +14,7 @@ use serde_saphyr::Spanned;
 use sha2::{Digest, Sha256};
 
 use crate::LockId;
+use crate::sandbox::Settings;
 use crate::yaml::{self, FileError, SchemaVersion};
 pub use check::Checked;
 pub use draft::{Draft, Profile};
@@ -43,6 +44,8 @@ pub struct Lock {
     pub verify_covers: Option<Vec<String>>,
     #[serde(default, deserialize_with = "yaml::or_default", skip_serializing_if = "Waivers::is_empty")]
     pub tests: Waivers,
+    #[serde(default, deserialize_with = "yaml::or_default", skip_serializing_if = "Settings::is_empty")]
+    pub sandbox: Settings,
     pub budget: Budget,
     #[serde(default, deserialize_with = "yaml::list")]
     pub accept: Vec<String>,

@@ -17,6 +17,8 @@ pub struct Policy {
     pub deny: Vec<String>,
     #[serde(default, deserialize_with = "yaml::or_default")]
     pub tests: TestPolicy,
+    #[serde(default, deserialize_with = "yaml::or_default")]
+    pub sandbox: crate::sandbox::Settings,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, Deserialize)]

@@ -4,12 +4,16 @@
 //! private data.
 
 mod git;
+mod layers;
 mod places;
+mod settings;
 mod toolchains;
 mod variables;
 
 use std::path::PathBuf;
 
+pub use layers::{Layers, SettingError, Source, UserConfig};
+pub use settings::{NetworkMode, Settings, parse_duration, parse_port, parse_variable_name};
 pub use variables::{Environment, environment};
 
 use self::places::{FILES, Places};

@@ -86,6 +86,7 @@ impl Draft {
             verify_command,
             verify_covers: None,
             tests: Waivers::default(),
+            sandbox: Default::default(),
             budget: Budget { files, symbols: Vec::new(), max_files, max_lines: self.max_lines.unwrap_or(MAX_LINES) },
             accept: Vec::new(),
             assumptions: Vec::new(),

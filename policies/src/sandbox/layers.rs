@@ -1,0 +1,149 @@
+//! Merges the sandbox settings of the user's config, the policy, the lock and the flags.
+
+use std::collections::BTreeMap;
+use std::path::{Component, Path, PathBuf};
+use std::{env, fmt};
+
+use serde::Deserialize;
+
+use super::{Settings, places};
+use crate::yaml::{self, FileError, SchemaVersion};
+use crate::{Lock, Policy, Project};
+
+/// `$XDG_CONFIG_HOME/cdir/config.yaml`, which holds for all of a user's projects.
+#[derive(Clone, Debug, Default, Deserialize)]
+#[serde(default, rename_all = "camelCase", deny_unknown_fields)]
+pub struct UserConfig {
+    pub schema_version: SchemaVersion,
+    #[serde(deserialize_with = "yaml::or_default")]
+    pub sandbox: Settings,
+    #[serde(deserialize_with = "yaml::or_default")]
+    pub host_groups: BTreeMap<String, Vec<String>>,
+}
+
+impl UserConfig {
+    pub fn path() -> Option<PathBuf> {
+        places::locate("$XDG_CONFIG_HOME/cdir/config.yaml", &env::vars_os().collect())
+    }
+
+    pub fn load() -> Result<Self, FileError> {
+        let Some(path) = Self::path() else { return Ok(Self::default()) };
+        let name = path.to_string_lossy();
+        let text = yaml::read(&path, &name)?.unwrap_or_default();
+        let has_keys =
+            yaml::without_bom(&text).lines().any(|line| !matches!(line.trim().chars().next(), None | Some('#')));
+        if has_keys { yaml::parse(&text, &name) } else { Ok(Self::default()) }
+    }
+}
+
+/// Who asked for a setting, from the weakest say to the strongest.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Source {
+    UserConfig,
+    Policy,
+    Lock,
+    Flags,
+}
+
+impl fmt::Display for Source {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(match self {
+            Self::UserConfig => "your cdir config",
+            Self::Policy => "policy.yaml",
+            Self::Lock => "the lock",
+            Self::Flags => "the command line",
+        })
+    }
+}
+
+/// A setting that cannot be used.
+#[derive(Debug, thiserror::Error)]
+#[error("{by} asks for `{setting}`, but {cause}")]
+pub struct SettingError {
+    pub by: Source,
+    pub setting: String,
+    pub cause: String,
+}
+
+/// Each source's settings, weakest first, with absolute paths.
+#[derive(Clone, Debug, Default)]
+pub struct Layers(pub Vec<(Source, Settings)>);
+
+impl Layers {
+    /// Paths in files start at the project's root, and those of flags at the current folder.
+    pub fn new(
+        project: &Project,
+        config: &UserConfig,
+        approved: Option<(&Policy, &Lock)>,
+        flags: &Settings,
+    ) -> Result<Self, SettingError> {
+        let here = env::current_dir().unwrap_or_else(|_| project.root.clone());
+        let mut given = vec![(Source::UserConfig, &config.sandbox)];
+        if let Some((policy, lock)) = approved {
+            given.extend([(Source::Policy, &policy.sandbox), (Source::Lock, &lock.sandbox)]);
+        }
+        given.push((Source::Flags, flags));
+        let layers = given.into_iter().map(|(by, settings)| {
+            let mut settings =
+                with_absolute_paths(settings, by, if by == Source::Flags { &here } else { &project.root })?;
+            settings.allow_hosts = without_groups(&settings.allow_hosts, by, config)?;
+            Ok((by, settings))
+        });
+        layers.collect::<Result<_, _>>().map(Self)
+    }
+
+    pub fn merged(&self) -> Settings {
+        self.0.iter().fold(Settings::default(), |lower, (_, upper)| lower.overlaid(upper.clone()))
+    }
+}
+
+fn without_groups(hosts: &[String], by: Source, config: &UserConfig) -> Result<Vec<String>, SettingError> {
+    let mut expanded = Vec::new();
+    for host in hosts {
+        let Some(name) = host.strip_prefix('@') else {
+            expanded.push(host.clone());
+            continue;
+        };
+        let refuse = |cause| SettingError { by, setting: format!("allow-host {host}"), cause };
+        let file = UserConfig::path().unwrap_or_default();
+        let group = config.host_groups.get(name);
+        let group = group.ok_or_else(|| refuse(format!("there is no such group; add it to hostGroups in {file:?}")))?;
+        if group.iter().any(|member| member.starts_with('@')) {
+            return Err(refuse(format!("that group names another; list the hosts themselves in {file:?}")));
+        }
+        expanded.extend(group.iter().cloned());
+    }
+    Ok(expanded)
+}
+
+pub(super) fn with_absolute_paths(settings: &Settings, by: Source, base: &Path) -> Result<Settings, SettingError> {
+    let mut settings = settings.clone();
+    let lists = [
+        ("allow-read", &mut settings.allow_read),
+        ("allow-write", &mut settings.allow_write),
+        ("hide", &mut settings.hide),
+        ("allow-socket", &mut settings.allow_sockets),
+    ];
+    for (flag, list) in lists {
+        for path in list.iter_mut().filter(|path| flag != "allow-socket" || *path != Settings::SSH_AGENT) {
+            let refuse = |cause: &str| SettingError { by, setting: format!("{flag} {path}"), cause: cause.into() };
+            *path = absolute(path, base).map_err(refuse)?;
+        }
+    }
+    Ok(settings)
+}
+
+fn absolute(text: &str, base: &Path) -> Result<String, &'static str> {
+    if text.starts_with('~') && text != "~" && !text.starts_with("~/") {
+        return Err("only your own home can be written with ~; give the whole path");
+    }
+    let located = places::locate(text, &env::vars_os().collect()).ok_or("its variable holds no absolute path")?;
+    let mut path = PathBuf::new();
+    for part in base.join(located).components() {
+        match part {
+            Component::ParentDir => drop(path.pop()),
+            part => path.push(part),
+        }
+    }
+    path.into_os_string().into_string().map_err(|_| "its path is not UTF-8; name a folder above it")
+}
