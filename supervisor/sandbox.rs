@@ -46,7 +46,7 @@ impl Work {
                 "root has no special rights in the sandbox, and this tree is another user's; run as its owner",
             );
         }
-        let rules = Rules { read, write, hide, read_only, binds: Vec::new(), temp: folder.into() };
+        let rules = Rules { read, write, hide, read_only, temp: folder.into(), ..Rules::default() };
         let timeout = settings.timeout.map(std::time::Duration::from_secs);
         let job = Job { argv: argv.into(), env: environment.vars, cwd: cwd.into(), tier, rules, timeout };
         Ok(Self { job, stdout_to_stderr: false, _scratch: scratch })

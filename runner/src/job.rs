@@ -6,7 +6,7 @@ use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
 
-use crate::Tier;
+use crate::{Network, Tier};
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Job {
@@ -41,6 +41,7 @@ pub struct Rules {
     /// An existing private folder, which is writable.
     #[serde(with = "path")]
     pub temp: PathBuf,
+    pub network: Network,
 }
 
 /// Shows `from` at `to`, whatever other rule names `to`.
@@ -66,6 +67,8 @@ pub struct Outcome {
     pub exit: Exit,
     /// What the sandbox did not stop, in plain sentences.
     pub gaps: Vec<String>,
+    /// Those of `Network::host_ports` that the command connected to.
+    pub ports_reached: Vec<u16>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -99,7 +102,7 @@ mod path {
     }
 }
 
-mod paths {
+pub(crate) mod paths {
     use super::*;
 
     pub fn serialize<S: serde::Serializer>(paths: &[PathBuf], out: S) -> Result<S::Ok, S::Error> {

@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 use std::fs;
+use std::os::unix::fs::FileTypeExt;
 use std::path::{Component, Path, PathBuf};
 
 use crate::{Error, Result, Rules};
@@ -27,6 +28,8 @@ pub struct Layout {
     pub sources: BTreeMap<PathBuf, PathBuf>,
     /// The symlinks on the way to the grants.
     pub links: Links,
+    /// The host's socket files that may be connected to.
+    pub sockets: Vec<PathBuf>,
 }
 
 impl Layout {
@@ -55,6 +58,23 @@ impl Layout {
             wanted.insert(to.clone(), if bind.writable { Access::Write } else { Access::Read });
             layout.sources.insert(to, from);
             layout.links.extend(to_links);
+        }
+        for path in &rules.network.host_sockets {
+            let (real, links) = resolve(path)?;
+            let writable = |link: &PathBuf| link.ancestors().any(|above| wanted.get(above) == Some(&Access::Write));
+            let obstacle = if !real.metadata().is_ok_and(|meta| meta.file_type().is_socket()) {
+                "there is no socket there; start its server first"
+            } else if diverted(&links) || links.keys().any(writable) {
+                "the way to it is a symlink that the command could aim elsewhere; name the socket itself"
+            } else if hidden.contains(&real) {
+                "it is also hidden"
+            } else {
+                wanted.entry(real.clone()).or_insert(Access::Read);
+                layout.links.extend(links);
+                layout.sockets.push(real);
+                continue;
+            };
+            return Err(Error::Refused(format!("cannot grant the socket {path:?}: {obstacle}")));
         }
         for (path, access) in wanted {
             layout.add(path, access);

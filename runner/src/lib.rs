@@ -15,6 +15,7 @@ mod launcher;
 mod layout;
 #[cfg(target_os = "linux")]
 mod linux;
+mod network;
 mod running;
 mod tier;
 
@@ -25,6 +26,7 @@ pub use error::Error;
 pub use helper::enter_if_helper;
 pub use job::{Bind, Exit, Job, Options, Outcome, Rules};
 pub use launcher::Launcher;
+pub use network::{Network, Reach};
 pub use os::{ABI_CAP, confine_self, gaps};
 pub use running::{Running, spawn, spawn_with};
 pub use tier::{Tier, choose_tier};

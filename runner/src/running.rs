@@ -1,6 +1,7 @@
 //! The holder's side of a sandboxed command.
 
 use std::io;
+use std::net::TcpListener;
 use std::process::Child;
 
 use nix::sys::signal::{SaFlags, SigAction, SigHandler, SigSet, Signal, sigaction};
@@ -16,6 +17,7 @@ pub struct Running {
     /// Absent when the keeper is the launcher's child.
     keeper: Option<Child>,
     interrupts: Option<Interrupts>,
+    proxy: Option<TcpListener>,
 }
 
 /// Starts the job on our stdin, stdout, stderr and terminal. An error means that the command did not run.
@@ -53,10 +55,16 @@ fn start(order: &Order) -> Result<Running> {
 
 impl Running {
     pub(crate) fn begin(channel: Channel, keeper: Option<Child>, order: &Order) -> Result<Self> {
-        let running = Self { channel, keeper, interrupts: None };
+        let mut running = Self { channel, keeper, proxy: None, interrupts: None };
         running.channel.send(order).step("hand the command to the sandbox")?;
-        running.answer::<()>()?;
-        Ok(running)
+        let (started, mut fds) = running.channel.receive_with::<Result<()>>().map_err(|_| Error::KeeperLost)?;
+        running.proxy = fds.pop().map(TcpListener::from);
+        started.map(|()| running)
+    }
+
+    /// With `Reach::Proxy`, the listener at which the command's connections wait.
+    pub fn take_proxy(&mut self) -> Option<TcpListener> {
+        self.proxy.take()
     }
 
     /// Returns `Ok` only once every process that the command started is dead.

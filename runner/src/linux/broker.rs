@@ -22,6 +22,7 @@ use nix::sys::stat::fstat;
 use nix::sys::uio::{RemoteIoVec, process_vm_readv};
 use nix::unistd::{Pid, getpgid};
 
+use super::doors::Doors;
 use super::listeners::{Listeners, Target, field};
 use super::{family, sys};
 use crate::channel::retry;
@@ -37,11 +38,13 @@ enum Verdict {
 struct Broker {
     filter: OwnedFd,
     listeners: Listeners,
+    doors: Arc<Doors>,
 }
 
 /// Answers the filter's questions on other threads, for as long as it has processes.
-pub fn start(filter: OwnedFd) -> crate::Result<()> {
-    let broker = Arc::new(Broker { filter, listeners: Listeners::default() });
+pub fn start(filter: OwnedFd, doors: Arc<Doors>, proxy: Option<BorrowedFd>) -> crate::Result<()> {
+    let broker = Arc::new(Broker { filter, listeners: Listeners::default(), doors });
+    proxy.map(|proxy| broker.listeners.adopt(proxy)).transpose().step("let connections reach the proxy")?;
     thread::Builder::new().spawn(move || broker.serve()).map(drop).step("start the connection broker")
 }
 
@@ -101,7 +104,7 @@ impl Broker {
     fn listen(&self, question: &seccomp_notif) -> nix::Result<Verdict> {
         let (socket, domain) = self.socket(question)?;
         // A server on every address must still not be reachable from the network.
-        if domain != libc::AF_UNIX && !on_loopback(socket.as_fd())? {
+        if domain != libc::AF_UNIX && !self.doors.is_open() && !on_loopback(socket.as_fd())? {
             setsockopt(&socket, sockopt::BindToDevice, &"lo".into())?;
         }
         self.listeners.adopt(socket.as_fd())?;
@@ -123,9 +126,12 @@ impl Broker {
                 let status = fstat(&file)?;
                 Target::File { device: status.st_dev, inode: status.st_ino }
             }
+            (libc::AF_INET | libc::AF_INET6, _) if self.doors.is_open() => {
+                return sys::connect(socket.as_fd(), &address).map(|()| Verdict::Done);
+            }
             _ => Target::Tcp(loopback(internet_address(&address)?).ok_or(Errno::ENETUNREACH)?),
         };
-        if !self.listeners.would_answer(&target)? {
+        if !self.doors.admit(&target) && !self.listeners.would_answer(&target)? {
             return Err(Errno::ECONNREFUSED);
         }
         sys::connect(socket.as_fd(), &address).map(|()| Verdict::Done)
@@ -174,8 +180,11 @@ fn read_address(question: &seccomp_notif) -> nix::Result<Vec<u8>> {
 fn open_socket_file(caller: Pid, name: &[u8]) -> nix::Result<File> {
     let name = Path::new(OsStr::from_bytes(name.split(|byte| *byte == 0).next().unwrap_or(name)));
     let process = Path::new("/proc").join(caller.to_string());
-    let path =
-        name.strip_prefix("/proc/self").map_or_else(|_| process.join("cwd").join(name), |rest| process.join(rest));
+    let path = match (name.strip_prefix("/proc/self"), name.strip_prefix("/")) {
+        (Ok(rest), _) => process.join(rest),
+        (_, Ok(rest)) => process.join("root").join(rest),
+        _ => process.join("cwd").join(name),
+    };
     let errno = |error: io::Error| Errno::from_raw(error.raw_os_error().unwrap_or(libc::EINVAL));
     File::options().read(true).custom_flags(libc::O_PATH).open(path).map_err(errno)
 }

@@ -1,5 +1,6 @@
 //! The steps by which a process confines itself, in order.
 
+use std::ffi::OsString;
 use std::io::{self, Write};
 use std::os::fd::{AsFd, OwnedFd};
 use std::os::unix::process::CommandExt;
@@ -15,6 +16,7 @@ use nix::sys::socket::{AddressFamily, SockFlag, SockType, socket};
 use nix::unistd::{ForkResult, Gid, Pid, Uid, fork, setpgid, setsid};
 use serde::{Deserialize, Serialize};
 
+use super::doors::{self, Door};
 use super::files::FileRules;
 use super::plan::Plan;
 use super::{mounts, sys, syscalls};
@@ -22,15 +24,17 @@ use crate::channel::{Channel, Order, retry};
 use crate::error::Step;
 use crate::helper::quit;
 use crate::layout::Layout;
+use crate::network::point_at_proxy;
 use crate::{Error, Exit, Result, Tier};
 
-const NAMESPACES: i32 =
-    libc::CLONE_NEWUSER | libc::CLONE_NEWNS | libc::CLONE_NEWPID | libc::CLONE_NEWIPC | libc::CLONE_NEWNET;
+const NAMESPACES: i32 = libc::CLONE_NEWUSER | libc::CLONE_NEWNS | libc::CLONE_NEWPID | libc::CLONE_NEWIPC;
 
 /// What the sandbox's first processes tell the keeper.
 #[derive(Serialize, Deserialize)]
 pub enum Progress {
     Failed(Error),
+    /// Comes with its descriptor.
+    Door(Door),
     /// The command is confined and about to start. The broker's descriptor comes with this, if there is one.
     Ready,
     /// From init: how the command ended.
@@ -42,8 +46,9 @@ pub fn start(order: &Order, plan: Plan, layout: &Layout) -> Result<(Pid, Channel
     let (ours, keeper) = Channel::pair()?;
     let user = (Uid::effective(), Gid::effective());
     let child = if plan.tier == Tier::Namespaces {
+        let network = if plan.private_network() { libc::CLONE_NEWNET } else { 0 };
         // SAFETY: there is one thread, and init uses no pthreads.
-        unsafe { sys::fork_into(NAMESPACES) }.step("create the namespaces")?
+        unsafe { sys::fork_into(NAMESPACES | network) }.step("create the namespaces")?
     } else {
         split()?
     };
@@ -52,9 +57,18 @@ pub fn start(order: &Order, plan: Plan, layout: &Layout) -> Result<(Pid, Channel
     }
     // If the keeper died before this line, sending it `Ready` fails and nothing runs.
     drop(ours);
+    let mut env = order.job.env.clone();
     let confined = prctl::set_pdeathsig(Signal::SIGKILL).step("tie the sandbox to its keeper").and_then(|()| {
         if plan.tier == Tier::Namespaces {
-            furnish_namespaces(user, order, layout)?;
+            furnish_namespaces(user, order, plan, layout)?;
+        }
+        if let Some(proxy) = doors::make(&order.job.rules.network, plan, &keeper)? {
+            point_at_proxy(&mut env, proxy);
+        }
+        if plan.tier == Tier::Namespaces {
+            if plan.private_network() && !order.job.rules.network.published_ports.is_empty() {
+                start_dialler(&keeper)?;
+            }
             if let Some(command) = split()? {
                 be_init(command, &keeper);
             }
@@ -71,7 +85,7 @@ pub fn start(order: &Order, plan: Plan, layout: &Layout) -> Result<(Pid, Channel
     quit(match (ready, order.rehearsal) {
         (false, _) => 1,
         (true, true) => 0,
-        (true, false) => execute(order),
+        (true, false) => execute(order, env),
     })
 }
 
@@ -83,14 +97,24 @@ fn split() -> Result<Option<Pid>> {
     })
 }
 
-fn furnish_namespaces((user, group): (Uid, Gid), order: &Order, layout: &Layout) -> Result<()> {
+fn start_dialler(keeper: &Channel) -> Result<()> {
+    let (keepers, diallers) = Channel::pair()?;
+    if split()?.is_none() {
+        doors::be_dialler(&diallers);
+    }
+    keeper.send_with(&Progress::Door(Door::Dialler), &[keepers.as_fd()]).step("publish ports")
+}
+
+fn furnish_namespaces((user, group): (Uid, Gid), order: &Order, plan: Plan, layout: &Layout) -> Result<()> {
     fs::write("/proc/self/setgroups", "deny")
         .and_then(|()| fs::write("/proc/self/uid_map", format!("{user} {user} 1")))
         .and_then(|()| fs::write("/proc/self/gid_map", format!("{group} {group} 1")))
         .step("map the user into the namespace")?;
-    socket(AddressFamily::Inet, SockType::Datagram, SockFlag::SOCK_CLOEXEC, None)
-        .and_then(|socket| sys::raise_loopback(socket.as_fd()))
-        .step("bring up the private loopback interface")?;
+    if plan.private_network() {
+        socket(AddressFamily::Inet, SockType::Datagram, SockFlag::SOCK_CLOEXEC, None)
+            .and_then(|socket| sys::raise_loopback(socket.as_fd()))
+            .step("bring up the private loopback interface")?;
+    }
     mounts::enter(layout, &order.job.rules.read_only)
 }
 
@@ -123,17 +147,20 @@ fn confine_command(order: &Order, plan: Plan, layout: &Layout) -> Result<Option<
     files.enforce()?;
     match sys::install_filter(&syscalls::for_command(plan), plan.broker) {
         // A process can have one broker, and an outer sandbox has taken that place.
-        Err(Errno::EBUSY) => sys::install_filter(&syscalls::for_command(plan.without_broker()), false),
+        Err(Errno::EBUSY) => {
+            let plan = plan.without_broker().with_network(&order.job.rules.network)?;
+            sys::install_filter(&syscalls::for_command(plan), false)
+        }
         installed => installed,
     }
     .step("install the seccomp filter")
 }
 
 /// Returns only if the command cannot start.
-fn execute(order: &Order) -> i32 {
+fn execute(order: &Order, env: Vec<(OsString, OsString)>) -> i32 {
     let Some((program, arguments)) = order.job.argv.split_first() else { return 127 };
     let _ = SigSet::empty().thread_set_mask();
-    let error = Command::new(program).args(arguments).env_clear().envs(order.job.env.iter().cloned()).exec();
+    let error = Command::new(program).args(arguments).env_clear().envs(env).exec();
     let advice = match error.kind() {
         io::ErrorKind::NotFound | io::ErrorKind::PermissionDenied if order.job.tier != Tier::Off => {
             "; check that it is installed, executable, and in the tree or a folder on PATH"

@@ -53,6 +53,9 @@ impl FileRules {
         rules.allow("/", READ)?;
         rules.allow("/dev", DEVICE)?;
         let writable = layout.entries.iter().filter(|(_, access)| **access == Access::Write);
+        for socket in &layout.sockets {
+            rules.allow(socket, AccessFs::ResolveUnix.into())?;
+        }
         for path in writable.map(|(path, _)| path.as_path()).chain(["/tmp", "/dev/shm"].map(Path::new)) {
             rules.allow(path, WRITE)?;
         }
@@ -64,6 +67,9 @@ impl FileRules {
     pub fn alone(plan: Plan, layout: &Layout) -> Result<Self> {
         let mut rules = Self::new(plan)?;
         rules.allow("/proc", READ)?;
+        for socket in &layout.sockets {
+            rules.allow(socket, AccessFs::ResolveUnix.into())?;
+        }
         for device in DEVICES.into_iter().chain(["/dev/ptmx", "/dev/pts"]) {
             rules.allow(device, DEVICE)?;
         }

@@ -1,9 +1,10 @@
 //! The process just outside a sandbox, which starts it, watches it and empties it.
 
 use std::fs::{self, Permissions};
-use std::os::fd::AsFd;
+use std::os::fd::{AsFd, OwnedFd};
 use std::os::unix::fs::PermissionsExt;
 use std::path::Path;
+use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use nix::errno::Errno;
@@ -13,6 +14,7 @@ use nix::sys::signal::{SigHandler, SigSet, Signal, signal};
 use nix::sys::signalfd::{SfdFlags, SignalFd};
 use nix::unistd::{Pid, setpgid};
 
+use super::doors::{self, Door, Doors};
 use super::enter::{self, Progress};
 use super::plan::Plan;
 use super::{broker, family, sys};
@@ -30,12 +32,18 @@ pub fn keep(holder: Channel) -> ! {
     let _ = SigSet::all().thread_block();
     let Ok(order) = holder.receive::<Order>() else { quit(1) };
     let mut started = false;
-    let outcome = Sandbox::start(&order).and_then(|sandbox| {
+    let mut doors = None;
+    let outcome = Sandbox::start(&order).and_then(|mut sandbox| {
         started = true;
-        holder.send(&Result::Ok(())).step("answer the supervisor")?;
+        doors = Some(Arc::clone(&sandbox.doors));
+        let proxy = sandbox.proxy.take();
+        holder.send_with(&Result::Ok(()), proxy.as_ref().map(AsFd::as_fd).as_slice()).step("answer the supervisor")?;
+        drop(proxy);
         sandbox.watch(&holder, order.job.timeout)
     });
     let outcome = family::end().and(outcome);
+    let ports_reached = doors.map(|doors| doors.close()).unwrap_or_default();
+    let outcome = outcome.map(|outcome| Outcome { ports_reached, ..outcome });
     if started && order.options.remove_temp {
         remove(&order.job.rules.temp);
     }
@@ -49,6 +57,8 @@ struct Sandbox {
     first: Pid,
     progress: Channel,
     gaps: Vec<String>,
+    doors: Arc<Doors>,
+    proxy: Option<OwnedFd>,
 }
 
 impl Sandbox {
@@ -63,21 +73,33 @@ impl Sandbox {
         // SAFETY: no handler is installed. An inherited SIG_IGN would have the kernel discard exit statuses.
         unsafe { signal(Signal::SIGCHLD, SigHandler::SigDfl) }.step("watch child processes")?;
         prctl::set_child_subreaper(true).step("adopt orphaned processes")?;
-        let mut plan = Plan::new(tier)?;
+        let network = &order.job.rules.network;
+        let mut plan = Plan::new(tier)?.with_network(network)?;
         let layout = Layout::of(&order.job.rules)?;
+        let doors = Doors::new(network, &layout)?;
+        let mut published = doors::reserve(network, plan)?;
         let (first, progress) = enter::start(order, plan, &layout)?;
         // The command stays in the holder's process group, for job control. Killing that group must spare the keeper.
         setpgid(Pid::from_raw(0), Pid::from_raw(0)).step("leave the process group")?;
 
-        match progress.receive_with() {
-            Ok((Progress::Ready, mut fds)) => match fds.pop() {
-                Some(filter) => broker::start(filter)?,
-                None => plan = plan.without_broker(),
-            },
-            Ok((Progress::Failed(error), _)) => return Err(error),
-            _ => return Err(Error::Refused("the sandbox was killed while it was being set up".into())),
+        let mut proxy = None;
+        let filter = loop {
+            match progress.receive_with().map(|(message, mut fds)| (message, fds.pop())) {
+                Ok((Progress::Door(Door::Proxy), listener)) => proxy = listener,
+                Ok((Progress::Door(Door::HostPort(port)), Some(listener))) => doors.lead_to_host(port, listener)?,
+                Ok((Progress::Door(Door::Dialler), Some(channel))) => {
+                    doors.publish(std::mem::take(&mut published), channel.into())?;
+                }
+                Ok((Progress::Ready, filter)) => break filter,
+                Ok((Progress::Failed(error), _)) => return Err(error),
+                _ => return Err(Error::Refused("the sandbox was killed while it was being set up".into())),
+            }
+        };
+        match filter {
+            Some(filter) => broker::start(filter, Arc::clone(&doors), proxy.as_ref().map(AsFd::as_fd))?,
+            None => plan = plan.without_broker(),
         }
-        Ok(Self { tier, first, progress, gaps: plan.gaps() })
+        Ok(Self { tier, first, progress, doors, proxy, gaps: plan.gaps() })
     }
 
     /// Returns when the command has ended or must be ended.
@@ -102,7 +124,7 @@ impl Sandbox {
                 (timed_out, deadline) = (true, Some(Instant::now() + GRACE));
             }
         };
-        Ok(Outcome { exit, gaps: self.gaps })
+        Ok(Outcome { exit, gaps: self.gaps, ports_reached: Vec::new() })
     }
 
     fn exit_of_command(&self, first: Exit) -> Exit {

@@ -6,7 +6,7 @@ use nix::unistd::getpid;
 
 use super::sys;
 use crate::error::Step;
-use crate::{Error, Result, Tier};
+use crate::{Error, Network, Reach, Result, Tier};
 
 /// Lowers the Landlock ABI in use, to imitate an older kernel. The gaps say so.
 pub const ABI_CAP: &str = "CDIR_MAX_LANDLOCK_ABI";
@@ -20,12 +20,14 @@ pub struct Plan {
     capped: bool,
     /// Whether the keeper can judge system calls for the command.
     pub broker: bool,
+    /// Whether the command is on the host's network.
+    pub open: bool,
 }
 
 impl Plan {
     pub fn new(tier: Tier) -> Result<Self> {
         let needed = match tier {
-            Tier::Off => return Ok(Self { tier, abi: 0, capped: false, broker: false }),
+            Tier::Off => return Ok(Self { tier, abi: 0, capped: false, broker: false, open: false }),
             // Before 2 no file can move between folders. Before 3 only a read-only mount stops truncation.
             Tier::Namespaces => 2,
             Tier::Landlock => 3,
@@ -39,9 +41,36 @@ impl Plan {
         if abi < needed {
             return Err(Error::Refused(format!("Landlock ABI {needed} is needed, and this is ABI {abi}")));
         }
-        let mut plan = Self { tier, abi, capped: abi < offered, broker: false };
+        let mut plan = Self { tier, abi, capped: abi < offered, broker: false, open: false };
         plan.broker = if tier == Tier::Landlock { can_borrow_sockets() } else { !plan.scopes_signals() };
         Ok(plan)
+    }
+
+    /// Fails if this plan cannot give `network` and nothing more.
+    pub fn with_network(self, network: &Network) -> Result<Self> {
+        let plan = Self { open: network.reach == Reach::Open, ..self };
+        if plan.checks_connections() && *network != Network::default() && !(plan.broker && can_borrow_sockets()) {
+            return Err(Error::Refused(format!(
+                "the {} sandbox cannot grant a network, port or socket here, because it cannot check connections \
+                 (pidfd_getfd is forbidden, or this is inside another sandbox); `cdir doctor` says what would help",
+                plan.tier
+            )));
+        }
+        Ok(plan)
+    }
+
+    pub fn private_network(self) -> bool {
+        self.tier == Tier::Namespaces && !self.open
+    }
+
+    /// Whether only the broker can keep the host's sockets out of reach.
+    pub fn checks_connections(self) -> bool {
+        match self.tier {
+            // Abstract sockets belong to the network namespace.
+            Tier::Namespaces => self.open && !self.scopes_signals(),
+            Tier::Landlock => !(self.open && self.scopes_socket_files()),
+            Tier::Off => false,
+        }
     }
 
     pub fn without_broker(self) -> Self {
@@ -76,8 +105,12 @@ impl Plan {
             (landlock, "Git's hooks and config can be written."),
             (landlock, "Your other processes can be listed and slowed down."),
             (landlock, "Shared memory and your other terminals can be opened."),
+            (self.open, "The network was open, this machine's own ports included, and nothing was recorded."),
             (landlock && self.broker, "Programs on this machine can connect to the command's servers."),
-            (landlock && !self.broker, "Connections cannot be checked here, so the command's own servers do not work."),
+            (
+                landlock && !self.broker && !self.open,
+                "Connections cannot be checked here, so the command's own servers do not work.",
+            ),
             (landlock && !self.broker && !self.scopes_signals(), "Your other processes can be signalled or killed."),
             (self.capped, &cap),
         ]

@@ -17,21 +17,27 @@ const IOCTL_SET_OWNER: [i32; 2] = [0x8901, 0x8902];
 
 pub fn for_command(plan: Plan) -> Vec<sock_filter> {
     let mut filter = base();
-    if plan.tier == Tier::Namespaces {
+    if plan.checks_connections() {
+        only_own_sockets(&mut filter, plan);
+    } else {
         // A network namespace does not contain every family: VSOCK reaches the hypervisor.
-        for family in [AF_UNIX, AF_INET, AF_INET6, AF_NETLINK] {
+        for family in [AF_UNIX, AF_INET, AF_INET6] {
             filter.when(SYS_socket, &[argument(0, family)], Allow);
         }
+        if plan.private_network() {
+            filter.when(SYS_socket, &[argument(0, AF_NETLINK)], Allow);
+        } else {
+            filter.when(SYS_socket, &[argument(0, AF_NETLINK), argument(2, NETLINK_ROUTE)], Allow);
+        }
         filter.always(&[SYS_socket], Fail(Errno::EAFNOSUPPORT));
+    }
+    if plan.tier == Tier::Namespaces {
         if !plan.scopes_signals() {
             // The process group is shared with the supervisor, across the PID namespace.
             filter.when(SYS_kill, &[argument(0, 0)], if plan.broker { AskBroker } else { Fail(Errno::EPERM) });
         }
-    } else {
-        only_own_sockets(&mut filter, plan);
-        if plan.broker && !plan.scopes_signals() {
-            only_own_signals(&mut filter);
-        }
+    } else if plan.broker && !plan.scopes_signals() {
+        only_own_signals(&mut filter);
     }
     filter.finish()
 }
@@ -72,6 +78,9 @@ fn only_own_sockets(filter: &mut Filter, plan: Plan) {
         }
     }
     for family in [AF_INET, AF_INET6] {
+        if plan.open {
+            filter.when(SYS_socket, &[argument(0, family)], Allow);
+        }
         for protocol in [0, IPPROTO_TCP] {
             let tcp = [argument(0, family), masked(1, SOCKET_TYPE, SOCK_STREAM), argument(2, protocol)];
             filter.when(SYS_socket, &tcp, Allow);
