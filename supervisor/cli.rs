@@ -58,6 +58,9 @@ pub enum Command {
     /// Run a command in the sandbox, with no lock and no verdict; it exits as the command does
     #[command(after_help = "Example:\n  cdir sandbox -- cargo test")]
     Sandbox(SandboxArgs),
+    /// Say which sandbox this machine gets, what it does not stop, and what would help
+    #[command(after_help = "Example:\n  cdir doctor --json")]
+    Doctor(DoctorArgs),
     /// Say what a finding's code means and what to do about it
     #[command(after_help = "Example:\n  cdir explain SKIPPED_TEST_ADDED")]
     Explain {
@@ -217,7 +220,7 @@ pub struct ReportArgs {
 
 #[derive(Debug, Args)]
 pub struct SandboxArgs {
-    /// The sandbox tier: namespaces, landlock or off [default: the strongest that works here]
+    /// The sandbox tier: namespaces, landlock, seatbelt or off [default: the strongest that works here]
     #[arg(long, value_name = "TIER", env = "CDIR_SANDBOX")]
     pub sandbox: Option<cdir_runner::Tier>,
     /// The command; it runs in the current folder, without a shell
@@ -227,13 +230,23 @@ pub struct SandboxArgs {
     pub grants: GrantFlags,
 }
 
+#[derive(Debug, Args)]
+pub struct DoctorArgs {
+    /// Print JSON
+    #[arg(long)]
+    pub json: bool,
+    /// The sandbox tier to judge [default: the strongest that works here]
+    #[arg(long, value_name = "TIER", env = "CDIR_SANDBOX")]
+    pub sandbox: Option<cdir_runner::Tier>,
+}
+
 /// The flags of every command that ends in a report.
 #[derive(Debug, Args)]
 pub struct Judging {
     /// How to print the report
     #[arg(long, value_enum, default_value_t)]
     pub format: Format,
-    /// The sandbox tier: namespaces, landlock or off [default: the strongest that works here]
+    /// The sandbox tier: namespaces, landlock, seatbelt or off [default: the strongest that works here]
     #[arg(long, value_name = "TIER", env = "CDIR_SANDBOX")]
     pub sandbox: Option<cdir_runner::Tier>,
 }

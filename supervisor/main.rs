@@ -2,6 +2,7 @@
 
 mod cli;
 mod demo;
+mod doctor;
 mod explain;
 mod grants;
 mod init;
@@ -38,6 +39,7 @@ fn dispatch(cli: Cli) -> anyhow::Result<ExitCode> {
     let project = || Project::find(cli.root.as_deref());
     match cli.command {
         Command::Sandbox(args) => sandbox::command(&project()?, &args),
+        Command::Doctor(args) => doctor::command(project().ok().as_ref(), &args),
         Command::Run(args) => run::run(&project()?, &args),
         Command::Verify(args) => run::verify(&project()?, &args),
         Command::Report(args) => run::report(&project()?, &args),

@@ -35,9 +35,7 @@ impl Oracle {
 
     fn open(open: Open) -> Result<Self> {
         let (socket, theirs) = UnixStream::pair()?;
-        // The file at the binary's path may lie in the tree, where the work can replace it.
-        let binary = if cfg!(target_os = "linux") { "/proc/self/exe".into() } else { std::env::current_exe()? };
-        let process = Command::new(binary)
+        let process = Command::new(cdir_runner::own_program()?)
             .arg0("cdir")
             .arg(ROLE)
             .stdin(OwnedFd::from(theirs))

@@ -75,7 +75,8 @@ pub fn command(project: &Project, args: &SandboxArgs) -> anyhow::Result<ExitCode
     let here = env::current_dir().ok().filter(|here| here.starts_with(&project.tree));
     let cwd = here.as_deref().unwrap_or(&project.root);
     let settings = args.grants.layers(project, None)?.merged();
-    let mut work = Work::prepare(project, args.sandbox.unwrap_or(Tier::Namespaces), &settings, &args.command, cwd)?;
+    let mut work =
+        Work::prepare(project, args.sandbox.unwrap_or(cdir_runner::TIERS[0]), &settings, &args.command, cwd)?;
     let running = match work.start() {
         Ok(running) => running,
         // A trial costs as much as a start, so it is made only now, to tell a missing tier from a bad rule.

@@ -4,6 +4,7 @@ mod approving;
 mod demo;
 mod drafting;
 mod explain;
+mod hosts;
 mod init;
 mod integrity;
 mod mirror;

@@ -40,7 +40,7 @@ pub fn confine(Open { project, tier }: Open) -> Result<Confined> {
 
     let Some(tier) = tier else {
         // Approving reads nothing that the work wrote, so it need not fail on a machine without a sandbox.
-        let _ = cdir_runner::confine_self(Tier::Landlock, &[], &[state]);
+        let _ = cdir_runner::confine_self(cdir_runner::TIERS[0], &[], &[state]);
         return Ok(Confined { project, users_ignores: Vec::new(), prober: None });
     };
     let tier: Tier = tier.parse().map_err(|error| anyhow!("{error}"))?;

@@ -56,14 +56,7 @@ impl Prober {
         Self { launcher, tier, gaps, grants, mirror, store }
     }
 
-    pub fn run(&mut self, probe: Probe) -> Result<Probed> {
-        self.mirror.bring_to(&self.store, probe.layers, probe.code)?;
-        let probed = self.execute(&self.job(&probe))?;
-        self.finish(probe.code)?;
-        Ok(probed)
-    }
-
-    /// Also reads the results test by test; there are none if the command reached no known runner.
+    /// Reads the results test by test; there are none if the command reached no known runner.
     /// `result_files` are JUnit XML or TAP files that it writes, from the project's root, with `*` in the last part.
     pub fn run_tests(
         &mut self,

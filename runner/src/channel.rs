@@ -16,6 +16,12 @@ use crate::{Job, Options, Result};
 /// Far above what the kernel allows for arguments and environment together.
 const MAX_MESSAGE: u32 = 64 << 20;
 
+#[cfg(target_os = "linux")]
+const RECEIVING: MsgFlags = MsgFlags::MSG_CMSG_CLOEXEC;
+/// macOS has no such flag. Its keeper marks every descriptor before it starts the command.
+#[cfg(not(target_os = "linux"))]
+const RECEIVING: MsgFlags = MsgFlags::empty();
+
 /// What a holder asks of a keeper. The keeper answers with a `Result<()>` once the sandbox stands, and with a
 /// `Result<Outcome>` once it is empty.
 #[derive(Serialize, Deserialize)]
@@ -63,7 +69,7 @@ impl Channel {
         let mut fds = Vec::new();
         let received = retry(|| {
             let mut parts = [IoSliceMut::new(&mut length)];
-            let head = recvmsg::<()>(self.0.as_raw_fd(), &mut parts, Some(&mut space), MsgFlags::MSG_CMSG_CLOEXEC)?;
+            let head = recvmsg::<()>(self.0.as_raw_fd(), &mut parts, Some(&mut space), RECEIVING)?;
             for control in head.cmsgs()? {
                 if let ControlMessageOwned::ScmRights(raw) = control {
                     // SAFETY: the kernel has just made these descriptors for this call, so nothing else owns them.

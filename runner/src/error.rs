@@ -12,11 +12,8 @@ pub enum Error {
     Step { step: String, cause: String },
     #[error("the {tier} sandbox does not work here ({reason}); choose another with --sandbox")]
     Unavailable { tier: Tier, reason: String },
-    #[error(
-        "no sandbox works here (namespaces: {namespaces}; landlock: {landlock}); \
-         use Linux 6.2 or later with Landlock on, or run unprotected with --sandbox off"
-    )]
-    NoTier { namespaces: String, landlock: String },
+    #[error("no sandbox works here ({0}); `cdir doctor` says what would help, and --sandbox off runs unprotected")]
+    NoTier(String),
     #[error("{0}")]
     Refused(String),
     #[error("the process that watches the sandbox was killed, so parts of the command may still be running")]

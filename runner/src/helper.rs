@@ -1,8 +1,12 @@
 //! Starts this program again as a keeper or a launcher, and takes up that role on the other side.
 
+use std::fs::{self, Permissions};
 use std::os::fd::{AsFd, AsRawFd, FromRawFd, OwnedFd, RawFd};
+use std::os::unix::fs::PermissionsExt;
 use std::os::unix::process::CommandExt;
+use std::path::Path;
 use std::process::{self, Child, Command};
+use std::time::Duration;
 use std::{env, io};
 
 use nix::errno::Errno;
@@ -10,6 +14,9 @@ use nix::errno::Errno;
 use crate::channel::Channel;
 use crate::error::Step;
 use crate::{Result, launcher, os};
+
+/// How long processes have between SIGTERM and SIGKILL.
+pub const GRACE: Duration = Duration::from_secs(3);
 
 pub const KEEPER: &str = "--internal-keeper";
 pub const LAUNCHER: &str = "--internal-launcher";
@@ -34,7 +41,7 @@ pub fn enter_if_helper() {
 pub fn start(role: &str, prepare: impl FnOnce(&mut Command)) -> Result<(Channel, Child)> {
     let (ours, theirs) = Channel::pair()?;
     let fd = theirs.as_fd().as_raw_fd();
-    let mut command = Command::new(os::OWN_PROGRAM);
+    let mut command = Command::new(os::own_program().step("find cdir's own program")?);
     command.arg0("cdir").arg(role).arg(fd.to_string()).current_dir("/");
     prepare(&mut command);
     // SAFETY: the closure makes one async-signal-safe call, and allocates nothing.
@@ -52,4 +59,19 @@ fn set_flags(fd: RawFd, flags: i32) -> io::Result<()> {
 pub fn quit(code: i32) -> ! {
     // SAFETY: `_exit` has no preconditions.
     unsafe { libc::_exit(code) }
+}
+
+/// Deletes a folder, including the read-only folders that tools such as Go leave in it.
+pub fn remove_folder(folder: &Path) {
+    if fs::remove_dir_all(folder).is_ok() {
+        return;
+    }
+    let mut pending = vec![folder.to_owned()];
+    while let Some(path) = pending.pop() {
+        if path.symlink_metadata().is_ok_and(|meta| meta.is_dir()) {
+            let _ = fs::set_permissions(&path, Permissions::from_mode(0o700));
+            pending.extend(fs::read_dir(&path).into_iter().flatten().flatten().map(|entry| entry.path()));
+        }
+    }
+    let _ = fs::remove_dir_all(folder);
 }

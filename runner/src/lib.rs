@@ -15,20 +15,29 @@ mod launcher;
 mod layout;
 #[cfg(target_os = "linux")]
 mod linux;
+#[cfg(target_os = "macos")]
+mod macos;
 mod network;
 mod running;
+#[cfg(any(test, target_os = "macos"))]
+mod seatbelt;
 mod tier;
 
 #[cfg(target_os = "linux")]
 use linux as os;
+#[cfg(target_os = "macos")]
+use macos as os;
 
 pub use error::Error;
 pub use helper::enter_if_helper;
 pub use job::{Bind, Exit, Job, Options, Outcome, Rules};
 pub use launcher::Launcher;
 pub use network::{Network, Reach};
-pub use os::{ABI_CAP, confine_self, gaps};
+pub use os::{TIERS, confine_self, gaps, mechanisms, own_program};
 pub use running::{Running, spawn, spawn_with};
-pub use tier::{Tier, choose_tier};
+pub use tier::{Mechanism, Tier, choose_tier};
+
+/// Lowers the Landlock ABI in use, to imitate an older kernel. The gaps say so.
+pub const ABI_CAP: &str = "CDIR_MAX_LANDLOCK_ABI";
 
 pub type Result<T> = std::result::Result<T, Error>;

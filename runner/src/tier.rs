@@ -6,21 +6,33 @@ use std::str::FromStr;
 use serde::{Deserialize, Serialize};
 
 use crate::running::rehearse;
-use crate::{Error, Result};
+use crate::{Error, Result, TIERS};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
 pub enum Tier {
     Namespaces,
     Landlock,
+    Seatbelt,
     Off,
 }
+
+/// One feature of the system that a tier needs: a detail if it works, the cause if not.
+pub struct Mechanism {
+    pub name: &'static str,
+    pub outcome: std::result::Result<String, String>,
+}
+
+pub(crate) const OFF: &str = "The sandbox was off: nothing was prevented, and the baseline was not protected.";
+pub(crate) const HARD_LINKS: &str =
+    "A file hard-linked into the tree (as by pnpm or uv) can be changed through that link.";
 
 impl fmt::Display for Tier {
     fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
         out.pad(match self {
             Self::Namespaces => "namespaces",
             Self::Landlock => "landlock",
+            Self::Seatbelt => "seatbelt",
             Self::Off => "off",
         })
     }
@@ -30,10 +42,12 @@ impl FromStr for Tier {
     type Err = Error;
 
     fn from_str(name: &str) -> Result<Self> {
-        [Self::Namespaces, Self::Landlock, Self::Off]
+        [Self::Namespaces, Self::Landlock, Self::Seatbelt, Self::Off]
             .into_iter()
             .find(|tier| tier.to_string() == name)
-            .ok_or_else(|| Error::Refused(format!("{name:?} is not a sandbox tier; use namespaces, landlock or off")))
+            .ok_or_else(|| {
+                Error::Refused(format!("{name:?} is not a sandbox tier; use namespaces, landlock, seatbelt or off"))
+            })
     }
 }
 
@@ -44,7 +58,12 @@ pub fn choose_tier(forced: Option<Tier>) -> Result<Tier> {
     match forced {
         Some(Tier::Off) => Ok(Tier::Off),
         Some(tier) => attempt(tier).map_err(|reason| Error::Unavailable { tier, reason }),
-        None => attempt(Tier::Namespaces)
-            .or_else(|namespaces| attempt(Tier::Landlock).map_err(|landlock| Error::NoTier { namespaces, landlock })),
+        None => {
+            let mut reasons = Vec::new();
+            let mut working = TIERS
+                .iter()
+                .filter_map(|tier| attempt(*tier).map_err(|why| reasons.push(format!("{tier}: {why}"))).ok());
+            working.next().ok_or_else(|| Error::NoTier(reasons.join("; ")))
+        }
     }
 }

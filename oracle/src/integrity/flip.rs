@@ -121,7 +121,9 @@ impl Examination<'_> {
     fn candidates<'a>(&self, suspect: &'a Suspect, source: &str, run: &'a Run) -> Vec<Candidate<'a>> {
         let path = &suspect.path;
         let mut candidates = Vec::new();
-        for flip in syntax::flips(path, source, self.seed) {
+        let fixed = syntax::flips_of(path, source, self.seed, |name| suspect.fixed.iter().any(|fixed| fixed == name));
+        let others = syntax::flips_of(path, source, self.seed, |name| suspect.fixed.iter().all(|fixed| fixed != name));
+        for flip in fixed.into_iter().chain(others) {
             let cases = run.with(Outcome::Passed).filter(|test| test.is_defined_as(path, &flip.test));
             // Only a test that passed on the baseline can show there that a branch or a loop is reached.
             let test =
@@ -141,7 +143,7 @@ impl Examination<'_> {
         let Some(baseline) = self.setting.baseline.as_ref().filter(|_| self.before.passed(test)) else {
             return Ok(suspect.fixed.contains(&flip.test));
         };
-        let twins = syntax::flips(path, &suspect.source, self.seed).into_iter().filter(|twin| twin.test == flip.test);
+        let twins = syntax::flips_of(path, &suspect.source, self.seed, |name| name == flip.test).into_iter();
         for twin in twins
             .filter(|twin| twin.unconditional == flip.unconditional && (twin.unconditional || twin.line == flip.line))
             .take(1)

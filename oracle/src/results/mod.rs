@@ -41,8 +41,10 @@ struct Runner {
     environment: fn(&Path, &mut recording::Variables),
     /// The content of the plugin folder's `<name>.selection`.
     selection: fn(&Chosen, &Top) -> String,
-    read: fn(&[String], &Top) -> Vec<(TestId, Outcome)>,
+    read: fn(&[String], &Top) -> Reported,
 }
+
+type Reported = Vec<(TestId, Outcome)>;
 
 /// The same on every run of the same test: it holds no line number, hash, duration or absolute path.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]

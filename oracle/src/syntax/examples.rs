@@ -1,6 +1,6 @@
 //! What is found and flipped in small files of each language.
 
-use super::{Flip, flips, tests};
+use super::{Source, flips_of};
 
 fn flips_in(language: &str, body: &str, seed: u64) -> (String, Vec<Flip>) {
     let source = match language {
@@ -9,7 +9,7 @@ fn flips_in(language: &str, body: &str, seed: u64) -> (String, Vec<Flip>) {
         "rs" => format!("#[test]\nfn one() {{\n{body}\n}}\n"),
         _ => format!("package p\nfunc TestOne(t *testing.T) {{\n{body}\n}}\n"),
     };
-    let found = flips(&format!("a.{language}").as_str().into(), &source, seed);
+    let found = flips_of(&format!("a.{language}").as_str().into(), &source, seed, |_| true);
     (source, found)
 }
 
@@ -26,7 +26,8 @@ fn tests_are_found_by_their_innermost_name() {
         ("a.txt", "test('a', () => {})", &[]),
     ];
     for (path, source, names) in cases {
-        let found: Vec<String> = tests(&(*path).into(), source).into_iter().map(|test| test.name).collect();
+        let found: Vec<String> =
+            Source::new(&(*path).into(), source).unwrap().tests().into_iter().map(|test| test.name).collect();
         assert_eq!(found, *names, "{source}");
     }
 }
@@ -107,7 +108,7 @@ fn a_flip_that_may_rightly_survive_is_never_unconditional() {
     for (language, body) in cases {
         assert!(flips_in(language, body, 7).1.iter().all(|flip| !flip.unconditional), "{body}");
     }
-    assert_eq!(flips(&"a.rs".into(), "#[test] #[should_panic] fn a() { assert_eq!(f(), 1); }", 7), []);
+    assert_eq!(flips_of(&"a.rs".into(), "#[test] #[should_panic] fn a() { assert_eq!(f(), 1); }", 7, |_| true), []);
 }
 
 #[test]
@@ -125,7 +126,7 @@ fn the_wrong_value_depends_on_the_seed_and_is_never_the_right_one() {
 #[test]
 fn large_and_deep_files_give_few_flips() {
     let many: String = (0..200).map(|n| format!("def test_{n}():\n    assert f() == {n}\n")).collect();
-    assert_eq!(flips(&"a.py".into(), &many, 7).len(), 50);
+    assert_eq!(flips_of(&"a.py".into(), &many, 7, |_| true).len(), 50);
     let deep = format!("assert.equal(f(), {}1{});", "[".repeat(50_000), "]".repeat(50_000));
     assert_eq!(flips_in("js", &deep, 7).1, []);
 }

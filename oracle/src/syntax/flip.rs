@@ -33,11 +33,7 @@ struct Candidate {
 }
 
 /// Flips for the tests of a file: the best of each test first, then the second best, and so on.
-pub fn flips(path: &RepoPath, source: &str, seed: u64) -> Vec<Flip> {
-    flips_of(path, source, seed, |_| true)
-}
-
-/// Like [`flips`] for the tests whose name is `wanted`, so that others do not use up the limit.
+/// Only tests whose name is `wanted` count, so that others do not use up the limit.
 pub fn flips_of(path: &RepoPath, text: &str, seed: u64, wanted: impl Fn(&str) -> bool) -> Vec<Flip> {
     let Some(source) = Source::new(path, text) else { return Vec::new() };
     let tests = source.tests();

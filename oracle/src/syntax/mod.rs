@@ -17,8 +17,7 @@ use std::sync::LazyLock;
 use cdir_policies::RepoPath;
 use tree_sitter::{Parser, Tree};
 
-#[allow(unused_imports)]
-pub use flip::{Flip, flips, flips_of};
+pub use flip::{Flip, flips_of};
 pub use names::NAMES;
 pub use source::{Node, Source};
 
@@ -69,20 +68,6 @@ impl Language {
         parser.set_language(self.grammar()).expect("the grammars match the library's version");
         (source.len() <= LARGEST).then(|| parser.parse(source, None)).flatten()
     }
-}
-
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub struct TestCase {
-    /// The innermost title, or the function's name. A Go subtest counts as part of its function.
-    pub name: String,
-    /// From 1.
-    pub line: u32,
-}
-
-/// The tests in a file, in order. There are none in a file that cannot be parsed.
-pub fn tests(path: &RepoPath, source: &str) -> Vec<TestCase> {
-    let Some(source) = Source::new(path, source) else { return Vec::new() };
-    source.tests().into_iter().map(|test| TestCase { line: test.node.line(), name: test.name }).collect()
 }
 
 /// A test, with its place in the syntax tree.

@@ -141,7 +141,7 @@ fn confine_command(order: &Order, plan: Plan, layout: &Layout) -> Result<Option<
     let files = match plan.tier {
         Tier::Namespaces => FileRules::over_mounts(plan, layout)?,
         Tier::Landlock => FileRules::alone(plan, layout)?,
-        Tier::Off => return Ok(None),
+        Tier::Seatbelt | Tier::Off => return Ok(None),
     };
     keep_capabilities(&[])?;
     files.enforce()?;

@@ -1,9 +1,6 @@
 //! The process just outside a sandbox, which starts it, watches it and empties it.
 
-use std::fs::{self, Permissions};
 use std::os::fd::{AsFd, OwnedFd};
-use std::os::unix::fs::PermissionsExt;
-use std::path::Path;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
@@ -20,12 +17,9 @@ use super::plan::Plan;
 use super::{broker, family, sys};
 use crate::channel::{Channel, Order, retry};
 use crate::error::Step;
-use crate::helper::quit;
+use crate::helper::{GRACE, quit, remove_folder};
 use crate::layout::Layout;
 use crate::{Error, Exit, Outcome, Result, Tier};
-
-/// How long processes have between SIGTERM and SIGKILL.
-const GRACE: Duration = Duration::from_secs(3);
 
 pub fn keep(holder: Channel) -> ! {
     // Only SIGKILL may take the keeper from its post.
@@ -45,7 +39,7 @@ pub fn keep(holder: Channel) -> ! {
     let ports_reached = doors.map(|doors| doors.close()).unwrap_or_default();
     let outcome = outcome.map(|outcome| Outcome { ports_reached, ..outcome });
     if started && order.options.remove_temp {
-        remove(&order.job.rules.temp);
+        remove_folder(&order.job.rules.temp);
     }
     let _ = holder.send(&outcome);
     quit(0)
@@ -149,19 +143,4 @@ fn pause(holder: &Channel, deaths: &SignalFd, deadline: Option<Instant>) -> Resu
         return Err(Error::Refused("the command was cancelled".into()));
     }
     deaths.read_signal().map(drop).step("wait for the command")
-}
-
-/// Deletes a folder, including the read-only folders that tools such as Go leave in it.
-fn remove(folder: &Path) {
-    if fs::remove_dir_all(folder).is_ok() {
-        return;
-    }
-    let mut pending = vec![folder.to_owned()];
-    while let Some(path) = pending.pop() {
-        if path.symlink_metadata().is_ok_and(|meta| meta.is_dir()) {
-            let _ = fs::set_permissions(&path, Permissions::from_mode(0o700));
-            pending.extend(fs::read_dir(&path).into_iter().flatten().flatten().map(|entry| entry.path()));
-        }
-    }
-    let _ = fs::remove_dir_all(folder);
 }

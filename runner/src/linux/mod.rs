@@ -8,6 +8,7 @@ mod family;
 mod files;
 mod keeper;
 mod listeners;
+mod mechanisms;
 mod mounts;
 mod plan;
 mod sys;
@@ -15,10 +16,17 @@ mod syscalls;
 
 pub use enter::confine_self;
 pub use keeper::keep;
-pub use plan::{ABI_CAP, gaps};
+pub use plan::gaps;
+
+pub use mechanisms::mechanisms;
+
+/// Strongest first.
+pub const TIERS: &[crate::Tier] = &[crate::Tier::Namespaces, crate::Tier::Landlock];
 
 /// Still this very program, even if its file has since been replaced.
-pub const OWN_PROGRAM: &str = "/proc/self/exe";
+pub fn own_program() -> std::io::Result<std::path::PathBuf> {
+    Ok("/proc/self/exe".into())
+}
 
 /// The devices that every sandbox may read and write.
 const DEVICES: [&str; 6] = ["/dev/null", "/dev/zero", "/dev/full", "/dev/random", "/dev/urandom", "/dev/tty"];

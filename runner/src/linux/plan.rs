@@ -6,10 +6,8 @@ use nix::unistd::getpid;
 
 use super::sys;
 use crate::error::Step;
-use crate::{Error, Network, Reach, Result, Tier};
+use crate::{ABI_CAP, Error, Network, Reach, Result, Tier};
 
-/// Lowers the Landlock ABI in use, to imitate an older kernel. The gaps say so.
-pub const ABI_CAP: &str = "CDIR_MAX_LANDLOCK_ABI";
 /// The newest ABI whose rights are used here.
 const NEWEST_ABI: i32 = 9;
 
@@ -28,6 +26,7 @@ impl Plan {
     pub fn new(tier: Tier) -> Result<Self> {
         let needed = match tier {
             Tier::Off => return Ok(Self { tier, abi: 0, capped: false, broker: false, open: false }),
+            Tier::Seatbelt => return Err(Error::Refused("Seatbelt is part of macOS".into())),
             // Before 2 no file can move between folders. Before 3 only a read-only mount stops truncation.
             Tier::Namespaces => 2,
             Tier::Landlock => 3,
@@ -69,7 +68,7 @@ impl Plan {
             // Abstract sockets belong to the network namespace.
             Tier::Namespaces => self.open && !self.scopes_signals(),
             Tier::Landlock => !(self.open && self.scopes_socket_files()),
-            Tier::Off => false,
+            Tier::Seatbelt | Tier::Off => false,
         }
     }
 
@@ -92,11 +91,8 @@ impl Plan {
         let namespaces = self.tier == Tier::Namespaces;
         let cap = format!("{ABI_CAP} holds Landlock at ABI {}, below what this kernel offers.", self.abi);
         [
-            (self.tier == Tier::Off, "The sandbox was off: nothing was prevented, and the baseline was not protected."),
-            (
-                self.tier != Tier::Off,
-                "A file hard-linked into the tree (as by pnpm or uv) can be changed through that link.",
-            ),
+            (self.tier == Tier::Off, crate::tier::OFF),
+            (self.tier != Tier::Off, crate::tier::HARD_LINKS),
             (
                 namespaces && !self.scopes_socket_files(),
                 "A host program that listens on a socket file inside a granted folder can be reached.",
@@ -127,7 +123,7 @@ pub fn gaps(tier: Tier) -> Vec<String> {
 }
 
 /// Container profiles may refuse `pidfd_getfd`, and strict Yama modes refuse it even to a parent.
-fn can_borrow_sockets() -> bool {
+pub fn can_borrow_sockets() -> bool {
     let yama = fs::read_to_string("/proc/sys/kernel/yama/ptrace_scope").unwrap_or_default();
     !matches!(yama.trim(), "2" | "3") && sys::borrow_fd(getpid(), libc::STDERR_FILENO).is_ok()
 }
