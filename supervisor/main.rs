@@ -12,6 +12,7 @@ mod put_back;
 mod render;
 mod run;
 mod sandbox;
+mod terminal;
 
 use std::process::ExitCode;
 

@@ -3,6 +3,7 @@
 use std::process::ExitCode;
 
 use anyhow::Result;
+use cdir_policies::sandbox::Agent;
 use cdir_policies::{LockFile, LockId, Project, Status};
 use cdir_protocol::{Reply, Report, Request, Sandbox, Verdict};
 use cdir_runner::{Tier, choose_tier};
@@ -24,10 +25,13 @@ pub fn run(project: &Project, args: &RunArgs) -> Result<ExitCode> {
     warnings.iter().for_each(|warning| render::warn(warning));
 
     let mut attempt = || {
-        let settings = args.grants.layers(project, Some(&approved))?.merged();
-        let outcome = sandbox::run_work(project, tier, &settings, &args.command, args.judging.format == Format::Json)?;
+        let layers = args.grants.layers(project, Some(&approved))?;
+        Agent::check_source(project, &layers, &args.command)?;
+        let settings = layers.merged();
+        let (aftermath, outcome) =
+            sandbox::run_work(project, tier, &settings, &args.command, args.judging.format == Format::Json)?;
         let sandbox = Sandbox { tier: tier.to_string(), gaps: outcome.gaps };
-        oracle.tell(&Request::EndRun { exit_code: outcome.exit.status().into(), sandbox })?;
+        oracle.tell(&Request::EndRun { exit_code: outcome.exit.status().into(), aftermath, sandbox })?;
         put_back::control_files(&mut oracle)?;
         ask_verdict(&mut oracle, id, false, timeout_ms)
     };

@@ -9,17 +9,21 @@ use std::{env, io};
 
 use anyhow::Context;
 use cdir_policies::Project;
-use cdir_policies::sandbox::{Grants, Settings, environment};
-use cdir_runner::{Job, Options, Rules, Running, Tier};
+use cdir_policies::sandbox::{Agent, ConfigWatch, Grants, Settings, environment};
+use cdir_protocol::Aftermath;
+use cdir_runner::{Exit, Job, Options, Rules, Running, Tier};
 use tempfile::TempDir;
 
 use crate::cli::SandboxArgs;
 use crate::render;
+use crate::terminal::SavedTerminal;
 
 /// A command with the work's default grants, ready to start.
 pub struct Work {
     job: Job,
     stdout_to_stderr: bool,
+    agent_config: Option<ConfigWatch>,
+    _terminal: Option<SavedTerminal>,
     /// The sandbox's keeper deletes this too, in case we are killed.
     _scratch: TempDir,
 }
@@ -33,13 +37,17 @@ impl Work {
         argv: &[OsString],
         cwd: &Path,
     ) -> anyhow::Result<Self> {
+        let agent = Agent::choose(project, settings.agent.as_deref(), argv)?;
+        let settings = &agent.as_ref().map_or_else(|| settings.clone(), |agent| agent.widen(settings));
         let scratch = scratch(project).context("cannot create the sandbox's temp folder; check TMPDIR")?;
         let folder = scratch.path();
         let environment = environment(env::vars_os(), &folder.join("tmp"), &folder.join("cache"));
         if !environment.withheld.is_empty() {
             render::warn(&format!("withheld variables that look like secrets: {}", environment.withheld.join(", ")));
         }
-        let Grants { read, write, hide, read_only, notes } = Grants::for_work(project);
+        let mut grants = Grants::for_work(project);
+        let agent_config = agent.as_ref().map(|agent| agent.grant(project, &mut grants)).transpose()?;
+        let Grants { read, write, hide, read_only, notes } = grants;
         notes.iter().for_each(|note| render::warn(note));
         if nix::unistd::geteuid().is_root() && project.tree.metadata().is_ok_and(|tree| tree.uid() != 0) {
             render::warn(
@@ -48,8 +56,18 @@ impl Work {
         }
         let rules = Rules { read, write, hide, read_only, temp: folder.into(), ..Rules::default() };
         let timeout = settings.timeout.map(std::time::Duration::from_secs);
-        let job = Job { argv: argv.into(), env: environment.vars, cwd: cwd.into(), tier, rules, timeout };
-        Ok(Self { job, stdout_to_stderr: false, _scratch: scratch })
+        let mut job = Job { argv: argv.into(), env: environment.vars, cwd: cwd.into(), tier, rules, timeout };
+        if let Some(agent) = &agent {
+            agent.adapt(&mut job.argv, &mut job.env, tier != Tier::Off);
+        }
+        Ok(Self { job, stdout_to_stderr: false, agent_config, _terminal: SavedTerminal::save(), _scratch: scratch })
+    }
+
+    fn aftermath(&self, exit: Exit) -> Aftermath {
+        Aftermath {
+            timed_out: self.job.timeout.filter(|_| exit == Exit::TimedOut).map(|limit| limit.as_secs()),
+            agent_config: self.agent_config.as_ref().and_then(ConfigWatch::change),
+        }
     }
 
     /// Keep `self` until the command has ended.
@@ -65,9 +83,10 @@ pub fn run_work(
     settings: &Settings,
     argv: &[OsString],
     stdout_to_stderr: bool,
-) -> anyhow::Result<cdir_runner::Outcome> {
+) -> anyhow::Result<(Aftermath, cdir_runner::Outcome)> {
     let work = Work { stdout_to_stderr, ..Work::prepare(project, tier, settings, argv, &project.root)? };
-    Ok(work.start()?.wait()?)
+    let outcome = work.start()?.wait()?;
+    Ok((work.aftermath(outcome.exit), outcome))
 }
 
 /// `cdir sandbox`, which exits as the command did.
@@ -91,6 +110,9 @@ pub fn command(project: &Project, args: &SandboxArgs) -> anyhow::Result<ExitCode
         }
     };
     let outcome = running.wait()?;
+    let Aftermath { timed_out, agent_config } = work.aftermath(outcome.exit);
+    let timed_out = timed_out.map(|limit| format!("the command was ended after {limit}s; --timeout gives it longer"));
+    timed_out.iter().chain(&agent_config).for_each(|warning| render::warn(warning));
     // A tier's usual gaps are in the manual. Those of this run alone must not pass in silence.
     let weakened = work.job.tier == Tier::Off || env::var_os(cdir_runner::ABI_CAP).is_some();
     let usual = if weakened { Vec::new() } else { cdir_runner::gaps(work.job.tier) };

@@ -1,5 +1,6 @@
 //! End-to-end tests of the real binary, one file per behaviour.
 
+mod agents;
 mod approving;
 mod demo;
 mod drafting;
@@ -20,4 +21,5 @@ mod sandbox_sockets;
 mod sandbox_tools;
 mod scene;
 mod scope;
+mod terminals;
 mod usage;

@@ -2,7 +2,7 @@
 
 use anyhow::Result;
 use cdir_policies::{LockFile, Project, RepoPath};
-use cdir_protocol::{PutBack, Report, Sandbox};
+use cdir_protocol::{Aftermath, PutBack, Report, Sandbox};
 use serde::{Deserialize, Serialize};
 
 use crate::git::control;
@@ -22,6 +22,8 @@ pub struct Attempt {
     pub marks_before: Hash,
     /// `None` if the run was cut short.
     pub exit_code: Option<i32>,
+    #[serde(default)]
+    pub aftermath: Aftermath,
     /// `None` until the oracle has looked at the tree after the run.
     pub left: Option<Left>,
     /// The supervisor has put back `left.control_changed`.
@@ -61,6 +63,7 @@ impl Attempt {
             control_before: control::scan(store, project, tree.repositories())?.save(store)?,
             marks_before: marks(project, tree).save(store)?,
             exit_code: None,
+            aftermath: Aftermath::default(),
             left: None,
             restored: false,
             report: None,

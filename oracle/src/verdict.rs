@@ -38,7 +38,13 @@ pub fn report(Facts { case, baseline, attempts, digest, scope, checks, sandbox }
     }
     unanswered.extend(scope.blind_spots.into_iter().chain(checks.unanswered));
 
-    let violations = [scope.violations, checks.violations].concat();
+    let timed_out = bound.and_then(|attempt| attempt.aftermath.timed_out);
+    let agent_config = attempt.and_then(|attempt| attempt.aftermath.agent_config.as_ref());
+    let of_the_run = [
+        timed_out.map(|limit| format!("TIMEOUT: the command was ended after {limit}s; --timeout gives it longer")),
+        agent_config.map(|change| format!("PROTECTED: {change}")),
+    ];
+    let violations = [of_the_run.into_iter().flatten().collect(), scope.violations, checks.violations].concat();
     let verdict = if !violations.is_empty() || command_exit_code.is_some_and(|code| code != 0) {
         Verdict::Failed
     } else if !unanswered.is_empty() {

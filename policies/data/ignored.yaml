@@ -2,12 +2,15 @@
 
 # Test and lint tools create these unasked, and most ignore them on their own, so many a .gitignore lacks them.
 # They are treated as ignored in every repository. Written as gitignore patterns.
-selfIgnoring: ["**/__pycache__/*.pyc", .pytest_cache/, .mypy_cache/, .ruff_cache/, .hypothesis/]
+selfIgnoring: ["**/__pycache__/*.pyc", .pytest_cache/, .mypy_cache/, .ruff_cache/, .hypothesis/,
+  # So does aider.
+  .aider.chat.history.md, .aider.input.history, ".aider.tags.cache.v*/"]
 
 # Caches whose tools check them against the sources. Never copied; the mirror keeps its own.
 # A folder with a CACHEDIR.TAG is never copied either.
 caches: [target, __pycache__, .pytest_cache, .mypy_cache, .ruff_cache, .hypothesis, .tox, .nox, .cache, .vite,
-  .vite-temp, .vitest, .turbo, .parcel-cache, .gradle, .build, DerivedData, .zig-cache, .eslintcache]
+  .vite-temp, .vitest, .turbo, .parcel-cache, .gradle, .build, DerivedData, .zig-cache, .eslintcache,
+  ".aider.tags.cache.v*"]
 
 # Build output. Never copied; the mirror keeps its own until a source file is deleted, whose output would linger.
 outputs: [dist, build, out, _build, .next, .nuxt, .svelte-kit, coverage, htmlcov, .nyc_output, .coverage, .DS_Store,

@@ -3,6 +3,8 @@
 //! The work can write the tree and its git folders. So nothing read from those may widen a later run's grants to
 //! private data.
 
+mod agent_config;
+mod agents;
 mod git;
 mod layers;
 mod places;
@@ -12,6 +14,8 @@ mod variables;
 
 use std::path::PathBuf;
 
+pub use agent_config::ConfigWatch;
+pub use agents::{Agent, AgentError};
 pub use layers::{Layers, SettingError, Source, UserConfig};
 pub use settings::{NetworkMode, Settings, parse_duration, parse_port, parse_variable_name};
 pub use variables::{Environment, environment};

@@ -35,7 +35,7 @@ pub enum Request {
     /// Takes or reuses the baseline and opens an attempt. Gets [`Reply::Begun`].
     BeginRun { id: LockId, command: Vec<String>, allow_expand: bool, timeout_ms: Option<u64> },
     /// The work and all that it started have ended. Gets [`Reply::Done`].
-    EndRun { exit_code: i32, sandbox: Sandbox },
+    EndRun { exit_code: i32, aftermath: Aftermath, sandbox: Sandbox },
     /// Asks which of git's control files a run changed, be it this run or one that crashed. Gets [`Reply::PutBack`].
     ControlFiles,
     /// The supervisor has put them back. Gets [`Reply::Done`].
@@ -66,6 +66,15 @@ pub enum Reply {
     Report(Box<Report>),
     /// The request could not be met. The text says why and what to do.
     Refused(String),
+}
+
+/// What only the supervisor can see of a run. Each fails it.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub struct Aftermath {
+    /// The limit, in seconds, at which the work was ended.
+    pub timed_out: Option<u64>,
+    /// A sentence on the agent's config outside the tree, if that changed.
+    pub agent_config: Option<String>,
 }
 
 /// The text of a lock, with the repository's policy and checks at the moment of its approval.

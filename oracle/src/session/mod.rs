@@ -78,7 +78,9 @@ impl Session {
             Request::BeginRun { id, command, allow_expand, timeout_ms } => {
                 self.begin_run(id, command, allow_expand, timeout_ms, progress)
             }
-            Request::EndRun { exit_code, sandbox } => self.end_run(exit_code, sandbox).map(|()| Reply::Done),
+            Request::EndRun { exit_code, aftermath, sandbox } => {
+                self.end_run(exit_code, aftermath, sandbox).map(|()| Reply::Done)
+            }
             Request::ControlFiles => self.control_files().map(Reply::PutBack),
             Request::ControlFilesRestored => self.control_files_restored().map(|()| Reply::Done),
             Request::Judge { id, reuse, timeout_ms } => {

@@ -4,7 +4,7 @@ use std::thread;
 
 use anyhow::{Context, Result, ensure};
 use cdir_policies::LockId;
-use cdir_protocol::{PutBack, Reply, Sandbox};
+use cdir_protocol::{Aftermath, PutBack, Reply, Sandbox};
 use serde_json::json;
 
 use super::{Session, sandbox_of};
@@ -81,11 +81,12 @@ impl Session {
         Ok(())
     }
 
-    pub(super) fn end_run(&mut self, exit_code: i32, sandbox: Sandbox) -> Result<()> {
+    pub(super) fn end_run(&mut self, exit_code: i32, aftermath: Aftermath, sandbox: Sandbox) -> Result<()> {
         let attempt = self.store.latest_of_any_lock::<Attempt>()?;
         let mut attempt =
             attempt.filter(|row| Some(row.id) == self.attempt && row.left.is_none()).context("no run is open")?;
         (attempt.exit_code, attempt.sandbox) = (Some(exit_code), sandbox);
+        attempt.aftermath = aftermath;
         self.settle(&mut attempt)
     }
 

@@ -24,6 +24,7 @@ pub struct Files {
     pub git_file_keys: Vec<String>,
     pub git_control: Vec<String>,
     credentials: Vec<String>,
+    logins: Vec<String>,
 }
 
 pub static FILES: LazyLock<Files> = LazyLock::new(|| yaml::builtin(include_str!("../../data/sandbox-files.yaml")));
@@ -51,7 +52,7 @@ impl Places {
             state_home: project.state_home.clone(),
         };
         places.private = places.expand(&FILES.private).iter().filter_map(|path| path.canonicalize().ok()).collect();
-        for named in places.expand(&FILES.credentials) {
+        for named in [places.expand(&FILES.credentials), places.logins()].concat() {
             // A link into a repository of dotfiles leads to that repository's own content.
             let apart = |real: &PathBuf| !real.starts_with(&project.tree) || places.home_is_in(&project.tree);
             let real = named.canonicalize().ok().filter(|real| apart(real) && (real.is_file() || real.is_dir()));
@@ -63,6 +64,12 @@ impl Places {
     /// The credential stores that exist.
     pub fn credentials(&self) -> &[PathBuf] {
         &self.credentials
+    }
+
+    /// The agents' logins that exist. An agent could aim a symlink in its own folder, so the last step is not followed.
+    pub fn logins(&self) -> Vec<PathBuf> {
+        let files = self.expand(&FILES.logins).into_iter().filter(|file| !file.is_symlink());
+        files.filter_map(|file| file.canonicalize().ok()).collect()
     }
 
     /// The existing paths that these patterns name.

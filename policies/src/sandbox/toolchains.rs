@@ -38,7 +38,7 @@ fn is_installation(prefix: &Path) -> bool {
 /// The Python installation that a virtualenv links to.
 ///
 /// The work can write that link, so it counts only if it leads to an interpreter with its standard library.
-fn interpreter_behind(environment: &Path) -> Vec<PathBuf> {
+pub fn interpreter_behind(environment: &Path) -> Vec<PathBuf> {
     if !environment.join("pyvenv.cfg").is_file() {
         return Vec::new();
     }

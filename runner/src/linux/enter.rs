@@ -19,7 +19,7 @@ use serde::{Deserialize, Serialize};
 use super::doors::{self, Door};
 use super::files::FileRules;
 use super::plan::Plan;
-use super::{mounts, sys, syscalls};
+use super::{mounts, suspend, sys, syscalls};
 use crate::channel::{Channel, Order, retry};
 use crate::error::Step;
 use crate::helper::quit;
@@ -37,6 +37,8 @@ pub enum Progress {
     Door(Door),
     /// The command is confined and about to start. The broker's descriptor comes with this, if there is one.
     Ready,
+    /// From init: the command is suspended.
+    Stopped,
     /// From init: how the command ended.
     Ended(Exit),
 }
@@ -122,7 +124,13 @@ fn furnish_namespaces((user, group): (Uid, Gid), order: &Order, plan: Plan, layo
 fn be_init(command: Pid, keeper: &Channel) -> ! {
     // Signals for the command's process group are not for init.
     let _ = setpgid(Pid::from_raw(0), Pid::from_raw(0));
-    while let Ok(dead) = retry(|| sys::reap(true)) {
+    while let Ok(dead) = retry(|| sys::reap()) {
+        if dead.is_none() {
+            suspend::await_child();
+        }
+        if suspend::has_stopped(command) {
+            let _ = keeper.send(&Progress::Stopped);
+        }
         if let Some((_, exit)) = dead.filter(|(pid, _)| *pid == command) {
             let _ = keeper.send(&Progress::Ended(exit));
             break;

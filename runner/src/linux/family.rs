@@ -57,7 +57,7 @@ pub fn end() -> Result<()> {
 
 fn any_alive() -> Result<bool> {
     loop {
-        match sys::reap(false) {
+        match sys::reap() {
             Ok(Some(_)) => {}
             Err(Errno::ECHILD) => return Ok(false),
             other => return other.map(|_| true).step("wait for the command's processes"),

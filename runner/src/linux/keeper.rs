@@ -9,12 +9,12 @@ use nix::poll::{PollFd, PollFlags, PollTimeout, poll};
 use nix::sys::prctl;
 use nix::sys::signal::{SigHandler, SigSet, Signal, signal};
 use nix::sys::signalfd::{SfdFlags, SignalFd};
-use nix::unistd::{Pid, setpgid};
+use nix::unistd::{Pid, getpgrp, setpgid};
 
 use super::doors::{self, Door, Doors};
 use super::enter::{self, Progress};
 use super::plan::Plan;
-use super::{broker, family, sys};
+use super::{broker, family, suspend, sys};
 use crate::channel::{Channel, Order, retry};
 use crate::error::Step;
 use crate::helper::{GRACE, quit, remove_folder};
@@ -50,6 +50,10 @@ struct Sandbox {
     /// Init with namespaces, and otherwise the command.
     first: Pid,
     progress: Channel,
+    /// The holder's process group, if the command shares it.
+    job: Option<Pid>,
+    /// Init's last word.
+    ended: Option<Exit>,
     gaps: Vec<String>,
     doors: Arc<Doors>,
     proxy: Option<OwnedFd>,
@@ -73,6 +77,7 @@ impl Sandbox {
         let doors = Doors::new(network, &layout)?;
         let mut published = doors::reserve(network, plan)?;
         let (first, progress) = enter::start(order, plan, &layout)?;
+        let job = (!order.detach).then(getpgrp);
         // The command stays in the holder's process group, for job control. Killing that group must spare the keeper.
         setpgid(Pid::from_raw(0), Pid::from_raw(0)).step("leave the process group")?;
 
@@ -93,20 +98,25 @@ impl Sandbox {
             Some(filter) => broker::start(filter, Arc::clone(&doors), proxy.as_ref().map(AsFd::as_fd))?,
             None => plan = plan.without_broker(),
         }
-        Ok(Self { tier, first, progress, doors, proxy, gaps: plan.gaps() })
+        Ok(Self { tier, first, progress, doors, proxy, job, ended: None, gaps: plan.gaps() })
     }
 
     /// Returns when the command has ended or must be ended.
-    fn watch(self, holder: &Channel, timeout: Option<Duration>) -> Result<Outcome> {
+    fn watch(mut self, holder: &Channel, timeout: Option<Duration>) -> Result<Outcome> {
         let deaths = SignalFd::with_flags(&Signal::SIGCHLD.into(), SfdFlags::SFD_NONBLOCK | SfdFlags::SFD_CLOEXEC)
             .step("watch child processes")?;
         let mut deadline = timeout.and_then(|timeout| Instant::now().checked_add(timeout));
         let mut timed_out = false;
         let exit = loop {
-            match sys::reap(false) {
+            match sys::reap() {
                 Ok(Some((pid, exit))) if pid == self.first && !timed_out => break self.exit_of_command(exit),
                 Ok(Some(_)) => {}
-                Ok(None) => pause(holder, &deaths, deadline)?,
+                Ok(None) => {
+                    let init = (self.tier == Tier::Namespaces && self.ended.is_none()).then_some(&self.progress);
+                    let init_spoke = pause(holder, &deaths, init, deadline)?;
+                    let stopped = if init_spoke { self.hear_init() } else { suspend::has_stopped(self.first) };
+                    self.job.filter(|_| stopped).into_iter().for_each(suspend::suspend);
+                }
                 Err(Errno::ECHILD) if timed_out => break Exit::TimedOut,
                 Err(error) => return Err(error).step("wait for the command"),
             }
@@ -121,26 +131,35 @@ impl Sandbox {
         Ok(Outcome { exit, gaps: self.gaps, ports_reached: Vec::new() })
     }
 
-    fn exit_of_command(&self, first: Exit) -> Exit {
-        if self.tier != Tier::Namespaces {
-            return first;
+    fn exit_of_command(&mut self, first: Exit) -> Exit {
+        while self.tier == Tier::Namespaces && self.ended.is_none() {
+            self.hear_init();
         }
-        match self.progress.receive() {
-            Ok(Progress::Ended(exit)) => exit,
+        self.ended.unwrap_or(first)
+    }
+
+    /// Takes one message. Says whether the command has stopped, rather than ended.
+    fn hear_init(&mut self) -> bool {
+        self.ended = match self.progress.receive() {
+            Ok(Progress::Stopped) => None,
+            Ok(Progress::Ended(exit)) => Some(exit),
             // Init was killed, and the kernel killed the command with it.
-            _ => Exit::Signal(libc::SIGKILL),
-        }
+            _ => Some(Exit::Signal(libc::SIGKILL)),
+        };
+        self.ended.is_none()
     }
 }
 
-/// Sleeps until a child dies or the deadline comes. Fails if the holder has let go.
-fn pause(holder: &Channel, deaths: &SignalFd, deadline: Option<Instant>) -> Result<()> {
+/// Sleeps until a child dies or stops, the deadline comes, or init speaks (`true`). Fails if the holder has let go.
+fn pause(holder: &Channel, deaths: &SignalFd, init: Option<&Channel>, deadline: Option<Instant>) -> Result<bool> {
     let left = deadline.map(|deadline| deadline.saturating_duration_since(Instant::now()) + Duration::from_millis(1));
     let limit = left.map_or(PollTimeout::NONE, |left| left.try_into().unwrap_or(PollTimeout::MAX));
-    let mut sources = [holder.as_fd(), deaths.as_fd()].map(|fd| PollFd::new(fd, PollFlags::POLLIN));
+    let sources = [holder.as_fd(), deaths.as_fd()].into_iter().chain(init.map(AsFd::as_fd));
+    let mut sources: Vec<_> = sources.map(|fd| PollFd::new(fd, PollFlags::POLLIN)).collect();
     retry(|| poll(&mut sources, limit)).step("wait for the command")?;
     if sources[0].any() != Some(false) {
         return Err(Error::Refused("the command was cancelled".into()));
     }
-    deaths.read_signal().map(drop).step("wait for the command")
+    deaths.read_signal().step("wait for the command")?;
+    Ok(sources.get(2).is_some_and(|init| init.any() != Some(false)))
 }

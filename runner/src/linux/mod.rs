@@ -11,6 +11,7 @@ mod listeners;
 mod mechanisms;
 mod mounts;
 mod plan;
+mod suspend;
 mod sys;
 mod syscalls;
 

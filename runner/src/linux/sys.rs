@@ -38,9 +38,9 @@ pub unsafe fn fork_into(namespaces: i32) -> Result<Option<Pid>> {
 }
 
 /// Collects one dead child. `nix` would lose one that a real-time signal killed.
-pub fn reap(block: bool) -> Result<Option<(Pid, Exit)>> {
+pub fn reap() -> Result<Option<(Pid, Exit)>> {
     let mut status = 0;
-    let flags = libc::__WALL | if block { 0 } else { libc::WNOHANG };
+    let flags = libc::__WALL | libc::WNOHANG;
     // SAFETY: `status` outlives the call.
     let pid = Errno::result(unsafe { libc::waitpid(-1, &mut status, flags) })?;
     // A child that asked to be traced also reports its stops.
