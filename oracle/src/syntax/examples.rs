@@ -1,6 +1,6 @@
 //! What is found and flipped in small files of each language.
 
-use super::{Source, flips_of};
+use super::{Flip, Source, flips_of};
 
 fn flips_in(language: &str, body: &str, seed: u64) -> (String, Vec<Flip>) {
     let source = match language {
