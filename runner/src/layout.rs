@@ -101,6 +101,7 @@ impl Layout {
         path.ancestors().find_map(|above| Some((above, *self.entries.get(above)?)))
     }
 
+    #[cfg(target_os = "linux")]
     pub fn hidden_beneath(&self, folder: &Path) -> Vec<&Path> {
         let beneath =
             self.entries.iter().filter(|(path, access)| **access == Access::Hidden && path.starts_with(folder));
