@@ -2,6 +2,7 @@
 
 mod escape;
 mod markdown;
+pub mod network;
 mod outline;
 mod progress;
 mod summary;

@@ -28,9 +28,9 @@ pub fn run(project: &Project, args: &RunArgs) -> Result<ExitCode> {
         let layers = args.grants.layers(project, Some(&approved))?;
         Agent::check_source(project, &layers, &args.command)?;
         let settings = layers.merged();
-        let (aftermath, outcome) =
+        let (aftermath, outcome, network) =
             sandbox::run_work(project, tier, &settings, &args.command, args.judging.format == Format::Json)?;
-        let sandbox = Sandbox { tier: tier.to_string(), gaps: outcome.gaps };
+        let sandbox = Sandbox { tier: tier.to_string(), gaps: outcome.gaps, network };
         oracle.tell(&Request::EndRun { exit_code: outcome.exit.status().into(), aftermath, sandbox })?;
         put_back::control_files(&mut oracle)?;
         ask_verdict(&mut oracle, id, false, timeout_ms)

@@ -10,11 +10,12 @@ use std::{env, io};
 use anyhow::Context;
 use cdir_policies::Project;
 use cdir_policies::sandbox::{Agent, ConfigWatch, Grants, Settings, environment};
-use cdir_protocol::Aftermath;
+use cdir_protocol::{Aftermath, Network};
 use cdir_runner::{Exit, Job, Options, Rules, Running, Tier};
 use tempfile::TempDir;
 
 use crate::cli::SandboxArgs;
+use crate::network::Access;
 use crate::render;
 use crate::terminal::SavedTerminal;
 
@@ -22,6 +23,7 @@ use crate::terminal::SavedTerminal;
 pub struct Work {
     job: Job,
     stdout_to_stderr: bool,
+    network: Access,
     agent_config: Option<ConfigWatch>,
     _terminal: Option<SavedTerminal>,
     /// The sandbox's keeper deletes this too, in case we are killed.
@@ -60,7 +62,15 @@ impl Work {
         if let Some(agent) = &agent {
             agent.adapt(&mut job.argv, &mut job.env, tier != Tier::Off);
         }
-        Ok(Self { job, stdout_to_stderr: false, agent_config, _terminal: SavedTerminal::save(), _scratch: scratch })
+        let network = Access::grant(settings, &mut job)?;
+        Ok(Self {
+            job,
+            network,
+            stdout_to_stderr: false,
+            agent_config,
+            _terminal: SavedTerminal::save(),
+            _scratch: scratch,
+        })
     }
 
     fn aftermath(&self, exit: Exit) -> Aftermath {
@@ -83,10 +93,10 @@ pub fn run_work(
     settings: &Settings,
     argv: &[OsString],
     stdout_to_stderr: bool,
-) -> anyhow::Result<(Aftermath, cdir_runner::Outcome)> {
+) -> anyhow::Result<(Aftermath, cdir_runner::Outcome, Option<Network>)> {
     let work = Work { stdout_to_stderr, ..Work::prepare(project, tier, settings, argv, &project.root)? };
-    let outcome = work.start()?.wait()?;
-    Ok((work.aftermath(outcome.exit), outcome))
+    let (outcome, network) = work.network.attend(work.start()?)?;
+    Ok((work.aftermath(outcome.exit), outcome, network))
 }
 
 /// `cdir sandbox`, which exits as the command did.
@@ -109,7 +119,8 @@ pub fn command(project: &Project, args: &SandboxArgs) -> anyhow::Result<ExitCode
             work.start()?
         }
     };
-    let outcome = running.wait()?;
+    let (outcome, network) = work.network.attend(running)?;
+    network.iter().for_each(render::network::tell);
     let Aftermath { timed_out, agent_config } = work.aftermath(outcome.exit);
     let timed_out = timed_out.map(|limit| format!("the command was ended after {limit}s; --timeout gives it longer"));
     timed_out.iter().chain(&agent_config).for_each(|warning| render::warn(warning));

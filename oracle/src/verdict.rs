@@ -94,5 +94,6 @@ pub fn report(Facts { case, baseline, attempts, digest, scope, checks, sandbox }
 fn weakest(attempts: &[Row<Attempt>], probes: Sandbox) -> Sandbox {
     let all = [&probes].into_iter().chain(attempts.iter().map(|attempt| &attempt.sandbox));
     let rank = |sandbox: &&Sandbox| (sandbox.tier == "off", sandbox.tier != "namespaces", sandbox.gaps.len());
-    all.max_by_key(rank).unwrap_or(&probes).clone()
+    let network = attempts.last().and_then(|attempt| attempt.sandbox.network.clone());
+    Sandbox { network, ..all.max_by_key(rank).unwrap_or(&probes).clone() }
 }

@@ -6,7 +6,9 @@
 mod agent_config;
 mod agents;
 mod git;
+mod hosts;
 mod layers;
+mod network;
 mod places;
 mod settings;
 mod toolchains;
@@ -16,8 +18,11 @@ use std::path::PathBuf;
 
 pub use agent_config::ConfigWatch;
 pub use agents::{Agent, AgentError};
+pub use hosts::{AddressClass, Endpoint, Host, HostPattern, split_port};
 pub use layers::{Layers, SettingError, Source, UserConfig};
+pub use network::{NetworkPolicy, Permit, Refusal};
 pub use settings::{NetworkMode, Settings, parse_duration, parse_port, parse_variable_name};
+pub use variables::leave_offline_mode;
 pub use variables::{Environment, environment};
 
 use self::places::{FILES, Places};

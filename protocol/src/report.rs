@@ -57,6 +57,31 @@ pub enum View {
 pub struct Sandbox {
     pub tier: String,
     pub gaps: Vec<String>,
+    /// Of the latest run. Absent if it had no network.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub network: Option<Network>,
+}
+
+/// Hosts are written `HOST:PORT`, and sorted.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+pub struct Network {
+    pub mode: String,
+    pub reached: Vec<String>,
+    /// Allowed, but never connected to.
+    pub failed: Vec<String>,
+    pub refused: Vec<RefusedHost>,
+    /// Requests for hosts that did not fit in these lists.
+    pub omitted: u64,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct RefusedHost {
+    pub host: String,
+    pub reason: String,
+    /// The flag that would allow it.
+    pub allow: String,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]

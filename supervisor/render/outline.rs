@@ -2,9 +2,9 @@
 //!
 //! All text here is raw.
 
-use cdir_protocol::{Change, ChangeClass, Evidence, Finding, Item, ItemVerdict, Layer, Report, Verdict};
+use cdir_protocol::{Change, ChangeClass, Evidence, Finding, Item, ItemVerdict, Layer, Network, Report, Verdict};
 
-use super::{escape, summary};
+use super::{escape, network, summary};
 
 const MAX_ROWS: usize = 40;
 const MAX_FAILED_TESTS: usize = 10;
@@ -104,6 +104,7 @@ pub fn of(report: &Report) -> Outline {
         Some(Section::counted("Unchecked", unchecked.into_iter().map(check))),
         Section::counted("Acceptance criteria, for you to judge", texts(Mark::Doubt, &report.accept)).unless_empty(),
         Section::counted("Findings", findings).unless_empty(),
+        report.sandbox.network.as_ref().map(hosts),
         Some(Section::new("Sandbox", tier, texts(Mark::Plain, gaps))),
     ];
     let ending = report.command_exit_code.map(|code| format!(" · exit {code}")).unwrap_or_default();
@@ -125,6 +126,15 @@ pub fn of(report: &Report) -> Outline {
             counts.proven, counts.measured, counts.asserted, counts.unchecked
         ),
     }
+}
+
+fn hosts(used: &Network) -> Section {
+    let rows = network::hosts(used).into_iter().map(|(mark, text)| Row { text, ..Row::new(mark, "") });
+    let mut section = Section::new("Network", format!(": {}", used.mode), rows);
+    section.rows.extend(
+        network::to_adopt(used).map(|line| Row { output: Some(line), ..Row::new(Mark::Plain, network::ADOPT) }),
+    );
+    section
 }
 
 fn changes(report: &Report) -> Section {

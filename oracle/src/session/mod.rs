@@ -121,7 +121,7 @@ impl Session {
 }
 
 fn sandbox_of(prober: &Prober) -> Sandbox {
-    Sandbox { tier: prober.tier.to_string(), gaps: prober.gaps.clone() }
+    Sandbox { tier: prober.tier.to_string(), gaps: prober.gaps.clone(), network: None }
 }
 
 fn refusal(error: &anyhow::Error) -> Reply {

@@ -69,6 +69,13 @@ fn is_secret(name: &OsStr, value: &OsStr) -> bool {
     secret_name && !VARIABLES.harmless_prefixes.iter().any(|prefix| name.starts_with(prefix))
         || value.contains("PRIVATE KEY-----")
         || holds_url_with_password(&value)
+        // A proxy's URL needs no scheme, and its user name alone may be a token.
+        || name.ends_with("PROXY") && value.contains('@')
+}
+
+/// Takes out the defaults that keep tools off the network. What the user has set stays.
+pub fn leave_offline_mode(vars: &mut Vec<(OsString, OsString)>, user_set: impl Fn(&OsStr) -> bool) {
+    vars.retain(|(name, _)| user_set(name) || !VARIABLES.offline.keys().any(|offline| name == offline.as_str()));
 }
 
 fn holds_url_with_password(value: &str) -> bool {
