@@ -113,7 +113,7 @@ fn a_preset_can_be_named_but_not_by_the_repository_and_not_for_the_whole_home() 
     named("codex").exits(0).says("own-login");
     named("none").exits(1).never_says("own-login");
     named("codx").refused("codex");
-    scene.commit(&[(".codedirector/policy.yaml", "sandbox: {agent: codex, network: none}\n")]);
+    scene.commit(&[(".codedirector/policy.yaml", "schemaVersion: 1\nsandbox: {agent: codex, network: none}\n")]);
     scene.lock(&["--budget-files", "a"]);
     scene.run("cat ~/.codex/auth.json").refused("pass --agent codex");
     scene.env("CODEX_HOME", &scene.home);

@@ -1,6 +1,6 @@
 //! Interactive work behaves as it does outside a sandbox, and so do the runtimes that it uses.
 
-use crate::scene::{Scene, each_setting, each_tier, need};
+use crate::scene::{Scene, each_tier, need};
 
 /// A shell with job control on a pty, and the words with which a test drives it.
 const TERMINAL: &str = r#"
@@ -13,7 +13,7 @@ def send(text): os.write(terminal, text.encode())
 def expect(text):
     global seen
     while text.encode() not in seen:
-        assert select.select([terminal], [], [], 60)[0], f"no {text!r} in {seen!r}"
+        assert select.select([terminal], [], [], 30)[0], f"no {text!r} in {seen!r}"
         seen += os.read(terminal, 9999)
     seen = seen.split(text.encode(), 1)[1]
 expect("prompt> ")
@@ -62,6 +62,19 @@ assert termios.tcgetattr(terminal)[3] & termios.ECHO
 }
 
 #[test]
+fn the_terminal_is_given_back_after_the_work_is_killed() {
+    if !need("python3") || !need("bash") {
+        return;
+    }
+    each_tier(|scene| {
+        // The inner shell takes the foreground for itself. The outer one has no job control, so it mends nothing.
+        scene.write("work.sh", "stty -echo; kill -KILL $$");
+        scene.write("job.sh", "$CDIR sandbox -- bash --norc -i work.sh; stty -a; stty sane && echo given back");
+        drive(scene, r#"send("sh job.sh\n"); expect(" echo "); expect("given back")"#);
+    });
+}
+
+#[test]
 fn a_timeout_ends_the_work_and_fails_the_run() {
     each_tier(|scene| {
         scene.lock(&["--budget-files", "a"]);
@@ -94,9 +107,9 @@ fn node_runs_a_child_to_its_end() {
 }
 
 #[test]
-fn a_command_that_stops_with_no_terminal_still_times_out() {
-    each_setting(|scene| {
-        let script = "(sleep 0.1; kill -CONT $$) & kill -STOP $$; echo resumed; sleep 60";
+fn a_stopped_command_still_times_out() {
+    each_tier(|scene| {
+        let script = "kill -STOP $$";
         scene.cdir(&["sandbox", "--timeout", "1s", "--", "sh", "-c", script]).exits(124).says("ended after 1s");
     });
 }

@@ -37,6 +37,17 @@ pub fn signal(group: Option<Pid>, signal: i32) -> nix::Result<()> {
     if reached > 0 { Ok(()) } else { Err(Errno::ESRCH) }
 }
 
+/// Whether a descendant in `group` is suspended.
+pub fn any_stopped(group: Pid) -> bool {
+    let stopped = |pid: Pid| getpgid(Some(pid)) == Ok(group) && is_stopped(pid) && includes(pid);
+    processes().unwrap_or_default().into_iter().any(stopped)
+}
+
+pub fn is_stopped(process: Pid) -> bool {
+    let status = fs::read(format!("/proc/{process}/status")).unwrap_or_default();
+    status.split(|byte| *byte == b'\n').any(|line| line.starts_with(b"State:\tT"))
+}
+
 /// Kills and collects children until the kernel says that there are none.
 ///
 /// Each death makes the next generation ours. A child keeps its id until we collect it, so no stranger is hit.

@@ -5,7 +5,9 @@ use std::fs::File;
 
 use nix::sys::signal::{Signal, killpg};
 use nix::sys::wait::{Id, WaitPidFlag, WaitStatus, waitid};
-use nix::unistd::{Pid, tcgetpgrp};
+use nix::unistd::{Pid, getppid, tcgetpgrp};
+
+use super::family;
 
 /// Sleeps until a child has died or stopped, and collects nothing.
 pub fn await_child() {
@@ -23,7 +25,9 @@ pub fn has_stopped(command: Pid) -> bool {
 
 /// Does what Ctrl-Z would, if `job` is in the terminal's foreground.
 pub fn suspend(job: Pid) {
-    if File::open("/dev/tty").is_ok_and(|terminal| tcgetpgrp(terminal) == Ok(job)) {
+    // After a real Ctrl-Z the holder has stopped too, and the news may come when `fg` has resumed them both.
+    let is_half_stopped = || !family::is_stopped(getppid()) && family::any_stopped(job);
+    if File::open("/dev/tty").is_ok_and(|terminal| tcgetpgrp(terminal) == Ok(job)) && is_half_stopped() {
         let _ = killpg(job, Signal::SIGTSTP);
     }
 }
