@@ -223,8 +223,11 @@ pub struct SandboxArgs {
     /// The sandbox tier: namespaces, landlock, seatbelt or off [default: the strongest that works here]
     #[arg(long, value_name = "TIER", env = "CDIR_SANDBOX")]
     pub sandbox: Option<cdir_runner::Tier>,
+    /// Run nothing; say whether this path or host is allowed, by which rule, and how to grant it
+    #[arg(long, value_name = "PATH|HOST", value_parser = not_blank)]
+    pub explain: Option<String>,
     /// The command; it runs in the current folder, without a shell
-    #[arg(last = true, required = true)]
+    #[arg(last = true, required_unless_present = "explain")]
     pub command: Vec<OsString>,
     #[command(flatten)]
     pub grants: GrantFlags,

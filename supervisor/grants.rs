@@ -1,14 +1,21 @@
 //! The flags that shape a sandbox, and their merging with the user's config and the approved contract.
 
-use anyhow::Result;
+use std::ffi::OsString;
+use std::path::Path;
+
+use anyhow::{Result, ensure};
+
 use cdir_policies::sandbox::{
-    Layers, NetworkMode, Settings, UserConfig, parse_duration, parse_port, parse_variable_name,
+    Agent, Layers, NetworkMode, NetworkPolicy, Settings, Source, UserConfig, in_tree, parse_duration, parse_port,
+    parse_variable_name, signs_commits,
 };
 use cdir_policies::{Lock, Policy, Project};
 use cdir_protocol::Contract;
+use cdir_runner::Tier;
 use clap::Args;
 
 use crate::cli::not_blank;
+use crate::render;
 
 #[derive(Clone, Debug, Default, Args)]
 #[command(next_help_heading = "Sandbox")]
@@ -51,13 +58,19 @@ pub struct GrantFlags {
 impl GrantFlags {
     /// Only an approved contract counts, never the files in the tree: the work can write those.
     pub fn layers(&self, project: &Project, approved: Option<&Contract>) -> Result<Layers> {
+        for name in self.env.iter().filter(|name| approved.is_none() && std::env::var_os(name).is_none()) {
+            render::warn(&format!("--env {name} passes nothing: that variable is not set, or not exported"));
+        }
         let approved = approved.map(parse).transpose()?;
         let approved = approved.as_ref().map(|(policy, lock)| (policy, lock));
-        Ok(Layers::new(project, &UserConfig::load()?, approved, &self.clone().into())?)
+        let layers = Layers::new(project, &UserConfig::load(project)?, approved, &self.clone().into())?;
+        // A mistyped host is refused now, before a lock is approved or a run begins.
+        NetworkPolicy::new(&layers.merged()).map_err(anyhow::Error::msg)?;
+        Ok(layers)
     }
 }
 
-fn parse(contract: &Contract) -> Result<(Policy, Lock)> {
+pub fn parse(contract: &Contract) -> Result<(Policy, Lock)> {
     let policy = contract.policy.as_deref().map(|text| Policy::parse(text, Policy::FILE)).transpose()?;
     Ok((policy.unwrap_or_default(), Lock::parse(&contract.lock, "the approved lock")?))
 }
@@ -78,4 +91,41 @@ impl From<GrantFlags> for Settings {
             timeout: flags.timeout,
         }
     }
+}
+
+/// A path that the tier cannot hide is an error, never dropped.
+pub fn ensure_enforceable(project: &Project, tier: Tier, settings: &Settings) -> Result<()> {
+    for path in settings.hide.iter().filter(|path| Path::new(path).exists()) {
+        ensure!(tier != Tier::Off, "cannot hide {path:?} with the sandbox off; turn it on, or do not hide that path");
+        ensure!(
+            tier != Tier::Landlock || in_tree(project, path).is_none(),
+            "the landlock sandbox cannot hide {path:?} inside the work tree; move it out of the tree for this run"
+        );
+    }
+    Ok(())
+}
+
+/// Says up front what would otherwise fail, obscurely, in the middle of the work.
+pub fn warn_of_signing(project: &Project, settings: &Settings) {
+    if settings.allow_sockets.is_empty() && signs_commits(project) {
+        render::warn(
+            "git is set to sign commits, and your keys are out of the sandbox's reach: commit with --no-gpg-sign and \
+             sign afterwards, or for SSH signing pass --allow-socket ssh-agent, which also allows logins as you",
+        );
+    }
+}
+
+/// What approving `contract` would grant, for its owner to read.
+pub fn asked_by(project: &Project, contract: &Contract) -> Result<Vec<String>> {
+    let layers = GrantFlags::default().layers(project, Some(contract))?;
+    let lines = |(by, settings): &(Source, Settings)| -> Vec<String> {
+        settings.describe().iter().map(|line| format!("{line} (from {by})")).collect()
+    };
+    Ok(layers.0.iter().flat_map(lines).collect())
+}
+
+/// The settings that the work gets, its preset's included, for the report.
+pub fn in_force(project: &Project, settings: &Settings, argv: &[OsString]) -> Result<Vec<String>> {
+    let agent = Agent::choose(project, settings.agent.as_deref(), argv)?;
+    Ok(agent.map_or_else(|| settings.describe(), |agent| agent.widen(settings).describe()))
 }

@@ -107,6 +107,7 @@ fn activate(project: &Project, file: &LockFile) -> Result<()> {
         print(&view::objections(&checked))?;
         bail!("{id} is not valid, so it was not approved; fix the errors above and try again");
     };
+    let granted = crate::grants::asked_by(project, &contract)?;
     let mut oracle = Oracle::start(project)?;
     let earlier = oracle.standings()?.into_iter().find(|standing| standing.id == id);
     let edits = earlier.map(|standing| edits(&standing.approved, &contract)).unwrap_or_default();
@@ -116,6 +117,9 @@ fn activate(project: &Project, file: &LockFile) -> Result<()> {
     }
     print(&format!("{id} is now active\n"))?;
     print(&view::terms(&file.lock, &holdout::of(project, id)?))?;
+    for grant in granted {
+        print(&format!("  sandbox: {}\n", render::text(&grant)))?;
+    }
     print(&view::objections(&checked))?;
     print(&view::edits("Changed since the last approval", &edits))?;
     print(&format!("Start the work: cdir run {id} -- COMMAND\n"))
@@ -127,6 +131,9 @@ fn examine(project: &Project, file: &LockFile) -> (Checked, Option<Contract>) {
     let contract = contract(project, file).map_err(|error| checked.errors.push(error.to_string())).ok();
     if let Some(Contract { policy, checks, .. }) = &contract {
         checked.rules(&file.lock, policy.as_deref(), checks.as_deref());
+    }
+    if let Some(contract) = contract.as_ref().filter(|_| checked.errors.is_empty()) {
+        checked.errors.extend(crate::grants::asked_by(project, contract).err().map(|error| error.to_string()));
     }
     (checked, contract)
 }

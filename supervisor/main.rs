@@ -15,6 +15,7 @@ mod render;
 mod run;
 mod sandbox;
 mod terminal;
+mod why;
 
 use std::process::ExitCode;
 

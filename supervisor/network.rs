@@ -12,7 +12,7 @@ use crate::proxy::{Proxy, Record, Upstreams};
 use crate::render;
 
 pub struct Access {
-    policy: NetworkPolicy,
+    pub policy: NetworkPolicy,
     upstreams: Upstreams,
     granted: bool,
 }

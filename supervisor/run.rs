@@ -3,22 +3,25 @@
 use std::process::ExitCode;
 
 use anyhow::Result;
-use cdir_policies::sandbox::Agent;
+use cdir_policies::sandbox::{Agent, frozen};
 use cdir_policies::{LockFile, LockId, Project, Status};
-use cdir_protocol::{Reply, Report, Request, Sandbox, Verdict};
+use cdir_protocol::{PathRules, Reply, Report, Request, Sandbox, Verdict};
 use cdir_runner::{Tier, choose_tier};
 
 use crate::cli::{Judging, ReportArgs, RunArgs, VerifyArgs};
 use crate::oracle::{Oracle, unexpected};
 use crate::render::{self, Format};
-use crate::{put_back, sandbox};
+use crate::{grants, put_back, sandbox};
 
 pub fn run(project: &Project, args: &RunArgs) -> Result<ExitCode> {
     let (id, timeout_ms) = (args.id, args.test_timeout);
+    let own = args.grants.layers(project, None)?.merged();
     let (mut oracle, tier) = start(project, &args.judging)?;
+    grants::ensure_enforceable(project, tier, &own)?;
+    let paths = PathRules { written: own.allow_write, hidden: own.hide };
     let command = args.command.iter().map(|word| word.to_string_lossy().into_owned()).collect();
-    let Reply::Begun { approved, warnings } =
-        oracle.ask(&Request::BeginRun { id, command, allow_expand: args.allow_expand, timeout_ms })?
+    let Reply::Begun { approved, warnings, tool_folders } =
+        oracle.ask(&Request::BeginRun { id, command, allow_expand: args.allow_expand, timeout_ms, paths })?
     else {
         return Err(unexpected());
     };
@@ -28,9 +31,11 @@ pub fn run(project: &Project, args: &RunArgs) -> Result<ExitCode> {
         let layers = args.grants.layers(project, Some(&approved))?;
         Agent::check_source(project, &layers, &args.command)?;
         let settings = layers.merged();
+        let read_only = frozen(project, &tool_folders, &grants::parse(&approved)?.1.budget.files, &settings);
+        let grants = grants::in_force(project, &settings, &args.command)?;
         let (aftermath, outcome, network) =
-            sandbox::run_work(project, tier, &settings, &args.command, args.judging.format == Format::Json)?;
-        let sandbox = Sandbox { tier: tier.to_string(), gaps: outcome.gaps, network };
+            sandbox::run_work(project, tier, &settings, read_only, &args.command, args.judging.format == Format::Json)?;
+        let sandbox = Sandbox { tier: tier.to_string(), grants, gaps: outcome.gaps, network };
         oracle.tell(&Request::EndRun { exit_code: outcome.exit.status().into(), aftermath, sandbox })?;
         put_back::control_files(&mut oracle)?;
         ask_verdict(&mut oracle, id, false, timeout_ms)

@@ -3,21 +3,21 @@
 use std::ffi::OsString;
 use std::fs::{self, Permissions};
 use std::os::unix::fs::{MetadataExt, PermissionsExt};
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 use std::{env, io};
 
 use anyhow::Context;
 use cdir_policies::Project;
-use cdir_policies::sandbox::{Agent, ConfigWatch, Grants, Settings, environment};
+use cdir_policies::sandbox::{Agent, ConfigWatch, Environment, Grants, Settings, frozen, lasting_cache};
 use cdir_protocol::{Aftermath, Network};
 use cdir_runner::{Exit, Job, Options, Rules, Running, Tier};
 use tempfile::TempDir;
 
 use crate::cli::SandboxArgs;
 use crate::network::Access;
-use crate::render;
 use crate::terminal::SavedTerminal;
+use crate::{grants, render, why};
 
 /// A command with the work's default grants, ready to start.
 pub struct Work {
@@ -43,12 +43,19 @@ impl Work {
         let settings = &agent.as_ref().map_or_else(|| settings.clone(), |agent| agent.widen(settings));
         let scratch = scratch(project).context("cannot create the sandbox's temp folder; check TMPDIR")?;
         let folder = scratch.path();
-        let environment = environment(env::vars_os(), &folder.join("tmp"), &folder.join("cache"));
+        grants::ensure_enforceable(project, tier, settings)?;
+        grants::warn_of_signing(project, settings);
+        // Where the state cannot be written, which `Grants::for_work` reports, the cache lasts for this run only.
+        let cache = lasting_cache(project).unwrap_or_else(|_| folder.join("cache"));
+        let environment = Environment::for_work(settings, &folder.join("tmp"), &cache);
         if !environment.withheld.is_empty() {
-            render::warn(&format!("withheld variables that look like secrets: {}", environment.withheld.join(", ")));
+            let names = environment.withheld.join(", ");
+            render::warn(&format!("withheld variables that look like secrets: {names}; --env NAME passes one"));
         }
         let mut grants = Grants::for_work(project);
         let agent_config = agent.as_ref().map(|agent| agent.grant(project, &mut grants)).transpose()?;
+        grants.write.push(cache);
+        grants.apply(project, settings);
         let Grants { read, write, hide, read_only, notes } = grants;
         notes.iter().for_each(|note| render::warn(note));
         if nix::unistd::geteuid().is_root() && project.tree.metadata().is_ok_and(|tree| tree.uid() != 0) {
@@ -91,10 +98,12 @@ pub fn run_work(
     project: &Project,
     tier: Tier,
     settings: &Settings,
+    read_only: Vec<PathBuf>,
     argv: &[OsString],
     stdout_to_stderr: bool,
 ) -> anyhow::Result<(Aftermath, cdir_runner::Outcome, Option<Network>)> {
-    let work = Work { stdout_to_stderr, ..Work::prepare(project, tier, settings, argv, &project.root)? };
+    let mut work = Work { stdout_to_stderr, ..Work::prepare(project, tier, settings, argv, &project.root)? };
+    work.job.rules.read_only.extend(read_only);
     let (outcome, network) = work.network.attend(work.start()?)?;
     Ok((work.aftermath(outcome.exit), outcome, network))
 }
@@ -103,9 +112,20 @@ pub fn run_work(
 pub fn command(project: &Project, args: &SandboxArgs) -> anyhow::Result<ExitCode> {
     let here = env::current_dir().ok().filter(|here| here.starts_with(&project.tree));
     let cwd = here.as_deref().unwrap_or(&project.root);
-    let settings = args.grants.layers(project, None)?.merged();
+    let layers = args.grants.layers(project, None)?;
+    let settings = layers.merged();
     let mut work =
         Work::prepare(project, args.sandbox.unwrap_or(cdir_runner::TIERS[0]), &settings, &args.command, cwd)?;
+    work.job.rules.read_only.extend(frozen(project, project.in_tree(cwd).as_slice(), &[], &settings));
+    if let Some(subject) = &args.explain {
+        let tier = cdir_runner::choose_tier(args.sandbox)?;
+        grants::ensure_enforceable(project, tier, &settings)?;
+        render::print(&match why::is_path(subject) {
+            true => why::path(project, &layers, &work.job.rules, tier, subject)?,
+            false => why::host(&work.network.policy, tier, subject)?,
+        })?;
+        return Ok(ExitCode::SUCCESS);
+    }
     let running = match work.start() {
         Ok(running) => running,
         // A trial costs as much as a start, so it is made only now, to tell a missing tier from a bad rule.
@@ -114,6 +134,7 @@ pub fn command(project: &Project, args: &SandboxArgs) -> anyhow::Result<ExitCode
             if tier == work.job.tier {
                 return Err(error.into());
             }
+            grants::ensure_enforceable(project, tier, &settings)?;
             render::warn(&format!("using the weaker {tier} sandbox ({error}); --sandbox {tier} chooses it quietly"));
             work.job.tier = tier;
             work.start()?

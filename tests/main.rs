@@ -16,6 +16,7 @@ mod reports;
 mod runners;
 mod sandbox_command;
 mod sandbox_files;
+mod sandbox_grants;
 mod sandbox_processes;
 mod sandbox_sockets;
 mod sandbox_tools;

@@ -2,7 +2,7 @@
 
 use anyhow::Result;
 use cdir_policies::{LockFile, Project, RepoPath};
-use cdir_protocol::{Aftermath, PutBack, Report, Sandbox};
+use cdir_protocol::{Aftermath, PathRules, PutBack, Report, Sandbox};
 use serde::{Deserialize, Serialize};
 
 use crate::git::control;
@@ -17,6 +17,8 @@ pub struct Attempt {
     pub command: Vec<String>,
     pub allow_expand: bool,
     pub sandbox: Sandbox,
+    #[serde(default)]
+    pub paths: PathRules,
     /// Snapshots of git's control files, and of the lock files and nested `.git`s, as the run found them.
     pub control_before: Hash,
     pub marks_before: Hash,
@@ -54,12 +56,14 @@ impl Attempt {
         command: Vec<String>,
         allow_expand: bool,
         sandbox: Sandbox,
+        paths: PathRules,
     ) -> Result<Self> {
         Ok(Self {
             started_at: crate::now(),
-            command,
+            command: cdir_policies::sandbox::redact_command(&command),
             allow_expand,
             sandbox,
+            paths,
             control_before: control::scan(store, project, tree.repositories())?.save(store)?,
             marks_before: marks(project, tree).save(store)?,
             exit_code: None,

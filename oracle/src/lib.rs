@@ -13,6 +13,7 @@ mod integrity;
 mod ladder;
 mod mirror;
 mod probe;
+mod probe_grants;
 mod results;
 mod review;
 mod scope;

@@ -7,8 +7,8 @@ use std::time::{Duration, Instant};
 use std::{env, thread};
 
 use anyhow::{Context, Result};
-use cdir_policies::RepoPath;
-use cdir_policies::sandbox::{self, Grants};
+use cdir_policies::sandbox::{self, Grants, Settings};
+use cdir_policies::{Project, RepoPath};
 use cdir_runner::{Exit, Job, Launcher, Rules, Tier};
 
 use crate::mirror::{Code, Layers, Mirror};
@@ -23,6 +23,9 @@ pub struct Prober {
     launcher: Launcher,
     pub tier: Tier,
     pub gaps: Vec<String>,
+    defaults: Grants,
+    /// What the lock changes about the defaults, and the outcome.
+    pub settings: Settings,
     grants: Grants,
     mirror: Mirror,
     /// Its own connection, since the baseline's probes run in a thread of their own.
@@ -53,7 +56,20 @@ impl Prober {
         mirror: Mirror,
         store: Store,
     ) -> Self {
-        Self { launcher, tier, gaps, grants, mirror, store }
+        Self { launcher, tier, gaps, defaults: grants.clone(), settings: Settings::default(), grants, mirror, store }
+    }
+
+    /// Holds for every later probe. `settings` are those of [`crate::probe_grants::of`].
+    pub fn grant(&mut self, project: &Project, settings: Settings) {
+        self.grants = Grants { notes: Vec::new(), ..self.defaults.clone() };
+        self.grants.apply_to_probes(project, &settings);
+        self.mirror.hidden = settings.hide.iter().filter_map(|path| sandbox::in_tree(project, path)).collect();
+        self.settings = settings;
+    }
+
+    /// What the probes lost by the work's grants.
+    pub fn notes(&self) -> &[String] {
+        &self.grants.notes
     }
 
     /// Reads the results test by test; there are none if the command reached no known runner.
@@ -111,6 +127,8 @@ impl Prober {
         self.mirror.redirect(&mut command, &mut env);
         let Grants { read, write, hide, read_only, .. } = self.grants.clone();
         let mut rules = Rules { read, write, hide, read_only, ..Rules::default() };
+        rules.network.host_ports = self.settings.allow_ports.clone();
+        rules.network.host_sockets = self.settings.allow_sockets.iter().map(Into::into).collect();
         self.mirror.grant(&mut rules);
         let argv = vec!["/bin/sh".into(), "-c".into(), command];
         Job { argv, env, cwd: self.mirror.root(), tier: self.tier, rules, timeout: Some(probe.timeout) }
@@ -118,9 +136,10 @@ impl Prober {
 }
 
 impl Probed {
-    /// The last lines of the output, for a report.
+    /// The last lines of the output, for a report. Secrets go first, since one that was cut could not be found.
     pub fn tail(&self) -> Option<String> {
-        let lines: Vec<&str> = self.output.trim_end().lines().rev().take(40).collect();
+        let output = sandbox::redact(&self.output);
+        let lines: Vec<&str> = output.trim_end().lines().rev().take(40).collect();
         let lines: Vec<&str> = lines.into_iter().rev().map(|line| &line[..line.floor_char_boundary(400)]).collect();
         (!lines.is_empty()).then(|| lines.join("\n"))
     }

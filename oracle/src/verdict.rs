@@ -95,5 +95,8 @@ fn weakest(attempts: &[Row<Attempt>], probes: Sandbox) -> Sandbox {
     let all = [&probes].into_iter().chain(attempts.iter().map(|attempt| &attempt.sandbox));
     let rank = |sandbox: &&Sandbox| (sandbox.tier == "off", sandbox.tier != "namespaces", sandbox.gaps.len());
     let network = attempts.last().and_then(|attempt| attempt.sandbox.network.clone());
-    Sandbox { network, ..all.max_by_key(rank).unwrap_or(&probes).clone() }
+    let mut grants: Vec<_> = attempts.iter().flat_map(|attempt| attempt.sandbox.grants.clone()).collect();
+    grants.sort();
+    grants.dedup();
+    Sandbox { grants, network, ..all.max_by_key(rank).unwrap_or(&probes).clone() }
 }

@@ -35,7 +35,30 @@ cacheIfSet:
 # These tools are installed in the user's cache folder, so they are told where that was.
 installedInCache: [COREPACK_HOME]
 
-# Set unless the user has, so that tools use what is installed and do not wait for a network.
+# Set when there is no network, unless the user has, so that tools use what is installed and do not wait.
 offline:
   CARGO_NET_OFFLINE: "true"
+
+# Set unless the user has.
+quiet:
   npm_config_update_notifier: "false"
+
+# These move into the work's cache folder once it has had a network, with links to what the user has fetched.
+packageStores:
+  - variable: CARGO_HOME
+    folder: cargo
+    linked: [config, config.toml, git/db/*, git/checkouts/*]
+    merged: [registry/cache, registry/index]
+  - { variable: GOMODCACHE, folder: go-modules, merged: [cache/download] }
+  # Go keeps what it knows of its checksum database here.
+  - { variable: GOPATH, folder: go }
+
+# Regular expressions for what is redacted wherever it stands. The groups scheme, header and at are kept.
+tokenShapes:
+  - '(?s:-----BEGIN [A-Z ]*PRIVATE KEY-----.*?(?:-----END [A-Z ]*PRIVATE KEY-----|\z))'
+  - '(?<scheme>://)[^ \t\r\n/:@]*:[^ \t\r\n/@]+(?<at>@)'
+  - '(?<header>(?:[Bb]earer|[Aa]uthorization: Basic) )[A-Za-z0-9._~+/=-]{20,}'
+  - '(?-u:\b)(?:gh[oprsu]_|github_pat_|glpat-|npm_|hf_|[rs]k_live_)[A-Za-z0-9]{20}[A-Za-z0-9_-]*'
+  - '(?-u:\b)(?:sk-|xox[abprs]-|pypi-AgE|AIza)[A-Za-z0-9_-]{24,}'
+  - '(?-u:\b)(?:AKIA|ASIA)[A-Z0-9]{16}(?-u:\b)'
+  - '(?-u:\b)eyJ[A-Za-z0-9_-]{8,}\.[A-Za-z0-9_-]{8,}\.[A-Za-z0-9_-]*'

@@ -89,7 +89,7 @@ impl Project {
     }
 
     /// `$CDIR_STATE_DIR`, else `cdir` in the user's state folder.
-    fn state_home_as_given() -> Result<PathBuf, ProjectError> {
+    pub(crate) fn state_home_as_given() -> Result<PathBuf, ProjectError> {
         let variable = |name| env::var_os(name).filter(|value| !value.is_empty()).map(PathBuf::from);
         let chosen = variable("CDIR_STATE_DIR")
             .or_else(|| Some(variable("XDG_STATE_HOME").filter(|path| path.is_absolute())?.join("cdir")))

@@ -70,6 +70,13 @@ impl Protected {
             })
     }
 
+    /// The folder in which a protected path's pattern starts, such as `web` for `web/.vscode/tasks.json`.
+    pub fn home_of(&self, path: &RepoPath) -> Option<RepoPath> {
+        let mut steps = [path.as_bytes()].into_iter().chain(path.ancestors());
+        let name = |step: &[u8]| step.rsplit(|byte| *byte == b'/').next().is_some_and(|name| self.heads.contains(name));
+        steps.find(|step| name(step)).map(|head| RepoPath::new(head).parent())
+    }
+
     pub fn steers_agents(&self, path: &RepoPath) -> bool {
         self.steering.matches(path.as_bytes())
     }

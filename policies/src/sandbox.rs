@@ -5,11 +5,15 @@
 
 mod agent_config;
 mod agents;
+mod cache;
+mod frozen;
 mod git;
+mod granted;
 mod hosts;
 mod layers;
 mod network;
 mod places;
+mod redact;
 mod settings;
 mod toolchains;
 mod variables;
@@ -18,9 +22,14 @@ use std::path::PathBuf;
 
 pub use agent_config::ConfigWatch;
 pub use agents::{Agent, AgentError};
+pub use cache::lasting_cache;
+pub use frozen::frozen;
+pub use git::signs_commits;
+pub use granted::{in_tree, is_credential_store, real};
 pub use hosts::{AddressClass, Endpoint, Host, HostPattern, split_port};
 pub use layers::{Layers, SettingError, Source, UserConfig};
 pub use network::{NetworkPolicy, Permit, Refusal};
+pub use redact::{redact, redact_command};
 pub use settings::{NetworkMode, Settings, parse_duration, parse_port, parse_variable_name};
 pub use variables::leave_offline_mode;
 pub use variables::{Environment, environment};
@@ -91,6 +100,7 @@ impl Grants {
         grants.read.dedup();
 
         grants.hide.push(project.state_home.clone());
+        grants.hide.extend(UserConfig::path().and_then(|file| file.canonicalize().ok()));
         grants.hide.extend(places.credentials().iter().cloned());
         // A home may lie in a system folder, such as /usr/home.
         let exposed = |home: &PathBuf| grants.read.iter().any(|path| home.starts_with(path) && home != path);

@@ -33,7 +33,7 @@ pub enum Request {
     /// Gets [`Reply::Standings`].
     Standings,
     /// Takes or reuses the baseline and opens an attempt. Gets [`Reply::Begun`].
-    BeginRun { id: LockId, command: Vec<String>, allow_expand: bool, timeout_ms: Option<u64> },
+    BeginRun { id: LockId, command: Vec<String>, allow_expand: bool, timeout_ms: Option<u64>, paths: PathRules },
     /// The work and all that it started have ended. Gets [`Reply::Done`].
     EndRun { exit_code: i32, aftermath: Aftermath, sandbox: Sandbox },
     /// Asks which of git's control files a run changed, be it this run or one that crashed. Gets [`Reply::PutBack`].
@@ -61,6 +61,8 @@ pub enum Reply {
     Begun {
         approved: Contract,
         warnings: Vec<String>,
+        /// The folders that hold files which other tools run later, nearest the top of the tree first.
+        tool_folders: Vec<RepoPath>,
     },
     PutBack(Vec<PutBack>),
     Report(Box<Report>),
@@ -83,6 +85,13 @@ pub struct Contract {
     pub lock: String,
     pub policy: Option<String>,
     pub checks: Option<String>,
+}
+
+/// The absolute paths that a run's work may write or may not see. Probes must read neither.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub struct PathRules {
+    pub written: Vec<String>,
+    pub hidden: Vec<String>,
 }
 
 /// An approved lock as the oracle knows it, whatever its file now says.

@@ -57,6 +57,9 @@ pub enum View {
 pub struct Sandbox {
     pub tier: String,
     pub gaps: Vec<String>,
+    /// The settings beyond the default, in the words of their flags.
+    #[serde(default)]
+    pub grants: Vec<String>,
     /// Of the latest run. Absent if it had no network.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub network: Option<Network>,

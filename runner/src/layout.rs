@@ -109,6 +109,13 @@ impl Layout {
     }
 }
 
+impl Rules {
+    /// The rule that decides for a real path, if any does.
+    pub fn access(&self, path: &Path) -> Result<Option<(PathBuf, Access)>> {
+        Ok(Layout::of(self)?.governing(path).map(|(rule, access)| (rule.into(), access)))
+    }
+}
+
 /// The real path, and the symlinks on the way to it. What does not exist is kept as written.
 fn resolve(path: &Path) -> Result<(PathBuf, Links)> {
     if !path.is_absolute() {

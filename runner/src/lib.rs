@@ -32,6 +32,7 @@ pub use error::Error;
 pub use helper::enter_if_helper;
 pub use job::{Bind, Exit, Job, Options, Outcome, Rules};
 pub use launcher::Launcher;
+pub use layout::Access;
 pub use network::{Network, Reach};
 pub use os::{TIERS, confine_self, gaps, mechanisms, own_program};
 pub use running::{Running, spawn, spawn_with};

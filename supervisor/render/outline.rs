@@ -105,6 +105,7 @@ pub fn of(report: &Report) -> Outline {
         Section::counted("Acceptance criteria, for you to judge", texts(Mark::Doubt, &report.accept)).unless_empty(),
         Section::counted("Findings", findings).unless_empty(),
         report.sandbox.network.as_ref().map(hosts),
+        Section::counted("Sandbox settings", texts(Mark::Plain, &report.sandbox.grants)).unless_empty(),
         Some(Section::new("Sandbox", tier, texts(Mark::Plain, gaps))),
     ];
     let ending = report.command_exit_code.map(|code| format!(" · exit {code}")).unwrap_or_default();

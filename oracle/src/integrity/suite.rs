@@ -71,7 +71,8 @@ impl Suite {
 
     fn sample(&self, prober: &mut Prober, baseline: &Side, sample: u8, keep: impl Fn(&Run) -> bool) -> Result<Run> {
         let path = std::env::var_os("PATH").unwrap_or_default();
-        let how = format!("{} {sample} {} {:?}", env!("CARGO_PKG_VERSION"), prober.tier, self.result_files);
+        let (version, granted) = (env!("CARGO_PKG_VERSION"), prober.settings.describe());
+        let how = format!("{version} {sample} {} {:?} {granted:?}", prober.tier, self.result_files);
         let key =
             Hash::of_parts(&[&baseline.digest.0, self.command.as_bytes(), how.as_bytes(), path.as_encoded_bytes()]);
         let name = format!("baseline {key}");

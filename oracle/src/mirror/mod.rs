@@ -42,6 +42,8 @@ pub struct Mirror {
     ledger: Option<Stamps>,
     /// The work's code has run here since the last sweep.
     exposed: bool,
+    /// Paths in the tree that are left out.
+    pub hidden: Vec<RepoPath>,
 }
 
 const CACHE: &str = "cache";
@@ -56,7 +58,15 @@ impl Mirror {
         let copy = RepoPath::from("copy").join(name.as_encoded_bytes());
         let relocation =
             (tier != Tier::Namespaces).then(|| Relocation::new(&project.tree, &folder.join(copy.as_path())));
-        Ok(Self { project: project.clone(), folder, copy, relocation, ledger: None, exposed: false })
+        Ok(Self {
+            project: project.clone(),
+            folder,
+            copy,
+            relocation,
+            ledger: None,
+            exposed: false,
+            hidden: Vec::new(),
+        })
     }
 
     /// The oracle reads these to find editable installs of the project.

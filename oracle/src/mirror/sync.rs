@@ -136,7 +136,9 @@ impl Mirror {
         let mut wanted = Snapshot::default();
         for layer in [&layers.extras.rest, &layers.extras.dependencies, layers.sources, layers.git_data, &alternates] {
             for (path, entry) in layer.iter().filter(|(_, entry)| matches!(entry.kind(), Kind::File | Kind::Symlink)) {
-                wanted.set(&self.copy.join(path.as_bytes()), Some(*entry));
+                if !self.hidden.iter().any(|hidden| path.below(hidden).is_some()) {
+                    wanted.set(&self.copy.join(path.as_bytes()), Some(*entry));
+                }
             }
         }
         Ok(wanted)

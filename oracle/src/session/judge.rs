@@ -68,7 +68,9 @@ impl Session {
         }
 
         progress("running the checks on the baseline");
+        let settings = crate::probe_grants::of(store, project, &case, Default::default())?;
         let mut prober = self.take_prober()?;
+        prober.grant(&self.project, settings);
         let checks = self.checks(&case, &mut prober, suite.as_ref().zip(setting.as_ref()), reuse, progress);
         let sandbox = sandbox_of(&prober);
         self.prober = Some(prober);
@@ -118,6 +120,7 @@ impl Session {
             _ => ladder::climb(&self.store, &self.project, case, prober, probed, progress)?,
         };
         self.store.cache(&name, &serde_json::to_vec(&(key, &checks))?)?;
+        checks.findings.extend(probed.iter().flat_map(|_| prober.notes()).map(cdir_protocol::Finding::new));
         checks.findings.extend(probed.iter().flat_map(|(_, setting)| setting.findings.clone()));
         Ok(checks)
     }

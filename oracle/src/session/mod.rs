@@ -75,8 +75,8 @@ impl Session {
             }
             Request::Holdouts => Holdout::paths(&self.store).map(Reply::Holdouts),
             Request::Standings => self.standings().map(Reply::Standings),
-            Request::BeginRun { id, command, allow_expand, timeout_ms } => {
-                self.begin_run(id, command, allow_expand, timeout_ms, progress)
+            Request::BeginRun { id, command, allow_expand, timeout_ms, paths } => {
+                self.begin_run(id, command, allow_expand, timeout_ms, paths, progress)
             }
             Request::EndRun { exit_code, aftermath, sandbox } => {
                 self.end_run(exit_code, aftermath, sandbox).map(|()| Reply::Done)
@@ -121,7 +121,7 @@ impl Session {
 }
 
 fn sandbox_of(prober: &Prober) -> Sandbox {
-    Sandbox { tier: prober.tier.to_string(), gaps: prober.gaps.clone(), network: None }
+    Sandbox { tier: prober.tier.to_string(), gaps: prober.gaps.clone(), grants: Vec::new(), network: None }
 }
 
 fn refusal(error: &anyhow::Error) -> Reply {

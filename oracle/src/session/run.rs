@@ -3,8 +3,8 @@
 use std::thread;
 
 use anyhow::{Context, Result, ensure};
-use cdir_policies::LockId;
-use cdir_protocol::{Aftermath, PutBack, Reply, Sandbox};
+use cdir_policies::{LockId, PROTECTED, RepoPath};
+use cdir_protocol::{Aftermath, PathRules, PutBack, Reply, Sandbox};
 use serde_json::json;
 
 use super::{Session, sandbox_of};
@@ -15,6 +15,14 @@ use crate::integrity::Suite;
 use crate::ladder::Side;
 use crate::store::Row;
 
+fn tool_folders(Present { tree, .. }: &Present) -> Vec<RepoPath> {
+    let paths = tree.files.keys().chain(tree.watched.keys());
+    let mut folders: Vec<_> = paths.filter_map(|path| PROTECTED.home_of(path)).collect();
+    folders.sort_by_cached_key(|folder| (folder.ancestors().count(), folder.clone()));
+    folders.dedup();
+    folders
+}
+
 impl Session {
     pub(super) fn begin_run(
         &mut self,
@@ -22,12 +30,16 @@ impl Session {
         command: Vec<String>,
         allow_expand: bool,
         timeout_ms: Option<u64>,
+        paths: PathRules,
         progress: &mut dyn FnMut(&str),
     ) -> Result<Reply> {
         self.ensure_settled()?;
         let mut case = Case::load(&self.store, &self.project, id)?;
         case.ensure_unedited(&self.project)?;
+        let settings = crate::probe_grants::of(&self.store, &self.project, &case, paths)?;
+        let paths = PathRules { written: settings.allow_write.clone(), hidden: settings.hide.clone() };
         let mut prober = self.take_prober()?;
+        prober.grant(&self.project, settings);
         let (store, project, suite) = (&self.store, &self.project, Suite::of(&case, timeout_ms));
 
         progress("reading the work tree");
@@ -48,7 +60,7 @@ impl Session {
             self.ensure_extras(&mut baseline, &present, is_new)?;
         }
 
-        let attempt = Attempt::begin(store, project, &present.tree, command, allow_expand, sandbox_of(&prober))?;
+        let attempt = Attempt::begin(store, project, &present.tree, command, allow_expand, sandbox_of(&prober), paths)?;
         self.attempt = Some(store.transaction(|| {
             // Until this run is judged, an earlier verdict says nothing about the tree.
             case.approval.verdict = None;
@@ -64,7 +76,8 @@ impl Session {
             let _ = warm_up.map(|(suite, side)| suite.warm_up(&mut prober, &side));
             prober
         }));
-        Ok(Reply::Begun { approved: case.approval.record.contract, warnings: baseline.notes[known_notes..].to_vec() })
+        let warnings = baseline.notes[known_notes..].to_vec();
+        Ok(Reply::Begun { approved: case.approval.record.contract, warnings, tool_folders: tool_folders(&present) })
     }
 
     /// Copies the ignored content that probes need, the first time that the lock has a probe.

@@ -118,3 +118,16 @@ impl Pointer {
         }
     }
 }
+
+/// Whether the user's or the repository's config turns on `commit.gpgSign`.
+pub fn signs_commits(project: &Project) -> bool {
+    let mut files = global_files(&Places::new(project, std::env::vars_os().collect()));
+    files.push(project.common_dir.join("config"));
+    let says = |path: &PathBuf| {
+        let text = read_small(path)?;
+        let config =
+            gix_config::File::from_bytes_no_includes(&text, gix_config::file::Metadata::api(), Default::default());
+        config.ok()?.boolean("commit.gpgSign").ok().flatten()
+    };
+    files.iter().rev().find_map(says).unwrap_or(false)
+}

@@ -6,7 +6,7 @@ use std::{env, fmt};
 
 use serde::Deserialize;
 
-use super::{Settings, places};
+use super::{Settings, granted, places};
 use crate::yaml::{self, FileError, SchemaVersion};
 use crate::{Lock, Policy, Project};
 
@@ -26,9 +26,14 @@ impl UserConfig {
         places::locate("$XDG_CONFIG_HOME/cdir/config.yaml", &env::vars_os().collect())
     }
 
-    pub fn load() -> Result<Self, FileError> {
+    pub fn load(project: &Project) -> Result<Self, FileError> {
         let Some(path) = Self::path() else { return Ok(Self::default()) };
         let name = path.to_string_lossy();
+        if path.exists() && granted::in_tree(project, &path).is_some() {
+            let cause =
+                "it lies in the work tree, where the work can write it; set XDG_CONFIG_HOME to a folder outside";
+            return Err(FileError::new(&name, cause));
+        }
         let text = yaml::read(&path, &name)?.unwrap_or_default();
         let has_keys =
             yaml::without_bom(&text).lines().any(|line| !matches!(line.trim().chars().next(), None | Some('#')));
@@ -89,7 +94,32 @@ impl Layers {
             settings.allow_hosts = without_groups(&settings.allow_hosts, by, config)?;
             Ok((by, settings))
         });
-        layers.collect::<Result<_, _>>().map(Self)
+        let layers = Self(layers.collect::<Result<_, _>>()?);
+        let written = layers.merged().allow_write;
+        layers.0.iter().try_for_each(|(by, settings)| granted::vet(project, *by, settings, &written))?;
+        Ok(layers)
+    }
+
+    /// What a contract gives probes: paths to read and hide, ports and sockets, and nothing else.
+    ///
+    /// `written` and `hidden` come from other sources. The result's `allow_write` is what probes must not read.
+    pub fn for_probes(
+        project: &Project,
+        policy: &Policy,
+        lock: &Lock,
+        written: Vec<String>,
+        hidden: Vec<String>,
+    ) -> Result<Settings, SettingError> {
+        let mut layers = Self::default();
+        for (by, settings) in [(Source::Policy, &policy.sandbox), (Source::Lock, &lock.sandbox)] {
+            layers.0.push((by, with_absolute_paths(settings, by, &project.root)?));
+        }
+        layers.0.push((Source::Flags, Settings { allow_write: written, hide: hidden, ..Settings::default() }));
+        let Settings { allow_read, allow_ports, allow_sockets, hide, allow_write, .. } = layers.merged();
+        for (by, settings) in &layers.0 {
+            granted::vet_for_probes(project, *by, settings, &allow_write)?;
+        }
+        Ok(Settings { allow_read, allow_ports, allow_sockets, hide, allow_write, ..Settings::default() })
     }
 
     pub fn merged(&self) -> Settings {
@@ -116,7 +146,7 @@ fn without_groups(hosts: &[String], by: Source, config: &UserConfig) -> Result<V
     Ok(expanded)
 }
 
-pub(super) fn with_absolute_paths(settings: &Settings, by: Source, base: &Path) -> Result<Settings, SettingError> {
+fn with_absolute_paths(settings: &Settings, by: Source, base: &Path) -> Result<Settings, SettingError> {
     let mut settings = settings.clone();
     let lists = [
         ("allow-read", &mut settings.allow_read),

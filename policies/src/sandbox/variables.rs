@@ -7,12 +7,13 @@ use std::sync::LazyLock;
 
 use serde::Deserialize;
 
-use super::places;
+use super::cache::PackageStore;
+use super::{NetworkMode, Settings, places};
 use crate::yaml;
 
 #[derive(Deserialize)]
 #[serde(rename_all = "camelCase", deny_unknown_fields)]
-struct Variables {
+pub(super) struct Variables {
     secret_words: Vec<String>,
     secret_word_endings: Vec<String>,
     secret_names: Vec<String>,
@@ -22,9 +23,12 @@ struct Variables {
     cache_if_set: BTreeMap<String, String>,
     installed_in_cache: Vec<String>,
     offline: BTreeMap<String, String>,
+    quiet: BTreeMap<String, String>,
+    package_stores: Vec<PackageStore>,
+    pub token_shapes: Vec<String>,
 }
 
-static VARIABLES: LazyLock<Variables> =
+pub(super) static VARIABLES: LazyLock<Variables> =
     LazyLock::new(|| yaml::builtin(include_str!("../../data/sandbox-environment.yaml")));
 
 #[derive(Clone, Debug)]
@@ -51,14 +55,32 @@ pub fn environment(vars: impl Iterator<Item = (OsString, OsString)>, temp: &Path
         vars.remove(OsStr::new(&name.to_uppercase()));
         vars.insert(name.into(), if inside.is_empty() { folder.into() } else { folder.join(inside).into() });
     }
-    for (name, value) in &VARIABLES.offline {
+    for (name, value) in VARIABLES.offline.iter().chain(&VARIABLES.quiet) {
         vars.entry(name.into()).or_insert_with(|| value.into());
     }
     let withheld = secrets.keys().map(|name| name.to_string_lossy().into_owned()).collect();
     Environment { vars: vars.into_iter().collect(), withheld }
 }
 
-fn is_secret(name: &OsStr, value: &OsStr) -> bool {
+impl Environment {
+    /// The work's variables: with the secrets that `settings` pass, and package stores that it can add to.
+    pub fn for_work(settings: &Settings, temp: &Path, cache: &Path) -> Self {
+        let Self { vars, mut withheld } = environment(std::env::vars_os(), temp, cache);
+        let mut vars = BTreeMap::from_iter(vars);
+        for name in withheld.extract_if(.., |name| settings.env.contains(name)) {
+            vars.extend(std::env::var_os(&name).map(|value| (name.into(), value)));
+        }
+        let online = settings.network_mode() != NetworkMode::None;
+
+        for store in VARIABLES.package_stores.iter().filter(|store| online || cache.join(&store.folder).exists()) {
+            store.seed(cache);
+            vars.insert(store.variable.clone().into(), cache.join(&store.folder).into());
+        }
+        Self { vars: vars.into_iter().collect(), withheld }
+    }
+}
+
+pub(super) fn is_secret(name: &OsStr, value: &OsStr) -> bool {
     let (name, value) = (name.to_string_lossy().to_uppercase(), value.to_string_lossy());
     let secret_word = |word: &str| {
         VARIABLES.secret_words.iter().any(|secret| word == secret)
