@@ -9,6 +9,7 @@ mod hosts;
 mod init;
 mod integrity;
 mod mirror;
+mod network;
 mod oracle;
 mod owners_say;
 mod protected;
