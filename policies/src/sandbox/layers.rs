@@ -115,6 +115,8 @@ impl Layers {
             layers.0.push((by, with_absolute_paths(settings, by, &project.root)?));
         }
         layers.0.push((Source::Flags, Settings { allow_write: written, hide: hidden, ..Settings::default() }));
+        // The agent holds the user's keys, so it is the work's alone.
+        layers.0.iter_mut().for_each(|(_, settings)| settings.allow_sockets.retain(|name| name != Settings::SSH_AGENT));
         let Settings { allow_read, allow_ports, allow_sockets, hide, allow_write, .. } = layers.merged();
         for (by, settings) in &layers.0 {
             granted::vet_for_probes(project, *by, settings, &allow_write)?;
