@@ -39,9 +39,12 @@ pub fn confine(Open { project, tier }: Open) -> Result<Confined> {
         .with_context(|| format!("cannot write {}", busy.display()))?;
 
     let Some(tier) = tier else {
-        // Approving reads nothing that the work wrote, so it need not fail on a machine without a sandbox.
-        let _ = cdir_runner::confine_self(cdir_runner::TIERS[0], &[], &[state]);
-        return Ok(Confined { project, users_ignores: Vec::new(), prober: None });
+        // Approvals and the index give no verdict, so they need not fail on a machine without a sandbox.
+        let mut read = vec![project.tree.clone(), project.common_dir.clone(), busy];
+        read.extend(borrowed_objects(&project));
+        let users_ignores = users_ignores(&project);
+        let _ = cdir_runner::confine_self(cdir_runner::TIERS[0], &read, &[state]);
+        return Ok(Confined { project, users_ignores, prober: None });
     };
     let tier: Tier = tier.parse().map_err(|error| anyhow!("{error}"))?;
     let users_ignores = users_ignores(&project);

@@ -33,3 +33,6 @@ manifests: [package.json, package-lock.json, npm-shrinkwrap.json, yarn.lock, pnp
 runners: [node, npm, npx, pnpm, yarn, sh, bash, env, make, python, "python3*", jest, "jest-*", "@jest/*", expect,
   vitest, "@vitest/*", mocha, chai, ava, tap, tape, jasmine, "jasmine-*", uvu, should, c8, nyc, pytest, "pytest-*",
   pluggy, nose2, tox, nox, coverage]
+
+# Folders that the code index skips even where git does not ignore them.
+notIndexed: [.git, .codedirector, node_modules, dist, DerivedData, .build, .swiftpm, Pods, Carthage]

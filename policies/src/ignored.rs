@@ -24,6 +24,7 @@ pub struct Ignored {
     #[serde(deserialize_with = "at_any_depth")]
     pub manifests: GlobSet,
     pub runners: GlobSet,
+    pub not_indexed: Vec<String>,
 }
 
 pub(crate) fn at_any_depth<'de, D: Deserializer<'de>>(deserializer: D) -> Result<GlobSet, D::Error> {

@@ -19,6 +19,7 @@ pub struct Side {
     pub files: Snapshot,
     pub extras: Extras,
     pub git_data: Snapshot,
+    pub files_digest: Hash,
     /// Names the files and the extras.
     pub digest: Hash,
 }
@@ -26,7 +27,7 @@ pub struct Side {
 impl Side {
     fn new(project: &Project, files: Snapshot, extras: Extras, git_data: Snapshot) -> Self {
         let parts = [digest(project, &files), extras.dependencies.digest(|_| true), extras.rest.digest(|_| true)];
-        Self { digest: Hash::of(parts.map(|hash| hash.0).concat()), files, extras, git_data }
+        Self { digest: Hash::of(parts.map(|hash| hash.0).concat()), files_digest: parts[0], files, extras, git_data }
     }
 
     pub fn of_baseline(store: &Store, project: &Project, baseline: &Baseline) -> Result<Self> {
@@ -54,9 +55,20 @@ pub struct Setting {
 }
 
 impl Setting {
-    pub fn new(store: &Store, project: &Project, baseline: &Baseline, now: &Present, command: &str) -> Result<Self> {
+    /// `command` is the test command, perhaps empty. With `None` no probe will run, so nothing ignored is read.
+    pub fn new(
+        store: &Store,
+        project: &Project,
+        before: Side,
+        seed: u64,
+        now: Present,
+        command: Option<&str>,
+    ) -> Result<Self> {
+        let Some(command) = command else {
+            let work = Side::new(project, now.tree.files, Extras::default(), Snapshot::default());
+            return Ok(Self { baseline: Some(before), seed, ..Self::without_baseline(work) });
+        };
         let tree = &now.tree;
-        let before = Side::of_baseline(store, project, baseline)?;
         let present = Extras::read(store, project, tree)?;
 
         let (mut manifests, mut commands) = (String::new(), command.to_owned());
@@ -89,14 +101,7 @@ impl Setting {
             mirror::git_data(store, project, Some(&before.git_data)).unwrap_or_else(|_| before.git_data.clone());
         let work = Side::new(project, tree.files.clone(), extras, git_data);
         let unmerged = now.git.as_ref().map_or(Ok(Vec::new()), |(git, _)| git.unmerged())?;
-        Ok(Self {
-            baseline: Some(before),
-            work,
-            new_runners: adoption.runners,
-            findings,
-            unmerged,
-            seed: baseline.seed,
-        })
+        Ok(Self { baseline: Some(before), work, new_runners: adoption.runners, findings, unmerged, seed })
     }
 
     /// The tree as it stands, with nothing to compare it to.

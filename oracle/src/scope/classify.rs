@@ -7,6 +7,8 @@ use super::Scope;
 
 pub struct Unclassified<'a> {
     pub path: &'a RepoPath,
+    /// Where it changed outside the symbols that the budget lists for it.
+    pub outside_symbols: Option<String>,
     pub status: &'static str,
     pub layers: Vec<Layer>,
     pub lines: u64,
@@ -28,7 +30,7 @@ impl Rules<'_> {
         let mut violate = |text: String, waivable: bool| {
             if waivable && self.allow_expand { scope.waived.push(text) } else { scope.violations.push(text) }
         };
-        for Unclassified { path: in_tree, status, layers, lines } in changes {
+        for Unclassified { path: in_tree, outside_symbols, status, layers, lines } in changes {
             let path = in_tree.relative_to(&self.prefix);
             let denied = self.deny.iter().find(|glob| glob.matches(path.as_bytes())).map(Glob::as_str);
             let protected = self.protected(in_tree, &path);
@@ -41,7 +43,16 @@ impl Rules<'_> {
                     violate(format!("PROTECTED: {path} {why}"), false);
                     ChangeClass::Denied
                 }
-                _ if self.budget.iter().any(|glob| glob.matches(path.as_bytes())) => ChangeClass::InBudget,
+                _ if self.budget.iter().any(|glob| glob.matches(path.as_bytes())) => match outside_symbols {
+                    None => ChangeClass::InBudget,
+                    Some(place) => {
+                        violate(
+                            format!("OUT-OF-BUDGET: {path} changed at {place}, which is not in budget.symbols"),
+                            true,
+                        );
+                        ChangeClass::OutOfBudget
+                    }
+                },
                 _ => {
                     violate(format!("OUT-OF-BUDGET: {path} is not in budget.files"), true);
                     ChangeClass::OutOfBudget

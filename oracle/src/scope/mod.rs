@@ -3,6 +3,7 @@
 mod classify;
 mod lines;
 pub mod own_files;
+mod symbols;
 
 use std::collections::BTreeMap;
 
@@ -62,8 +63,19 @@ impl Inquiry<'_> {
         own_files::excuse(self, &mut touches)?;
 
         let lines = lines::count(self, &touches)?;
+        let mut outside_symbols = BTreeMap::new();
+        for (path, touch) in &touches {
+            match symbols::trespass(self, path, touch)? {
+                Some(symbols::Trespass::At(place)) => drop(outside_symbols.insert(path, place)),
+                Some(symbols::Trespass::Unknown(why)) => {
+                    scope.blind_spots.push(format!("{path} did not parse ({why}), so budget.symbols was not checked"));
+                }
+                None => {}
+            }
+        }
         let changes = touches.iter().map(|(path, touch)| classify::Unclassified {
             path,
+            outside_symbols: outside_symbols.remove(path),
             status: self.status(path, touch, lines.renamed.contains(path)),
             layers: layers(touch),
             lines: lines.by_path[path],

@@ -6,15 +6,14 @@ use cdir_protocol::Report;
 use serde_json::json;
 
 use super::{Session, sandbox_of};
-use crate::attempt::{Attempt, digest};
+use crate::attempt::Attempt;
 use crate::baseline::Baseline;
 use crate::case::Case;
 use crate::hash::Hash;
-use crate::integrity::Suite;
-use crate::ladder::{self, Checks, Setting, Side};
+use crate::ladder::{self, Checks, Ladder, Setting, Side};
 use crate::probe::Prober;
 use crate::scope::{Inquiry, Scope};
-use crate::snapshot::Snapshot;
+
 use crate::verdict::{self, Facts};
 
 impl Session {
@@ -37,30 +36,34 @@ impl Session {
         let by_the_work = left.is_some() || written.any(|(path, _)| LockFile::id_of(path.file_name()) == Some(id));
 
         progress("reading the work tree");
-        let suite = Suite::of(&case, timeout_ms);
+        let runs_probes = ladder::runs_probes(&case);
         let mut baseline = store.latest::<Baseline>(id)?;
-        let (tree, scope, setting) = match &mut baseline {
+        let (scope, setting) = match &mut baseline {
             Some(baseline) => {
                 let present = left.map_or_else(|| baseline.survey(store, project), Ok)?;
-                let mut setting = None;
-                if let Some(suite) = &suite {
+                if runs_probes {
                     self.ensure_extras(baseline, &present, false)?;
-                    setting = Some(Setting::new(store, project, baseline, &present, &suite.command)?);
                 }
-                let before = &Snapshot::load(store, baseline.files)?;
-                let inquiry =
-                    Inquiry { store, project, case: &case, baseline, before, present: &present, attempts: &attempts };
+                let before = Side::of_baseline(store, project, baseline)?;
+                let inquiry = Inquiry {
+                    store,
+                    project,
+                    case: &case,
+                    baseline,
+                    before: &before.files,
+                    present: &present,
+                    attempts: &attempts,
+                };
                 let scope = inquiry.scope()?;
-                (present.tree, scope, setting)
+                let command = runs_probes.then(|| case.lock.verify_command.as_deref().unwrap_or_default());
+                (scope, Setting::new(store, project, before, baseline.seed, present, command)?)
             }
             None => {
                 let (mut stand_in, present) = Baseline::take(store, project, &case, &self.users_ignores)?;
-                let mut setting = None;
-                if suite.is_some() {
+                if runs_probes {
                     stand_in.copy_extras(store, project, &present.tree)?;
-                    setting = Some(Setting::without_baseline(Side::of_baseline(store, project, &stand_in)?));
                 }
-                (present.tree, Scope::default(), setting)
+                (Scope::default(), Setting::without_baseline(Side::of_baseline(store, project, &stand_in)?))
             }
         };
         if let Some(refusal) = edited.filter(|_| !by_the_work || scope.violations.is_empty()) {
@@ -69,11 +72,11 @@ impl Session {
 
         progress("running the checks on the baseline");
         let mut prober = self.take_prober()?;
-        let checks = self.checks(&case, &mut prober, suite.as_ref().zip(setting.as_ref()), reuse, progress);
+        let checks = self.checks(&case, &mut prober, &setting, reuse, timeout_ms, progress);
         let sandbox = sandbox_of(&prober);
         self.prober = Some(prober);
 
-        let (store, digest) = (&self.store, digest(&self.project, &tree.files));
+        let (store, digest) = (&self.store, setting.work.files_digest);
         let baseline = baseline.as_deref();
         let report = verdict::report(Facts {
             case: &case,
@@ -101,13 +104,14 @@ impl Session {
         &self,
         case: &Case,
         prober: &mut Prober,
-        probed: Option<(&Suite, &Setting)>,
+        setting: &Setting,
         reuse: bool,
+        timeout_ms: Option<u64>,
         progress: &mut dyn FnMut(&str),
     ) -> Result<Checks> {
-        let sides = probed.map(|(_, setting)| (setting.baseline.as_ref().map(|side| side.digest), setting.work.digest));
+        let sides = (setting.baseline.as_ref().map(|side| side.digest), setting.work.digest);
         let holdouts: Vec<_> = case.holdouts.iter().map(|holdout| (&holdout.path, holdout.entry.hash)).collect();
-        let unmerged = probed.map(|(_, setting)| &setting.unmerged);
+        let unmerged = &setting.unmerged;
         let (name, key) = (
             format!("checks of {}", case.id),
             Hash::of(serde_json::to_vec(&(case.approval.id, sides, holdouts, unmerged))?),
@@ -115,10 +119,13 @@ impl Session {
         let last = self.store.cached(&name)?.and_then(|json| serde_json::from_slice::<(Hash, Checks)>(&json).ok());
         let mut checks = match last {
             Some((last_key, checks)) if reuse && last_key == key => checks,
-            _ => ladder::climb(&self.store, &self.project, case, prober, probed, progress)?,
+            _ => {
+                let (store, project, checks) = (&self.store, &self.project, Checks::default());
+                Ladder { store, project, case, setting, prober, timeout_ms, progress, checks }.climb()?
+            }
         };
         self.store.cache(&name, &serde_json::to_vec(&(key, &checks))?)?;
-        checks.findings.extend(probed.iter().flat_map(|(_, setting)| setting.findings.clone()));
+        checks.findings.extend(setting.findings.clone());
         Ok(checks)
     }
 }

@@ -12,7 +12,7 @@ use crate::attempt::Attempt;
 use crate::baseline::{Baseline, Present};
 use crate::case::Case;
 use crate::integrity::Suite;
-use crate::ladder::Side;
+use crate::ladder::{self, Side};
 use crate::store::Row;
 
 impl Session {
@@ -43,7 +43,7 @@ impl Session {
             }
         };
         let known_notes = baseline.notes.len();
-        if suite.is_some() {
+        if ladder::runs_probes(&case) {
             progress("copying installed dependencies");
             self.ensure_extras(&mut baseline, &present, is_new)?;
         }

@@ -22,6 +22,8 @@ pub struct IgnoreRules {
     by_folder: RwLock<HashMap<RepoPath, Rules>>,
     /// The tree from which rules are still being read. `None` once they are frozen.
     live: Option<PathBuf>,
+    /// The files that hold a folder's rules. A later one's win.
+    file_names: &'static [&'static str],
 }
 
 struct Rules {
@@ -34,14 +36,21 @@ impl IgnoreRules {
     pub fn live(project: &Project, users: &[u8]) -> Result<Self> {
         let exclude = plain_file(&project.common_dir.join("info/exclude")).unwrap_or_default();
         let general = [IGNORED.self_ignoring.join("\n").as_bytes(), users, &exclude].map(without_bom).join(&b'\n');
-        let rules = Self { by_folder: RwLock::default(), live: Some(project.tree.clone()) };
+        let rules =
+            Self { by_folder: RwLock::default(), live: Some(project.tree.clone()), file_names: &[".gitignore"] };
         rules.insert(GENERAL.into(), general)?;
         rules.enter(&RepoPath::default())?;
         Ok(rules)
     }
 
+    /// Also obeys `.ignore` files, as search tools do and git does not.
+    pub fn with_dot_ignore(self) -> Result<Self> {
+        let rules = Self { file_names: &[".gitignore", ".ignore"], ..self };
+        rules.enter(&RepoPath::default()).map(|_| rules)
+    }
+
     pub fn frozen(store: &Store, hash: Hash) -> Result<Self> {
-        let rules = Self { by_folder: RwLock::default(), live: None };
+        let rules = Self { by_folder: RwLock::default(), live: None, file_names: &[] };
         for (folder, entry) in Snapshot::load(store, hash)?.iter() {
             rules.insert(folder.clone(), store.bytes(entry.hash)?)?;
         }
@@ -57,10 +66,13 @@ impl IgnoreRules {
     /// Called before a folder's content is judged. Says whether the folder's own rules ignore all that is in it,
     /// as a virtualenv's do.
     pub fn enter(&self, folder: &RepoPath) -> Result<bool> {
-        let file = self.live.as_ref().map(|tree| tree.join(folder.as_path()).join(".gitignore"));
+        let files =
+            self.live.iter().flat_map(|tree| self.file_names.iter().map(|name| tree.join(folder.as_path()).join(name)));
         // Git does not follow a symlinked .gitignore either.
-        if let Some(text) = file.filter(|file| !file.is_symlink()).and_then(|file| plain_file(&file)) {
-            self.insert(folder.clone(), text)?;
+        let files = files.filter(|file| file.symlink_metadata().is_ok_and(|meta| meta.is_file()));
+        let texts: Vec<_> = files.filter_map(|file| plain_file(&file)).collect();
+        if !texts.is_empty() {
+            self.insert(folder.clone(), texts.join(&b'\n'))?;
         }
         Ok(self.by_folder.read().expect("no walker panicked").get(folder).is_some_and(|rules| {
             rules.text.lines().filter(|line| !line.is_empty() && !line.starts_with(b"#")).eq([b"*"])

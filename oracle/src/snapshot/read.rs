@@ -17,7 +17,7 @@ use crate::store::{Intake, Store};
 
 const LARGEST_FILE: u64 = 4 << 30;
 /// A younger file could be written again within the same tick of a coarse clock.
-const SETTLED: Duration = Duration::from_secs(2);
+pub const SETTLED: Duration = Duration::from_secs(2);
 /// How much is held in memory between reading and storing.
 const BATCH_BYTES: u64 = 16 << 20;
 

@@ -40,7 +40,7 @@ impl Stamp {
         Kind::of(self.mode)
     }
 
-    pub(super) fn to_bytes(self) -> impl Iterator<Item = u8> {
+    pub fn to_bytes(self) -> impl Iterator<Item = u8> {
         let fields = [self.mode.into(), self.size, self.device, self.inode, self.mtime_ns, self.ctime_ns];
         fields.into_iter().flat_map(u64::to_le_bytes)
     }

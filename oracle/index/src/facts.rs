@@ -1,0 +1,112 @@
+//! What a language reads from one file, without looking at any other.
+
+use std::ops::Range;
+
+use serde::{Deserialize, Serialize};
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Facts {
+    /// In the order of the source, a container before its members.
+    pub symbols: Vec<Symbol>,
+    pub imports: Vec<Import>,
+    pub calls: Vec<Call>,
+    /// The bytes of each statement that only imports. A re-export is not among them.
+    pub import_statements: Vec<Range<usize>>,
+    /// The package that the file declares, in languages that have such a clause.
+    pub package: String,
+    /// Why the file was skipped, or the line of its first syntax error. No promise about it can be proven.
+    pub flaw: Option<String>,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Symbol {
+    pub name: String,
+    /// What follows the `#` in its id, such as `Invoice.total`. Overloads share it.
+    pub qualified: String,
+    /// The qualified name of its type or module; empty at the top. The type may be another file's, as for a Go
+    /// method, a Rust `impl` or a Swift extension.
+    pub owner: String,
+    pub kind: Kind,
+    /// From 1, inclusive.
+    pub lines: (u32, u32),
+    /// With its decorators, attributes and the comment attached to it.
+    pub bytes: Range<usize>,
+    /// Other modules can use it. A member is exported only if its owner is.
+    pub exported: bool,
+    /// It is a test, or compiled only for tests.
+    pub for_tests: bool,
+    /// Its declaration on one line, for people.
+    pub signature: String,
+    /// Its API: visibility, type parameters, parameters and return type, and for a type one line for each member
+    /// that is not private. No bodies, comments or formatting.
+    pub surface: String,
+    /// The paths of the types whose members it has too: a type's bases, traits or embedded types, the target of an
+    /// alias, or the type of a value.
+    pub inherits: Vec<Vec<String>>,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Kind {
+    #[default]
+    Function,
+    /// Constructors too.
+    Method,
+    /// Structs and actors too.
+    Class,
+    /// Traits and protocols too.
+    Interface,
+    Type,
+    Const,
+    Enum,
+    /// A namespace, or a module written inside a file.
+    Module,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Import {
+    /// The name that it binds or exports; `*` for all of the module's names; empty for none.
+    pub local: String,
+    /// As [`crate::language::Modules::locate`] takes it. Empty for this file itself, as in `export { a as b }`.
+    pub module: String,
+    /// The path inside the module. Empty for the module itself.
+    pub path: Vec<String>,
+    /// Other files can import `local` from this one.
+    pub passed_on: bool,
+    /// It is part of the file's public surface, as `export { a } from` and `pub use` are.
+    pub public: bool,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Call {
+    /// The index of the innermost symbol around it. `None` for top-level code.
+    pub from: Option<u32>,
+    /// What is called: `f`, `a.b.f` or `Type::new`; for [`Receiver::Typed`] the type's path and then the method.
+    /// A call of a parameter or a local variable is left out.
+    pub path: Vec<String>,
+    pub receiver: Receiver,
+    pub line: u32,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Receiver {
+    /// The path starts with a name in the file's scope.
+    #[default]
+    Named,
+    /// A value of known type: `self`, `super`, or a variable or field that is annotated or plainly constructed.
+    Typed,
+    /// Any other value. The path is just the method.
+    Unknown,
+}
+
+impl Kind {
+    pub fn is_type(self) -> bool {
+        matches!(self, Self::Class | Self::Interface | Self::Type | Self::Enum)
+    }
+}
+
+impl Facts {
+    pub fn skipped(why: impl Into<String>) -> Self {
+        Self { flaw: Some(why.into()), ..Self::default() }
+    }
+}

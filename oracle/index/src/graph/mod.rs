@@ -1,0 +1,250 @@
+//! Symbols and the call edges between them, read from the store as they are needed.
+
+mod resolve;
+
+use std::cell::RefCell;
+use std::collections::{BTreeSet, HashMap};
+use std::rc::Rc;
+
+use anyhow::{Context, Result};
+use cdir_policies::{HARNESS, RepoPath};
+
+use crate::language::{Language, Modules};
+use crate::store::{Index, Role, SYMBOL_BITS, name_words};
+use crate::{Call, Facts, Symbol};
+
+pub struct Graph<'a> {
+    index: &'a Index,
+    files: RefCell<HashMap<RepoPath, Rc<File>>>,
+    modules: RefCell<HashMap<&'static str, Rc<dyn Modules + 'a>>>,
+    memo: resolve::Memo,
+}
+
+pub struct File {
+    /// Relative to the project's root.
+    pub path: RepoPath,
+    pub facts: Facts,
+    language: &'static Language,
+    /// The first symbol with each owner and name.
+    by_name: HashMap<(String, String), u32>,
+}
+
+/// A symbol, or with no index a file's top-level code. Ordered by path and place.
+#[derive(Clone)]
+pub struct SymbolRef {
+    pub file: Rc<File>,
+    pub index: Option<u32>,
+}
+
+/// What an edge rests on, the strongest first.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, serde::Serialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Resolution {
+    SameFile,
+    /// Or the two files are of one package.
+    Import,
+    ReceiverType,
+    NameOnly,
+}
+
+#[derive(Clone, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Edge {
+    pub from: SymbolRef,
+    pub to: SymbolRef,
+    pub line: u32,
+    pub how: Resolution,
+}
+
+impl File {
+    pub fn is_test(&self) -> bool {
+        HARNESS.tests.matches(self.path.as_bytes()) || HARNESS.tests_at_root.matches(self.path.as_bytes())
+    }
+
+    pub fn symbols(self: &Rc<Self>) -> impl Iterator<Item = SymbolRef> {
+        (0..self.facts.symbols.len() as u32).map(|index| SymbolRef { file: self.clone(), index: Some(index) })
+    }
+
+    fn find(self: &Rc<Self>, owner: &str, name: &str) -> Option<SymbolRef> {
+        let index = *self.by_name.get(&(owner.into(), name.into()))?;
+        Some(SymbolRef { file: self.clone(), index: Some(index) })
+    }
+}
+
+impl SymbolRef {
+    pub fn symbol(&self) -> Option<&Symbol> {
+        self.file.facts.symbols.get(self.index? as usize)
+    }
+
+    pub fn id(&self) -> String {
+        format!("{}#{}", self.file.path, self.symbol().map_or("<toplevel>", |symbol| &symbol.qualified))
+    }
+
+    pub fn is_test(&self) -> bool {
+        self.symbol().is_some_and(|symbol| symbol.for_tests) || self.file.is_test()
+    }
+
+    /// The first of its overloads, which stands for them all in edges.
+    pub fn first_overload(&self) -> SymbolRef {
+        self.symbol().and_then(|symbol| self.file.find(&symbol.owner, &symbol.name)).unwrap_or_else(|| self.clone())
+    }
+
+    fn key(&self) -> (&RepoPath, Option<u32>) {
+        (&self.file.path, self.index)
+    }
+}
+
+impl PartialEq for SymbolRef {
+    fn eq(&self, other: &Self) -> bool {
+        self.key() == other.key()
+    }
+}
+
+impl Eq for SymbolRef {}
+
+impl Ord for SymbolRef {
+    fn cmp(&self, other: &Self) -> std::cmp::Ordering {
+        self.key().cmp(&other.key())
+    }
+}
+
+impl PartialOrd for SymbolRef {
+    fn partial_cmp(&self, other: &Self) -> Option<std::cmp::Ordering> {
+        Some(self.cmp(other))
+    }
+}
+
+impl<'a> Graph<'a> {
+    pub(crate) fn new(index: &'a Index) -> Self {
+        Self { index, files: RefCell::default(), modules: RefCell::default(), memo: Default::default() }
+    }
+
+    /// Every source file, in order.
+    pub fn paths(&self) -> impl Iterator<Item = &'a RepoPath> + use<'a> {
+        self.index.layout.sources.keys()
+    }
+
+    pub fn file(&self, path: &RepoPath) -> Result<Option<Rc<File>>> {
+        if let Some(file) = self.files.borrow().get(path) {
+            return Ok(Some(file.clone()));
+        }
+        let Some((id, language)) = self.index.layout.sources.get(path).zip(Language::of(path)) else { return Ok(None) };
+        let facts: Facts = serde_json::from_str(&self.index.content(*id)?).context("the code index is damaged")?;
+        let symbols = facts.symbols.iter().enumerate().rev();
+        let by_name =
+            symbols.map(|(index, symbol)| ((symbol.owner.clone(), symbol.name.clone()), index as u32)).collect();
+        let file = Rc::new(File { path: path.clone(), facts, language, by_name });
+        self.files.borrow_mut().insert(path.clone(), file.clone());
+        Ok(Some(file))
+    }
+
+    /// Every symbol with exactly this name, in order.
+    pub fn named(&self, name: &str) -> Result<Vec<SymbolRef>> {
+        let files = self.files_that(Role::Defines, name)?;
+        Ok(files
+            .iter()
+            .flat_map(File::symbols)
+            .filter(|found| found.symbol().is_some_and(|symbol| symbol.name == name))
+            .collect())
+    }
+
+    /// The `limit` symbols that best match all of `words` (or with `any`, some), each also as a prefix.
+    pub fn search(&self, words: &str, any: bool, limit: usize) -> Result<Vec<SymbolRef>> {
+        let terms: Vec<String> = name_words(words).iter().map(|word| format!("\"{word}\"*")).collect();
+        if terms.is_empty() {
+            return Ok(Vec::new());
+        }
+        let mut select = self.index.db.prepare(&format!(
+            "SELECT path, search.rowid FROM search JOIN files ON id = search.rowid >> {SYMBOL_BITS} WHERE search MATCH ?
+             ORDER BY bm25(search, 10, 2, 1), path, search.rowid LIMIT ?"
+        ))?;
+        let query = (terms.join(if any { " OR " } else { " " }), i64::try_from(limit).unwrap_or(i64::MAX));
+        let rows = select.query_and_then(query, |row| {
+            let index = Some((row.get::<_, i64>(1)? & ((1 << SYMBOL_BITS) - 1)) as u32);
+            anyhow::Ok(self.file(&RepoPath::new(row.get::<_, Vec<u8>>(0)?))?.map(|file| SymbolRef { file, index }))
+        });
+        rows?.filter_map(Result::transpose).collect()
+    }
+
+    /// One edge for each call in `file` that resolves.
+    pub fn calls_in(&self, file: &Rc<File>) -> Result<Vec<Edge>> {
+        self.edges(file, |_| true)
+    }
+
+    pub fn callees(&self, caller: &SymbolRef) -> Result<Vec<Edge>> {
+        let mut edges = self.calls_in(&caller.file)?;
+        edges.retain(|edge| edge.from == caller.first_overload());
+        Ok(edges)
+    }
+
+    pub fn callers(&self, callee: &SymbolRef) -> Result<Vec<Edge>> {
+        let (callee, mut edges) = (callee.first_overload(), Vec::new());
+        let mut pending = Vec::from_iter(callee.symbol().map(|symbol| symbol.name.clone()));
+        let mut names = BTreeSet::new();
+        while let Some(name) = pending.pop() {
+            if !names.insert(name.clone()) {
+                continue;
+            }
+            for file in self.files_that(Role::Calls, &name)? {
+                edges.extend(
+                    self.edges(&file, |call| call.path.last() == Some(&name))?
+                        .into_iter()
+                        .filter(|edge| edge.to == callee),
+                );
+            }
+            // It may be called by any name under which it is imported.
+            for file in self.files_that(Role::Renames, &name)? {
+                for import in file.facts.imports.iter().filter(|import| import.path.last() == Some(&name)) {
+                    if self.imported_symbol(&file, import)?.as_ref() == Some(&callee) {
+                        pending.push(import.local.clone());
+                    }
+                }
+            }
+        }
+        edges.sort();
+        Ok(edges)
+    }
+
+    /// The project's files that `file` imports or calls into.
+    pub fn dependencies(&self, file: &Rc<File>) -> Result<BTreeSet<RepoPath>> {
+        let mut paths = self.imported_files(file)?;
+        let sure = self.calls_in(file)?.into_iter().filter(|edge| edge.how != Resolution::NameOnly);
+        paths.extend(sure.map(|edge| edge.to.file.path.clone()));
+        paths.remove(&file.path);
+        Ok(paths)
+    }
+
+    /// The files whose names `file` sees without importing them. It may use their types and constants unseen.
+    pub fn siblings(&self, file: &File) -> Vec<RepoPath> {
+        self.modules(file).siblings(&file.path)
+    }
+
+    fn edges(&self, file: &Rc<File>, wanted: impl Fn(&Call) -> bool) -> Result<Vec<Edge>> {
+        let mut edges = Vec::new();
+        for call in file.facts.calls.iter().filter(|call| wanted(call)) {
+            let from = SymbolRef { file: file.clone(), index: call.from };
+            if let Some((to, how)) = self.resolve(&from, call)? {
+                edges.push(Edge { from: from.first_overload(), to, line: call.line, how });
+            }
+        }
+        Ok(edges)
+    }
+
+    fn paths_that(&self, role: Role, name: &str) -> Result<Vec<RepoPath>> {
+        let query = "SELECT path FROM names JOIN files ON id = file WHERE name = ? AND role = ? ORDER BY path";
+        let mut select = self.index.db.prepare_cached(query)?;
+        let rows = select.query_map((name, role as u8), |row| row.get::<_, Vec<u8>>(0).map(RepoPath::new))?;
+        Ok(rows.collect::<Result<_, _>>()?)
+    }
+
+    fn files_that(&self, role: Role, name: &str) -> Result<Vec<Rc<File>>> {
+        self.paths_that(role, name)?.iter().filter_map(|path| self.file(path).transpose()).collect()
+    }
+
+    fn modules(&self, file: &File) -> Rc<dyn Modules + 'a> {
+        let mut modules = self.modules.borrow_mut();
+        modules
+            .entry(file.language.family)
+            .or_insert_with(|| (file.language.modules)(&self.index.layout).into())
+            .clone()
+    }
+}

@@ -1,0 +1,289 @@
+//! Finds what a call refers to, by the scoping rules that the languages share. In doubt there is no edge.
+
+use std::cell::RefCell;
+use std::collections::{BTreeSet, HashMap, HashSet};
+use std::rc::Rc;
+
+use anyhow::Result;
+use cdir_policies::RepoPath;
+
+use super::{File, Graph, Resolution, SymbolRef};
+use crate::store::{Role, name_words};
+use crate::{Call, Import, Kind, Receiver};
+
+/// Re-exports and base classes are followed this far.
+const DEEPEST: usize = 32;
+
+#[derive(Clone)]
+enum Target {
+    Symbol(SymbolRef),
+    /// A module of the project, by its files.
+    Module(Rc<[RepoPath]>),
+    /// Imported from outside the project.
+    Foreign,
+}
+
+/// A file, the scope in it and a path.
+type Question = (RepoPath, String, Vec<String>);
+
+/// Only whole answers are remembered, so none depends on the order of the questions.
+#[derive(Default)]
+pub struct Memo {
+    paths: RefCell<HashMap<Question, Option<Target>>>,
+    modules: RefCell<HashMap<(RepoPath, String), Rc<[RepoPath]>>>,
+    definers: RefCell<HashMap<String, Rc<[RepoPath]>>>,
+}
+
+/// One look-up, with the steps that it is in the middle of. Imports and bases may form cycles.
+struct Search<'g, 'a> {
+    graph: &'g Graph<'a>,
+    asked: HashSet<(RepoPath, String, String)>,
+    answered: HashMap<(RepoPath, String, String), Option<Target>>,
+}
+
+impl<'a> Graph<'a> {
+    pub(super) fn resolve(&self, from: &SymbolRef, call: &Call) -> Result<Option<(SymbolRef, Resolution)>> {
+        let (file, Some(name)) = (&from.file, call.path.last()) else { return Ok(None) };
+        if call.receiver == Receiver::Unknown {
+            return self.by_name_only(from, name, true);
+        }
+        let scope = from
+            .symbol()
+            .map_or("", |symbol| if symbol.kind == Kind::Module { &symbol.qualified } else { &symbol.owner });
+        Ok(match self.follow(file, scope, &call.path)? {
+            Some(Target::Symbol(to)) if to.symbol().is_some_and(|symbol| symbol.kind != Kind::Module) => {
+                let how = match call.receiver {
+                    Receiver::Typed => Resolution::ReceiverType,
+                    _ if to.file.path == file.path => Resolution::SameFile,
+                    _ => Resolution::Import,
+                };
+                Some((to, how))
+            }
+            None if call.path.len() == 1 && file.language.shared_globals => self.by_name_only(from, name, false)?,
+            _ => None,
+        })
+    }
+
+    fn follow(&self, file: &Rc<File>, scope: &str, path: &[String]) -> Result<Option<Target>> {
+        let question = (file.path.clone(), scope.to_owned(), path.to_vec());
+        if let Some(answer) = self.memo.paths.borrow().get(&question) {
+            return Ok(answer.clone());
+        }
+        let answer = self.search_afresh().path(file, scope, path)?;
+        self.memo.paths.borrow_mut().insert(question, answer.clone());
+        Ok(answer)
+    }
+
+    /// The project's only definition of a name that is too particular to be a library's.
+    fn by_name_only(&self, from: &SymbolRef, name: &str, is_method: bool) -> Result<Option<(SymbolRef, Resolution)>> {
+        let language = from.file.language;
+        if name_words(name).len() < 2 || language.common_methods.contains(&name) {
+            return Ok(None);
+        }
+        let Some(file) = (match &self.definers(name)?[..] {
+            [only] => self.file(only)?.filter(|file| file.language.family == language.family),
+            _ => None,
+        }) else {
+            return Ok(None);
+        };
+        let found: BTreeSet<_> =
+            file.symbols().filter(|s| s.symbol().is_some_and(|s| s.name == name)).map(|s| s.first_overload()).collect();
+        let fits = |to: &SymbolRef| {
+            // A test's stand-in for some library's method is not what other files call.
+            to.symbol().is_some_and(|symbol| (symbol.kind == Kind::Method) == is_method)
+                && (!to.is_test() || file.path == from.file.path)
+        };
+        Ok(found.first().filter(|to| found.len() == 1 && fits(to)).map(|to| (to.clone(), Resolution::NameOnly)))
+    }
+
+    pub(super) fn imported_symbol(&self, file: &Rc<File>, import: &Import) -> Result<Option<SymbolRef>> {
+        Ok(match self.search_afresh().import(file, import)? {
+            Some(Target::Symbol(symbol)) => Some(symbol),
+            _ => None,
+        })
+    }
+
+    pub(super) fn imported_files(&self, file: &Rc<File>) -> Result<BTreeSet<RepoPath>> {
+        let mut paths = BTreeSet::new();
+        for import in &file.facts.imports {
+            paths.extend(self.locate(file, &import.module).iter().cloned());
+            match self.search_afresh().import(file, import)? {
+                Some(Target::Symbol(symbol)) => paths.extend([symbol.file.path.clone()]),
+                Some(Target::Module(files)) => paths.extend(files.iter().cloned()),
+                _ => {}
+            }
+        }
+        Ok(paths)
+    }
+
+    fn search_afresh(&self) -> Search<'_, 'a> {
+        Search { graph: self, asked: HashSet::new(), answered: HashMap::new() }
+    }
+
+    fn locate(&self, file: &File, module: &str) -> Rc<[RepoPath]> {
+        let locate =
+            || if module.is_empty() { vec![file.path.clone()] } else { self.modules(file).locate(&file.path, module) };
+        self.memo
+            .modules
+            .borrow_mut()
+            .entry((file.path.clone(), module.into()))
+            .or_insert_with(|| locate().into())
+            .clone()
+    }
+
+    fn definers(&self, name: &str) -> Result<Rc<[RepoPath]>> {
+        if let Some(paths) = self.memo.definers.borrow().get(name) {
+            return Ok(paths.clone());
+        }
+        let paths: Rc<[RepoPath]> = self.paths_that(Role::Defines, name)?.into();
+        self.memo.definers.borrow_mut().insert(name.into(), paths.clone());
+        Ok(paths)
+    }
+}
+
+type Found = Result<Option<Target>>;
+
+impl Search<'_, '_> {
+    fn path(&mut self, file: &Rc<File>, scope: &str, path: &[String]) -> Found {
+        let Some((first, rest)) = path.split_first() else { return Ok(None) };
+        let start = self.name(file, scope, first)?;
+        self.members(start, rest)
+    }
+
+    fn members(&mut self, mut target: Option<Target>, path: &[String]) -> Found {
+        for name in path {
+            target = match target {
+                Some(Target::Symbol(owner)) => self.member_of_type(&owner, name)?,
+                Some(Target::Module(files)) => self.member_of_module(&files, name)?,
+                other => return Ok(other),
+            };
+        }
+        Ok(target)
+    }
+
+    /// What `name` means inside the type or module `scope`.
+    fn name(&mut self, file: &Rc<File>, mut scope: &str, name: &str) -> Found {
+        while !scope.is_empty() {
+            let (outer, own) = scope.rsplit_once('.').unwrap_or(("", scope));
+            let is_module = file
+                .find(outer, own)
+                .is_some_and(|found| found.symbol().is_some_and(|symbol| symbol.kind == Kind::Module));
+            if is_module || file.language.implicit_self {
+                let path = [own, name].map(String::from);
+                if let found @ Some(Target::Symbol(_)) = file
+                    .find(scope, name)
+                    .map(Target::Symbol)
+                    .map_or_else(|| self.path(file, outer, &path), |found| Ok(Some(found)))?
+                {
+                    return Ok(found);
+                }
+            }
+            scope = outer;
+        }
+        if let found @ Some(_) = self.in_file(file, name, false)? {
+            return Ok(found);
+        }
+        let siblings = self.graph.siblings(file);
+        for path in self.graph.definers(name)?.iter().filter(|path| siblings.contains(path)) {
+            let sibling = self.graph.file(path)?.filter(|sibling| sibling.facts.package == file.facts.package);
+            if let Some(symbol) = sibling.and_then(|sibling| sibling.find("", name)) {
+                return Ok(Some(Target::Symbol(symbol)));
+            }
+        }
+        Ok(module(self.graph.modules(file).implicit(&file.path, name)))
+    }
+
+    /// A top-level name of `file`, as the file itself sees it or as another one does.
+    fn in_file(&mut self, file: &Rc<File>, name: &str, from_outside: bool) -> Found {
+        if let Some(symbol) = file.find("", name) {
+            return Ok(Some(Target::Symbol(symbol)));
+        }
+        self.once((file.path.clone(), from_outside.to_string(), name.into()), |this| {
+            let visible = || file.facts.imports.iter().filter(|import| import.passed_on || !from_outside);
+            let mut foreign = None;
+            for import in visible().filter(|import| import.local == name) {
+                match this.import(file, import)? {
+                    Some(Target::Foreign) | None => foreign = Some(Target::Foreign),
+                    found => return Ok(found),
+                }
+            }
+            for import in visible().filter(|import| import.local == "*" && foreign.is_none()) {
+                let all = this.import(file, import)?;
+                if let found @ Some(Target::Symbol(_) | Target::Module(_)) = this.members(all, &[name.into()])? {
+                    return Ok(found);
+                }
+            }
+            Ok(foreign)
+        })
+    }
+
+    fn import(&mut self, file: &Rc<File>, import: &Import) -> Found {
+        if import.module.is_empty() {
+            return self.path(file, "", &import.path);
+        }
+        let files = self.graph.locate(file, &import.module);
+        self.members(Some(if files.is_empty() { Target::Foreign } else { Target::Module(files) }), &import.path)
+    }
+
+    fn member_of_module(&mut self, files: &[RepoPath], name: &str) -> Found {
+        // A package of many files passes nothing on, so only those that define the name need be read.
+        let definers = self.graph.definers(name)?;
+        for path in files.iter().filter(|path| files.len() <= 2 || definers.contains(path)) {
+            if let Some(file) = self.graph.file(path)?
+                && let found @ Some(_) = self.in_file(&file, name, true)?
+            {
+                // `from . import a` in a package's own file names its submodule.
+                if !matches!(found, Some(Target::Foreign)) {
+                    return Ok(found);
+                }
+            }
+        }
+        let first = files.first().map(|path| self.graph.file(path)).transpose()?.flatten();
+        Ok(first.and_then(|file| module(self.graph.modules(&file).submodule(files, name))))
+    }
+
+    fn member_of_type(&mut self, owner: &SymbolRef, name: &str) -> Found {
+        let Some(symbol) = owner.symbol() else { return Ok(None) };
+        if let Some(member) = owner.file.find(&symbol.qualified, name) {
+            return Ok(Some(Target::Symbol(member)));
+        }
+        self.once((owner.file.path.clone(), symbol.qualified.clone() + ".", name.into()), |this| {
+            // Members that another file adds to the type. Only files that do not define it themselves can.
+            if owner.file.language.open_types {
+                for path in this.graph.definers(name)?.iter() {
+                    if let Some(file) = this.graph.file(path)?
+                        && let Some(member) = file.find(&symbol.name, name)
+                        && matches!(this.name(&file, "", &symbol.name)?, Some(Target::Symbol(found)) if found == *owner)
+                    {
+                        return Ok(Some(Target::Symbol(member)));
+                    }
+                }
+            }
+            for base in &symbol.inherits {
+                let base = this.path(&owner.file, &symbol.owner, base)?;
+                if let found @ Some(Target::Symbol(_)) = this.members(base, &[name.into()])? {
+                    return Ok(found);
+                }
+            }
+            Ok(None)
+        })
+    }
+
+    /// Takes a step unless it is already under way, and never twice.
+    fn once(&mut self, step: (RepoPath, String, String), take: impl FnOnce(&mut Self) -> Found) -> Found {
+        if let Some(answer) = self.answered.get(&step) {
+            return Ok(answer.clone());
+        }
+        if self.asked.len() >= DEEPEST || !self.asked.insert(step.clone()) {
+            return Ok(None);
+        }
+        let answer = take(self)?;
+        self.asked.remove(&step);
+        self.answered.insert(step, answer.clone());
+        Ok(answer)
+    }
+}
+
+fn module(files: Vec<RepoPath>) -> Option<Target> {
+    (!files.is_empty()).then(|| Target::Module(files.into()))
+}

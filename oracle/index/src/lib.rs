@@ -1,0 +1,20 @@
+//! The code index: what each source file defines, imports and calls.
+//!
+//! Only facts about single files are stored. Edges between files are worked out when they are asked for, so an
+//! updated index cannot differ from a rebuilt one.
+
+mod extract;
+mod facts;
+mod graph;
+mod language;
+mod languages;
+mod layout;
+mod store;
+#[cfg(test)]
+mod trial;
+
+pub use extract::{LARGEST_FILE, extract};
+pub use facts::*;
+pub use graph::{Edge, File, Graph, Resolution, SymbolRef};
+pub use language::{has_open_types, is_indexed, language_name};
+pub use store::{Candidate, Index, Update, name_words};

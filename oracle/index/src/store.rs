@@ -1,0 +1,240 @@
+//! The index in SQLite, and how it is brought up to date.
+
+use std::collections::{BTreeSet, HashMap};
+use std::fs::{self, File};
+use std::io::Read;
+use std::path::Path;
+use std::time::Duration;
+
+use anyhow::{Context, Result};
+use cdir_policies::RepoPath;
+use rayon::prelude::*;
+use rusqlite::{Connection, Transaction, TransactionBehavior};
+use sha2::{Digest, Sha256};
+
+use crate::extract::{LARGEST_FILE, STACK, extract_here};
+use crate::language::Language;
+use crate::layout::Layout;
+use crate::{Facts, Graph};
+
+/// Raise it when the schema or any language's facts change. An index of another version is built afresh.
+const VERSION: u32 = 1;
+const FILES_AT_ONCE: usize = 128;
+pub(crate) const SYMBOL_BITS: u32 = 20;
+
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) enum Role {
+    Defines,
+    Calls,
+    Renames,
+}
+
+pub struct Index {
+    pub(crate) db: Connection,
+    pub(crate) layout: Layout,
+}
+
+/// A regular file for which [`crate::is_indexed`] holds.
+pub struct Candidate {
+    /// Relative to the project's root.
+    pub path: RepoPath,
+    /// Changes whenever the file does. Without one the file is read.
+    pub stamp: Option<Vec<u8>>,
+}
+
+#[derive(Debug, Default)]
+pub struct Update {
+    pub files: usize,
+    pub symbols: u64,
+    pub parsed: usize,
+    pub removed: usize,
+    /// Files that were skipped or did not parse cleanly, and why.
+    pub flawed: Vec<(RepoPath, String)>,
+}
+
+struct Known {
+    id: i64,
+    stamp: Option<Vec<u8>>,
+    hash: Vec<u8>,
+}
+
+/// What is to be stored for a file that was read.
+struct Fresh {
+    hash: Vec<u8>,
+    /// `None` if the content is what it was.
+    change: Option<(Facts, String)>,
+}
+
+impl Index {
+    /// Opens the index in `folder`, and makes it match `candidates`, which are read from `root`.
+    ///
+    /// Until it is dropped, it shows that state whatever another process stores.
+    pub fn open(folder: &Path, root: &Path, candidates: Vec<Candidate>) -> Result<(Self, Update)> {
+        let file = folder.join(format!("index-{VERSION}.db"));
+        let open = || -> Result<_> {
+            let db = Connection::open(&file)?;
+            db.busy_timeout(Duration::from_secs(600))?;
+            db.execute_batch("PRAGMA journal_mode = WAL; PRAGMA synchronous = NORMAL; PRAGMA temp_store = MEMORY")?;
+            let mut index = Self { db, layout: Layout::default() };
+            let mut update = index.update(root, candidates)?;
+            index.db.execute_batch("BEGIN")?;
+            index.survey(&mut update)?;
+            Ok((index, update))
+        };
+        open().with_context(|| format!("cannot update the code index (if {} is damaged, delete it)", file.display()))
+    }
+
+    pub fn graph(&self) -> Graph<'_> {
+        Graph::new(self)
+    }
+
+    fn update(&self, root: &Path, mut candidates: Vec<Candidate>) -> Result<Update> {
+        let transaction = Transaction::new_unchecked(&self.db, TransactionBehavior::Immediate)?;
+        if !self.db.table_exists(None, "files")? {
+            self.db.execute_batch(include_str!("schema.sql"))?;
+        }
+        let mut select = self.db.prepare("SELECT path, id, stamp, hash FROM files")?;
+        let rows = select.query_map([], |row| {
+            Ok((
+                RepoPath::new(row.get::<_, Vec<u8>>(0)?),
+                Known { id: row.get(1)?, stamp: row.get(2)?, hash: row.get(3)? },
+            ))
+        });
+        let mut known: HashMap<RepoPath, Known> = rows?.collect::<Result<_, _>>()?;
+
+        candidates.sort_by(|a, b| a.path.cmp(&b.path));
+        let paired = candidates.into_iter().map(|candidate| (known.remove(&candidate.path), candidate));
+        let stale: Vec<_> = paired
+            .filter(|(known, now)| now.stamp.is_none() || known.as_ref().is_none_or(|known| known.stamp != now.stamp))
+            .collect();
+        let mut update = Update { removed: known.len(), ..Update::default() };
+        known.values().try_for_each(|gone| self.forget(gone.id))?;
+
+        if !stale.is_empty() {
+            let pool = rayon::ThreadPoolBuilder::new().stack_size(STACK).build()?;
+            for batch in stale.chunks(FILES_AT_ONCE) {
+                let fresh: Vec<Fresh> = pool
+                    .install(|| batch.par_iter().map(|(known, now)| read(root, &now.path, known.as_ref())).collect());
+                for ((known, now), Fresh { hash, change }) in batch.iter().zip(fresh) {
+                    if let Some((facts, content)) = change {
+                        known.iter().try_for_each(|known| self.forget(known.id))?;
+                        self.insert(now, &hash, &facts, &content)?;
+                        update.parsed += usize::from(Language::of(&now.path).is_some());
+                    } else if let Some(known) = known.as_ref().filter(|known| known.stamp != now.stamp) {
+                        self.db
+                            .prepare_cached("UPDATE files SET stamp = ? WHERE id = ?")?
+                            .execute((&now.stamp, known.id))?;
+                    }
+                }
+            }
+        }
+        drop(select);
+        transaction.commit()?;
+        Ok(update)
+    }
+
+    fn survey(&mut self, update: &mut Update) -> Result<()> {
+        let mut select = self.db.prepare("SELECT path, id, flaw, symbols FROM files")?;
+        let (mut rows, mut sources) = (select.query([])?, Vec::new());
+        while let Some(row) = rows.next()? {
+            let (path, id) = (RepoPath::new(row.get::<_, Vec<u8>>(0)?), row.get(1)?);
+            if Language::of(&path).is_none() {
+                self.layout.configs.insert(path, self.content(id)?);
+                continue;
+            }
+            update.flawed.extend(row.get::<_, Option<String>>(2)?.map(|flaw| (path.clone(), flaw)));
+            update.symbols += u64::from(row.get::<_, u32>(3)?);
+            sources.push((path, id));
+        }
+        update.files = sources.len();
+        update.flawed.sort();
+        self.layout.sources = sources.into_iter().collect();
+        Ok(())
+    }
+
+    pub(crate) fn content(&self, file: i64) -> Result<String> {
+        Ok(self
+            .db
+            .prepare_cached("SELECT content FROM contents WHERE file = ?")?
+            .query_row([file], |row| row.get(0))?)
+    }
+
+    fn insert(&self, Candidate { path, stamp }: &Candidate, hash: &[u8], facts: &Facts, content: &str) -> Result<()> {
+        let row = (path.as_bytes(), stamp, hash, &facts.flaw, facts.symbols.len() as i64);
+        let id = self.db.prepare_cached("INSERT INTO files VALUES (NULL, ?, ?, ?, ?, ?)")?.insert(row)?;
+        self.db.prepare_cached("INSERT INTO contents VALUES (?, ?)")?.execute((id, content))?;
+        let mut insert = self.db.prepare_cached("INSERT INTO names VALUES (?, ?, ?)")?;
+        names(facts).into_iter().try_for_each(|(name, role)| insert.execute((name, role as u8, id)).map(drop))?;
+
+        let mut insert =
+            self.db.prepare_cached("INSERT INTO search (rowid, name, place, signature) VALUES (?, ?, ?, ?)")?;
+        let folder = name_words(&path.to_string()).join(" ");
+        for (index, symbol) in facts.symbols.iter().enumerate().take(1 << SYMBOL_BITS) {
+            let (name, place) =
+                (name_words(&symbol.name).join(" "), format!("{} {folder}", name_words(&symbol.owner).join(" ")));
+            insert.execute((
+                (id << SYMBOL_BITS) + index as i64,
+                format!("{name} {}", name.replace(' ', "")),
+                place,
+                &symbol.signature,
+            ))?;
+        }
+        Ok(())
+    }
+
+    fn forget(&self, id: i64) -> Result<()> {
+        // A config file's text is no facts, and has no names.
+        let facts: Facts = serde_json::from_str(&self.content(id)?).unwrap_or_default();
+        let mut delete = self.db.prepare_cached("DELETE FROM names WHERE name = ? AND role = ? AND file = ?")?;
+        names(&facts).into_iter().try_for_each(|(name, role)| delete.execute((name, role as u8, id)).map(drop))?;
+        self.db.execute(
+            "DELETE FROM search WHERE rowid >= ? AND rowid < ?",
+            (id << SYMBOL_BITS, (id + 1) << SYMBOL_BITS),
+        )?;
+        self.db.execute("DELETE FROM contents WHERE file = ?", [id])?;
+        self.db.execute("DELETE FROM files WHERE id = ?", [id])?;
+        Ok(())
+    }
+}
+
+fn read(root: &Path, path: &RepoPath, known: Option<&Known>) -> Fresh {
+    let (place, mut bytes) = (root.join(path.as_path()), Vec::new());
+    let is_file = fs::symlink_metadata(&place).is_ok_and(|meta| meta.is_file());
+    let readable =
+        is_file && File::open(place).and_then(|file| file.take(LARGEST_FILE + 1).read_to_end(&mut bytes)).is_ok();
+    let hash = if readable { Sha256::digest(&bytes).to_vec() } else { Vec::new() };
+    let change = known.is_none_or(|known| known.hash != hash).then(|| match extract_here(path, &bytes) {
+        Some(facts) => {
+            let facts = if readable { facts } else { Facts::skipped("cannot be read") };
+            let json = serde_json::to_string(&facts).expect("facts are plain data");
+            (facts, json)
+        }
+        None => (Facts::default(), String::from_utf8_lossy(&bytes).trim_start_matches('\u{feff}').to_owned()),
+    });
+    Fresh { hash, change }
+}
+
+fn names(facts: &Facts) -> BTreeSet<(&String, Role)> {
+    let defined = facts.symbols.iter().map(|symbol| (&symbol.name, Role::Defines));
+    let called = facts.calls.iter().filter_map(|call| Some((call.path.last()?, Role::Calls)));
+    let renamed = facts.imports.iter().filter_map(|import| import.path.last().filter(|name| **name != import.local));
+    defined.chain(called).chain(renamed.map(|name| (name, Role::Renames))).collect()
+}
+
+/// The words of a name in lower case: `parseHTTPHeader` and `parse_http_header` give the same three.
+pub fn name_words(name: &str) -> Vec<String> {
+    let (characters, mut words) = (Vec::from_iter(name.chars()), vec![String::new()]);
+    for (index, character) in characters.iter().enumerate() {
+        let (before, after) = (index.checked_sub(1).map(|index| characters[index]), characters.get(index + 1));
+        let hump = character.is_uppercase()
+            && (!before.is_some_and(char::is_uppercase) || after.is_some_and(|c| c.is_lowercase()));
+        if hump || !character.is_alphanumeric() {
+            words.push(String::new());
+        }
+        if let Some(word) = words.last_mut().filter(|_| character.is_alphanumeric()) {
+            word.extend(character.to_lowercase());
+        }
+    }
+    words.retain(|word| !word.is_empty());
+    words
+}
