@@ -61,7 +61,7 @@ pub struct Sandbox {
     #[serde(default)]
     pub grants: Vec<String>,
     /// Of the latest run. Absent if it had no network.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
+    #[serde(default)]
     pub network: Option<Network>,
 }
 
