@@ -3,6 +3,7 @@
 //! Only facts about single files are stored. Edges between files are worked out when they are asked for, so an
 //! updated index cannot differ from a rebuilt one.
 
+mod anchors;
 mod extract;
 mod facts;
 mod graph;
@@ -13,6 +14,7 @@ mod store;
 #[cfg(test)]
 mod trial;
 
+pub use anchors::{Anchors, Strength, anchors};
 pub use extract::{LARGEST_FILE, extract};
 pub use facts::*;
 pub use graph::{Edge, File, Graph, Resolution, SymbolRef};

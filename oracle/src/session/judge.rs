@@ -127,7 +127,9 @@ impl Session {
             }
         };
         self.store.cache(&name, &serde_json::to_vec(&(key, &checks))?)?;
-        checks.findings.extend(prober.notes().into_iter().filter(|_| ladder::runs_probes(case)).map(cdir_protocol::Finding::new));
+        checks
+            .findings
+            .extend(prober.notes().into_iter().filter(|_| ladder::runs_probes(case)).map(cdir_protocol::Finding::new));
         checks.findings.extend(setting.findings.clone());
         Ok(checks)
     }
