@@ -92,7 +92,7 @@ fn with_no_tier_to_be_had_nothing_runs() {
     scene.env("CDIR_SANDBOX", "landlock");
     scene.sandboxed("touch ran").refused("the landlock sandbox does not work here");
     assert!(!scene.path("ran").exists());
-    scene.cdir(&["sandbox", "--sandbox", "jail", "--", "true"]).exits(2).says("namespaces, landlock or off");
+    scene.cdir(&["sandbox", "--sandbox", "jail", "--", "true"]).exits(2).says("namespaces, landlock, seatbelt or off");
 }
 
 #[test]
