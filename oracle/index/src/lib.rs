@@ -10,6 +10,7 @@ mod graph;
 mod language;
 mod languages;
 mod layout;
+mod scopes;
 mod store;
 #[cfg(test)]
 mod trial;

@@ -1,5 +1,7 @@
 //! The languages. A new one is a file here and a line in [`ALL`].
 
+mod python;
+
 use crate::language::Language;
 
-pub const ALL: &[&Language] = &[];
+pub const ALL: &[&Language] = &[&python::PYTHON];

@@ -1,0 +1,451 @@
+//! Walks a Python file once for its symbols, imports and calls.
+
+use std::collections::{BTreeSet, HashSet};
+use std::mem::{replace, take};
+
+use cdir_policies::RepoPath;
+use tree_sitter::Node;
+
+use super::surface::{header, is_public, spell, variable};
+use crate::extract::{line, lines, parse, text, with_preamble};
+use crate::scopes::{Binding, Scope, forget_receiver, parts};
+use crate::{Call, Facts, Import, Kind, Receiver, Symbol};
+
+/// Stands for a method's first parameter until the class ends and its fields are known.
+const OWN: &str = "<self>";
+
+#[derive(Default)]
+struct Class<'a> {
+    /// `None` for a class inside a function.
+    symbol: Option<usize>,
+    bases: Vec<Vec<String>>,
+    is_enum: bool,
+    /// Its annotated fields, private or not, may be its constructor's parameters.
+    is_record: bool,
+    fields: Scope<'a>,
+    ordered: Vec<String>,
+    members: BTreeSet<String>,
+}
+
+#[derive(Clone, Copy, Default, PartialEq)]
+enum Place {
+    #[default]
+    Top,
+    Class,
+    Constructor,
+    Function,
+}
+
+#[derive(Default)]
+struct Reader<'a> {
+    source: &'a str,
+    facts: Facts,
+    is_package: bool,
+    place: Place,
+    from: Option<u32>,
+    scope: Scope<'a>,
+    class: Class<'a>,
+    /// The names in `__all__`, and whether it is also computed.
+    listed: Option<BTreeSet<&'a str>>,
+    list_is_open: bool,
+    /// The modules of `import a.b`.
+    dotted: HashSet<String>,
+}
+
+pub fn extract(path: &RepoPath, source: &str) -> Facts {
+    parse(tree_sitter_python::LANGUAGE.into(), source, |root, facts| {
+        let is_package = path.file_name().starts_with(b"__init__.");
+        let mut reader = Reader { source, facts: take(facts), is_package, ..Reader::default() };
+        reader.children(root);
+        *facts = reader.finish();
+    })
+}
+
+impl<'a> Reader<'a> {
+    fn finish(mut self) -> Facts {
+        let is_listed = |name: &str| self.listed.as_ref().is_some_and(|names| names.contains(name));
+        let is_open = self.listed.is_none() || self.list_is_open;
+        let is_offered = |name: &str| is_listed(name) || is_public(name) && (is_open || name.starts_with("__"));
+        for symbol in &mut self.facts.symbols {
+            let mut names = symbol.qualified.split('.');
+            symbol.exported = names.next().is_some_and(is_offered) && names.all(is_public);
+            if symbol.qualified == "__all__" {
+                symbol.surface = format!("__all__ = {:?}", Vec::from_iter(self.listed.iter().flatten()));
+            }
+        }
+        for import in &mut self.facts.imports {
+            import.public = import.passed_on && is_listed(&import.local)
+                || import.public && (import.local == "*" || is_offered(&import.local));
+        }
+        // Of two star imports the later one wins.
+        let (stars, named): (Vec<_>, Vec<_>) = self.facts.imports.into_iter().partition(|import| import.local == "*");
+        self.facts.imports = named.into_iter().chain(stars.into_iter().rev()).collect();
+        for call in self.scope.calls.iter_mut().filter(|_| !self.dotted.is_empty()) {
+            if let Some(end) = (2..call.path.len()).rfind(|end| self.dotted.contains(&call.path[..*end].join("."))) {
+                let module = call.path[..end].join(".");
+                call.path.splice(..end, [module]);
+            }
+        }
+        Facts { calls: self.scope.calls, ..self.facts }
+    }
+
+    fn children(&mut self, node: Node) {
+        if node.named_child_count() > 0 {
+            node.named_children(&mut node.walk()).for_each(|child| self.visit(child));
+        }
+    }
+
+    fn visit(&mut self, node: Node) {
+        let field = |name| node.child_by_field_name(name);
+        match node.kind() {
+            "function_definition" | "class_definition" => return self.definition(node, node),
+            "decorated_definition" => return field("definition").map_or((), |inner| self.definition(inner, node)),
+            "import_statement" | "import_from_statement" | "future_import_statement" => return self.import(node),
+            "assignment" | "augmented_assignment" => return self.assignment(node),
+            "lambda"
+            | "list_comprehension"
+            | "set_comprehension"
+            | "dictionary_comprehension"
+            | "generator_expression" => {
+                return self.scoped(Place::Function, |this| {
+                    field("parameters").into_iter().for_each(|list| this.parameters(list, false));
+                    this.children(node);
+                });
+            }
+            "call" => field("function").into_iter().for_each(|callee| self.call(callee)),
+            "for_statement" | "for_in_clause" => field("left").into_iter().for_each(|left| self.bind_all(left)),
+            "named_expression" => field("name").into_iter().for_each(|name| self.bind_all(name)),
+            "as_pattern_target" | "case_pattern" => self.bind_all(node),
+            "type_alias_statement" if self.place == Place::Top => {
+                let left = field("left").map_or("", |left| text(left, self.source));
+                self.declare(left.split('[').next().unwrap_or(left), Kind::Type, node, spell(node, self.source));
+            }
+            _ => {}
+        }
+        self.children(node);
+    }
+
+    fn scoped(&mut self, place: Place, read: impl FnOnce(&mut Self)) {
+        let (outer, place) = (take(&mut self.scope), replace(&mut self.place, place));
+        read(self);
+        let inner = replace(&mut self.scope, outer);
+        self.scope.calls.extend(inner.close());
+        self.place = place;
+    }
+
+    fn is_local(&self) -> bool {
+        matches!(self.place, Place::Function | Place::Constructor)
+    }
+
+    fn declare(&mut self, name: &str, kind: Kind, node: Node, surface: String) -> Option<usize> {
+        let owner = match self.place {
+            Place::Top => String::new(),
+            Place::Class => self.facts.symbols[self.class.symbol?].qualified.clone(),
+            _ => return None,
+        };
+        self.facts.symbols.push(Symbol {
+            name: name.into(),
+            qualified: if owner.is_empty() { name.into() } else { format!("{owner}.{name}") },
+            owner,
+            kind,
+            lines: lines(node),
+            bytes: with_preamble(node, &[]),
+            signature: surface.clone(),
+            surface,
+            ..Symbol::default()
+        });
+        Some(self.facts.symbols.len() - 1)
+    }
+
+    fn definition(&mut self, node: Node, whole: Node) {
+        let Some(name) = node.child_by_field_name("name").map(|name| text(name, self.source)) else { return };
+        let decorators =
+            if whole == node { Vec::new() } else { parts(whole).into_iter().filter(|part| *part != node).collect() };
+        let marks: String = decorators.iter().map(|decorator| spell(*decorator, self.source) + " ").collect();
+        let (is_class, in_class) = (node.kind() == "class_definition", self.place == Place::Class);
+        let kind = if is_class {
+            Kind::Class
+        } else if in_class {
+            Kind::Method
+        } else {
+            Kind::Function
+        };
+        let (symbol, from) = (self.declare(name, kind, whole, header(node, self.source)), self.from);
+        if let Some(index) = symbol {
+            let symbol = &mut self.facts.symbols[index];
+            symbol.surface.insert_str(0, &marks);
+            self.from = Some(index as u32);
+        } else if self.is_local() {
+            self.scope.bind(name, Binding::Unknown);
+        }
+        for decorator in decorators {
+            // A bare decorator is a call too.
+            decorator
+                .named_child(0)
+                .filter(|inner| inner.kind() != "call")
+                .into_iter()
+                .for_each(|inner| self.call(inner));
+            self.children(decorator);
+        }
+        if is_class {
+            self.class(node, symbol, !marks.is_empty());
+        } else {
+            let parameters = node.child_by_field_name("parameters");
+            parameters.into_iter().for_each(|list| self.children(list));
+            let is_constructor = in_class && matches!(name, "__init__" | "__post_init__");
+            self.scoped(if is_constructor { Place::Constructor } else { Place::Function }, |this| {
+                parameters
+                    .into_iter()
+                    .for_each(|list| this.parameters(list, in_class && !marks.contains("@staticmethod")));
+                node.child_by_field_name("body").into_iter().for_each(|body| this.children(body));
+            });
+        }
+        if let Some(index) = symbol.filter(|_| in_class && is_public(name)) {
+            self.class.members.extend(self.facts.symbols[index].surface.lines().map(|line| match is_class {
+                true => format!("{name}: {line}"),
+                false => line.into(),
+            }));
+        }
+        self.from = from;
+    }
+
+    fn class(&mut self, node: Node, symbol: Option<usize>, is_decorated: bool) {
+        let listed = node.child_by_field_name("superclasses").map(parts).unwrap_or_default();
+        listed.iter().for_each(|base| self.visit(*base));
+        let bases = Vec::from_iter(listed.iter().filter_map(|base| self.type_path(*base)));
+        let has_base =
+            |endings: &[&str]| bases.iter().flatten().any(|name| endings.iter().any(|end| name.ends_with(end)));
+        let (is_enum, is_record) = (has_base(&["Enum", "Flag", "Choices"]), is_decorated || has_base(&["TypedDict"]));
+        let outer = replace(&mut self.class, Class { symbol, bases, is_enum, is_record, ..Class::default() });
+        let (first_call, place) = (self.scope.calls.len(), replace(&mut self.place, Place::Class));
+        node.child_by_field_name("body").into_iter().for_each(|body| self.children(body));
+        self.place = place;
+        let class = replace(&mut self.class, outer);
+
+        let own = symbol.map(|index| Vec::from_iter(self.facts.symbols[index].qualified.split('.').map(String::from)));
+        for mut call in self.scope.calls.split_off(first_call) {
+            if call.path[0] == OWN {
+                call.receiver = Receiver::Typed;
+                let field = call.path.get(1).and_then(|name| class.fields.names.get(name.as_str()));
+                match (call.path.len(), field, &own) {
+                    (1 | 2, None, Some(own)) => drop(call.path.splice(..1, own.clone())),
+                    (1 | 2, ..) => continue,
+                    (3, Some(Binding::Value(path)), _) => drop(call.path.splice(..2, path.clone())),
+                    _ => forget_receiver(&mut call),
+                }
+            }
+            self.scope.calls.push(call);
+        }
+        if let Some(symbol) = symbol.map(|index| &mut self.facts.symbols[index]) {
+            symbol.surface.extend(class.ordered.iter().chain(&class.members).flat_map(|line| ["\n", line]));
+            symbol.inherits = class.bases;
+            symbol.kind = if is_enum { Kind::Enum } else { Kind::Class };
+        }
+    }
+
+    fn parameters(&mut self, list: Node, has_receiver: bool) {
+        for (index, node) in parts(list).into_iter().enumerate() {
+            let name = node.named_child(0).unwrap_or(node);
+            if name.kind() != "identifier" || node.kind().contains("splat") {
+                self.bind_all(name);
+            } else if index == 0 && has_receiver {
+                self.scope.bind(text(name, self.source), Binding::Alias(OWN.into()));
+            } else {
+                let annotated = node.child_by_field_name("type").and_then(|annotation| self.type_path(annotation));
+                self.scope.bind(text(name, self.source), annotated.into());
+            }
+        }
+    }
+
+    fn bind_all(&mut self, target: Node) {
+        match target.kind() {
+            _ if !self.is_local() => {}
+            "identifier" => self.scope.bind(text(target, self.source), Binding::Unknown),
+            "attribute" | "subscript" => {}
+            "class_pattern" => parts(target).into_iter().skip(1).for_each(|part| self.bind_all(part)),
+            _ => parts(target).into_iter().for_each(|part| self.bind_all(part)),
+        }
+    }
+
+    fn assignment(&mut self, node: Node) {
+        let (Some(left), right) = (node.child_by_field_name("left"), node.child_by_field_name("right")) else { return };
+        let from = self.from;
+        if self.place == Place::Top && text(left, self.source) == "__all__" {
+            right.into_iter().for_each(|names| self.list(names));
+        }
+        if node.kind() == "assignment" {
+            let known = match node.child_by_field_name("type") {
+                Some(annotation) => self.type_path(annotation),
+                None => right.and_then(|value| self.type_of(value)),
+            };
+            self.assign(left, node, known);
+        }
+        self.visit(left);
+        right.into_iter().for_each(|value| self.visit(value));
+        self.from = from;
+    }
+
+    fn assign(&mut self, target: Node, node: Node, known: Option<Vec<String>>) {
+        let (name, source) = (text(target, self.source), self.source);
+        let is_annotated = node.child_by_field_name("type").is_some();
+        let value = node.child_by_field_name("right");
+        let is_placeholder = !is_annotated && value.is_some_and(|value| value.kind() == "none");
+        match (target.kind(), self.place) {
+            ("subscript", _) => {}
+            ("attribute", _) => {
+                let Some((owner, name)) = name.split_once('.').filter(|(_, name)| !name.contains(['.', '[', '(']))
+                else {
+                    return;
+                };
+                if !matches!(self.scope.names.get(owner), Some(Binding::Alias(alias)) if alias == OWN) {
+                    return;
+                }
+                if self.place == Place::Constructor && is_public(name) {
+                    let annotation = node.child_by_field_name("type").map(|node| format!(": {}", spell(node, source)));
+                    self.class.members.insert(format!("self.{name}{}", annotation.unwrap_or_default()));
+                }
+                if !is_placeholder {
+                    self.class.fields.bind(name, known.into());
+                }
+            }
+            ("identifier", Place::Top) => {
+                let Some(index) = self.declare(name, Kind::Const, node, variable(name, node, false, source)) else {
+                    return;
+                };
+                self.facts.symbols[index].inherits = known.or_else(|| self.path(value?)).into_iter().collect();
+                self.from = Some(index as u32);
+            }
+            ("identifier", Place::Class) => {
+                let declared = variable(name, node, self.class.is_enum, source);
+                if is_annotated && (is_public(name) || self.class.is_record) || self.class.is_enum && is_public(name) {
+                    self.class.ordered.push(declared);
+                } else if is_public(name) && name != "__slots__" {
+                    self.class.members.insert(declared);
+                }
+                if !is_placeholder {
+                    self.class.fields.bind(name, known.into());
+                }
+            }
+            ("identifier", _) => self.scope.bind(name, known.into()),
+            _ => parts(target).into_iter().for_each(|part| self.assign(part, node, None)),
+        }
+    }
+
+    fn list(&mut self, node: Node) {
+        let listed = self.listed.get_or_insert_default();
+        match node.kind() {
+            "string" => drop(listed.insert(text(node, self.source).trim_matches(['"', '\'']))),
+            "list" | "tuple" | "expression_list" | "binary_operator" | "argument_list" | "parenthesized_expression" => {
+                parts(node).into_iter().for_each(|part| self.list(part));
+            }
+            _ => self.list_is_open = true,
+        }
+    }
+
+    fn path(&self, node: Node) -> Option<Vec<String>> {
+        match node.kind() {
+            "identifier" => Some(vec![text(node, self.source).into()]),
+            "attribute" => {
+                let mut path = self.path(node.child_by_field_name("object")?)?;
+                path.push(text(node.child_by_field_name("attribute")?, self.source).into());
+                Some(path)
+            }
+            _ => None,
+        }
+    }
+
+    /// The one class that an annotation names, quoted, optional or generic as it may be.
+    fn type_path(&self, node: Node) -> Option<Vec<String>> {
+        let written = text(node, self.source).replace(['"', '\'', ' '], "");
+        let name = written.trim_start_matches("typing.").trim_start_matches("Optional[").trim_start_matches("None|");
+        let name = name.trim_end_matches("|None");
+        let head = name.split(['[', ']']).next().filter(|_| !name.contains('|'))?;
+        let is_dotted = head.chars().all(|letter| letter.is_alphanumeric() || "._".contains(letter));
+        is_dotted.then(|| head.split('.').map(String::from).collect())
+    }
+
+    fn type_of(&self, value: Node) -> Option<Vec<String>> {
+        if value.kind() == "identifier" {
+            let Binding::Value(path) = self.scope.names.get(text(value, self.source))? else { return None };
+            return Some(path.clone());
+        }
+        let path = self.path(value.child_by_field_name("function")?)?;
+        path.last()?.trim_start_matches('_').starts_with(char::is_uppercase).then_some(path)
+    }
+
+    fn call(&mut self, callee: Node) {
+        let (path, receiver) = match (self.path(callee), callee.child_by_field_name("object")) {
+            (Some(path), _) => (path, Receiver::Named),
+            (None, Some(object)) => {
+                let Some(method) = callee.child_by_field_name("attribute") else { return };
+                let is_super =
+                    object.child_by_field_name("function").is_some_and(|name| text(name, self.source) == "super");
+                let known = if is_super { self.class.bases.first().cloned() } else { self.type_of(object) };
+                if is_super && known.is_none() {
+                    return;
+                }
+                let receiver = if known.is_some() { Receiver::Typed } else { Receiver::Unknown };
+                (known.into_iter().flatten().chain([text(method, self.source).into()]).collect(), receiver)
+            }
+            _ => return,
+        };
+        if self.place == Place::Top && path.len() == 2 && path[0] == "__all__" {
+            callee.next_named_sibling().into_iter().for_each(|arguments| self.list(arguments));
+        }
+        // In a class's body a bare name may be one of the class's own.
+        if self.place != Place::Class || !self.class.fields.names.contains_key(path[0].as_str()) {
+            self.scope.calls.push(Call { from: self.from, path, receiver, line: line(callee) });
+        }
+    }
+
+    fn import(&mut self, node: Node) {
+        let source = self.source;
+        let dotted = |node: Node| text(node, source).replace([' ', '\\', '\r', '\n'], "");
+        let from = node.child_by_field_name("module_name").map(dotted);
+        let (passed_on, first) = (self.place == Place::Top, self.facts.imports.len());
+        if let Some(module) = from.clone().filter(|_| text(node, source).ends_with('*')) {
+            self.facts.imports.push(Import {
+                local: "*".into(),
+                module,
+                path: Vec::new(),
+                passed_on,
+                public: self.is_package,
+            });
+        }
+        for item in
+            node.children_by_field_name("name", &mut node.walk()).filter(|_| node.kind() != "future_import_statement")
+        {
+            let name = item.child_by_field_name("name").unwrap_or(item);
+            let alias = item.child_by_field_name("alias");
+            let bound = text(alias.or(name.named_child(0)).unwrap_or(name), source);
+            let (name, mut local) = (dotted(name), bound.to_owned());
+            if self.is_local() {
+                // The name must mean nothing outside its function.
+                local = format!("{bound}@{}", self.from.unwrap_or(u32::MAX));
+                self.scope.bind(bound, Binding::Alias(local.clone()));
+            }
+            let import = |local: &str, module: &str| Import {
+                local: local.into(),
+                module: module.into(),
+                passed_on,
+                ..Import::default()
+            };
+            let public = passed_on && (alias.is_some() && bound == name || self.is_package && from.is_some());
+            match &from {
+                Some(from) => self.facts.imports.extend([
+                    Import { path: vec![name.clone()], public, ..import(&local, from) },
+                    // A namespace package has no file of its own in which to look the name up.
+                    import(&local, &format!("{from}{}{name}", if from.ends_with('.') { "" } else { "." })),
+                ]),
+                None if alias.is_none() && bound != name => {
+                    self.facts.imports.extend([import(&local, bound), import(&name, &name)]);
+                    self.dotted.insert(name);
+                }
+                None => self.facts.imports.push(Import { public, ..import(&local, &name) }),
+            }
+        }
+        if !self.facts.imports[first..].iter().any(|import| import.public) {
+            self.facts.import_statements.push(node.byte_range());
+        }
+    }
+}
