@@ -163,7 +163,10 @@ pub struct NewArgs {
     /// How many lines may be added and deleted [default: 400]
     #[arg(long, value_name = "N", value_parser = positive)]
     pub max_lines: Option<u64>,
-    /// Add the defaults for a kind of project: apple
+    /// Take the budget from how the work tree differs from this commit [default: HEAD]
+    #[arg(long, value_name = "REF", num_args = 0..=1, default_missing_value = "HEAD", conflicts_with = "budget_files")]
+    pub from_diff: Option<String>,
+    /// Add the defaults for a kind of project: apple, go, node, python or rust
     #[arg(long, value_name = "NAME")]
     pub profile: Option<Profile>,
     /// Approve the lock at once

@@ -9,10 +9,10 @@ use std::process::ExitCode;
 use anyhow::{Context, Result, bail};
 use cdir_policies::lock::{Checked, Draft, short_diff};
 use cdir_policies::{Checks, Lock, LockFile, Policy, Project, Status, yaml};
-use cdir_protocol::{Contract, Standing, Verdict};
+use cdir_protocol::{Basis, Contract, Proposal, Reply, Request, Standing, Verdict};
 
 use crate::cli::{LockCommand, NewArgs};
-use crate::oracle::Oracle;
+use crate::oracle::{Oracle, unexpected};
 use crate::render::{self, print};
 
 pub fn main(project: &Project, command: LockCommand) -> Result<ExitCode> {
@@ -33,13 +33,26 @@ fn new(project: &Project, args: NewArgs) -> Result<()> {
         Some(_) => None,
         None => yaml::read(&project.root.join(Checks::FILE), Checks::FILE)?,
     };
+    let utterance = args.words.join(" ");
+    let basis = args
+        .from_diff
+        .map(Basis::Diff)
+        .or_else(|| args.budget_files.is_empty().then(|| Basis::Words(utterance.clone())));
+    let proposal = match basis.map(|basis| Oracle::start(project)?.ask(&Request::Propose(basis))).transpose()? {
+        Some(Reply::Proposal(proposal)) => proposal,
+        Some(_) => return Err(unexpected()),
+        None => Proposal::default(),
+    };
     let draft = Draft {
+        detect_command: !proposal.budget_files.is_empty(),
+        notes: proposal.notes.clone(),
+        lines: proposal.lines,
         checks: checks.map(|text| Checks::parse(&text, Checks::FILE)).transpose()?,
-        utterance: args.words.join(" "),
+        utterance,
         goal: args.goal,
         keep: args.keep.concat(),
-        deny: args.deny,
-        budget_files: args.budget_files,
+        deny: [args.deny, proposal.deny].concat(),
+        budget_files: [args.budget_files, proposal.budget_files].concat(),
         max_files: args.max_files,
         max_lines: args.max_lines,
         verify_command: args.verify_command,
@@ -52,9 +65,10 @@ fn new(project: &Project, args: NewArgs) -> Result<()> {
     let id = LockFile::reserve_id(project, known.max())?;
     let file = LockFile::create(project, draft.into_lock(project, id, format!("{:.3}", jiff::Timestamp::now())))?;
     if project.state_dir().exists() {
-        Oracle::start(project)?.tell(&cdir_protocol::Request::Drafted { id, text: file.text.clone() })?;
+        Oracle::start(project)?.tell(&Request::Drafted { id, text: file.text.clone() })?;
     }
     print(&format!("drafted {id} → {}\n", file.name()))?;
+    proposal.notes.iter().try_for_each(|note| print(&format!("  · {}\n", render::text(note))))?;
     if args.activate {
         return activate(project, &file);
     }
@@ -128,6 +142,14 @@ fn activate(project: &Project, file: &LockFile) -> Result<()> {
 /// What speaks against approving `file`, and the very texts that were examined, if they could be read.
 fn examine(project: &Project, file: &LockFile) -> (Checked, Option<Contract>) {
     let mut checked = file.lock.check(project);
+    let promised = file.lock.keep.iter().flat_map(|keep| keep.symbols.iter().flatten());
+    let ids: Vec<String> = promised.chain(&file.lock.budget.symbols).cloned().collect();
+    if !ids.is_empty() {
+        match Oracle::start(project).and_then(|mut oracle| oracle.ask(&Request::CheckSymbols(ids))) {
+            Ok(Reply::Problems(problems)) => checked.errors.extend(problems),
+            other => checked.errors.push(format!("{:#}", other.err().unwrap_or_else(unexpected))),
+        }
+    }
     let contract = contract(project, file).map_err(|error| checked.errors.push(error.to_string())).ok();
     if let Some(Contract { policy, checks, .. }) = &contract {
         checked.rules(&file.lock, policy.as_deref(), checks.as_deref());

@@ -1,6 +1,7 @@
 //! End-to-end tests of the real binary, one file per behaviour.
 
 mod agents;
+mod api;
 mod approving;
 mod demo;
 mod drafting;
@@ -12,6 +13,7 @@ mod mirror;
 mod network;
 mod oracle;
 mod owners_say;
+mod proposals;
 mod protected;
 mod reports;
 mod runners;

@@ -135,7 +135,7 @@ pub fn write(project: &Project, file: &str, text: &str, overwrite: bool) -> Resu
     write().map_err(|error| FileError::new(file, format!("cannot write it: {error}")))
 }
 
-fn detect(root: &Path) -> Vec<(String, String)> {
+pub(crate) fn detect(root: &Path) -> Vec<(String, String)> {
     let mut rows: Vec<Row> = yaml::builtin(include_str!("../data/projects.yaml"));
     rows.retain(|row| row.fits(root));
     match rows.iter().any(|row| !row.fallback) {

@@ -21,6 +21,10 @@ pub struct Open {
 pub enum Request {
     /// The owner approves these files. Gets [`Reply::Done`].
     Approve { id: LockId, files: Contract },
+    /// Asks what scope a new lock should have. Gets [`Reply::Proposal`].
+    Propose(Basis),
+    /// Asks what is wrong with these symbol ids. Gets [`Reply::Problems`].
+    CheckSymbols(Vec<String>),
     /// The owner wrote this draft, so a run that is under way is not to blame for it. Gets [`Reply::Done`].
     Drafted { id: LockId, text: String },
     /// The owner excuses these tests, and approves nothing else. `text` is the lock's file as it is now.
@@ -64,6 +68,8 @@ pub enum Reply {
         /// The folders that hold files which other tools run later, nearest the top of the tree first.
         tool_folders: Vec<RepoPath>,
     },
+    Proposal(Proposal),
+    Problems(Vec<String>),
     PutBack(Vec<PutBack>),
     Report(Box<Report>),
     /// The request could not be met. The text says why and what to do.
@@ -92,6 +98,24 @@ pub struct Contract {
 pub struct PathRules {
     pub written: Vec<String>,
     pub hidden: Vec<String>,
+}
+
+/// What a lock is drafted from.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub enum Basis {
+    Words(String),
+    /// How the work tree differs from this commit.
+    Diff(String),
+}
+
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub struct Proposal {
+    pub budget_files: Vec<String>,
+    pub deny: Vec<String>,
+    /// How many lines the change that exists has.
+    pub lines: u64,
+    /// What it rests on, or why there is none.
+    pub notes: Vec<String>,
 }
 
 /// An approved lock as the oracle knows it, whatever its file now says.

@@ -100,7 +100,7 @@ pub fn edits(title: &str, edits: &[Edit]) -> String {
 }
 
 fn promise(keep: &Keep) -> String {
-    let (colour, mark) = if keep.kind == KeepKind::Custom { (DOUBT, '?') } else { (DIM, '·') };
+    let (colour, mark) = if keep.kind == KeepKind::Custom { (DOUBT, '?') } else { (GOOD, '✓') };
     let payload = keep.payload().map(|payload| format!(" · {}", text(&payload))).unwrap_or_default();
     format!("{colour}{mark}{colour:#} {}{payload}", keep.kind)
 }

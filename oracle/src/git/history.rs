@@ -155,7 +155,7 @@ impl Git {
     }
 
     /// A commit's tree and parents.
-    fn commit(&self, id: ObjectId) -> Result<(ObjectId, Vec<ObjectId>)> {
+    pub(super) fn commit(&self, id: ObjectId) -> Result<(ObjectId, Vec<ObjectId>)> {
         let bytes = self.object(id, objs::Kind::Commit)?;
         let mut commit = CommitRefIter::from_bytes(&bytes, SHA1);
         Ok((commit.tree_id().map_err(unreadable("a commit"))?, commit.parent_ids().collect()))

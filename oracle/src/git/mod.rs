@@ -2,6 +2,7 @@
 
 pub mod control;
 mod history;
+mod revision;
 
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};

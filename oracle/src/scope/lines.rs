@@ -14,7 +14,7 @@ use crate::snapshot::Entry;
 use crate::store::Store;
 
 /// A larger file is not compared: all its lines count.
-const LARGEST_DIFF: u64 = 8 << 20;
+pub const LARGEST_DIFF: u64 = 8 << 20;
 /// How many pairs of a deleted and a new file are compared in search of a rename with edits.
 const MOST_PAIRS: usize = 400;
 
@@ -100,7 +100,7 @@ fn content(store: &Store, entry: Option<Entry>) -> Result<Vec<u8>> {
     entry.filter(Entry::is_file).map_or(Ok(Vec::new()), |entry| store.bytes(entry.hash))
 }
 
-fn difference(before: &[u8], after: &[u8]) -> u64 {
+pub fn difference(before: &[u8], after: &[u8]) -> u64 {
     // Text does not escape the count by gaining a NUL.
     if [before, after].iter().all(|bytes| bytes.is_empty() || is_binary(bytes)) {
         return 0;

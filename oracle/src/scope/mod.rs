@@ -1,7 +1,7 @@
 //! What changed since the baseline, and whether the lock allowed it.
 
 mod classify;
-mod lines;
+pub mod lines;
 pub mod own_files;
 mod symbols;
 

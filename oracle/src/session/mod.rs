@@ -66,6 +66,10 @@ impl Session {
     fn answer(&mut self, request: Request, progress: &mut dyn FnMut(&str)) -> Result<Reply> {
         match request {
             Request::Approve { id, files } => Case::approve(&self.store, id, files).map(|()| Reply::Done),
+            Request::Propose(basis) => {
+                crate::draft::propose(&self.store, &self.project, &self.users_ignores, basis).map(Reply::Proposal)
+            }
+            Request::CheckSymbols(ids) => Ok(Reply::Problems(crate::draft::symbol_problems(&self.project, &ids))),
             Request::Drafted { id, text } => own_files::note_draft(&self.store, id, &text).map(|()| Reply::Done),
             Request::Allow { id, text, waiver, names } => {
                 Case::allow(&self.store, id, &text, waiver, &names).map(|(text, added)| Reply::Allowed { text, added })

@@ -9,7 +9,7 @@ use regex::Regex;
 use serde::Deserialize;
 
 use super::{Keep, KeepKind, Lock};
-use crate::{Checks, Glob, GlobSet, Integrity, Policy, Project, TestRules, yaml};
+use crate::{Checks, Glob, GlobSet, IGNORED, Integrity, Policy, Project, TestRules, yaml};
 
 /// Errors stop an approval; warnings do not.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
@@ -40,7 +40,7 @@ impl Lock {
         let mut checked = Checked::default();
         checked.scope(self, &project.root);
         checked.limits(self);
-        checked.verify_command(self);
+        checked.verify_command(self, &project.root);
         self.keep.iter().for_each(|keep| checked.promise(keep));
         if !self.accept.is_empty() {
             checked.warnings.push("accept: cdir cannot check these criteria; a person judges them".into());
@@ -136,7 +136,7 @@ impl Checked {
         }
     }
 
-    fn verify_command(&mut self, lock: &Lock) {
+    fn verify_command(&mut self, lock: &Lock, root: &Path) {
         let Some(command) = &lock.verify_command else { return };
         self.no_break_space("verifyCommand", command);
         if command.trim().is_empty() {
@@ -148,7 +148,14 @@ impl Checked {
         let named: Vec<&Toolchain> = COVERAGE.toolchains.iter().filter(is_named).collect();
         let covered: BTreeSet<&String> =
             named.iter().flat_map(|tool| &tool.covers).chain(lock.verify_covers.iter().flatten()).collect();
-        let extensions: BTreeSet<String> = lock.budget.files.iter().filter_map(|entry| extension(entry)).collect();
+        let mut extensions: BTreeSet<String> = lock.budget.files.iter().filter_map(|entry| extension(entry)).collect();
+        // A folder may hold a stray script of any language, so it counts only if the command reaches nothing in it.
+        let inside = if named.is_empty() { BTreeSet::new() } else { extensions_inside(&lock.budget.files, root) };
+        let reached =
+            |(name, own): (&String, &Vec<String>)| covered.contains(name) && own.iter().any(|own| inside.contains(own));
+        if !COVERAGE.languages.iter().any(reached) {
+            extensions.extend(inside);
+        }
         let missing: Vec<&str> = (COVERAGE.languages.iter())
             .filter(|(name, own)| !covered.contains(name) && own.iter().any(|own| extensions.contains(own)))
             .map(|(name, _)| name.as_str())
@@ -189,6 +196,33 @@ impl Checked {
 fn extension(entry: &str) -> Option<String> {
     let extension = Path::new(entry).extension()?.to_str()?;
     extension.chars().all(char::is_alphanumeric).then(|| extension.to_lowercase())
+}
+
+/// The extensions of the files that the budget covers now. Empty if there are too many to tell quickly.
+fn extensions_inside(entries: &[String], root: &Path) -> BTreeSet<String> {
+    const MOST: usize = 20_000;
+    let globs: Vec<Glob> = entries.iter().filter_map(|entry| Glob::new(entry).ok()).collect();
+    let mut pending: Vec<_> = globs.iter().map(|glob| root.join(glob.literal_start().unwrap_or_default())).collect();
+    let (mut extensions, mut seen) = (BTreeSet::new(), 0);
+    while let Some(folder) = pending.pop() {
+        for entry in fs::read_dir(folder).into_iter().flatten().flatten() {
+            let (path, name) = (entry.path(), entry.file_name());
+            let (name, relative) =
+                (name.as_encoded_bytes(), path.strip_prefix(root).unwrap_or(&path).to_string_lossy().into_owned());
+            if !entry.file_type().is_ok_and(|kind| kind.is_dir()) {
+                extensions.extend(
+                    extension(&relative).filter(|_| globs.iter().any(|glob| glob.matches(relative.as_bytes()))),
+                );
+            } else if !(name.starts_with(b".") || IGNORED.dependencies.matches(name) || IGNORED.caches.matches(name)) {
+                pending.push(path);
+            }
+            seen += 1;
+        }
+        if seen > MOST {
+            return BTreeSet::new();
+        }
+    }
+    extensions
 }
 
 /// Suggests a file beside `path` whose name is one slip away.

@@ -6,7 +6,7 @@ use std::str::FromStr;
 
 use serde::Deserialize;
 
-use super::{Budget, Keep, KeepKind, Lock, Status, Waivers};
+use super::{Assumption, Budget, Keep, KeepKind, Lock, Status, Waivers};
 use crate::yaml::{self, SchemaVersion};
 use crate::{Checks, Glob, LockId, Project};
 
@@ -31,6 +31,12 @@ pub struct Draft {
     pub profile: Option<Profile>,
     /// Give the verify command if the owner gave none.
     pub checks: Option<Checks>,
+    /// With no other verify command, take the one that the project seems to have.
+    pub detect_command: bool,
+    /// What cdir assumed in proposing the scope.
+    pub notes: Vec<String>,
+    /// The size of a change that exists already.
+    pub lines: u64,
 }
 
 /// Defaults for one kind of project.
@@ -45,6 +51,7 @@ struct Rule {
     keep: Vec<Keep>,
     deny: Vec<String>,
     verify_command: Option<String>,
+    detect_command: Option<String>,
 }
 
 impl FromStr for Profile {
@@ -66,7 +73,16 @@ impl Draft {
         let verify_command = self
             .verify_command
             .or_else(|| self.checks?.command_for(&files, &project.root))
-            .or_else(|| rules.iter().find_map(|rule| rule.verify_command.clone()));
+            .or_else(|| rules.iter().find_map(|rule| rule.verify_command.clone()))
+            .or_else(|| {
+                let kind = rules.iter().find_map(|rule| rule.detect_command.as_ref());
+                let mut found = crate::init::detect(&project.root);
+                found.retain(|(name, _)| kind.map_or(self.detect_command, |kind| kind == name));
+                (!found.is_empty()).then(|| Vec::from_iter(found.into_iter().map(|(_, command)| command)).join(" && "))
+            });
+        // Half as much again, in whole hundreds: a ceiling that honest work trips on gets padded by hand.
+        let max_lines = self.max_lines.unwrap_or(MAX_LINES.max((self.lines * 3 / 2).next_multiple_of(100)));
+        let assumption = |text| Assumption { text, source: super::Author::System, confirmed: false };
         let timeout =
             |command: &String| if command.contains("xcodebuild") { XCODEBUILD_TIMEOUT_MS } else { TIMEOUT_MS };
         let room = || files.iter().map(|entry| room_for(entry, &project.root)).sum::<u64>().max(1);
@@ -87,9 +103,9 @@ impl Draft {
             verify_covers: None,
             tests: Waivers::default(),
             sandbox: Default::default(),
-            budget: Budget { files, symbols: Vec::new(), max_files, max_lines: self.max_lines.unwrap_or(MAX_LINES) },
+            budget: Budget { files, symbols: Vec::new(), max_files, max_lines },
             accept: Vec::new(),
-            assumptions: Vec::new(),
+            assumptions: self.notes.into_iter().map(assumption).collect(),
             created_at,
             created_by: author(project).unwrap_or_else(|| "unknown".into()),
         }
