@@ -27,3 +27,4 @@ mod scene;
 mod scope;
 mod terminals;
 mod usage;
+mod sandbox_gaps;
