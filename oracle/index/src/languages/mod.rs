@@ -1,7 +1,8 @@
 //! The languages. A new one is a file here and a line in [`ALL`].
 
 mod python;
+mod rust;
 
 use crate::language::Language;
 
-pub const ALL: &[&Language] = &[&python::PYTHON];
+pub const ALL: &[&Language] = &[&python::PYTHON, &rust::RUST];
