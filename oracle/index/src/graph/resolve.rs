@@ -200,7 +200,7 @@ impl Search<'_, '_> {
         }
         self.once((file.path.clone(), from_outside.to_string(), name.into()), |this| {
             let visible = || file.facts.imports.iter().filter(|import| import.passed_on || !from_outside);
-            let mut foreign = None;
+            let (mut foreign, mut private) = (None, None);
             for import in visible().filter(|import| import.local == name) {
                 match this.import(file, import)? {
                     Some(Target::Foreign) | None => foreign = Some(Target::Foreign),
@@ -209,11 +209,16 @@ impl Search<'_, '_> {
             }
             for import in visible().filter(|import| import.local == "*" && foreign.is_none()) {
                 let all = this.import(file, import)?;
-                if let found @ Some(Target::Symbol(_) | Target::Module(_)) = this.members(all, &[name.into()])? {
-                    return Ok(found);
+                match this.members(all, &[name.into()])? {
+                    // One module's private name does not hide another's public one.
+                    Some(Target::Symbol(found)) if found.symbol().is_some_and(|symbol| !symbol.exported) => {
+                        private.get_or_insert(Target::Symbol(found));
+                    }
+                    found @ Some(Target::Symbol(_) | Target::Module(_)) => return Ok(found),
+                    _ => {}
                 }
             }
-            Ok(foreign)
+            Ok(foreign.or(private))
         })
     }
 

@@ -6,3 +6,8 @@ mod rust;
 use crate::language::Language;
 
 pub const ALL: &[&Language] = &[&python::PYTHON, &rust::RUST];
+mod typescript;
+
+use crate::language::Language;
+
+pub const ALL: &[&Language] = &[&python::PYTHON, &typescript::TYPESCRIPT, &typescript::JAVASCRIPT];
