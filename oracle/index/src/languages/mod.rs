@@ -2,12 +2,8 @@
 
 mod python;
 mod rust;
-
-use crate::language::Language;
-
-pub const ALL: &[&Language] = &[&python::PYTHON, &rust::RUST];
 mod typescript;
 
 use crate::language::Language;
 
-pub const ALL: &[&Language] = &[&python::PYTHON, &typescript::TYPESCRIPT, &typescript::JAVASCRIPT];
+pub const ALL: &[&Language] = &[&python::PYTHON, &rust::RUST, &typescript::JAVASCRIPT, &typescript::TYPESCRIPT];
