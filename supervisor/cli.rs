@@ -1,5 +1,7 @@
 //! The command line: every command, flag and help text.
 
+pub mod query;
+
 use std::error::Error;
 use std::ffi::OsString;
 use std::path::PathBuf;
@@ -58,6 +60,8 @@ pub enum Command {
     /// Run a command in the sandbox, with no lock and no verdict; it exits as the command does
     #[command(after_help = "Example:\n  cdir sandbox -- cargo test")]
     Sandbox(SandboxArgs),
+    #[command(flatten)]
+    Query(query::QueryCommand),
     /// Say which sandbox this machine gets, what it does not stop, and what would help
     #[command(after_help = "Example:\n  cdir doctor --json")]
     Doctor(DoctorArgs),

@@ -11,6 +11,7 @@ mod network;
 mod oracle;
 mod proxy;
 mod put_back;
+mod query;
 mod render;
 mod run;
 mod sandbox;
@@ -51,5 +52,6 @@ fn dispatch(cli: Cli) -> anyhow::Result<ExitCode> {
         Command::Explain { code } => explain::main(code),
         Command::Init { force } => init::main(&project()?, force),
         Command::Demo => demo::main(),
+        Command::Query(command) => query::main(&project()?, command),
     }
 }

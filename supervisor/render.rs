@@ -1,5 +1,7 @@
 //! All that people read passes through here, so that no text from outside can command a terminal or a Markdown reader.
 
+pub mod answer;
+pub mod answer_json;
 mod escape;
 mod markdown;
 pub mod network;

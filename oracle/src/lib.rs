@@ -16,6 +16,7 @@ mod ladder;
 mod mirror;
 mod probe;
 mod probe_grants;
+mod query;
 mod results;
 mod review;
 mod scope;

@@ -2,6 +2,7 @@
 
 mod frame;
 mod message;
+pub mod query;
 mod report;
 
 pub use frame::{Channel, FrameError};

@@ -6,6 +6,7 @@ use cdir_policies::lock::Waiver;
 use cdir_policies::{LockId, Project, RepoPath};
 use serde::{Deserialize, Serialize};
 
+use crate::query::{Answer, Query};
 use crate::{Report, Sandbox, Verdict};
 
 /// The first message. The oracle confines itself to this project, then answers [`Reply::Done`].
@@ -47,6 +48,8 @@ pub enum Request {
     /// Judges the tree as it is now. With `reuse`, the last checks stand if the tree is the same.
     /// Gets [`Reply::Report`].
     Judge { id: LockId, reuse: bool, timeout_ms: Option<u64> },
+    /// Asks the code index. Gets [`Reply::Answer`].
+    Query(Query),
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -72,6 +75,7 @@ pub enum Reply {
     Problems(Vec<String>),
     PutBack(Vec<PutBack>),
     Report(Box<Report>),
+    Answer(Box<Answer>),
     /// The request could not be met. The text says why and what to do.
     Refused(String),
 }

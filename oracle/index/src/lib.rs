@@ -10,6 +10,9 @@ mod graph;
 mod language;
 mod languages;
 mod layout;
+mod lookup;
+mod rank;
+pub mod reach;
 mod scopes;
 mod store;
 #[cfg(test)]
@@ -20,4 +23,6 @@ pub use extract::{LARGEST_FILE, extract};
 pub use facts::*;
 pub use graph::{Edge, File, Graph, Resolution, SymbolRef};
 pub use language::{has_open_types, is_indexed, language_name};
+pub use lookup::look_up;
+pub use rank::rank;
 pub use store::{Candidate, Index, Update, name_words};

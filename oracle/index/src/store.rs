@@ -21,12 +21,15 @@ use crate::{Facts, Graph};
 const VERSION: u32 = 1;
 const FILES_AT_ONCE: usize = 128;
 pub(crate) const SYMBOL_BITS: u32 = 20;
+/// In place of the row of a file that is only assumed.
+pub(crate) const NO_ROW: i64 = -1;
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub(crate) enum Role {
     Defines,
     Calls,
     Renames,
+    Imports,
 }
 
 pub struct Index {
@@ -86,6 +89,18 @@ impl Index {
 
     pub fn graph(&self) -> Graph<'_> {
         Graph::new(self)
+    }
+
+    /// Lets imports of a deleted source file still lead to it. Nothing is stored.
+    pub fn assume_empty(&mut self, path: &RepoPath) {
+        if Language::of(path).is_some() {
+            self.layout.sources.entry(path.clone()).or_insert(NO_ROW);
+        }
+    }
+
+    /// The source file at `path`, or those in that folder.
+    pub fn sources_at(&self, path: &RepoPath) -> Vec<RepoPath> {
+        self.layout.has(path).then_some(path).into_iter().chain(self.layout.below(path)).cloned().collect()
     }
 
     fn update(&self, root: &Path, mut candidates: Vec<Candidate>) -> Result<Update> {
@@ -218,7 +233,8 @@ fn names(facts: &Facts) -> BTreeSet<(&String, Role)> {
     let defined = facts.symbols.iter().map(|symbol| (&symbol.name, Role::Defines));
     let called = facts.calls.iter().filter_map(|call| Some((call.path.last()?, Role::Calls)));
     let renamed = facts.imports.iter().filter_map(|import| import.path.last().filter(|name| **name != import.local));
-    defined.chain(called).chain(renamed.map(|name| (name, Role::Renames))).collect()
+    let imported = facts.imports.iter().filter_map(|import| Some((import.path.last()?, Role::Imports)));
+    defined.chain(called).chain(imported).chain(renamed.map(|name| (name, Role::Renames))).collect()
 }
 
 /// The words of a name in lower case: `parseHTTPHeader` and `parse_http_header` give the same three.

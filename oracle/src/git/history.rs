@@ -85,9 +85,7 @@ impl Git {
         }
         let same_mode = !file.is_file() || (file.mode ^ version.mode) & 0o100 == 0;
         let Some(blob) = self.blob(version).filter(|_| same_mode) else { return Ok(false) };
-        let lfs_pointer =
-            format!("version https://git-lfs.github.com/spec/v1\noid sha256:{}\nsize {}\n", file.hash, file.size);
-        Ok(blob == lfs_pointer.as_bytes()
+        Ok(blob == super::lfs_pointer(file.hash, file.size).as_bytes()
             || file.size <= 2 * blob.len() as u64 && {
                 let bytes = store.bytes(file.hash)?;
                 blob == bytes || blob == bytes.replace("\r\n", "\n")

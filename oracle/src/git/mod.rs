@@ -1,8 +1,10 @@
 //! Git's data, read directly. No config is opened, so no filter, hook, graft or replace ref applies.
 
+mod co_change;
 pub mod control;
 mod history;
 mod revision;
+mod uncommitted;
 
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
@@ -14,7 +16,9 @@ use gix::objs::{self, Find, FindHeader};
 use gix::refs::file::ReferenceExt;
 use serde::{Deserialize, Serialize};
 
+pub use co_change::co_change;
 pub use history::{GitChange, Past};
+pub use uncommitted::uncommitted;
 
 use crate::hash::Hash;
 use crate::snapshot::{Entry, Found, Kind, Snapshot, Step, walk};
@@ -143,6 +147,11 @@ fn listed(mode: u32, id: &gix::oid) -> Entry {
     let mut hash = Hash::default();
     hash.0[..SHA1.len_in_bytes()].copy_from_slice(id.as_bytes());
     Entry { mode, size: 0, hash }
+}
+
+/// What git stores in place of a file that LFS keeps.
+fn lfs_pointer(hash: Hash, size: u64) -> String {
+    format!("version https://git-lfs.github.com/spec/v1\noid sha256:{hash}\nsize {size}\n")
 }
 
 fn object_id(entry: &Entry) -> ObjectId {

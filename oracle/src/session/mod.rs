@@ -78,6 +78,8 @@ impl Session {
                 Holdout::add(&self.store, &self.project, id, &path, executable, &bytes).map(|()| Reply::Done)
             }
             Request::Holdouts => Holdout::paths(&self.store).map(Reply::Holdouts),
+            Request::Query(query) => crate::query::answer(&self.store, &self.project, &self.users_ignores, query)
+                .map(|answer| Reply::Answer(Box::new(answer))),
             Request::Standings => self.standings().map(Reply::Standings),
             Request::BeginRun { id, command, allow_expand, timeout_ms, paths } => {
                 self.begin_run(id, command, allow_expand, timeout_ms, paths, progress)

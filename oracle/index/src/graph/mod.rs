@@ -7,10 +7,11 @@ use std::collections::{BTreeSet, HashMap};
 use std::rc::Rc;
 
 use anyhow::{Context, Result};
-use cdir_policies::{HARNESS, RepoPath};
+use cdir_policies::RepoPath;
 
 use crate::language::{Language, Modules};
-use crate::store::{Index, Role, SYMBOL_BITS, name_words};
+use crate::reach::is_test_file;
+use crate::store::{Index, NO_ROW, Role, SYMBOL_BITS, name_words};
 use crate::{Call, Facts, Symbol};
 
 pub struct Graph<'a> {
@@ -57,7 +58,7 @@ pub struct Edge {
 
 impl File {
     pub fn is_test(&self) -> bool {
-        HARNESS.tests.matches(self.path.as_bytes()) || HARNESS.tests_at_root.matches(self.path.as_bytes())
+        is_test_file(&self.path)
     }
 
     pub fn symbols(self: &Rc<Self>) -> impl Iterator<Item = SymbolRef> {
@@ -128,7 +129,10 @@ impl<'a> Graph<'a> {
             return Ok(Some(file.clone()));
         }
         let Some((id, language)) = self.index.layout.sources.get(path).zip(Language::of(path)) else { return Ok(None) };
-        let facts: Facts = serde_json::from_str(&self.index.content(*id)?).context("the code index is damaged")?;
+        let facts: Facts = match *id {
+            NO_ROW => Facts::default(),
+            id => serde_json::from_str(&self.index.content(id)?).context("the code index is damaged")?,
+        };
         let symbols = facts.symbols.iter().enumerate().rev();
         let by_name =
             symbols.map(|(index, symbol)| ((symbol.owner.clone(), symbol.name.clone()), index as u32)).collect();
@@ -177,9 +181,26 @@ impl<'a> Graph<'a> {
     }
 
     pub fn callers(&self, callee: &SymbolRef) -> Result<Vec<Edge>> {
-        let (callee, mut edges) = (callee.first_overload(), Vec::new());
-        let mut pending = Vec::from_iter(callee.symbol().map(|symbol| symbol.name.clone()));
-        let mut names = BTreeSet::new();
+        self.callers_of_any(&[callee.first_overload()].into())
+    }
+
+    /// The test files with an import that leads to `symbol`.
+    pub(crate) fn tests_importing(&self, symbol: &SymbolRef) -> Result<Vec<RepoPath>> {
+        let (Some(Symbol { name, .. }), mut paths) = (symbol.symbol(), Vec::new()) else { return Ok(Vec::new()) };
+        for path in self.paths_that(Role::Imports, name)?.into_iter().filter(is_test_file) {
+            let Some(file) = self.file(&path)? else { continue };
+            for import in file.facts.imports.iter().filter(|import| import.path.last() == Some(name)) {
+                paths
+                    .extend(self.imported_symbol(&file, import)?.filter(|found| found == symbol).map(|_| path.clone()));
+            }
+        }
+        Ok(paths)
+    }
+
+    /// Each of `callees` must be its first overload. A name that several share is looked for once.
+    pub(crate) fn callers_of_any(&self, callees: &BTreeSet<SymbolRef>) -> Result<Vec<Edge>> {
+        let mut pending: Vec<_> = callees.iter().filter_map(|callee| Some(callee.symbol()?.name.clone())).collect();
+        let (mut names, mut edges) = (BTreeSet::new(), Vec::new());
         while let Some(name) = pending.pop() {
             if !names.insert(name.clone()) {
                 continue;
@@ -188,13 +209,13 @@ impl<'a> Graph<'a> {
                 edges.extend(
                     self.edges(&file, |call| call.path.last() == Some(&name))?
                         .into_iter()
-                        .filter(|edge| edge.to == callee),
+                        .filter(|edge| callees.contains(&edge.to)),
                 );
             }
             // It may be called by any name under which it is imported.
             for file in self.files_that(Role::Renames, &name)? {
                 for import in file.facts.imports.iter().filter(|import| import.path.last() == Some(&name)) {
-                    if self.imported_symbol(&file, import)?.as_ref() == Some(&callee) {
+                    if self.imported_symbol(&file, import)?.is_some_and(|found| callees.contains(&found)) {
                         pending.push(import.local.clone());
                     }
                 }
