@@ -49,8 +49,9 @@ pub trait Modules {
 }
 
 impl Language {
+    /// A config file is no source, even if it is written in the language, as `Package.swift` is.
     pub fn of(path: &RepoPath) -> Option<&'static Self> {
-        let extension = path.extension()?;
+        let extension = path.extension().filter(|_| !Self::is_any_config(path))?;
         ALL.iter().copied().find(|language| language.extensions.iter().any(|known| known.as_bytes() == extension))
     }
 

@@ -146,15 +146,31 @@ type Found = Result<Option<Target>>;
 impl Search<'_, '_> {
     fn path(&mut self, file: &Rc<File>, scope: &str, path: &[String]) -> Found {
         let Some((first, rest)) = path.split_first() else { return Ok(None) };
-        let start = self.name(file, scope, first)?;
+        let mut start = self.name(file, scope, first)?;
+        if !rest.is_empty() {
+            start = self.module_behind(start, std::slice::from_ref(&file.path), first);
+        }
         self.members(start, rest)
     }
 
+    /// A function may share its name with a module. In the middle of a path the module is meant.
+    fn module_behind(&self, found: Option<Target>, parent: &[RepoPath], name: &str) -> Option<Target> {
+        match &found {
+            Some(Target::Symbol(it)) if it.symbol().is_some_and(|symbol| symbol.kind == Kind::Function) => {
+                module(self.graph.modules(&it.file).submodule(parent, name)).or(found)
+            }
+            _ => found,
+        }
+    }
+
     fn members(&mut self, mut target: Option<Target>, path: &[String]) -> Found {
-        for name in path {
+        for (index, name) in path.iter().enumerate() {
             target = match target {
                 Some(Target::Symbol(owner)) => self.member_of_type(&owner, name)?,
-                Some(Target::Module(files)) => self.member_of_module(&files, name)?,
+                Some(Target::Module(files)) => {
+                    let found = self.member_of_module(&files, name)?;
+                    if index + 1 < path.len() { self.module_behind(found, &files, name) } else { found }
+                }
                 other => return Ok(other),
             };
         }
@@ -180,7 +196,10 @@ impl Search<'_, '_> {
             }
             scope = outer;
         }
-        if let found @ Some(_) = self.in_file(file, name, false)? {
+        // A name of the file's own package hides one that only a wildcard brings in.
+        let is_own = file.find("", name).is_some() || file.facts.imports.iter().any(|import| import.local == name);
+        let found = self.in_file(file, name, false)?;
+        if is_own && found.is_some() {
             return Ok(found);
         }
         let siblings = self.graph.siblings(file);
@@ -190,7 +209,7 @@ impl Search<'_, '_> {
                 return Ok(Some(Target::Symbol(symbol)));
             }
         }
-        Ok(module(self.graph.modules(file).implicit(&file.path, name)))
+        Ok(found.or_else(|| module(self.graph.modules(file).implicit(&file.path, name))))
     }
 
     /// A top-level name of `file`, as the file itself sees it or as another one does.

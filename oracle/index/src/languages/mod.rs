@@ -2,8 +2,10 @@
 
 mod python;
 mod rust;
+mod swift;
 mod typescript;
 
 use crate::language::Language;
 
-pub const ALL: &[&Language] = &[&python::PYTHON, &rust::RUST, &typescript::JAVASCRIPT, &typescript::TYPESCRIPT];
+pub const ALL: &[&Language] =
+    &[&python::PYTHON, &rust::RUST, &swift::SWIFT, &typescript::JAVASCRIPT, &typescript::TYPESCRIPT];

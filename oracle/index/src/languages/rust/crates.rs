@@ -106,7 +106,8 @@ impl Modules for Crates<'_> {
     }
 
     fn submodule(&self, parent: &[RepoPath], name: &str) -> Vec<RepoPath> {
-        parent.iter().filter(|_| name == PARENT).filter_map(|file| self.parent(file)).collect()
+        let step = |file| if name == PARENT { Vec::from_iter(self.parent(file)) } else { self.locate(file, name) };
+        parent.iter().flat_map(step).collect()
     }
 
     fn implicit(&self, from: &RepoPath, name: &str) -> Vec<RepoPath> {
@@ -117,7 +118,8 @@ impl Modules for Crates<'_> {
                 let upwards = std::iter::successors(Some(from.clone()), |file| self.parent(file));
                 upwards.take(64).find(|file| self.is_root(file))
             }
-            _ => self.named(from, name),
+            // In `use run::run` the name is still being looked up, so its `mod` item is not seen.
+            _ => self.named(from, name).or_else(|| self.locate(from, name).pop()),
         })
     }
 }

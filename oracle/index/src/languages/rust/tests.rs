@@ -29,6 +29,15 @@ fn follows_modules_and_crates() {
 }
 
 #[test]
+fn tells_a_module_from_a_function_of_its_name() {
+    let found = edges(&[
+        ("src/lib.rs", "mod run; pub use run::run; fn f() { run(); run::step(); crate::run::step() }"),
+        ("src/run.rs", "pub fn run() {} pub fn step() {}"),
+    ]);
+    assert_eq!(found, ["run", "step", "step"].map(|name| format!("src/lib.rs#f -> src/run.rs#{name} (Import)")));
+}
+
+#[test]
 fn respects_scopes() {
     for (code, expected) in [
         ("fn g(f: fn()) { f() }", ""),

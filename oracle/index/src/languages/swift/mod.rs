@@ -1,0 +1,82 @@
+//! Swift. A member's id is `Type.method`, without labels; in an extension it is `Type+Protocol.method`.
+
+mod calls;
+mod declarations;
+mod targets;
+#[cfg(test)]
+mod tests;
+
+use tree_sitter::Node;
+
+use crate::extract::parse;
+use crate::language::Language;
+
+pub const SWIFT: Language = Language {
+    name: "swift",
+    family: "swift",
+    extensions: &["swift"],
+    is_config: |name| name == b"Package.swift",
+    extract: |_, source| {
+        parse(tree_sitter_swift::LANGUAGE.into(), source, |root, facts| declarations::read(root, source, facts))
+    },
+    modules: |layout| Box::new(targets::Targets::new(layout)),
+    implicit_self: true,
+    open_types: true,
+    shared_globals: false,
+    common_methods: &[
+        "addObserver",
+        "addSubview",
+        "addTarget",
+        "allSatisfy",
+        "appendingPathComponent",
+        "compactMap",
+        "dataTask",
+        "decodeIfPresent",
+        "dropFirst",
+        "dropLast",
+        "encodeIfPresent",
+        "eraseToAnyPublisher",
+        "fileExists",
+        "firstIndex",
+        "flatMap",
+        "forEach",
+        "formUnion",
+        "hasPrefix",
+        "hasSuffix",
+        "isEqual",
+        "layoutSubviews",
+        "mapError",
+        "mapValues",
+        "onAppear",
+        "popLast",
+        "reloadData",
+        "removeAll",
+        "removeFirst",
+        "removeLast",
+        "removeObserver",
+        "removeValue",
+        "replacingOccurrences",
+        "setTitle",
+        "setUp",
+        "setValue",
+        "tearDown",
+        "trimmingCharacters",
+        "updateValue",
+        "viewDidAppear",
+        "viewDidLoad",
+        "viewWillAppear",
+        "withLock",
+    ],
+};
+
+fn children(node: Node) -> Vec<Node> {
+    node.children(&mut node.walk()).filter(|child| !child.kind().ends_with("comment")).collect()
+}
+
+fn child<'t>(node: Node<'t>, kind: &str) -> Option<Node<'t>> {
+    node.children(&mut node.walk()).find(|child| child.kind() == kind)
+}
+
+fn field<'t>(node: Node<'t>, name: &str) -> Option<Node<'t>> {
+    node.child_by_field_name(name)
+}
