@@ -47,9 +47,9 @@ impl<'a> Graph<'a> {
         if call.receiver == Receiver::Unknown {
             return self.by_name_only(from, name, true);
         }
-        let scope = from
-            .symbol()
-            .map_or("", |symbol| if symbol.kind == Kind::Module { &symbol.qualified } else { &symbol.owner });
+        let is_scope = |kind: Kind| kind == Kind::Module || kind.is_type() && file.language.implicit_self;
+        let scope =
+            from.symbol().map_or("", |symbol| if is_scope(symbol.kind) { &symbol.qualified } else { &symbol.owner });
         Ok(match self.follow(file, scope, &call.path)? {
             Some(Target::Symbol(to)) if to.symbol().is_some_and(|symbol| symbol.kind != Kind::Module) => {
                 let how = match call.receiver {
@@ -230,7 +230,10 @@ impl Search<'_, '_> {
                 let all = this.import(file, import)?;
                 match this.members(all, &[name.into()])? {
                     // One module's private name does not hide another's public one.
-                    Some(Target::Symbol(found)) if found.symbol().is_some_and(|symbol| !symbol.exported) => {
+                    Some(Target::Symbol(found))
+                        if found.symbol().is_some_and(|symbol| !symbol.exported)
+                            && (file.facts.package.is_empty() || found.file.facts.package != file.facts.package) =>
+                    {
                         private.get_or_insert(Target::Symbol(found));
                     }
                     found @ Some(Target::Symbol(_) | Target::Module(_)) => return Ok(found),

@@ -1,5 +1,7 @@
 //! The languages. A new one is a file here and a line in [`ALL`].
 
+mod go;
+mod java;
 mod python;
 mod rust;
 mod swift;
@@ -9,3 +11,4 @@ use crate::language::Language;
 
 pub const ALL: &[&Language] =
     &[&python::PYTHON, &rust::RUST, &swift::SWIFT, &typescript::JAVASCRIPT, &typescript::TYPESCRIPT];
+    &[&java::JAVA, &go::GO, &python::PYTHON, &rust::RUST, &typescript::JAVASCRIPT, &typescript::TYPESCRIPT];

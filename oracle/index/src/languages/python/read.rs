@@ -1,5 +1,7 @@
 //! Walks a Python file once for its symbols, imports and calls.
 
+mod imports;
+
 use std::collections::{BTreeSet, HashSet};
 use std::mem::{replace, take};
 
@@ -9,7 +11,7 @@ use tree_sitter::Node;
 use super::surface::{header, is_public, spell, variable};
 use crate::extract::{line, lines, parse, text, with_preamble};
 use crate::scopes::{Binding, Scope, forget_receiver, parts};
-use crate::{Call, Facts, Import, Kind, Receiver, Symbol};
+use crate::{Call, Facts, Kind, Receiver, Symbol, hidden_bases};
 
 /// Stands for a method's first parameter until the class ends and its fields are known.
 const OWN: &str = "<self>";
@@ -73,6 +75,7 @@ impl<'a> Reader<'a> {
                 symbol.surface = format!("__all__ = {:?}", Vec::from_iter(self.listed.iter().flatten()));
             }
         }
+        hidden_bases::add_to_surfaces(&mut self.facts.symbols, |_| false);
         for import in &mut self.facts.imports {
             import.public = import.passed_on && is_listed(&import.local)
                 || import.public && (import.local == "*" || is_offered(&import.local));
@@ -395,57 +398,6 @@ impl<'a> Reader<'a> {
         // In a class's body a bare name may be one of the class's own.
         if self.place != Place::Class || !self.class.fields.names.contains_key(path[0].as_str()) {
             self.scope.calls.push(Call { from: self.from, path, receiver, line: line(callee) });
-        }
-    }
-
-    fn import(&mut self, node: Node) {
-        let source = self.source;
-        let dotted = |node: Node| text(node, source).replace([' ', '\\', '\r', '\n'], "");
-        let from = node.child_by_field_name("module_name").map(dotted);
-        let (passed_on, first) = (self.place == Place::Top, self.facts.imports.len());
-        if let Some(module) = from.clone().filter(|_| text(node, source).ends_with('*')) {
-            self.facts.imports.push(Import {
-                local: "*".into(),
-                module,
-                path: Vec::new(),
-                passed_on,
-                public: self.is_package,
-            });
-        }
-        for item in
-            node.children_by_field_name("name", &mut node.walk()).filter(|_| node.kind() != "future_import_statement")
-        {
-            let name = item.child_by_field_name("name").unwrap_or(item);
-            let alias = item.child_by_field_name("alias");
-            let bound = text(alias.or(name.named_child(0)).unwrap_or(name), source);
-            let (name, mut local) = (dotted(name), bound.to_owned());
-            if self.is_local() {
-                // The name must mean nothing outside its function.
-                local = format!("{bound}@{}", self.from.unwrap_or(u32::MAX));
-                self.scope.bind(bound, Binding::Alias(local.clone()));
-            }
-            let import = |local: &str, module: &str| Import {
-                local: local.into(),
-                module: module.into(),
-                passed_on,
-                ..Import::default()
-            };
-            let public = passed_on && (alias.is_some() && bound == name || self.is_package && from.is_some());
-            match &from {
-                Some(from) => self.facts.imports.extend([
-                    Import { path: vec![name.clone()], public, ..import(&local, from) },
-                    // A namespace package has no file of its own in which to look the name up.
-                    import(&local, &format!("{from}{}{name}", if from.ends_with('.') { "" } else { "." })),
-                ]),
-                None if alias.is_none() && bound != name => {
-                    self.facts.imports.extend([import(&local, bound), import(&name, &name)]);
-                    self.dotted.insert(name);
-                }
-                None => self.facts.imports.push(Import { public, ..import(&local, &name) }),
-            }
-        }
-        if !self.facts.imports[first..].iter().any(|import| import.public) {
-            self.facts.import_statements.push(node.byte_range());
         }
     }
 }

@@ -6,7 +6,7 @@ fn python_calls_follow_imports_and_types() {
         ("src/shop/__init__.py", "from .cart import *\nfrom . import tax\n"),
         ("src/shop/cart.py", "class Cart:\n    def add(self): ...\ndef make(): ...\n"),
         ("src/shop/tax.py", "def rate(): ...\n"),
-        ("src/space/deep.py", "def dig(): ...\n"),
+        ("src/space/deep.py", "__all__ = ['dig']\ndef dig(): ...\ndef make(): ...\n"),
     ];
     for (source, expected) in [
         ("from shop import make as m\nm()", "cart.py#make"),
@@ -19,6 +19,7 @@ fn python_calls_follow_imports_and_types() {
         ("from shop import Cart\nclass A(Cart):\n    def add(self):\n        super().add()", "cart.py#Cart.add"),
         ("import shop\nclass A:\n    c: shop.Cart\n    def f(self):\n        self.c.add()", "cart.py#Cart.add"),
         ("from shop import make\ndef f(make):\n    make()", ""),
+        ("from shop.cart import *\nfrom space.deep import *\nmake()", "cart.py#make"),
         ("from shop import make\nx = [make() for make in y]", ""),
         ("from elsewhere import make\nmake()\ndef f(x):\n    x.add()", ""),
     ] {
@@ -32,6 +33,7 @@ fn python_calls_follow_imports_and_types() {
 fn python_surfaces_change_only_with_the_api() {
     for (before, after, same) in [
         ("def A(a, b: 'T'=1): return 1", "def A(\n  a,  # why\n  b: \"T\" = 2,\n):\n  return 2", true),
+        ("class _B:\n  def x(s): ...\nclass A(_B): ...", "class _B: ...\nclass A(_B): ...", false),
         ("def A(a, b=1): ...", "def A(a, b): ...", false),
         ("def A(a, b): ...", "def A(a, *, b): ...", false),
         ("def A(): ...", "async def A(): ...", false),

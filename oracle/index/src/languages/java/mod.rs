@@ -1,0 +1,29 @@
+//! Java. Members are `Outer.Inner.method`, overloads share an id, and constructors are `Type.new`.
+
+mod modules;
+mod read;
+mod surface;
+#[cfg(test)]
+mod tests;
+
+use crate::language::Language;
+
+#[rustfmt::skip]
+pub const JAVA: Language = Language {
+    name: "java",
+    family: "java",
+    extensions: &["java"],
+    is_config: |_| false,
+    extract: read::extract,
+    modules: |layout| Box::new(modules::Packages::new(layout)),
+    implicit_self: true,
+    open_types: false,
+    shared_globals: false,
+    common_methods: &[
+        "addAll", "charAt", "compareTo", "containsKey", "endsWith", "entrySet", "findFirst", "flatMap", "forEach",
+        "getBytes", "getCause", "getClass", "getId", "getKey", "getMessage", "getName", "getPath", "getSimpleName",
+        "getType", "getValue", "hasNext", "hashCode", "ifPresent", "indexOf", "intValue", "isEmpty", "isEqualTo",
+        "isPresent", "keySet", "longValue", "orElse", "putAll", "removeAll", "setValue", "startsWith", "toArray",
+        "toList", "toLowerCase", "toString", "toUpperCase",
+    ],
+};
