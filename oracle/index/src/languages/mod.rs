@@ -9,6 +9,12 @@ mod typescript;
 
 use crate::language::Language;
 
-pub const ALL: &[&Language] =
-    &[&python::PYTHON, &rust::RUST, &swift::SWIFT, &typescript::JAVASCRIPT, &typescript::TYPESCRIPT];
-    &[&java::JAVA, &go::GO, &python::PYTHON, &rust::RUST, &typescript::JAVASCRIPT, &typescript::TYPESCRIPT];
+pub const ALL: &[&Language] = &[
+    &go::GO,
+    &java::JAVA,
+    &python::PYTHON,
+    &rust::RUST,
+    &swift::SWIFT,
+    &typescript::JAVASCRIPT,
+    &typescript::TYPESCRIPT,
+];
