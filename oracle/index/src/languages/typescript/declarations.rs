@@ -38,6 +38,9 @@ impl Reader<'_> {
                 }
             },
             "expression_statement" => parts(node).into_iter().for_each(|inner| self.declaration(inner, place)),
+            "call_expression" if self.extends_exports(node) => {
+                self.export_whole(node, Place { visible: true, ..place })
+            }
             "assignment_expression" => self.assignment(node, place),
             "function_declaration" | "generator_function_declaration" | "function_signature" => {
                 let index = self.add(name, Kind::Function, self.speller.head(node), place);

@@ -6,7 +6,7 @@ use std::ops::Range;
 
 pub struct Patched {
     pub text: String,
-    /// The words that became spaces, in order. They still count in a surface.
+    /// The parts that became spaces, in order. They still count in a surface.
     pub blanks: Vec<Range<usize>>,
 }
 
@@ -32,6 +32,15 @@ pub fn patch(source: &str) -> Option<Patched> {
         let end = start + word.len();
         let (before, after) = (source[..start].trim_end(), source[end..].trim_start());
         let blank = match word {
+            // Names that read as operators.
+            "in" | "instanceof" | "as"
+                if after.starts_with(':')
+                    || after.starts_with("?:")
+                    || matches!(previous, "let" | "var") && before.ends_with(previous) =>
+            {
+                text[start..end].fill(b'_');
+                false
+            }
             "in" | "out" => {
                 let follows_mark = blanks.last().is_some_and(|last: &Range<usize>| last.end == before.len());
                 (follows_mark || opens_parameter(before)) && after.starts_with(is_word) && !is_operator(after)
@@ -51,7 +60,38 @@ pub fn patch(source: &str) -> Option<Patched> {
         }
         previous = word;
     }
+    for (end, _) in source.match_indices(">`") {
+        if let Some(start) = tag_arguments(&source.as_bytes()[..=end]) {
+            text[start..=end].iter_mut().filter(|byte| **byte != b'\n').for_each(|byte| *byte = b' ');
+            blanks.push(start..end + 1);
+        }
+    }
+    blanks.sort_by_key(|blank| blank.start);
+    // The grammar knows no escapes in a template literal type.
+    for at in 1..text.len() {
+        if text[at - 1] == b'\\' && (text[at].is_ascii_alphanumeric() || b"`\\$".contains(&text[at])) {
+            text[at - 1..=at].fill(b'_');
+        }
+    }
     String::from_utf8(text).ok().filter(|text| text != source).map(|text| Patched { text, blanks })
+}
+
+/// Where the type arguments of a template's tag start, if `before` ends with some.
+fn tag_arguments(before: &[u8]) -> Option<usize> {
+    let (mut angles, mut braces) = (0, 0);
+    for at in (1..before.len()).rev().take(1000) {
+        match (before[at - 1], before[at]) {
+            (_, b'`' | b'/') | (b'$', b'{') => return None,
+            (b'=', b'>') => {}
+            (_, b'>') => angles += 1,
+            (_, b'}') => braces += 1,
+            (_, b'{') => braces -= 1,
+            (last, b'<') if angles == 1 => return (braces == 0 && is_word(last.into())).then_some(at),
+            (_, b'<') => angles -= 1,
+            _ => {}
+        }
+    }
+    None
 }
 
 fn is_word(character: char) -> bool {

@@ -112,6 +112,13 @@ impl<'a> Reader<'a> {
     }
 
     fn export_value(&mut self, name: &str, value: Node, place: Place) {
+        // What a default object gathers is as public as if it were exported by name.
+        for member in if name == "default" && bare(value).kind() == "object" { parts(bare(value)) } else { Vec::new() }
+        {
+            if let Some(path) = self.path(field(member, "value").unwrap_or(member)) {
+                self.pass_on(&format!("default.{}", self.name(field(member, "key").unwrap_or(member))), "", path);
+            }
+        }
         match (self.loaded(value), self.path(value)) {
             (Some((module, path)), _) => self.pass_on(name, module, path.into_iter().map(String::from).collect()),
             (_, Some(path)) => self.pass_on(name, "", path),
@@ -119,12 +126,21 @@ impl<'a> Reader<'a> {
         }
     }
 
-    fn export_whole(&mut self, value: Node, place: Place) {
+    /// `Object.assign(module.exports, …)`.
+    pub(super) fn extends_exports(&self, call: Node) -> bool {
+        self.gathered(call)
+            .is_some_and(|all| all.first().is_some_and(|it| matches!(self.text(*it), "exports" | "module.exports")))
+    }
+
+    pub(super) fn export_whole(&mut self, value: Node, place: Place) {
+        self.is_module = true;
         let value = bare(value);
         if let Some((module, _)) = self.loaded(value).filter(|(_, path)| path.is_empty()) {
             self.pass_on("*", module, Vec::new());
         } else if let Some(path) = self.path(value) {
             self.pass_on(WHOLE, "", path);
+        } else if let Some(arguments) = self.gathered(value) {
+            arguments.into_iter().for_each(|argument| self.export_whole(argument, place));
         } else if value.kind() != "object" {
             self.export_value("default", value, place);
             self.pass_on(WHOLE, "", vec!["default".into()]);
@@ -139,6 +155,12 @@ impl<'a> Reader<'a> {
                 }
             }
         }
+    }
+
+    /// The arguments of a call that gives them back as one object.
+    fn gathered<'t>(&self, call: Node<'t>) -> Option<Vec<Node<'t>>> {
+        let gathers = matches!(self.text(field(call, "function")?), "Object.freeze" | "Object.assign");
+        field(call, "arguments").filter(|_| gathers).map(parts)
     }
 
     /// An assignment at the top may export, or give a function or an object a method.
