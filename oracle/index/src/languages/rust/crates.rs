@@ -100,7 +100,7 @@ impl Modules for Crates<'_> {
         let candidates = if module.ends_with(".rs") {
             vec![from.parent().resolve(module)]
         } else {
-            vec![folder.resolve(&format!("{module}.rs")), folder.resolve(&format!("{module}/mod.rs"))]
+            vec![folder.resolve(format!("{module}.rs")), folder.resolve(format!("{module}/mod.rs"))]
         };
         candidates.into_iter().filter(|path| self.layout.has(path)).take(1).collect()
     }
