@@ -47,7 +47,7 @@ fn escaped(lines: &[String]) -> String {
 
 fn index(indexed: &Indexed) -> Vec<String> {
     let Indexed { files, symbols, parsed, removed, .. } = *indexed;
-    let (files, symbols) = (count(files as _, "file"), count(symbols as _, "symbol"));
+    let (files, symbols) = (count(files, "file"), count(symbols as _, "symbol"));
     let mut lines = vec![format!("Indexed {files}, {symbols} ({parsed} parsed, {removed} removed)")];
     lines.extend(indexed.languages.iter().map(|(language, files)| format!("  {language}: {files}")));
     if !indexed.flawed.is_empty() {
@@ -60,7 +60,7 @@ fn index(indexed: &Indexed) -> Vec<String> {
 fn map(map: &Map, symbols: &[Symbol]) -> Vec<String> {
     let heading = match map.anchors.len() {
         0 => no_match(&map.query),
-        anchors => format!("Map around {} ({} match), the nearest first:", count(anchors as _, "anchor"), map.strength),
+        anchors => format!("Map around {} ({} match), the nearest first:", count(anchors, "anchor"), map.strength),
     };
     [heading].into_iter().chain(symbols.iter().map(one_line)).chain(doubt(&map.flawed)).collect()
 }
@@ -98,7 +98,7 @@ fn co_change(file: &str, history: &CoChange) -> Vec<String> {
     if let Some(reason) = &history.reason {
         return vec![format!("Co-change skipped: {reason}")];
     }
-    let top = history.top.iter().map(|other| format!("{}  {}", other.file, count(other.shared_commits as _, "commit")));
+    let top = history.top.iter().map(|other| format!("{}  {}", other.file, count(other.shared_commits, "commit")));
     list(&format!("Changed with {file} in the last {} commits", history.commits_examined), top, SHOWN)
 }
 
