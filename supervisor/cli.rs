@@ -152,7 +152,8 @@ pub struct NewArgs {
     /// Files, folders or patterns that must not change, even inside the budget
     #[arg(long, value_name = "GLOB", value_delimiter = ',')]
     pub deny: Vec<String>,
-    /// A promise: api-unchanged:FILE#SYMBOL, no-new-dependency, tests-pass:GLOB, output-unchanged:CMD or custom:TEXT
+    /// A promise: api-unchanged:FILE#SYMBOL, no-new-dependency, tests-pass:GLOB, output-unchanged:CMD, not-slower:CMD,
+    /// no-new-secret or custom:TEXT
     #[arg(long, value_name = "SPEC", value_parser = Keep::parse_specs)]
     pub keep: Vec<std::vec::Vec<Keep>>,
     /// A shell command that must succeed afterwards [default: the checks that checks.yaml asks for]

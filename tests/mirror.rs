@@ -18,7 +18,7 @@ fn the_verify_command_sees_the_works_files_and_changes_none() {
             &format!("grep -q new value && test ! -e gone && rm value && touch made {repo}/also; test -e made"),
         );
         let report = scene.run("echo new > value; rm gone").verified().json();
-        assert_eq!(report["items"][0]["evidenceClass"], "measured");
+        assert_eq!(report["items"][1]["evidenceClass"], "measured");
         scene.verify().verified().changed(&["gone", "value"]);
         scene.sh("test ! -e made; test ! -e also; grep -q new value");
     });
@@ -30,7 +30,7 @@ fn a_failure_shows_the_end_of_the_output() {
         scene.commit(&[("value", "good\n")]);
         lock(scene, "seq 5000; cat value >&2; grep -q good value");
         let report = scene.run("echo broken > value").violates(FAILED).json();
-        let tail = report["items"][0]["outputTail"].as_str().unwrap();
+        let tail = report["items"][1]["outputTail"].as_str().unwrap();
         assert!(tail.ends_with("5000\nbroken") && tail.len() < 1000, "{tail}");
     });
 }
@@ -48,7 +48,7 @@ fn a_timeout_is_incomplete() {
 fn a_promise_that_was_not_checked_is_never_a_pass() {
     let scene = Scene::new();
     scene.lock(&["--budget-files", "a", "--keep", "custom:feels right"]);
-    assert_eq!(scene.run("touch a").verified().json()["counts"]["unchecked"], 1);
+    assert_eq!(scene.run("touch a").verified().json()["items"][1]["clauseKind"], "custom");
     scene.lock(&["--budget-files", "a", "--keep", "output-unchanged:false"]);
     scene.run("echo x > a").incomplete();
 }

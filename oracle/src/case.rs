@@ -1,5 +1,7 @@
 //! A lock as its owner approved it. This copy is the authority, whatever the file in the tree says.
 
+use std::time::Duration;
+
 use anyhow::{Context, Result, anyhow, ensure};
 use cdir_policies::lock::{Waiver, short_diff, with_status, with_waivers};
 use cdir_policies::{Checks, Glob, Lock, LockFile, LockId, Policy, Project, Status, TestRules};
@@ -27,6 +29,7 @@ pub struct Case {
     pub approval: Row<Approval>,
     pub lock: Lock,
     pub policy: Policy,
+    pub checks: Option<Checks>,
     pub tests: TestRules,
     pub holdouts: Vec<Holdout>,
 }
@@ -102,7 +105,7 @@ impl Case {
         let checks =
             contract.checks.as_ref().map(|text| Checks::parse(text, "checks.yaml, as approved")).transpose()?;
         let tests = TestRules::new(&lock, &policy, checks.as_ref())?;
-        Ok(Self { id, lock, policy, tests, holdouts: Holdout::of(store, id)?, approval })
+        Ok(Self { id, lock, policy, checks, tests, holdouts: Holdout::of(store, id)?, approval })
     }
 
     /// Fails if the lock's file no longer says what was approved.
@@ -112,6 +115,15 @@ impl Case {
             None => Ok(()),
             Some(difference) => Err(edited(id, &difference)),
         }
+    }
+
+    /// How long one probe may take. `given_ms` overrides the lock.
+    pub fn timeout(&self, given_ms: Option<u64>) -> Duration {
+        given_ms.or(self.lock.verify_timeout_ms).map_or(Duration::from_secs(15 * 60), Duration::from_millis)
+    }
+
+    pub fn refresh(&self) -> &[String] {
+        self.checks.as_ref().map_or(&[], |checks| &checks.refresh)
     }
 
     pub fn deny(&self) -> Result<Vec<Glob>> {

@@ -9,11 +9,13 @@ use std::{env, thread};
 use anyhow::{Context, Result};
 use cdir_policies::sandbox::{self, Grants, Settings};
 use cdir_policies::{Project, RepoPath};
-use cdir_runner::{Exit, Job, Launcher, Rules, Tier};
+use cdir_runner::{Exit, Job, Launcher, Rules, Running, Tier};
+use sha2::{Digest, Sha256};
 
+use crate::hash::Hash;
 use crate::mirror::{Code, Layers, Mirror};
 use crate::results::{Places, Recording, Results, Selection};
-use crate::snapshot::Snapshot;
+use crate::snapshot::{self, Found, Snapshot};
 use crate::store::Store;
 
 /// Only the end of a longer output is kept.
@@ -27,6 +29,8 @@ pub struct Prober {
     /// What the lock changes about the defaults, and the outcome.
     pub settings: Settings,
     grants: Grants,
+    /// Commands that run before every probe.
+    pub refresh: Vec<String>,
     mirror: Mirror,
     /// Its own connection, since the baseline's probes run in a thread of their own.
     pub store: Store,
@@ -56,11 +60,22 @@ impl Prober {
         mirror: Mirror,
         store: Store,
     ) -> Self {
-        Self { launcher, tier, gaps, defaults: grants.clone(), settings: Settings::default(), grants, mirror, store }
+        Self {
+            launcher,
+            tier,
+            gaps,
+            defaults: grants.clone(),
+            settings: Settings::default(),
+            refresh: Vec::new(),
+            grants,
+            mirror,
+            store,
+        }
     }
 
     /// Holds for every later probe. `settings` are those of [`crate::probe_grants::of`].
-    pub fn grant(&mut self, project: &Project, settings: Settings) {
+    pub fn grant(&mut self, project: &Project, settings: Settings, refresh: &[String]) {
+        self.refresh = refresh.into();
         self.grants = Grants { notes: Vec::new(), ..self.defaults.clone() };
         self.grants.apply_to_probes(project, &settings);
         self.mirror.hidden = settings.hide.iter().filter_map(|path| sandbox::in_tree(project, path)).collect();
@@ -80,7 +95,9 @@ impl Prober {
         selection: Selection,
         result_files: &[String],
     ) -> Result<(Probed, Results)> {
-        self.mirror.bring_to(&self.store, probe.layers, probe.code)?;
+        if let Some(failed) = self.failed_refresh(&probe)? {
+            return Ok((failed, Results::new()));
+        }
         let mut job = self.job(&probe);
         let places = Places::of(&self.mirror, probe.layers);
         job.rules.read.push(places.plugins.clone());
@@ -92,19 +109,78 @@ impl Prober {
         Ok((probed, results))
     }
 
-    fn execute(&mut self, job: &Job) -> Result<Probed> {
+    pub fn run(&mut self, probe: Probe) -> Result<Probed> {
+        if let Some(failed) = self.failed_refresh(&probe)? {
+            return Ok(failed);
+        }
+        let probed = self.execute(&self.job(&probe))?;
+        self.finish(probe.code)?;
+        Ok(probed)
+    }
+
+    /// The exit code, and stdout and stderr each by itself.
+    pub fn run_apart(&mut self, probe: Probe) -> Result<(Option<i32>, [Stream; 2])> {
+        if let Some(failed) = self.failed_refresh(&probe)? {
+            return Ok((failed.exit_code, [Stream::read(io::empty())?, Stream::read(failed.output.as_bytes())?]));
+        }
+        let ((stdout, to_stdout), (stderr, to_stderr)) = (io::pipe()?, io::pipe()?);
+        let running = self.launcher.spawn(&self.job(&probe), to_stdout.into(), to_stderr.into())?;
+        let readers = [stdout, stderr].map(|pipe| thread::spawn(|| Stream::read(pipe)));
+        let exit_code = exit_code(running)?;
+        let [stdout, stderr] = readers.map(|reader| reader.join().expect("reading a pipe does not panic"));
+        self.finish(probe.code)?;
+        Ok((exit_code, [stdout?, stderr?]))
+    }
+
+    /// Brings the mirror to `layers` and runs the refresh commands there, up to the first that fails.
+    pub fn prepare(&mut self, layers: Layers, code: Code, timeout: Duration) -> Result<Vec<Probed>> {
+        self.mirror.bring_to(&self.store, layers, code)?;
+        let mut runs: Vec<Probed> = Vec::new();
+        for command in &self.refresh {
+            if runs.last().is_none_or(|run| run.exit_code == Some(0)) {
+                runs.push(self.execute(&self.job(&Probe { command, timeout, layers, code }))?);
+            }
+        }
+        Ok(runs)
+    }
+
+    fn failed_refresh(&mut self, probe: &Probe) -> Result<Option<Probed>> {
+        Ok(self.prepare(probe.layers, probe.code, probe.timeout)?.pop().filter(|run| run.exit_code != Some(0)))
+    }
+
+    fn execute(&self, job: &Job) -> Result<Probed> {
         let (reader, writer) = io::pipe()?;
-        let started = Instant::now();
         let running = self.launcher.spawn(job, writer.try_clone()?.into(), writer.into())?;
-        let output = thread::spawn(|| end_of(reader));
-        let exit_code = match running.wait().context("a check's sandbox failed")?.exit {
-            Exit::Code(code) => Some(code),
-            Exit::Signal(signal) => Some(128 + signal),
-            Exit::TimedOut => None,
-        };
-        let duration = started.elapsed();
+        let started = Instant::now();
+        let output = thread::spawn(|| Stream::read(reader));
+        let (exit_code, duration) = (exit_code(running)?, started.elapsed());
         let output = output.join().expect("reading a pipe does not panic")?;
-        Ok(Probed { exit_code, output: String::from_utf8_lossy(&output).into_owned(), duration })
+        Ok(Probed { exit_code, output: String::from_utf8_lossy(&output.end).into_owned(), duration })
+    }
+
+    /// The name under which a result on a baseline is cached. It covers all else that could change that result.
+    pub fn cache_name(&self, what: &str) -> String {
+        let (version, path) = (env!("CARGO_PKG_VERSION"), env::var_os("PATH").unwrap_or_default());
+        let how = format!("{version} {} {:?} {:?}", self.tier, self.settings.describe(), self.refresh);
+        format!("baseline {}", Hash::of_parts(&[what.as_bytes(), how.as_bytes(), path.as_encoded_bytes()]))
+    }
+
+    /// Those of `sources` whose content the last probe changed.
+    pub fn altered(&self, sources: &Snapshot) -> Result<BTreeSet<RepoPath>> {
+        let top = self.mirror.on_disk();
+        // A folder on the way may have become a symlink, which the oracle's own confinement keeps harmless.
+        let touched = self.rewritten(sources);
+        let found = touched.iter().filter_map(|path| Found::at(&top, path.clone()).ok()).collect();
+        let now = snapshot::read(&self.store, &top, found, None)?;
+        Ok(touched
+            .into_iter()
+            .filter(|path| now.get(path).map(|entry| entry.hash) != sources.get(path).map(|entry| entry.hash))
+            .collect())
+    }
+
+    /// The files in the mirror that probes made, other than known build products.
+    pub fn created(&self) -> Result<Vec<RepoPath>> {
+        self.mirror.strays()
     }
 
     /// Those of `sources` that the last probe wrote to or removed.
@@ -136,26 +212,47 @@ impl Prober {
 }
 
 impl Probed {
-    /// The last lines of the output, for a report. Secrets go first, since one that was cut could not be found.
     pub fn tail(&self) -> Option<String> {
-        let output = sandbox::redact(&self.output);
-        let lines: Vec<&str> = output.trim_end().lines().rev().take(40).collect();
-        let lines: Vec<&str> = lines.into_iter().rev().map(|line| &line[..line.floor_char_boundary(400)]).collect();
-        (!lines.is_empty()).then(|| lines.join("\n"))
+        tail(&self.output)
     }
 }
 
-fn end_of(mut stream: impl Read) -> io::Result<Vec<u8>> {
-    let (mut kept, mut chunk) = (VecDeque::new(), vec![0; 1 << 16]);
-    loop {
-        match stream.read(&mut chunk) {
-            Ok(0) => return Ok(kept.into()),
-            Ok(length) => {
-                kept.drain(..(kept.len() + length).saturating_sub(LONGEST_OUTPUT));
-                kept.extend(&chunk[..length]);
+/// The last lines of an output, for a report. Secrets go first, since one that was cut could not be found.
+pub fn tail(output: &str) -> Option<String> {
+    let output = sandbox::redact(output);
+    let lines: Vec<&str> = output.trim_end().lines().rev().take(40).collect();
+    let lines: Vec<&str> = lines.into_iter().rev().map(|line| &line[..line.floor_char_boundary(400)]).collect();
+    (!lines.is_empty()).then(|| lines.join("\n"))
+}
+
+fn exit_code(running: Running) -> Result<Option<i32>> {
+    Ok(match running.wait().context("a check's sandbox failed")?.exit {
+        Exit::Code(code) => Some(code),
+        Exit::Signal(signal) => Some(128 + signal),
+        Exit::TimedOut => None,
+    })
+}
+
+pub struct Stream {
+    /// Of all of it.
+    pub hash: Hash,
+    pub end: Vec<u8>,
+}
+
+impl Stream {
+    fn read(mut stream: impl Read) -> io::Result<Self> {
+        let (mut kept, mut chunk, mut hasher) = (VecDeque::new(), vec![0; 1 << 16], Sha256::new());
+        loop {
+            match stream.read(&mut chunk) {
+                Ok(0) => return Ok(Self { hash: Hash(hasher.finalize().into()), end: kept.into() }),
+                Ok(length) => {
+                    hasher.update(&chunk[..length]);
+                    kept.drain(..(kept.len() + length).saturating_sub(LONGEST_OUTPUT));
+                    kept.extend(&chunk[..length]);
+                }
+                Err(error) if error.kind() == io::ErrorKind::Interrupted => {}
+                Err(error) => return Err(error),
             }
-            Err(error) if error.kind() == io::ErrorKind::Interrupted => {}
-            Err(error) => return Err(error),
         }
     }
 }

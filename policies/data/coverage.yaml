@@ -33,4 +33,4 @@ toolchains:
   - { words: 'gradle|gradlew|mvn', covers: [Java, Kotlin] }
 
 # What a `tests-pass` promise can run.
-testsPass: [js, cjs, mjs, ts, cts, mts]
+testsPass: [js, cjs, mjs, ts, cts, mts, py, rs, go]

@@ -5,6 +5,7 @@ mod draft;
 pub(crate) mod file;
 #[cfg(test)]
 mod tests;
+mod tolerance;
 mod waive;
 
 use std::fmt;
@@ -19,6 +20,7 @@ use crate::yaml::{self, FileError, SchemaVersion};
 pub use check::Checked;
 pub use draft::{Draft, Profile};
 pub use file::LockFile;
+pub use tolerance::Tolerance;
 pub use waive::{Waiver, with_waivers};
 
 /// Fields are in the order in which they are written. A new one must be left out when unset, or seals would change.
@@ -97,6 +99,8 @@ pub struct Keep {
     pub glob: Option<String>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub text: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub tolerance: Option<Tolerance>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -106,6 +110,8 @@ pub enum KeepKind {
     NoNewDependency,
     TestsPass,
     OutputUnchanged,
+    NotSlower,
+    NoNewSecret,
     Custom,
 }
 
@@ -170,16 +176,16 @@ impl Lock {
 
 impl Keep {
     pub fn new(kind: KeepKind) -> Self {
-        Self { kind, command: None, fixtures: None, symbols: None, glob: None, text: None }
+        Self { kind, command: None, fixtures: None, symbols: None, glob: None, text: None, tolerance: None }
     }
 
     /// What the promise is about, if its kind takes a payload and it has one.
     pub fn payload(&self) -> Option<String> {
         let payload = match self.kind {
             KeepKind::ApiUnchanged => self.symbols.as_ref().map(|symbols| symbols.join(", ")),
-            KeepKind::NoNewDependency => None,
+            KeepKind::NoNewDependency | KeepKind::NoNewSecret => None,
             KeepKind::TestsPass => self.glob.clone(),
-            KeepKind::OutputUnchanged => self.command.clone(),
+            KeepKind::OutputUnchanged | KeepKind::NotSlower => self.command.clone(),
             KeepKind::Custom => self.text.clone(),
         };
         payload.filter(|payload| !payload.trim().is_empty())
@@ -187,8 +193,15 @@ impl Keep {
 }
 
 impl KeepKind {
-    pub const ALL: [Self; 5] =
-        [Self::ApiUnchanged, Self::NoNewDependency, Self::TestsPass, Self::OutputUnchanged, Self::Custom];
+    pub const ALL: [Self; 7] = [
+        Self::ApiUnchanged,
+        Self::NoNewDependency,
+        Self::TestsPass,
+        Self::OutputUnchanged,
+        Self::NotSlower,
+        Self::NoNewSecret,
+        Self::Custom,
+    ];
 }
 
 impl fmt::Display for KeepKind {

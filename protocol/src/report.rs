@@ -148,8 +148,28 @@ pub struct Item {
     pub failed_tests: Option<Vec<String>>,
     /// The files of which the replay kept the baseline's version, in whole or in part.
     pub held_back: Option<Vec<String>>,
+    /// Of a verify command that is a chain of named checks.
+    pub steps: Option<Vec<Step>>,
     /// What the owner can do about it.
     pub remedy: Option<String>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Step {
+    pub name: String,
+    pub outcome: StepOutcome,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum StepOutcome {
+    Passed,
+    Failed,
+    /// Time ran out.
+    Stopped,
+    /// It ended the whole command with exit 0.
+    Ended,
+    NotStarted,
 }
 
 /// Something that the oracle sets out to establish.
@@ -192,6 +212,7 @@ impl Claim {
             output_tail: None,
             failed_tests: None,
             held_back: None,
+            steps: None,
             remedy: None,
         }
     }
@@ -203,6 +224,8 @@ pub enum Source {
     KeepClause,
     VerifyCommand,
     TestIntegrity,
+    Typecheck,
+    Refresh,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]

@@ -81,14 +81,16 @@ fn causes(report: &Report) -> Vec<String> {
             .filter(|_| violated("OUT-OF-BUDGET:")),
         violated("BUDGET:").then(|| "the change is larger than agreed".into()),
     ];
-    let broken = report
-        .items
-        .iter()
-        .filter(|item| item.verdict == ItemVerdict::Violated && item.source != Source::TestIntegrity);
+    let broken = report.items.iter().filter(|item| {
+        item.verdict == ItemVerdict::Violated && matches!(item.source, Source::VerifyCommand | Source::KeepClause)
+    });
     let (commands, promises): (Vec<&Item>, Vec<&Item>) = broken.partition(|item| item.source == Source::VerifyCommand);
     let checks = [
         (!commands.is_empty()).then(|| "the verify command failed".into()),
         violated("TESTS ").then(|| "the tests were weakened, or do not pass as the baseline wrote them".into()),
+        violated("VERIFY typecheck").then(|| "the type checker found new errors".into()),
+        violated("VERIFY refresh").then(|| "the refresh failed".into()),
+        violated("CHECKS:").then(|| "a required check did not run, or failed".into()),
         (!promises.is_empty()).then(|| format!("{} did not hold", count(promises.len(), "promise"))),
     ];
     scope.into_iter().chain(checks).flatten().collect()

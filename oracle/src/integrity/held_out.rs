@@ -17,7 +17,10 @@ impl Examination<'_> {
     pub(super) fn held_out(&mut self, files: &Snapshot, visible: &Run, excused: &[TestId]) -> Result<()> {
         let holdouts = &self.case.holdouts;
         let claim = super::claim("held-out tests");
-        let Some(first) = holdouts.first() else { return Ok(()) };
+        let Some(first) = holdouts.first().filter(|_| matches!(self.suite.purpose, super::Purpose::VerifyCommand))
+        else {
+            return Ok(());
+        };
         if !self.checks.violations.is_empty() || !self.checks.unanswered.is_empty() {
             self.checks.add_unanswered(claim.unchecked("not run, since the visible checks did not pass"));
             return Ok(());

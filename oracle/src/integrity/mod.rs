@@ -10,6 +10,7 @@ mod own_run;
 mod replay;
 mod replayed;
 mod rulings;
+mod steps;
 mod suite;
 mod trial;
 
@@ -22,7 +23,7 @@ use cdir_protocol::{Claim, Evidence, Source};
 use files::Files;
 use replay::Roles;
 use suite::Run;
-pub use suite::Suite;
+pub use suite::{Purpose, Suite};
 
 use crate::case::Case;
 use crate::ladder::{Checks, Setting, Side};
@@ -36,6 +37,7 @@ struct Examination<'a> {
     project: &'a Project,
     case: &'a Case,
     suite: &'a Suite,
+    own_suite: &'a Suite,
     setting: &'a Setting,
     prober: &'a mut Prober,
     progress: &'a mut dyn FnMut(&str),
@@ -57,15 +59,29 @@ impl Suite {
         checks: &mut Checks,
         progress: &mut dyn FnMut(&str),
     ) -> Result<()> {
-        let before = setting.baseline.as_ref().map(|baseline| self.on_baseline(prober, baseline, 0)).transpose()?;
+        let is_new = matches!(self.purpose, Purpose::Promise { has_baseline: false, .. });
+        let (baseline, own_suite) = (setting.baseline.as_ref().filter(|_| !is_new), &self.own());
+        let before = baseline.map(|baseline| self.on_baseline(prober, baseline, 0)).transpose()?;
         let before = before.unwrap_or_default();
         let (suite, seed, to_allow) = (self, setting.seed, BTreeSet::new());
-        let mut examination =
-            Examination { store, project, case, suite, setting, prober, progress, checks, before, seed, to_allow };
-        match &setting.baseline {
+        let mut examination = Examination {
+            store,
+            project,
+            case,
+            suite,
+            own_suite,
+            setting,
+            prober,
+            progress,
+            checks,
+            before,
+            seed,
+            to_allow,
+        };
+        match baseline {
             Some(baseline) if case.tests.integrity != Integrity::Off => examination.whole(baseline),
             Some(_) => examination.plain("policy.yaml turns it off, so the work's own tests were taken at their word"),
-            None => examination.plain("there is no baseline whose tests could be replayed"),
+            None => examination.plain("there are no tests of a baseline to replay"),
         }
     }
 }
@@ -100,7 +116,9 @@ impl Examination<'_> {
             self.flip("flip", "the product code", &replay.files, &trial.run, &suspects)?;
         }
         let flipped = self.checks.items.split_off(first);
-        let own = (!replay.held_back.is_empty()).then(|| self.own_run()).transpose()?;
+        let own = (!replay.held_back.is_empty() || self.own_suite.command != suite.command)
+            .then(|| self.own_run())
+            .transpose()?;
         self.judge_own_run(own.as_ref().unwrap_or(trial));
         self.judge_replay(&replayed, own.as_ref().unwrap_or(trial).is_green());
         self.checks.items.extend(flipped);

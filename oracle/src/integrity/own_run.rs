@@ -4,12 +4,12 @@ use std::collections::{HashMap, HashSet};
 
 use anyhow::Result;
 use cdir_policies::{Code, RepoPath};
-use cdir_protocol::{Claim, Evidence, Source};
+use cdir_protocol::{Claim, Evidence, Source, StepOutcome};
 
 use super::Examination;
 use super::inventory::Trouble;
 use super::rulings::allow_command;
-use super::suite::Run;
+use super::suite::{Purpose, Run};
 use super::trial::{Terms, Trial};
 use crate::results::{Outcome, Results, TestId};
 use crate::review::{Edit, Remark, Role};
@@ -18,18 +18,30 @@ use crate::some_of;
 impl Examination<'_> {
     pub(super) fn own_run(&mut self) -> Result<Trial> {
         let (case, setting) = (self.case, self.setting);
+        let replayed = std::mem::replace(&mut self.suite, self.own_suite);
         (self.progress)(&format!("running {}", self.suite.command));
         let excuses = |trouble: &Trouble| case.tests.may_fail.covers_test(&trouble.test.to_string());
-        self.trial(
-            &setting.work.files,
-            &Terms { expected: &Results::new(), new_names: &HashMap::new(), excuses: &excuses },
-        )
+        let terms = Terms { expected: &Results::new(), new_names: &HashMap::new(), excuses: &excuses };
+        let trial = self.trial(&setting.work.files, &terms);
+        self.suite = replayed;
+        trial
     }
 
     /// The `verifyCommand` item. Tests that did not run are the inventory's business.
     pub(super) fn judge_own_run(&mut self, trial: &Trial) {
-        let (id, command, run) = (self.case.id, &self.suite.command, &trial.run);
-        let claim = Claim::new(Source::VerifyCommand, format!("verifyCommand · {command}"));
+        let (id, command, run) = (self.case.id, &self.own_suite.command, &trial.run);
+        let named = |subject| Claim::new(Source::VerifyCommand, subject);
+        let (claim, prefix, failure) = match &self.suite.purpose {
+            Purpose::VerifyCommand => {
+                let subject = format!("verifyCommand · {}", self.suite.steps.subject().as_ref().unwrap_or(command));
+                (named(subject), "VERIFY verify-command", "verifyCommand failed".to_owned())
+            }
+            Purpose::Check(name) => {
+                (named(format!("check · {name}")), "CHECKS", format!("\"{name}\", run by itself, failed"))
+            }
+            Purpose::Promise { claim, .. } => (claim.clone(), "KEEP tests-pass", "tests failing".into()),
+        };
+        let step = |outcome| run.steps.iter().find(|step| step.outcome == outcome).map(|step| &step.name);
         let artifact = |code| format!("{command} → exit {code}, on snapshot {}", self.setting.work.digest.short());
         let failed: Vec<&TestId> =
             trial.troubles.iter().filter(|trouble| trouble.failed()).map(|trouble| &trouble.test).collect();
@@ -43,14 +55,13 @@ impl Examination<'_> {
         let mut item = match run.exit_code {
             None => claim.unchecked(self.suite.timed_out()),
             Some(code) if !failed.is_empty() || code != 0 && run.failures().next().is_none() => {
-                let detail = match failed.as_slice() {
-                    [] if failed_before => format!("verifyCommand failed (exit {code}), as it did on the baseline"),
-                    [] => format!("verifyCommand failed (exit {code})"),
-                    tests => {
-                        format!("verifyCommand failed (exit {code}): {}", some_of(tests.iter().map(|test| label(test))))
-                    }
-                };
-                self.checks.violations.push(format!("VERIFY verify-command: {detail}"));
+                let place = step(StepOutcome::Failed).map(|name| format!(" at step \"{name}\"")).unwrap_or_default();
+                let detail = format!("{failure} (exit {code}){place}")
+                    + &match failed.as_slice() {
+                        [] if failed_before => ", as it did on the baseline".into(),
+                        [] => String::new(),
+                        tests => format!(": {}", some_of(tests.iter().map(|test| label(test)))),
+                    };
                 let mut item = claim.violated(Evidence::Measured, detail, artifact(code));
                 item.failed_tests = (!failed.is_empty()).then(|| failed.iter().map(ToString::to_string).collect());
                 let old: Vec<String> =
@@ -69,6 +80,9 @@ impl Examination<'_> {
                 some_of(&unapproved),
                 allow_command(id, unapproved.iter().copied(), "")
             )),
+            Some(0) if let Some(name) = step(StepOutcome::NotStarted) => {
+                claim.unchecked(format!("the command exited 0 before it started the step \"{name}\""))
+            }
             Some(0) => {
                 let count = run.with(Outcome::Passed).count();
                 let count = if count > 0 { format!(" {count} test(s)") } else { String::new() };
@@ -82,7 +96,8 @@ impl Examination<'_> {
         };
         item.duration_ms = Some(run.duration_ms);
         item.output_tail = run.tail.clone().filter(|_| run.exit_code != Some(0));
-        if item.reason.is_some() { self.checks.add_unanswered(item) } else { self.checks.items.push(item) }
+        item.steps = Some(run.steps.clone()).filter(|steps| !steps.is_empty());
+        self.checks.add_declared(prefix, item);
     }
 
     pub(super) fn unreliable(&self, trial: &Trial) -> String {

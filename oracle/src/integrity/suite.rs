@@ -5,22 +5,37 @@ use std::time::Duration;
 
 use anyhow::Result;
 use cdir_policies::RepoPath;
+use cdir_protocol::{Claim, Step};
 use serde::{Deserialize, Serialize};
 
+use super::steps::Steps;
 use crate::case::Case;
-use crate::hash::Hash;
 use crate::ladder::Side;
 use crate::mirror::{Code, Layers};
 use crate::probe::{Probe, Prober};
 use crate::results::{Outcome, Results, Selection, TestId};
 
-const DEFAULT_TIMEOUT_MS: u64 = 900_000;
+/// Why the command runs, which decides how it is reported.
+#[derive(Clone)]
+pub enum Purpose {
+    VerifyCommand,
+    /// A required check of this name.
+    Check(String),
+    /// A `tests-pass` promise. The work's files may call for another command than the baseline's.
+    Promise {
+        claim: Claim,
+        own_command: String,
+        has_baseline: bool,
+    },
+}
 
 #[derive(Clone)]
 pub struct Suite {
     pub command: String,
     pub timeout: Duration,
     result_files: Vec<String>,
+    pub(super) purpose: Purpose,
+    pub(super) steps: Steps,
 }
 
 #[derive(Clone, Default, Serialize, Deserialize)]
@@ -31,6 +46,7 @@ pub struct Run {
     pub results: Results,
     pub tail: Option<String>,
     pub duration_ms: u64,
+    pub steps: Vec<Step>,
     /// The source files that it wrote to or removed.
     pub rewritten: BTreeSet<RepoPath>,
 }
@@ -38,18 +54,32 @@ pub struct Run {
 impl Suite {
     pub fn of(case: &Case, timeout_ms: Option<u64>) -> Option<Self> {
         let command = case.lock.verify_command.clone().filter(|command| !command.trim().is_empty())?;
-        let timeout = Duration::from_millis(timeout_ms.or(case.lock.verify_timeout_ms).unwrap_or(DEFAULT_TIMEOUT_MS));
-        Some(Self { command, timeout, result_files: case.tests.result_files.clone() })
+        let (steps, result_files) = (Steps::of(&command, case.checks.as_ref()), case.tests.result_files.clone());
+        Some(Self { steps, result_files, ..Self::new(case, command, timeout_ms, Purpose::VerifyCommand) })
+    }
+
+    pub fn new(case: &Case, command: String, timeout_ms: Option<u64>, purpose: Purpose) -> Self {
+        Self { command, timeout: case.timeout(timeout_ms), result_files: Vec::new(), purpose, steps: Steps::default() }
+    }
+
+    /// The suite for the work's own tests.
+    pub(super) fn own(&self) -> Self {
+        match &self.purpose {
+            Purpose::Promise { own_command, .. } => Self { command: own_command.clone(), ..self.clone() },
+            _ => self.clone(),
+        }
     }
 
     pub fn run(&self, prober: &mut Prober, layers: Layers, code: Code, selection: Selection) -> Result<Run> {
-        let probe = Probe { command: &self.command, timeout: self.timeout, layers, code };
+        let script = self.steps.script();
+        let probe = Probe { command: script.as_ref().unwrap_or(&self.command), timeout: self.timeout, layers, code };
         let (probed, results) = prober.run_tests(probe, selection, &self.result_files)?;
         let rewritten = prober.rewritten(layers.sources);
         Ok(Run {
             rewritten,
             exit_code: probed.exit_code,
             results,
+            steps: self.steps.outcomes(&probed.output, probed.exit_code),
             tail: probed.tail(),
             duration_ms: probed.duration.as_millis() as u64,
         })
@@ -70,12 +100,7 @@ impl Suite {
     }
 
     fn sample(&self, prober: &mut Prober, baseline: &Side, sample: u8, keep: impl Fn(&Run) -> bool) -> Result<Run> {
-        let path = std::env::var_os("PATH").unwrap_or_default();
-        let (version, granted) = (env!("CARGO_PKG_VERSION"), prober.settings.describe());
-        let how = format!("{version} {sample} {} {:?} {granted:?}", prober.tier, self.result_files);
-        let key =
-            Hash::of_parts(&[&baseline.digest.0, self.command.as_bytes(), how.as_bytes(), path.as_encoded_bytes()]);
-        let name = format!("baseline {key}");
+        let name = prober.cache_name(&format!("{sample} {} {:?} {}", baseline.digest, self.result_files, self.command));
         let cached = prober.store.cached(&name)?.and_then(|json| serde_json::from_slice::<Run>(&json).ok());
         // A run that timed out says nothing about a longer timeout.
         if let Some(run) =

@@ -1,16 +1,27 @@
-//! The checks that a lock declares, each answered by a claim with its evidence.
+//! The checks that a lock declares, each answered by a claim with its evidence. The cheapest and strongest come first.
 
 pub mod api;
+mod output;
+mod refresh;
+mod required;
 mod setting;
+mod speed;
+mod tests_pass;
+mod typecheck;
+
+use std::collections::HashSet;
+use std::time::Duration;
 
 use anyhow::Result;
-use cdir_policies::{Keep, KeepKind, Project};
+use cdir_policies::{Keep, KeepKind, Project, RepoPath};
 use cdir_protocol::{Claim, Finding, Item, ItemVerdict, Source};
+use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
 use crate::case::Case;
 use crate::integrity::Suite;
 use crate::probe::Prober;
+use crate::snapshot::Snapshot;
 use crate::store::Store;
 pub use setting::{Setting, Side};
 
@@ -31,20 +42,29 @@ impl Checks {
         self.items.push(item);
     }
 
-    /// Adds the answer to a promise of the lock.
-    fn add_kept(&mut self, item: Item) {
-        match (item.verdict, &item.clause_kind) {
-            (ItemVerdict::Unchecked, _) => return self.add_unanswered(item),
-            (ItemVerdict::Violated, Some(kind)) => self.violations.push(format!("KEEP {kind}: {}", item.detail)),
-            _ => {}
+    /// Adds the answer to a declared check. A violation starts with `prefix`.
+    pub fn add_declared(&mut self, prefix: &str, item: Item) {
+        match item.verdict {
+            ItemVerdict::Unchecked => return self.add_unanswered(item),
+            ItemVerdict::Violated => self.violations.push(format!("{prefix}: {}", item.detail)),
+            ItemVerdict::Held => {}
         }
         self.items.push(item);
     }
+
+    /// Adds the answer to a promise of the lock.
+    fn add_kept(&mut self, item: Item) {
+        self.add_declared(&format!("KEEP {}", item.clause_kind.as_deref().unwrap_or_default()), item);
+    }
 }
 
-/// Whether any of the lock's checks runs a command, and so needs the mirror.
-pub fn runs_probes(case: &Case) -> bool {
-    Suite::of(case, None).is_some()
+/// Whether any check of the lock runs a command, and so needs the mirror. `files` is the baseline.
+pub fn runs_probes(store: &Store, project: &Project, case: &Case, files: &Snapshot) -> Result<bool> {
+    let runs = |keep: &Keep| matches!(keep.kind, KeepKind::TestsPass | KeepKind::OutputUnchanged | KeepKind::NotSlower);
+    Ok(Suite::of(case, None).is_some()
+        || case.lock.keep.iter().any(runs)
+        || !case.refresh().is_empty()
+        || !typecheck::used(store, case, &project.prefix(), files)?.is_empty())
 }
 
 pub struct Ladder<'a> {
@@ -52,6 +72,8 @@ pub struct Ladder<'a> {
     pub project: &'a Project,
     pub case: &'a Case,
     pub setting: &'a Setting,
+    /// Every path that scope counts as changed.
+    pub changed: &'a [RepoPath],
     pub prober: &'a mut Prober,
     /// Overrides the lock's timeout.
     pub timeout_ms: Option<u64>,
@@ -60,26 +82,58 @@ pub struct Ladder<'a> {
 }
 
 impl<'a> Ladder<'a> {
+    /// Every rung runs, even after a failure.
     pub fn climb(mut self) -> Result<Checks> {
+        self.required_checks()?;
         self.api_unchanged()?;
-        for kind in [KeepKind::NoNewDependency, KeepKind::TestsPass, KeepKind::OutputUnchanged] {
-            for keep in self.promises(kind) {
-                let payload = keep.command.as_ref().or(keep.glob.as_ref()).map_or("", String::as_str);
-                self.checks.add_kept(
-                    promise(kind, payload).unchecked("this version of cdir cannot check that kind of promise"),
-                );
+        for kind in [KeepKind::NoNewDependency, KeepKind::NoNewSecret] {
+            for _ in self.promises(kind) {
+                self.checks
+                    .add_kept(promise(kind, "").unchecked("this version of cdir cannot check that kind of promise"));
             }
         }
+        self.refresh()?;
+        self.typecheck()?;
+        self.tests_pass()?;
         self.verify_command()?;
+        self.output_unchanged()?;
+        self.not_slower()?;
         for keep in self.promises(KeepKind::Custom) {
             let claim = promise(keep.kind, keep.text.as_deref().unwrap_or_default());
             self.checks.items.push(claim.unchecked("not machine-checkable — human judges"));
         }
+        // Each test command reviews the same diff.
+        let (mut violations, mut findings) = (HashSet::new(), HashSet::new());
+        self.checks.violations.retain(|text| violations.insert(text.clone()));
+        self.checks.findings.retain(|found| findings.insert((found.text.clone(), found.path.clone(), found.line)));
         Ok(self.checks)
     }
 
     fn promises(&self, kind: KeepKind) -> impl Iterator<Item = &'a Keep> + use<'a> {
         self.case.lock.keep.iter().filter(move |keep| keep.kind == kind)
+    }
+
+    fn timeout(&self) -> Duration {
+        self.case.timeout(self.timeout_ms)
+    }
+
+    /// A result on the baseline, which is worked out once. `what` names the probe and the baseline.
+    fn remembered<T: Serialize + DeserializeOwned>(
+        &mut self,
+        what: &str,
+        find: impl FnOnce(&mut Self) -> Result<T>,
+    ) -> Result<T> {
+        let name = self.prober.cache_name(&format!("{what} within {:?}", self.timeout()));
+        if let Some(known) = self.store.cached(&name)?.and_then(|json| serde_json::from_slice(&json).ok()) {
+            return Ok(known);
+        }
+        let found = find(self)?;
+        self.store.cache(&name, &serde_json::to_vec(&found)?)?;
+        Ok(found)
+    }
+
+    fn examine(&mut self, suite: &Suite) -> Result<()> {
+        suite.examine((self.store, self.project, self.case), self.setting, self.prober, &mut self.checks, self.progress)
     }
 
     fn api_unchanged(&mut self) -> Result<()> {
@@ -103,13 +157,7 @@ impl<'a> Ladder<'a> {
 
     fn verify_command(&mut self) -> Result<()> {
         if let Some(suite) = Suite::of(self.case, self.timeout_ms) {
-            suite.examine(
-                (self.store, self.project, self.case),
-                self.setting,
-                self.prober,
-                &mut self.checks,
-                self.progress,
-            )?;
+            self.examine(&suite)?;
         } else if !self.case.holdouts.is_empty() {
             let claim = Claim::new(Source::TestIntegrity, "held-out tests");
             self.checks.add_unanswered(claim.unchecked("the lock has no verifyCommand to run them"));

@@ -50,6 +50,8 @@ pub struct Setting {
     pub findings: Vec<Finding>,
     /// Paths with a conflict in git's index.
     pub unmerged: Vec<RepoPath>,
+    /// The baseline's frozen rules.
+    pub ignore_rules: Option<Hash>,
     /// The lock's secret.
     pub seed: u64,
 }
@@ -60,7 +62,7 @@ impl Setting {
         store: &Store,
         project: &Project,
         before: Side,
-        seed: u64,
+        &Baseline { seed, ignore_rules, .. }: &Baseline,
         now: Present,
         command: Option<&str>,
     ) -> Result<Self> {
@@ -101,7 +103,15 @@ impl Setting {
             mirror::git_data(store, project, Some(&before.git_data)).unwrap_or_else(|_| before.git_data.clone());
         let work = Side::new(project, tree.files.clone(), extras, git_data);
         let unmerged = now.git.as_ref().map_or(Ok(Vec::new()), |(git, _)| git.unmerged())?;
-        Ok(Self { baseline: Some(before), work, new_runners: adoption.runners, findings, unmerged, seed })
+        Ok(Self {
+            baseline: Some(before),
+            work,
+            new_runners: adoption.runners,
+            findings,
+            unmerged,
+            seed,
+            ignore_rules: Some(ignore_rules),
+        })
     }
 
     /// The tree as it stands, with nothing to compare it to.
@@ -113,6 +123,7 @@ impl Setting {
             findings: Vec::new(),
             unmerged: Vec::new(),
             seed: 0,
+            ignore_rules: None,
         }
     }
 }

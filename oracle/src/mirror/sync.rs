@@ -124,6 +124,18 @@ impl Mirror {
         written.is_some_and(|(stamp, _)| Found::at(&self.folder, path).ok().is_none_or(|now| now.stamp != *stamp))
     }
 
+    /// The files in the copy that the ledger lacks and that are no known build products, by their paths in the tree.
+    pub fn strays(&self) -> Result<Vec<RepoPath>> {
+        let is_known = |path: &RepoPath| self.ledger.as_ref().is_some_and(|ledger| ledger.0.contains_key(path));
+        let strays = self
+            .inventory()?
+            .0
+            .into_iter()
+            .filter(|found| !is_known(&found.path) && !self.is_build_product(&found.path, true));
+        let in_tree = strays.filter_map(|found| found.path.below(&self.copy).map(RepoPath::new));
+        Ok(in_tree.filter(|path| path.below(&".git".into()).is_none()).collect())
+    }
+
     /// Files are written differently for the two ways of showing the mirror, so each has its own ledger.
     fn ledger_name(&self) -> String {
         format!("mirror at {}", self.top().display())

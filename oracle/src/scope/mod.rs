@@ -22,6 +22,8 @@ use crate::store::{Row, Store};
 #[derive(Default)]
 pub struct Scope {
     pub changed: Vec<Change>,
+    /// The same, from the top of the tree.
+    pub paths: Vec<RepoPath>,
     pub budget: Option<BudgetUse>,
     pub violations: Vec<String>,
     pub waived: Vec<String>,
@@ -62,6 +64,7 @@ impl Inquiry<'_> {
         let mut touches = self.touches(&mut scope)?;
         own_files::excuse(self, &mut touches)?;
 
+        scope.paths = touches.keys().cloned().collect();
         let lines = lines::count(self, &touches)?;
         let mut outside_symbols = BTreeMap::new();
         for (path, touch) in &touches {

@@ -1,7 +1,7 @@
 //! The request for a verdict on the tree as it is now.
 
 use anyhow::Result;
-use cdir_policies::{LockFile, LockId};
+use cdir_policies::{LockFile, LockId, RepoPath};
 use cdir_protocol::Report;
 use serde_json::json;
 
@@ -14,6 +14,7 @@ use crate::ladder::{self, Checks, Ladder, Setting, Side};
 use crate::probe::Prober;
 use crate::scope::{Inquiry, Scope};
 
+use crate::snapshot::Snapshot;
 use crate::verdict::{self, Facts};
 
 impl Session {
@@ -36,11 +37,12 @@ impl Session {
         let by_the_work = left.is_some() || written.any(|(path, _)| LockFile::id_of(path.file_name()) == Some(id));
 
         progress("reading the work tree");
-        let runs_probes = ladder::runs_probes(&case);
+
         let mut baseline = store.latest::<Baseline>(id)?;
         let (scope, setting) = match &mut baseline {
             Some(baseline) => {
                 let present = left.map_or_else(|| baseline.survey(store, project), Ok)?;
+                let runs_probes = ladder::runs_probes(store, project, &case, &Snapshot::load(store, baseline.files)?)?;
                 if runs_probes {
                     self.ensure_extras(baseline, &present, false)?;
                 }
@@ -56,11 +58,11 @@ impl Session {
                 };
                 let scope = inquiry.scope()?;
                 let command = runs_probes.then(|| case.lock.verify_command.as_deref().unwrap_or_default());
-                (scope, Setting::new(store, project, before, baseline.seed, present, command)?)
+                (scope, Setting::new(store, project, before, baseline, present, command)?)
             }
             None => {
                 let (mut stand_in, present) = Baseline::take(store, project, &case, &self.users_ignores)?;
-                if runs_probes {
+                if ladder::runs_probes(store, project, &case, &present.tree.files)? {
                     stand_in.copy_extras(store, project, &present.tree)?;
                 }
                 (Scope::default(), Setting::without_baseline(Side::of_baseline(store, project, &stand_in)?))
@@ -73,8 +75,8 @@ impl Session {
         progress("running the checks on the baseline");
         let settings = crate::probe_grants::of(store, project, &case, Default::default())?;
         let mut prober = self.take_prober()?;
-        prober.grant(&self.project, settings);
-        let checks = self.checks(&case, &mut prober, &setting, reuse, timeout_ms, progress);
+        prober.grant(&self.project, settings, case.refresh());
+        let checks = self.checks(&case, &mut prober, (&setting, &scope.paths), reuse, timeout_ms, progress);
         let sandbox = sandbox_of(&prober);
         self.prober = Some(prober);
 
@@ -106,7 +108,7 @@ impl Session {
         &self,
         case: &Case,
         prober: &mut Prober,
-        setting: &Setting,
+        (setting, changed): (&Setting, &[RepoPath]),
         reuse: bool,
         timeout_ms: Option<u64>,
         progress: &mut dyn FnMut(&str),
@@ -116,20 +118,20 @@ impl Session {
         let unmerged = &setting.unmerged;
         let (name, key) = (
             format!("checks of {}", case.id),
-            Hash::of(serde_json::to_vec(&(case.approval.id, sides, holdouts, unmerged))?),
+            Hash::of(serde_json::to_vec(&(case.approval.id, sides, holdouts, unmerged, changed))?),
         );
         let last = self.store.cached(&name)?.and_then(|json| serde_json::from_slice::<(Hash, Checks)>(&json).ok());
         let mut checks = match last {
             Some((last_key, checks)) if reuse && last_key == key => checks,
             _ => {
                 let (store, project, checks) = (&self.store, &self.project, Checks::default());
-                Ladder { store, project, case, setting, prober, timeout_ms, progress, checks }.climb()?
+                Ladder { store, project, case, setting, changed, prober, timeout_ms, progress, checks }.climb()?
             }
         };
         self.store.cache(&name, &serde_json::to_vec(&(key, &checks))?)?;
-        checks
-            .findings
-            .extend(prober.notes().into_iter().filter(|_| ladder::runs_probes(case)).map(cdir_protocol::Finding::new));
+        checks.findings.extend(
+            prober.notes().into_iter().filter(|_| setting.ignore_rules.is_some()).map(cdir_protocol::Finding::new),
+        );
         checks.findings.extend(setting.findings.clone());
         Ok(checks)
     }

@@ -13,6 +13,7 @@ use crate::baseline::{Baseline, Present};
 use crate::case::Case;
 use crate::integrity::Suite;
 use crate::ladder::{self, Side};
+use crate::snapshot::Snapshot;
 use crate::store::Row;
 
 fn tool_folders(Present { tree, .. }: &Present) -> Vec<RepoPath> {
@@ -39,7 +40,7 @@ impl Session {
         let settings = crate::probe_grants::of(&self.store, &self.project, &case, paths)?;
         let paths = PathRules { written: settings.allow_write.clone(), hidden: settings.hide.clone() };
         let mut prober = self.take_prober()?;
-        prober.grant(&self.project, settings);
+        prober.grant(&self.project, settings, case.refresh());
         let (store, project, suite) = (&self.store, &self.project, Suite::of(&case, timeout_ms));
 
         progress("reading the work tree");
@@ -55,7 +56,7 @@ impl Session {
             }
         };
         let known_notes = baseline.notes.len();
-        if ladder::runs_probes(&case) {
+        if ladder::runs_probes(store, project, &case, &Snapshot::load(store, baseline.files)?)? {
             progress("copying installed dependencies");
             self.ensure_extras(&mut baseline, &present, is_new)?;
         }

@@ -176,19 +176,23 @@ impl Checked {
         match (kind, keep.payload()) {
             (KeepKind::ApiUnchanged, None) => self.errors.push(format!("{kind} needs `symbols`")),
             (KeepKind::TestsPass, None) => self.errors.push(format!("{kind} needs a `glob`")),
-            (KeepKind::OutputUnchanged, None) => self.errors.push(format!("{kind} needs a `command`")),
+            (KeepKind::OutputUnchanged | KeepKind::NotSlower, None) => {
+                self.errors.push(format!("{kind} needs a `command`"))
+            }
             (KeepKind::Custom, None) => self.errors.push(format!("{kind} needs a `text`")),
             (KeepKind::Custom, Some(text)) => {
                 self.warnings.push(format!("{kind}: cdir cannot check {text:?}; a person judges it"));
             }
             (KeepKind::TestsPass, Some(glob)) => {
                 if extension(&glob).is_some_and(|extension| !COVERAGE.tests_pass.contains(&extension)) {
-                    self.errors
-                        .push(format!("{kind} runs only JavaScript and TypeScript; run {glob:?} from verifyCommand"));
+                    self.errors.push(format!(
+                        "{kind} runs only JavaScript, TypeScript, Python, Rust and Go; run {glob:?} from verifyCommand"
+                    ));
                 }
                 self.globs("tests-pass", &[glob]);
             }
-            (KeepKind::NoNewDependency, _) | (KeepKind::ApiUnchanged | KeepKind::OutputUnchanged, Some(_)) => {}
+            (KeepKind::NoNewDependency | KeepKind::NoNewSecret, _)
+            | (KeepKind::ApiUnchanged | KeepKind::OutputUnchanged | KeepKind::NotSlower, Some(_)) => {}
         }
     }
 }

@@ -118,7 +118,9 @@ impl Keep {
         let mut separate = Vec::<String>::new();
         for piece in specs.split(',') {
             let (kind, value) = split_spec(piece);
-            let starts_spec = kind.is_ok_and(|kind| kind == KeepKind::NoNewDependency || !value.is_empty());
+            let starts_spec = kind.is_ok_and(|kind| {
+                matches!(kind, KeepKind::NoNewDependency | KeepKind::NoNewSecret) || !value.is_empty()
+            });
             match separate.last_mut() {
                 Some(spec) if !starts_spec && spec.contains(':') => spec.extend([",", piece]),
                 _ => separate.push(piece.into()),
@@ -131,12 +133,14 @@ impl Keep {
         let (kind, value) = split_spec(spec);
         let mut keep = Self::new(kind?);
         match (keep.kind, value) {
-            (KeepKind::NoNewDependency, "") => {}
-            (kind @ KeepKind::NoNewDependency, _) => return Err(format!("{kind} takes no value")),
+            (KeepKind::NoNewDependency | KeepKind::NoNewSecret, "") => {}
+            (kind @ (KeepKind::NoNewDependency | KeepKind::NoNewSecret), _) => {
+                return Err(format!("{kind} takes no value"));
+            }
             (kind, "") => return Err(format!("{kind} needs a value after a colon")),
             (KeepKind::ApiUnchanged, _) => keep.symbols = Some(entries(value.split(',').map(String::from))),
             (KeepKind::TestsPass, _) => keep.glob = Some(value.into()),
-            (KeepKind::OutputUnchanged, _) => keep.command = Some(value.into()),
+            (KeepKind::OutputUnchanged | KeepKind::NotSlower, _) => keep.command = Some(value.into()),
             (KeepKind::Custom, _) => keep.text = Some(value.into()),
         }
         Ok(keep)

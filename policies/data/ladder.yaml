@@ -1,0 +1,38 @@
+# Type checkers. One applies if the baseline has one of its `configs` at the project's root (holding the text after a
+# colon, if any), the verify command has none of the words in `unless`, and a config or a file with one of its
+# `extensions` changed. `tsc` is always listed, and runs whatever changed.
+# `error` finds one error in the output; `file` and `text` identify it, without its position.
+typecheckers:
+  - name: tsc --noEmit
+    always: true
+    configs: [tsconfig.json]
+    run: tsc --noEmit --pretty false --incremental false
+    error: '^(?:(?<file>.+?)\(\d+,\d+\): )?error (?<text>TS\d+: .*)'
+  - name: cargo check
+    configs: [Cargo.toml]
+    unless: '\bcargo\s+(\+\S+\s+)?(test|build|check|clippy|nextest)\b'
+    extensions: [rs]
+    run: cargo check --workspace --all-targets --keep-going --message-format short
+    error: '^(?<file>.+?):\d+:\d+: error(?<text>.*)'
+  - name: go vet
+    configs: [go.mod]
+    unless: '\bgo\s+(test|build|vet)\b'
+    extensions: [go]
+    run: go vet ./...
+    error: '^(?:vet: )?(?:\./)?(?<file>\S.*?\.go):\d+(?::\d+)?: (?<text>.*)'
+  - name: mypy
+    configs: [mypy.ini, .mypy.ini, "pyproject.toml:[tool.mypy", "setup.cfg:[mypy]"]
+    unless: '\bmypy\b'
+    extensions: [py, pyi]
+    # With no `files` in its config, mypy wants to be told where to look.
+    run: 'mypy --no-pretty --no-color-output || { test $? = 2 && mypy --no-pretty --no-color-output .; }'
+    error: '^(?<file>.+?):\d+(?::\d+)*: error: (?<text>.*)'
+  - name: pyright
+    configs: [pyrightconfig.json, "pyproject.toml:[tool.pyright"]
+    unless: '\b(based)?pyright\b'
+    extensions: [py, pyi]
+    run: pyright
+    error: '^\s*(?<file>.+?):\d+:\d+ - error: (?<text>.*)'
+
+# Folders of the project that come first on the PATH of a type checker and of `tests-pass`.
+programs: [node_modules/.bin, .venv/bin, venv/bin]
