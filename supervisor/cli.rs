@@ -1,6 +1,7 @@
 //! The command line: every command, flag and help text.
 
 pub mod query;
+pub mod repeats;
 
 use std::error::Error;
 use std::ffi::OsString;
@@ -62,6 +63,9 @@ pub enum Command {
     Sandbox(SandboxArgs),
     #[command(flatten)]
     Query(query::QueryCommand),
+    /// Show the rules of checks.yaml, or the checks that some paths need
+    #[command(after_help = "Example:\n  cdir checks src/invoice.ts --json")]
+    Checks(crate::checks::ChecksArgs),
     /// Say which sandbox this machine gets, what it does not stop, and what would help
     #[command(after_help = "Example:\n  cdir doctor --json")]
     Doctor(DoctorArgs),

@@ -152,7 +152,7 @@ fn examine(project: &Project, file: &LockFile) -> (Checked, Option<Contract>) {
     }
     let contract = contract(project, file).map_err(|error| checked.errors.push(error.to_string())).ok();
     if let Some(Contract { policy, checks, .. }) = &contract {
-        checked.rules(&file.lock, policy.as_deref(), checks.as_deref());
+        checked.rules(&file.lock, &project.root, policy.as_deref(), checks.as_deref());
     }
     if let Some(contract) = contract.as_ref().filter(|_| checked.errors.is_empty()) {
         checked.errors.extend(crate::grants::asked_by(project, contract).err().map(|error| error.to_string()));

@@ -1,5 +1,6 @@
 //! The supervisor: cdir's commands, and all that people read. It decides nothing about a change; the oracle does.
 
+mod checks;
 mod cli;
 mod demo;
 mod doctor;
@@ -16,6 +17,7 @@ mod render;
 mod run;
 mod sandbox;
 mod terminal;
+mod turn;
 mod why;
 
 use std::process::ExitCode;
@@ -30,7 +32,7 @@ fn main() -> ExitCode {
     if let Some(code) = oracle::serve_if_asked() {
         return code;
     }
-    match Cli::try_parse().map(dispatch) {
+    match Cli::try_parse_from(cli::repeats::first_of_each()).map(dispatch) {
         Ok(Ok(code)) => code,
         Ok(Err(error)) => {
             render::error(&format!("{error:#}"));
@@ -51,6 +53,7 @@ fn dispatch(cli: Cli) -> anyhow::Result<ExitCode> {
         Command::Lock(command) => lock::main(&project()?, command),
         Command::Explain { code } => explain::main(code),
         Command::Init { force } => init::main(&project()?, force),
+        Command::Checks(args) => checks::main(&project()?, &args),
         Command::Demo => demo::main(),
         Command::Query(command) => query::main(&project()?, command),
     }

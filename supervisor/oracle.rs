@@ -9,10 +9,11 @@ use std::process::{Child, Command, ExitCode, Stdio};
 
 use anyhow::{Context, Error, Result, anyhow};
 use cdir_policies::{LockId, Project};
-use cdir_protocol::{Channel, Contract, FrameError, Open, Reply, Request, Standing};
+use cdir_protocol::{Channel, Contract, FrameError, Open, Reply, Request, Standing, TurnOutcome};
 use cdir_runner::Tier;
 
 use crate::render::{self, Progress};
+use crate::turn::Turn;
 
 /// The only argument of the binary when it is started as the oracle.
 const ROLE: &str = "__oracle";
@@ -21,6 +22,7 @@ pub struct Oracle {
     channel: Channel<UnixStream>,
     socket: UnixStream,
     process: Child,
+    project: Project,
 }
 
 impl Oracle {
@@ -42,7 +44,8 @@ impl Oracle {
             .stdout(Stdio::null())
             .spawn()
             .context("cannot start the oracle")?;
-        let mut oracle = Self { channel: Channel::open(socket.try_clone()?).map_err(lost)?, socket, process };
+        let channel = Channel::open(socket.try_clone()?).map_err(lost)?;
+        let mut oracle = Self { channel, socket, process, project: open.project.clone() };
         oracle.channel.send(&open).map_err(lost)?;
         oracle.reply().and_then(done).map(|()| oracle)
     }
@@ -71,9 +74,15 @@ impl Oracle {
 
     fn reply(&mut self) -> Result<Reply> {
         let mut progress = Progress::new();
+        let mut turn = None;
         loop {
             match self.channel.receive() {
                 Ok(Reply::Progress(step)) => progress.set(&step),
+                Ok(Reply::TurnWanted(wanted)) => {
+                    let taken = turn.get_or_insert_with(|| Turn::take(&self.project, &wanted)).as_ref();
+                    let outcome: TurnOutcome = taken.map(|_| ()).map_err(|error| format!("{error:#}"));
+                    self.channel.send(&outcome).map_err(lost)?;
+                }
                 Ok(Reply::Refused(reason)) => break Err(anyhow!(reason)),
                 reply => break reply.map_err(lost),
             }

@@ -39,6 +39,18 @@ pub fn report(report: &Report, format: Format) -> String {
     }
 }
 
+/// The line between the work's output and the report. Like that output, it keeps out of the way of JSON.
+pub fn run_line(report: &Report, format: Format) -> anyhow::Result<()> {
+    let code = report.command_exit_code.map_or("?".into(), |code| code.to_string());
+    let (id, files, violations) = (report.lock_id, report.changed.len(), report.violations.len());
+    let line = format!("run {id} · command exited {code} · {files} file(s) changed · {violations} violation(s)\n");
+    if format == Format::Json {
+        _ = io::stderr().write_all(line.as_bytes());
+        return Ok(());
+    }
+    print(&format!("{line}\n"))
+}
+
 /// Stable JSON: sorted keys, no null members, one final newline.
 pub fn json(mut value: Value) -> String {
     drop_nulls(&mut value);

@@ -41,7 +41,10 @@ pub fn run(project: &Project, args: &RunArgs) -> Result<ExitCode> {
         ask_verdict(&mut oracle, id, false, timeout_ms)
     };
     match attempt() {
-        Ok(report) => conclude(project, &report, Some(args.judging.format).filter(|_| !args.no_report)),
+        Ok(report) => {
+            render::run_line(&report, args.judging.format)?;
+            conclude(project, &report, Some(args.judging.format).filter(|_| !args.no_report))
+        }
         Err(error) => {
             // The user's next shell prompt may run git, so a fresh oracle finishes what this one could not.
             drop(oracle);

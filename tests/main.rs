@@ -3,6 +3,7 @@
 mod agents;
 mod api;
 mod approving;
+mod checks;
 mod demo;
 mod drafting;
 mod explain;
@@ -28,4 +29,6 @@ mod sandbox_tools;
 mod scene;
 mod scope;
 mod terminals;
+mod turns;
+mod upstream;
 mod usage;

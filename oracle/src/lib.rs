@@ -24,6 +24,7 @@ mod session;
 mod snapshot;
 mod store;
 mod syntax;
+mod turn;
 mod verdict;
 
 pub use session::serve;

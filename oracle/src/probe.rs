@@ -31,6 +31,7 @@ pub struct Prober {
     grants: Grants,
     /// Commands that run before every probe.
     pub refresh: Vec<String>,
+    pub turn_line: Option<crate::turn::TurnLine>,
     mirror: Mirror,
     /// Its own connection, since the baseline's probes run in a thread of their own.
     pub store: Store,
@@ -67,6 +68,7 @@ impl Prober {
             defaults: grants.clone(),
             settings: Settings::default(),
             refresh: Vec::new(),
+            turn_line: None,
             grants,
             mirror,
             store,

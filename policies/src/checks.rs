@@ -81,7 +81,6 @@ impl Checks {
 
     /// The checks that `command` runs.
     pub fn run_by(&self, command: &str) -> impl Iterator<Item = &Check> {
-        let collapsed = |text: &str| text.split_whitespace().collect::<Vec<_>>().join(" ");
         let command = collapsed(command);
         self.checks.iter().filter(move |check| command.contains(&collapsed(&check.matching)))
     }
@@ -91,6 +90,17 @@ impl Checks {
         let names: Vec<&String> = self.areas.iter().filter(|area| touched(area)).flat_map(|area| &area.need).collect();
         self.checks.iter().filter(move |check| names.contains(&&check.name))
     }
+}
+
+impl Turns {
+    /// Whether `command` takes the turn itself.
+    pub fn is_in(&self, command: &str) -> bool {
+        collapsed(command).contains(&collapsed(&self.run))
+    }
+}
+
+fn collapsed(text: &str) -> String {
+    text.split_whitespace().collect::<Vec<_>>().join(" ")
 }
 
 /// A command by itself, or a mapping that says more.

@@ -1,6 +1,7 @@
 //! Length-prefixed, bounded frames. This is the only module that knows they hold bincode.
 
 use std::io::{self, Read, Write};
+use std::os::unix::net::UnixStream;
 
 use bincode::config::Config;
 use serde::Serialize;
@@ -72,6 +73,13 @@ impl<S: Read + Write> Channel<S> {
             Ok(_) => Err(FrameError::Malformed("bytes are left over".into())),
             Err(error) => Err(FrameError::Malformed(error.to_string())),
         }
+    }
+}
+
+impl Channel<UnixStream> {
+    /// A second handle, for use while the first is idle.
+    pub fn try_clone(&self) -> io::Result<Self> {
+        self.0.try_clone().map(Self)
     }
 }
 

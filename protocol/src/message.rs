@@ -55,6 +55,8 @@ pub enum Request {
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub enum Reply {
     Progress(String),
+    /// Like progress, but the oracle waits for a [`TurnOutcome`]. The turn is held until the request's last reply.
+    TurnWanted(TurnWanted),
     Done,
     Standings(Vec<Standing>),
     /// What the lock's file is to say now, and the names that were new.
@@ -103,6 +105,18 @@ pub struct PathRules {
     pub written: Vec<String>,
     pub hidden: Vec<String>,
 }
+
+/// `turns` of the approved checks.yaml.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct TurnWanted {
+    pub prefix: String,
+    pub wait_ms: u64,
+    /// The absolute paths outside the tree that the lock's work could write.
+    pub written: Vec<String>,
+}
+
+/// The turn is held, or why not.
+pub type TurnOutcome = Result<(), String>;
 
 /// What a lock is drafted from.
 #[derive(Clone, Debug, Serialize, Deserialize)]

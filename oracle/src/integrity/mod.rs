@@ -16,7 +16,7 @@ mod trial;
 
 use std::collections::BTreeSet;
 
-use anyhow::Result;
+use anyhow::{Context, Result};
 use cdir_policies::{Integrity, Project};
 use cdir_protocol::{Claim, Evidence, Source};
 
@@ -59,6 +59,19 @@ impl Suite {
         checks: &mut Checks,
         progress: &mut dyn FnMut(&str),
     ) -> Result<()> {
+        if let Some(turns) = &self.turns {
+            progress(&format!("waiting for the turn: {}", turns.run));
+            let line = prober.turn_line.as_mut().context("there is no supervisor to hold the turn")?;
+            if let Err(why) = line.wait(turns, &prober.settings.allow_write)? {
+                let subject = match &self.purpose {
+                    Purpose::Check(name) => format!("check · {name}"),
+                    _ => format!("verifyCommand · {}", self.steps.subject().as_ref().unwrap_or(&self.command)),
+                };
+                let reason = format!("did not get the turn from `{}`: {why}", turns.run);
+                checks.add_unanswered(Claim::new(Source::VerifyCommand, subject).unchecked(reason));
+                return Ok(());
+            }
+        }
         let is_new = matches!(self.purpose, Purpose::Promise { has_baseline: false, .. });
         let (baseline, own_suite) = (setting.baseline.as_ref().filter(|_| !is_new), &self.own());
         let before = baseline.map(|baseline| self.on_baseline(prober, baseline, 0)).transpose()?;

@@ -5,6 +5,7 @@ use std::time::Duration;
 
 use anyhow::Result;
 use cdir_policies::RepoPath;
+use cdir_policies::checks::Turns;
 use cdir_protocol::{Claim, Step};
 use serde::{Deserialize, Serialize};
 
@@ -36,6 +37,7 @@ pub struct Suite {
     result_files: Vec<String>,
     pub(super) purpose: Purpose,
     pub(super) steps: Steps,
+    pub(super) turns: Option<Turns>,
 }
 
 #[derive(Clone, Default, Serialize, Deserialize)]
@@ -59,7 +61,11 @@ impl Suite {
     }
 
     pub fn new(case: &Case, command: String, timeout_ms: Option<u64>, purpose: Purpose) -> Self {
-        Self { command, timeout: case.timeout(timeout_ms), result_files: Vec::new(), purpose, steps: Steps::default() }
+        let turns = case.checks.as_ref().and_then(|checks| checks.turns.clone());
+        // A command that holds the prefix itself would wait for the turn that cdir holds.
+        let turns = turns.filter(|turns| !matches!(purpose, Purpose::Promise { .. }) && !turns.is_in(&command));
+        let timeout = case.timeout(timeout_ms);
+        Self { command, timeout, result_files: Vec::new(), purpose, steps: Steps::default(), turns }
     }
 
     /// The suite for the work's own tests.
@@ -88,6 +94,10 @@ impl Suite {
     /// The baseline's first run, made while the work runs. Without namespaces the work could spoil it, through a
     /// file's mode or a port, and so shed the inventory. A run that failed to load its tests is then not kept.
     pub fn warm_up(&self, prober: &mut Prober, baseline: &Side) -> Result<Run> {
+        if self.turns.is_some() {
+            // The turn is taken only for the judging, which then makes this run.
+            return Ok(Run::default());
+        }
         let apart = prober.tier == cdir_runner::Tier::Namespaces;
         let loaded =
             |run: &Run| run.exit_code == Some(0) || run.ran_tests() && run.with(Outcome::Broken).next().is_none();

@@ -30,6 +30,9 @@ pub fn serve(socket: UnixStream) -> Result<()> {
         Err(error) => return Ok(channel.send(&refusal(&error))?),
     };
     channel.send(&Reply::Done)?;
+    if let Some(prober) = &mut session.prober {
+        prober.turn_line = Some(crate::turn::TurnLine(channel.try_clone()?));
+    }
     thread::spawn(move || exit_on_hang_up(&watched));
     loop {
         let request = match channel.receive() {

@@ -4,18 +4,39 @@ use std::fs;
 use std::os::unix::ffi::OsStrExt;
 use std::path::Path;
 
-use super::{Area, Checks};
+use super::{Area, Check, Checks};
 use crate::{Glob, GlobSet, IGNORED, RepoPath};
 
 impl Checks {
     /// Runs the checks of each area that holds an entry of `budget`, or a file that is now inside one.
     pub fn command_for(&self, budget: &[String], root: &Path) -> Option<String> {
+        Self::chain(self.within_reach(budget, root))
+    }
+
+    /// The checks that some change inside `budget` would need.
+    pub fn within_reach(&self, budget: &[String], root: &Path) -> Vec<&Check> {
         let paths: Vec<RepoPath> =
             budget.iter().filter_map(|entry| Glob::new(entry).ok()).flat_map(|entry| reach(&entry, root)).collect();
         let touched = |area: &Area| {
             GlobSet::new(&area.paths).map_or(true, |area| paths.iter().any(|path| area.matches(path.as_bytes())))
         };
-        let runs: Vec<&str> = self.needed(touched).map(|check| check.run.trim()).collect();
+        self.needed(touched).collect()
+    }
+
+    /// Each check that `paths` need, with the paths that need it.
+    pub fn needed_by(&self, paths: &[String]) -> Vec<(&Check, Vec<String>)> {
+        let needing = |check: &Check| -> Vec<String> {
+            let areas = self.areas.iter().filter(|area| area.need.contains(&check.name));
+            let globs = GlobSet::new(areas.flat_map(|area| &area.paths)).ok();
+            let needs = |path: &&String| globs.as_ref().is_none_or(|globs| globs.matches(path.as_bytes()));
+            paths.iter().filter(needs).cloned().collect()
+        };
+        self.checks.iter().map(|check| (check, needing(check))).filter(|(_, files)| !files.is_empty()).collect()
+    }
+
+    /// One command that fails if any of `checks` does.
+    pub fn chain<'a>(checks: impl IntoIterator<Item = &'a Check>) -> Option<String> {
+        let runs: Vec<&str> = checks.into_iter().map(|check| check.run.trim()).collect();
         match runs[..] {
             [] => None,
             [only] => Some(only.into()),

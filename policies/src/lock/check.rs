@@ -51,7 +51,7 @@ impl Lock {
 
 impl Checked {
     /// Adds what can be said against the texts of the project's policy and checks.
-    pub fn rules(&mut self, lock: &Lock, policy: Option<&str>, checks: Option<&str>) {
+    pub fn rules(&mut self, lock: &Lock, root: &Path, policy: Option<&str>, checks: Option<&str>) {
         let policy = policy.map(|text| Policy::parse(text, Policy::FILE)).transpose();
         let checks = checks.map(|text| Checks::parse(text, Checks::FILE)).transpose();
         self.errors
@@ -64,8 +64,30 @@ impl Checked {
             self.globs("checks.yaml: paths", &area.paths);
         }
         self.errors.extend(TestRules::new(lock, &policy, checks.as_ref()).err().map(|error| error.to_string()));
+        checks.iter().for_each(|checks| self.required_checks(lock, root, checks));
         if policy.tests.integrity == Integrity::Off {
             self.warnings.push("policy.yaml turns test integrity off, so the work may rig the tests".into());
+        }
+    }
+
+    /// A path that the budget names is sure to need its checks. A pattern only may, so the run decides.
+    fn required_checks(&mut self, lock: &Lock, root: &Path, checks: &Checks) {
+        let command = lock.verify_command.as_deref().unwrap_or_default();
+        let globs = lock.budget.files.iter().filter_map(|entry| Glob::new(entry).ok());
+        let named: Vec<String> = globs.filter_map(|glob| glob.literal().map(String::from)).collect();
+        let (sure, run) = (checks.needed_by(&named), Vec::from_iter(checks.run_by(command)));
+        for check in checks.within_reach(&lock.budget.files, root).into_iter().filter(|check| !run.contains(check)) {
+            let missing = format!("verifyCommand does not run \"{}\" ({})", check.name, check.matching);
+            match sure.iter().find(|(needed, _)| *needed == check).and_then(|(_, files)| files.first()) {
+                Some(file) => self.errors.push(format!("{missing}, which {file} needs; add it")),
+                None => self.warnings.push(format!("{missing}; the run fails if it changes a file that needs it")),
+            }
+        }
+        if checks.turns.as_ref().is_some_and(|turns| turns.is_in(command)) {
+            self.warnings.push(
+                "verifyCommand holds the turns prefix, which cannot reach its lock from the sandbox; remove it there"
+                    .into(),
+            );
         }
     }
 
