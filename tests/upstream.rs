@@ -87,7 +87,7 @@ fn the_report_has_every_key_that_scripts_read() {
     let expected = json!({
         "/schemaVersion": 1, "/lockId": "IL-0007", "/utterance": "Reword the note", "/verdict": "failed",
         "/goal": "TODO — say what must be true", "/view": "current", "/accept": ["It is shorter"],
-        "/command": ["sh", "-c", work], "/counts/measured": 1, "/counts/proven": 0,
+        "/command": ["sh", "-c", work], "/counts/proven": 0,
         "/budget": { "filesChanged": 3, "linesChanged": 4, "maxFiles": 1, "maxLines": 400 },
         "/changed/0/path": "new.txt", "/changed/0/status": "??", "/changed/0/class": "out-of-budget",
         "/changed/1/status": "M", "/changed/1/class": "in-budget",
@@ -104,6 +104,10 @@ fn the_report_has_every_key_that_scripts_read() {
     }
     for time in ["generatedAt", "taskBaselineCapturedAt"] {
         assert_eq!(report[time].as_str().unwrap().replace(char::is_numeric, "0"), "0000-00-00T00:00:00.000Z");
+    }
+    for class in ["measured", "unchecked"] {
+        let items = report["items"].as_array().unwrap().iter().filter(|item| item["evidenceClass"] == class);
+        assert_eq!(report["counts"][class], items.count());
     }
     assert!(report["findings"].is_array() && report["attemptId"].is_string());
     let item = |subject| report["items"].as_array().unwrap().iter().find(|item| item["subject"] == subject).unwrap();
@@ -165,4 +169,21 @@ fn a_check_ends_despite_a_background_server_a_flood_or_an_ignored_signal() {
     scene.lock(&["--budget-files", "a,b", "--verify-command", command]);
     scene.run("touch b").verified();
     scene.run_with(&["--test-timeout", "500"], "touch a").incomplete().says("timed out");
+}
+
+#[test]
+fn a_drafted_command_gets_a_long_timeout_that_the_lock_shows() {
+    let scene = Scene::new();
+    let file = scene.draft(&["--budget-files", "a", "--verify-command", "true"]);
+    assert!(scene.read(file).contains("verifyTimeoutMs: 900000\n"));
+}
+
+#[test]
+fn runs_in_quick_succession_are_separate_attempts_and_a_mended_tree_is_verified() {
+    let scene = Scene::new();
+    scene.lock(&["--budget-files", "a"]);
+    let (first, second) = (scene.run("touch a b").failed().json(), scene.run("touch a").failed().json());
+    assert_ne!(first["attemptId"], second["attemptId"]);
+    scene.sh("rm b");
+    scene.report().verified();
 }
