@@ -187,3 +187,25 @@ fn runs_in_quick_succession_are_separate_attempts_and_a_mended_tree_is_verified(
     scene.sh("rm b");
     scene.report().verified();
 }
+
+/// A TypeScript project with one old error, whose installed `tsc` is this script.
+fn typed(tsc: &str) -> Scene {
+    let scene = Scene::new();
+    scene.commit(&[("tsconfig.json", "{}\n"), ("old.ts", "wrong\n"), (".gitignore", "node_modules\n")]);
+    scene.write("node_modules/.bin/tsc", format!("#!/bin/sh\n{tsc}\n"));
+    scene.sh("chmod +x node_modules/.bin/tsc");
+    scene.lock(&["--budget-files", "App.swift,new.ts"]);
+    scene
+}
+
+#[test]
+fn only_the_works_own_type_errors_fail_it() {
+    let scene = typed("grep -l wrong *.ts | sed 's/$/(1,1): error TS2304: Cannot find name./'; exit 2");
+    scene.run("touch App.swift").verified().says("all there before");
+    scene.run("echo wrong > new.ts").violates("VERIFY typecheck: tsc --noEmit: 1 new error(s)");
+}
+
+#[test]
+fn a_broken_type_checker_is_not_a_type_error() {
+    typed("echo cannot start >&2; exit 1").run("touch new.ts").verified().says("tsc --noEmit failed (exit 1)");
+}
