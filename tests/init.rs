@@ -8,7 +8,8 @@ use crate::scene::Scene;
 fn a_draft_after_init_runs_the_projects_tests() {
     let node = ("package.json", r#"{"scripts": {"test": "jest"}}"#);
     let make = ("Makefile", "test: all\n");
-    let table: &[(&[(&str, &str)], Option<&str>)] = &[
+    type Files<'a> = &'a [(&'a str, &'a str)];
+    let table: &[(Files, Option<&str>)] = &[
         (&[node, make], Some("npm test")),
         (&[node, ("pnpm-lock.yaml", "")], Some("pnpm test")),
         (&[("package.json", r#"{"scripts": {"test": "echo no test specified && exit 1"}}"#)], None),

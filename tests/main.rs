@@ -11,6 +11,7 @@ mod hosts;
 mod index;
 mod init;
 mod integrity;
+mod ladder;
 mod mirror;
 mod network;
 mod oracle;

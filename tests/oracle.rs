@@ -151,6 +151,16 @@ fn a_repository_whose_path_is_not_utf8_is_judged() {
 }
 
 #[test]
+fn cdir_itself_never_starts_git() {
+    let scene = Scene::new();
+    scene.commit(&[("a.py", "def round_price(): pass\n")]);
+    scene.write("../bin/git", format!("#!/bin/sh\ntouch {}/git-ran\n", scene.dir.display()));
+    scene.sh("chmod +x ../bin/git; unset GIT_CONFIG_NOSYSTEM; export PATH=$PWD/../bin:$PATH
+        $CDIR lock new 'fix round_price' --activate; $CDIR run IL-0001 -- true; $CDIR why round_price");
+    assert!(!scene.dir.join("git-ran").exists());
+}
+
+#[test]
 fn a_lock_that_says_active_but_was_never_approved_here_is_refused() {
     let scene = Scene::new();
     let file = scene.draft(&["--budget-files", "a"]);

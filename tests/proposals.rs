@@ -57,7 +57,7 @@ fn a_change_that_exists_gives_its_files() {
     scene.sh("git checkout -qb work; echo >> shop/cart.py; git commit -qam one; rm shop/jobs.py; seq 900 > new.txt");
     let lock = drafted(&scene, &["job", "--from-diff"]);
     assert!(lock.contains("files:\n    - new.txt\n    - shop/jobs.py\n") && !lock.contains("maxLines: 400"), "{lock}");
-    for start in ["main", "HEAD~1", &scene.sh("git rev-parse --short main").stdout.trim().to_owned()] {
+    for start in ["main", "HEAD~1", scene.sh("git rev-parse --short main").stdout.trim()] {
         assert!(
             drafted(&scene, &["job", "--from-diff", start])
                 .contains("- new.txt\n    - shop/cart.py\n    - shop/jobs.py\n")

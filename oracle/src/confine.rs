@@ -68,10 +68,7 @@ pub fn confine(Open { project, tier }: Open) -> Result<Confined> {
 /// `core.excludesFile`, or git's default for it. Rules that cannot be read ignore nothing.
 fn users_ignores(project: &Project) -> Vec<u8> {
     let home = env::home_dir().unwrap_or_default();
-    let config =
-        gix::config::File::from_git_dir(project.git_dir.clone()).or_else(|_| gix::config::File::from_globals());
-    let named = config.ok().and_then(|config| config.string("core.excludesFile")).map(|path| path.to_string());
-    let file = match named {
+    let file = match cdir_policies::git_setting(project, "core.excludesFile") {
         Some(path) => path.strip_prefix("~/").map_or_else(|| project.tree.join(&path), |rest| home.join(rest)),
         None => env::var_os("XDG_CONFIG_HOME").map_or(home.join(".config"), PathBuf::from).join("git/ignore"),
     };

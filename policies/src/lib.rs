@@ -2,6 +2,7 @@
 
 pub mod checks;
 mod code;
+mod git_config;
 mod glob;
 mod harness;
 mod ignored;
@@ -19,6 +20,7 @@ pub mod yaml;
 
 pub use checks::{Check, Checks};
 pub use code::Code;
+pub use git_config::git_setting;
 pub use glob::{Glob, GlobError, GlobSet};
 pub use harness::HARNESS;
 pub use ignored::IGNORED;

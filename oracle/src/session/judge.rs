@@ -129,9 +129,9 @@ impl Session {
             }
         };
         self.store.cache(&name, &serde_json::to_vec(&(key, &checks))?)?;
-        checks.findings.extend(
-            prober.notes().into_iter().filter(|_| setting.ignore_rules.is_some()).map(cdir_protocol::Finding::new),
-        );
+        checks
+            .findings
+            .extend(prober.notes().iter().filter(|_| setting.ignore_rules.is_some()).map(cdir_protocol::Finding::new));
         checks.findings.extend(setting.findings.clone());
         Ok(checks)
     }

@@ -170,7 +170,6 @@ fn room_for(entry: &str, root: &Path) -> u64 {
 
 /// Git's `user.name`, else the login name. The config is read, not obeyed: no git runs.
 fn author(project: &Project) -> Option<String> {
-    let config = gix_config::File::from_git_dir(project.common_dir.clone()).ok();
-    let name = config.and_then(|config| Some(config.string("user.name")?.to_string())).filter(|name| !name.is_empty());
+    let name = crate::git_setting(project, "user.name").filter(|name| !name.is_empty());
     name.or_else(|| Some(nix::unistd::User::from_uid(nix::unistd::getuid()).ok()??.name))
 }

@@ -135,7 +135,7 @@ pub fn parse_duration(text: &str) -> Result<u64, String> {
 }
 
 fn duration_text(seconds: u64) -> String {
-    let (unit, size) = UNITS.into_iter().find(|(_, size)| seconds % size == 0).unwrap_or(('s', 1));
+    let (unit, size) = UNITS.into_iter().find(|(_, size)| seconds.is_multiple_of(*size)).unwrap_or(('s', 1));
     format!("{}{unit}", seconds / size)
 }
 

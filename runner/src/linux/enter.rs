@@ -124,7 +124,7 @@ fn furnish_namespaces((user, group): (Uid, Gid), order: &Order, plan: Plan, layo
 fn be_init(command: Pid, keeper: &Channel) -> ! {
     // Signals for the command's process group are not for init.
     let _ = setpgid(Pid::from_raw(0), Pid::from_raw(0));
-    while let Ok(dead) = retry(|| sys::reap()) {
+    while let Ok(dead) = retry(sys::reap) {
         if dead.is_none() {
             suspend::await_child();
         }

@@ -26,11 +26,13 @@ enum Target {
 /// A file, the scope in it and a path.
 type Question = (RepoPath, String, Vec<String>);
 
+type Paths = Rc<[RepoPath]>;
+
 /// Only whole answers are remembered, so none depends on the order of the questions.
 #[derive(Default)]
 pub struct Memo {
     paths: RefCell<HashMap<Question, Option<Target>>>,
-    modules: RefCell<HashMap<(RepoPath, String), Rc<[RepoPath]>>>,
+    modules: RefCell<HashMap<(RepoPath, String), Paths>>,
     definers: RefCell<HashMap<String, Rc<[RepoPath]>>>,
 }
 
