@@ -5,6 +5,7 @@ use crate::scene::Scene;
 fn shop() -> Scene {
     let scene = Scene::new();
     scene.commit(&[
+        ("package.json", r#"{"scripts": {"test": "jest"}}"#),
         ("shop/__init__.py", ""),
         ("shop/money.py", "def round_price(cents):\n    return cents\n"),
         ("shop/cart.py", "from .money import round_price\n\ndef total(items):\n    return round_price(sum(items))\n"),

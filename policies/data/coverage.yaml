@@ -27,9 +27,9 @@ toolchains:
   - { words: 'node\s+--test|npm|yarn|pnpm|vitest|jest|mocha', covers: [TypeScript, JavaScript] }
   - { words: 'swift\s+(test|build|run)', covers: [Swift] }
   - { words: xcodebuild, covers: [Swift, Objective-C, Objective-C++] }
-  - { words: pytest, covers: [Python] }
+  - { words: 'pytest|unittest|manage\.py\s+test', covers: [Python] }
   - { words: 'go\s+(test|build|vet)', covers: [Go] }
-  - { words: 'cargo\s+(test|build|check|clippy)', covers: [Rust] }
+  - { words: 'cargo\s+(test|build|check|clippy|nextest)', covers: [Rust] }
   - { words: 'gradle|gradlew|mvn', covers: [Java, Kotlin] }
 
 # What a `tests-pass` promise can run.

@@ -164,10 +164,7 @@ impl Checked {
         if command.trim().is_empty() {
             return self.errors.push("verifyCommand is empty; give a command, or remove the key".into());
         }
-        let is_named = |tool: &&Toolchain| {
-            Regex::new(&format!(r"\b(?:{})\b", tool.words)).expect("built-in data is valid").is_match(command)
-        };
-        let named: Vec<&Toolchain> = COVERAGE.toolchains.iter().filter(is_named).collect();
+        let named = toolchains(command);
         let covered: BTreeSet<&String> =
             named.iter().flat_map(|tool| &tool.covers).chain(lock.verify_covers.iter().flatten()).collect();
         let mut extensions: BTreeSet<String> = lock.budget.files.iter().filter_map(|entry| extension(entry)).collect();
@@ -217,6 +214,20 @@ impl Checked {
             | (KeepKind::ApiUnchanged | KeepKind::OutputUnchanged | KeepKind::NotSlower, Some(_)) => {}
         }
     }
+}
+
+fn toolchains(command: &str) -> Vec<&'static Toolchain> {
+    let is_named = |tool: &&Toolchain| {
+        Regex::new(&format!(r"\b(?:{})\b", tool.words)).expect("built-in data is valid").is_match(command)
+    };
+    COVERAGE.toolchains.iter().filter(is_named).collect()
+}
+
+/// Whether `command` names a tool for the language of any of `files`.
+pub(super) fn reaches(command: &str, files: &[String]) -> bool {
+    let languages = toolchains(command).into_iter().flat_map(|tool| &tool.covers);
+    let mut extensions = languages.filter_map(|name| COVERAGE.languages.get(name)).flatten();
+    extensions.any(|known| files.iter().any(|file| extension(file).as_ref() == Some(known)))
 }
 
 fn extension(entry: &str) -> Option<String> {

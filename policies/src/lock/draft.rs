@@ -78,6 +78,10 @@ impl Draft {
                 let kind = rules.iter().find_map(|rule| rule.detect_command.as_ref());
                 let mut found = crate::init::detect(&project.root);
                 found.retain(|(name, _)| kind.map_or(self.detect_command, |kind| kind == name));
+                // In a project of several languages, only the commands that reach the budget.
+                if found.iter().any(|(_, command)| super::check::reaches(command, &files)) {
+                    found.retain(|(_, command)| super::check::reaches(command, &files));
+                }
                 (!found.is_empty()).then(|| Vec::from_iter(found.into_iter().map(|(_, command)| command)).join(" && "))
             });
         // Half as much again, in whole hundreds: a ceiling that honest work trips on gets padded by hand.
