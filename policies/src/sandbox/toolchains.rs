@@ -21,6 +21,8 @@ pub fn find(project: &Project, places: &Places) -> Vec<PathBuf> {
             found.push(prefix.into());
             environments.push(prefix.into());
         }
+        // Its programs are links into the packages beside it.
+        found.extend(folder.parent().filter(|_| folder.ends_with("node_modules/.bin")).map(PathBuf::from));
         found.push(folder);
     }
 
