@@ -2,6 +2,7 @@
 
 pub mod query;
 pub mod repeats;
+pub mod undo;
 
 use std::error::Error;
 use std::ffi::OsString;
@@ -66,6 +67,8 @@ pub enum Command {
     /// Show the rules of checks.yaml, or the checks that some paths need
     #[command(after_help = "Example:\n  cdir checks src/invoice.ts --json")]
     Checks(crate::checks::ChecksArgs),
+    #[command(flatten)]
+    Undo(undo::UndoCommand),
     /// Say which sandbox this machine gets, what it does not stop, and what would help
     #[command(after_help = "Example:\n  cdir doctor --json")]
     Doctor(DoctorArgs),

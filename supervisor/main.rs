@@ -5,6 +5,7 @@ mod cli;
 mod demo;
 mod doctor;
 mod explain;
+mod gc;
 mod grants;
 mod init;
 mod lock;
@@ -18,6 +19,7 @@ mod run;
 mod sandbox;
 mod terminal;
 mod turn;
+mod undo;
 mod why;
 
 use std::process::ExitCode;
@@ -54,6 +56,7 @@ fn dispatch(cli: Cli) -> anyhow::Result<ExitCode> {
         Command::Explain { code } => explain::main(code),
         Command::Init { force } => init::main(&project()?, force),
         Command::Checks(args) => checks::main(&project()?, &args),
+        Command::Undo(command) => undo::main(project().map_err(Into::into), command),
         Command::Demo => demo::main(),
         Command::Query(command) => query::main(&project()?, command),
     }

@@ -5,9 +5,10 @@ use std::fs::{self, File, Permissions};
 use std::io::{self, Write};
 use std::os::unix::ffi::OsStrExt;
 use std::os::unix::fs::{PermissionsExt, symlink};
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
+use cdir_policies::RepoPath;
 use cdir_protocol::{Original, PutBack, Reply, Request};
 
 use crate::oracle::{Oracle, unexpected};
@@ -24,22 +25,32 @@ pub fn control_files(oracle: &mut Oracle) -> Result<()> {
     if files.is_empty() { Ok(()) } else { oracle.tell(&Request::ControlFilesRestored) }
 }
 
-/// The work is dead, but it may have left a symlink at any step of the way.
-fn restore(PutBack { anchor, path, original }: &PutBack) -> io::Result<()> {
-    let mut place = anchor.clone();
+/// Frees a path at which a folder is needed.
+pub type Clear = fn(&Path) -> io::Result<()>;
+
+/// The place of `path`, with only real folders on the way: the work may have left a symlink at any step.
+/// Without `clear` no folder is made, and there may be no such place.
+pub fn reach(anchor: &Path, path: &RepoPath, clear: Option<Clear>) -> io::Result<Option<PathBuf>> {
+    let mut place = anchor.to_path_buf();
     open_up(&place)?;
     for step in path.parent().as_path() {
         place.push(step);
-        if !place.symlink_metadata().is_ok_and(|meta| meta.is_dir()) {
-            if matches!(original, Original::Absent) {
-                return Ok(());
+        let found = place.symlink_metadata();
+        if !found.as_ref().is_ok_and(|meta| meta.is_dir()) {
+            let Some(clear) = clear else { return Ok(None) };
+            if found.is_ok() {
+                clear(&place)?;
             }
-            remove(&place)?;
             fs::create_dir(&place)?;
         }
         open_up(&place)?;
     }
-    place.push(OsStr::from_bytes(path.file_name()));
+    Ok(Some(place.join(OsStr::from_bytes(path.file_name()))))
+}
+
+fn restore(PutBack { anchor, path, original }: &PutBack) -> io::Result<()> {
+    let clear = (!matches!(original, Original::Absent)).then_some(remove as Clear);
+    let Some(place) = reach(anchor, path, clear)? else { return Ok(()) };
     remove(&place)?;
     match original {
         Original::Absent => Ok(()),
@@ -53,7 +64,7 @@ fn restore(PutBack { anchor, path, original }: &PutBack) -> io::Result<()> {
 }
 
 /// Gives the owner back the rights to a folder that the work locked.
-fn open_up(folder: &Path) -> io::Result<()> {
+pub fn open_up(folder: &Path) -> io::Result<()> {
     let mode = folder.metadata()?.permissions().mode();
     if mode & 0o700 == 0o700 { Ok(()) } else { fs::set_permissions(folder, Permissions::from_mode(mode | 0o700)) }
 }
@@ -69,4 +80,12 @@ fn remove(path: &Path) -> io::Result<()> {
         Err(error) if error.kind() == io::ErrorKind::NotFound => Ok(()),
         Err(error) => Err(error),
     }
+}
+
+/// Keeps what stands in undo's way, in a new folder beside it.
+pub fn move_aside(path: &Path) -> io::Result<()> {
+    let aside = tempfile::Builder::new().prefix("cdir-moved-").tempdir_in(path.parent().unwrap_or(path))?.keep();
+    fs::rename(path, aside.join(path.file_name().unwrap_or_default()))?;
+    render::warn(&format!("moved {} into {}, since it was in the way", path.display(), aside.display()));
+    Ok(())
 }

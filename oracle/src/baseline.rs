@@ -27,6 +27,9 @@ pub struct Baseline {
     pub refs: Refs,
     pub index: Hash,
     pub git_data: Hash,
+    /// Git's control files, if a checkpoint took this baseline: work may then happen where no run watches them.
+    #[serde(default)]
+    pub control: Option<Hash>,
     /// Copied only for a lock that runs probes.
     pub extras: Option<StoredExtras>,
     /// What the owner should know about the starting point.
@@ -73,6 +76,7 @@ impl Baseline {
             refs,
             index: index.save(store)?,
             git_data: mirror::git_data(store, project, None)?.save(store)?,
+            control: None,
             extras: None,
             notes: Vec::new(),
             seed: RandomState::new().hash_one(case.id),
@@ -85,6 +89,17 @@ impl Baseline {
         self.notes.extend(extras.inherited_edits(store)?);
         self.extras = Some(extras.save(store)?);
         Ok(())
+    }
+
+    /// Nothing is put back outside a run, so a change stands as a violation until the owner reverts it.
+    pub fn control_violations(&self, store: &Store, project: &Project, tree: &Tree) -> Result<Vec<String>> {
+        let Some(before) = self.control else { return Ok(Vec::new()) };
+        let now = control::scan(store, project, tree.repositories())?;
+        let changed = control::changed(store, &Snapshot::load(store, before)?, &now)?;
+        Ok(changed
+            .iter()
+            .map(|path| format!("PROTECTED: {path} changed since the checkpoint, and git obeys it"))
+            .collect())
     }
 
     pub fn survey(&self, store: &Store, project: &Project) -> Result<Present> {

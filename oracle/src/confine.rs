@@ -32,6 +32,8 @@ pub fn confine(Open { project, tier }: Open) -> Result<Confined> {
     }
     let (state, busy) = (project.state_dir(), project.busy_file());
     private_folder(&state)?;
+    fs::write(state.join(Project::RECORD), serde_json::to_vec(&project)?)
+        .with_context(|| format!("cannot write in {}", state.display()))?;
     fs::File::options()
         .create(true)
         .append(true)

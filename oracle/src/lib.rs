@@ -25,6 +25,7 @@ mod snapshot;
 mod store;
 mod syntax;
 mod turn;
+mod undo;
 mod verdict;
 
 pub use session::serve;

@@ -46,6 +46,8 @@ pub enum ProjectError {
 
 impl Project {
     pub const FOLDER: &str = ".codedirector";
+    /// The file in a state folder that says whose it is.
+    pub const RECORD: &str = "project.json";
 
     /// The project whose root is `root`, or else the nearest one at or above the current folder.
     pub fn find(root: Option<&Path>) -> Result<Self, ProjectError> {

@@ -4,6 +4,7 @@ mod frame;
 mod message;
 pub mod query;
 mod report;
+pub mod undo;
 
 pub use frame::{Channel, FrameError};
 pub use message::*;

@@ -50,6 +50,8 @@ pub enum Request {
     Judge { id: LockId, reuse: bool, timeout_ms: Option<u64> },
     /// Asks the code index. Gets [`Reply::Answer`].
     Query(Query),
+    /// Asks about checkpoints, undo, a diff or the store's size. Gets [`Reply::Undo`].
+    Undo(crate::undo::Ask),
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -76,6 +78,7 @@ pub enum Reply {
     Proposal(Proposal),
     Problems(Vec<String>),
     PutBack(Vec<PutBack>),
+    Undo(crate::undo::Told),
     Report(Box<Report>),
     Answer(Box<Answer>),
     /// The request could not be met. The text says why and what to do.

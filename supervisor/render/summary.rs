@@ -59,7 +59,7 @@ fn failure(report: &Report) -> Vec<String> {
         sentences.push("Not verified — the work failed.".into());
     }
     if !report.changed.is_empty() {
-        sentences.push("The changes have not been undone.".into());
+        sentences.push(format!("The changes have not been undone; cdir undo {} does that.", report.lock_id));
     }
     sentences
 }

@@ -87,6 +87,12 @@ impl Git {
         Ok(Refs { head: self.head()?.map(|id| id.to_string()).unwrap_or_default(), named })
     }
 
+    /// Whether there is an object with this id, in hex.
+    pub fn has(&self, id: &str) -> bool {
+        ObjectId::from_hex(id.as_bytes())
+            .is_ok_and(|id| self.objects.try_header(&id).is_ok_and(|found| found.is_some()))
+    }
+
     fn index_file(&self) -> Result<gix::index::File> {
         gix::index::File::at_or_default(self.git_dir.join("index"), SHA1, true, Default::default())
             .map_err(unreadable("the index"))

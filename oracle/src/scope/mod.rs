@@ -93,6 +93,7 @@ impl Inquiry<'_> {
         };
         rules.apply(changes, &mut scope);
         scope.violations.extend(self.control_violations()?);
+        scope.violations.extend(self.baseline.control_violations(self.store, self.project, &self.present.tree)?);
         self.remark(&touches, &mut scope)?;
         Ok(scope)
     }

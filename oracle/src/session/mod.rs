@@ -2,6 +2,7 @@
 
 mod judge;
 mod run;
+mod undo;
 
 use std::fs::{File, TryLockError};
 use std::os::fd::AsFd;
@@ -57,13 +58,24 @@ struct Session {
     attempt: Option<i64>,
     /// The tree as that attempt left it.
     left: Option<Present>,
+    offer: undo::Offer,
 }
 
 impl Session {
     fn open(open: cdir_protocol::Open) -> Result<Self> {
         let Confined { project, users_ignores, prober } = confine(open)?;
         let store = Store::open(&project.state_dir())?;
-        Ok(Self { project, users_ignores, store, prober, warming: None, busy: None, attempt: None, left: None })
+        Ok(Self {
+            project,
+            users_ignores,
+            store,
+            prober,
+            warming: None,
+            busy: None,
+            attempt: None,
+            left: None,
+            offer: undo::Offer::default(),
+        })
     }
 
     fn answer(&mut self, request: Request, progress: &mut dyn FnMut(&str)) -> Result<Reply> {
@@ -90,6 +102,7 @@ impl Session {
             Request::EndRun { exit_code, aftermath, sandbox } => {
                 self.end_run(exit_code, aftermath, sandbox).map(|()| Reply::Done)
             }
+            Request::Undo(ask) => self.undo(ask).map(Reply::Undo),
             Request::ControlFiles => self.control_files().map(Reply::PutBack),
             Request::ControlFilesRestored => self.control_files_restored().map(|()| Reply::Done),
             Request::Judge { id, reuse, timeout_ms } => {

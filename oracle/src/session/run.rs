@@ -15,6 +15,7 @@ use crate::integrity::Suite;
 use crate::ladder::{self, Side};
 use crate::snapshot::Snapshot;
 use crate::store::Row;
+use crate::undo::Checkpoint;
 
 fn tool_folders(Present { tree, .. }: &Present) -> Vec<RepoPath> {
     let paths = tree.files.keys().chain(tree.watched.keys());
@@ -55,6 +56,11 @@ impl Session {
                 (store.add(id, baseline)?, present, true)
             }
         };
+        let checkpoint = match is_new {
+            true => Checkpoint::of_baseline(&baseline),
+            false => Checkpoint::take(store, project, &self.users_ignores, &baseline.watch)?,
+        };
+        store.add(id, checkpoint)?;
         let known_notes = baseline.notes.len();
         if ladder::runs_probes(store, project, &case, &Snapshot::load(store, baseline.files)?)? {
             progress("copying installed dependencies");

@@ -90,8 +90,11 @@ impl Snapshot {
     }
 
     pub fn load(store: &Store, hash: Hash) -> Result<Self> {
-        let bytes = store.bytes(hash)?;
-        let mut fields = Fields(&bytes);
+        Self::parse(&store.bytes(hash)?).context("cdir's state is damaged: a snapshot is cut short")
+    }
+
+    pub fn parse(bytes: &[u8]) -> Option<Self> {
+        let mut fields = Fields(bytes);
         let entries = std::iter::from_fn(|| {
             (!fields.0.is_empty()).then(|| {
                 let (mode, size) = (u32::from_le_bytes(fields.take()?), u64::from_le_bytes(fields.take()?));
@@ -99,7 +102,7 @@ impl Snapshot {
                 Some((fields.path()?, Entry { mode, size, hash }))
             })
         });
-        entries.collect::<Option<_>>().context("cdir's state is damaged: a snapshot is cut short")
+        entries.collect()
     }
 
     /// Names the content of the paths that `counts` accepts.

@@ -2,6 +2,7 @@
 
 mod content;
 mod records;
+mod sweep;
 
 use std::fs::{self, DirBuilder, Permissions};
 use std::os::unix::fs::{DirBuilderExt, PermissionsExt};

@@ -1,11 +1,12 @@
 -- File contents by SHA-256. Those over 1 MiB are files in objects/ instead.
 CREATE TABLE contents (hash BLOB NOT NULL UNIQUE, bytes BLOB NOT NULL) STRICT;
 
--- In the next four tables `record` is JSON. A lock's latest approval is the authority.
+-- In the next five tables `record` is JSON. A lock's latest approval is the authority.
 CREATE TABLE approvals (id INTEGER PRIMARY KEY, lock INTEGER NOT NULL, record TEXT NOT NULL) STRICT;
 CREATE TABLE baselines (id INTEGER PRIMARY KEY, lock INTEGER NOT NULL, record TEXT NOT NULL) STRICT;
 CREATE TABLE holdouts (id INTEGER PRIMARY KEY, lock INTEGER NOT NULL, record TEXT NOT NULL) STRICT;
 CREATE TABLE attempts (id INTEGER PRIMARY KEY, lock INTEGER NOT NULL, record TEXT NOT NULL) STRICT;
+CREATE TABLE checkpoints (id INTEGER PRIMARY KEY, lock INTEGER NOT NULL, record TEXT NOT NULL) STRICT;
 
 -- Every decision. `hash` covers the entry and the hash before it.
 CREATE TABLE log (id INTEGER PRIMARY KEY, entry TEXT NOT NULL, hash BLOB NOT NULL) STRICT;

@@ -1,0 +1,81 @@
+//! Drops the content that no record names any more.
+
+use std::collections::HashSet;
+use std::fs;
+
+use anyhow::Result;
+use cdir_protocol::undo::Told;
+use regex::Regex;
+
+use super::Store;
+use crate::hash::Hash;
+use crate::snapshot::Snapshot;
+
+const OLD_CHECKPOINTS: &str = "id NOT IN (SELECT id FROM checkpoints ORDER BY id DESC LIMIT 20)";
+/// All but the two that cannot be worked out again. They name no stored content.
+const DROP_CACHES: &str = "DELETE FROM caches WHERE name NOT LIKE 'draft of %' AND name != 'edits to ignored files'";
+
+impl Store {
+    pub fn sweep(&self, dry_run: bool) -> Result<Told> {
+        let (checkpoints, small, large) = self.transaction(|| {
+            let mut small = Vec::new();
+            let mut select = self.db.prepare("SELECT hash, length(bytes) FROM contents")?;
+            for row in select.query_map([], |row| Ok((Hash(row.get(0)?), u64::from(row.get::<_, u32>(1)?))))? {
+                small.push(row?);
+            }
+            let mut large = Vec::new();
+            for file in fs::read_dir(self.objects())? {
+                let file = file?;
+                if let Ok(hash) = Hash::try_from(file.file_name().to_string_lossy().into_owned()) {
+                    large.push((hash, file.metadata()?.len()));
+                }
+            }
+            let live = self.mark(&small.iter().chain(&large).map(|(hash, _)| *hash).collect())?;
+            small.retain(|(hash, _)| !live.contains(hash));
+            large.retain(|(hash, _)| !live.contains(hash));
+
+            let count = format!("SELECT count(*) FROM checkpoints WHERE {OLD_CHECKPOINTS}");
+            let checkpoints = self.db.query_row(&count, [], |row| row.get::<_, u32>(0))? as usize;
+            if !dry_run {
+                self.db.execute(&format!("DELETE FROM checkpoints WHERE {OLD_CHECKPOINTS}"), [])?;
+                if !small.is_empty() || !large.is_empty() {
+                    self.db.execute(DROP_CACHES, [])?;
+                }
+                for (hash, _) in &small {
+                    self.db.prepare_cached("DELETE FROM contents WHERE hash = ?")?.execute([hash.0])?;
+                }
+            }
+            Ok((checkpoints, small, large))
+        })?;
+        // Only now, so that a crash leaves no cache that names a missing file.
+        if !dry_run {
+            large.iter().try_for_each(|(hash, _)| fs::remove_file(self.objects().join(hash.to_string())))?;
+            if !small.is_empty() {
+                self.db.execute_batch("VACUUM; PRAGMA wal_checkpoint(TRUNCATE)")?;
+            }
+        }
+        let bytes = small.iter().chain(&large).map(|(_, size)| size).sum();
+        Ok(Told::Swept { checkpoints, contents: small.len() + large.len(), bytes })
+    }
+
+    /// Every hash in a record's text is a root, so that a field which is added later cannot be forgotten here.
+    fn mark(&self, stored: &HashSet<Hash>) -> Result<HashSet<Hash>> {
+        let tables = ["approvals", "baselines", "holdouts", "attempts"];
+        let kept = tables.map(|table| format!("SELECT record FROM {table} UNION ALL ")).concat();
+        let mut select =
+            self.db.prepare(&format!("{kept}SELECT record FROM checkpoints WHERE NOT ({OLD_CHECKPOINTS})"))?;
+        let (pattern, mut roots) = (Regex::new("[0-9a-f]{64}")?, HashSet::new());
+        for record in select.query_map([], |row| row.get::<_, String>(0))? {
+            roots.extend(
+                pattern.find_iter(&record?).filter_map(|found| Hash::try_from(found.as_str().to_string()).ok()),
+            );
+        }
+        let mut live = roots.clone();
+        for root in roots.intersection(stored) {
+            if let Some(snapshot) = Snapshot::parse(&self.bytes(*root)?) {
+                live.extend(snapshot.values().map(|entry| entry.hash));
+            }
+        }
+        Ok(live)
+    }
+}

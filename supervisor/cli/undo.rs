@@ -1,0 +1,57 @@
+//! The command line of `checkpoint`, `undo`, `diff` and `gc`.
+
+use std::path::PathBuf;
+
+use cdir_policies::LockId;
+use clap::{Args, Subcommand};
+
+use super::{LockArg, lock_id};
+
+#[derive(Debug, Subcommand)]
+pub enum UndoCommand {
+    /// Save the work tree, the index and HEAD, for undo to return to
+    #[command(after_help = "Example:\n  cdir checkpoint IL-0001")]
+    Checkpoint {
+        /// Also take this lock's baseline, unless it has one
+        #[arg(value_parser = lock_id)]
+        id: Option<LockId>,
+    },
+    /// Return to a lock's baseline or to the latest checkpoint
+    #[command(after_help = "Example:\n  cdir undo IL-0001 --dry-run")]
+    Undo(UndoArgs),
+    /// Show how the work tree differs from a lock's baseline
+    #[command(after_help = "Example:\n  cdir diff IL-0001 > change.patch")]
+    Diff(LockArg),
+    /// Drop old checkpoints, and the state of repositories that are gone
+    #[command(after_help = "Example:\n  cdir gc --dry-run")]
+    Gc(GcArgs),
+}
+
+#[derive(Debug, Args)]
+pub struct UndoArgs {
+    /// The lock whose baseline to return to [default: return to the latest checkpoint]
+    #[arg(value_parser = lock_id)]
+    pub id: Option<LockId>,
+    /// Print the plan and change nothing
+    #[arg(long)]
+    pub dry_run: bool,
+    /// Restore only the files that broke the lock's scope
+    #[arg(long)]
+    pub violations: bool,
+    /// Keep the files that were made since
+    #[arg(long)]
+    pub keep_untracked: bool,
+    /// Has no effect: undo takes a checkpoint first, so it needs no force
+    #[arg(long)]
+    pub force: bool,
+}
+
+#[derive(Debug, Args)]
+pub struct GcArgs {
+    /// Say what would happen and change nothing
+    #[arg(long)]
+    pub dry_run: bool,
+    /// Drop nothing; take over the state that this project had at its old place
+    #[arg(long, value_name = "OLD_PATH")]
+    pub moved_from: Option<PathBuf>,
+}

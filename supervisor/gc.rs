@@ -1,0 +1,121 @@
+//! `cdir gc`: bounds this project's store, drops the state of projects that are gone, and follows a move.
+
+use std::fs::{self, File};
+use std::io::{self, ErrorKind};
+use std::path::Path;
+use std::process::ExitCode;
+
+use anyhow::{Context, Result, ensure};
+use cdir_policies::{Project, ProjectError};
+use cdir_protocol::undo::{Ask, Told};
+
+use crate::cli::undo::GcArgs;
+use crate::oracle::{Oracle, unexpected};
+use crate::put_back::open_up;
+use crate::render::{self, count};
+use crate::undo::{ask, say};
+
+pub fn main(project: Result<Project>, args: &GcArgs) -> Result<ExitCode> {
+    if let Some(old) = &args.moved_from {
+        return follow_move(&project?, old, args.dry_run).map(|()| ExitCode::SUCCESS);
+    }
+    let verb = if args.dry_run { "would drop" } else { "dropped" };
+    match project {
+        Ok(project) if project.state_dir().exists() => {
+            let swept = ask(&mut Oracle::start(&project)?, Ask::Sweep { dry_run: args.dry_run })?;
+            let Told::Swept { checkpoints, contents, bytes } = swept else { return Err(unexpected()) };
+            say(&format!(
+                "{verb} {} and {} ({bytes} bytes)",
+                count(checkpoints, "checkpoint"),
+                count(contents, "stored file")
+            ))?;
+        }
+        Err(error) if !matches!(error.downcast_ref(), Some(ProjectError::NoRepository(_))) => return Err(error),
+        _ => {}
+    }
+    for gone in known(&Project::state_home()?)?.iter().filter(|project| is_gone(project)) {
+        match claim(gone) {
+            Ok(_claim) if !args.dry_run => drop_state(gone)?,
+            Ok(_) => {}
+            Err(error) => {
+                render::warn(&format!("{error:#}"));
+                continue;
+            }
+        }
+        say(&format!("{verb} the state of {}, which is gone", gone.root.display()))?;
+    }
+    Ok(ExitCode::SUCCESS)
+}
+
+/// The projects that have state here. A folder whose record does not lead back to it is none of cdir's.
+fn known(home: &Path) -> Result<Vec<Project>> {
+    let folders = match fs::read_dir(home) {
+        Err(error) if error.kind() == ErrorKind::NotFound => return Ok(Vec::new()),
+        folders => folders.with_context(|| format!("cannot list {}", home.display()))?,
+    };
+    let recorded = folders.flatten().filter_map(|folder| {
+        let project = serde_json::from_slice(&fs::read(folder.path().join(Project::RECORD)).ok()?).ok()?;
+        Some(Project { state_home: home.into(), ..project }).filter(|project| project.state_dir() == folder.path())
+    });
+    Ok(recorded.collect())
+}
+
+/// A project's root may come and go with a branch, so it is the work tree that counts.
+fn is_gone(project: &Project) -> bool {
+    project.tree.symlink_metadata().is_err_and(|error| error.kind() == ErrorKind::NotFound)
+}
+
+fn claim(project: &Project) -> Result<File> {
+    let file = File::options().create(true).append(true).open(project.busy_file())?;
+    file.try_lock().with_context(|| format!("repository busy: another cdir holds {}", project.tree.display()))?;
+    Ok(file)
+}
+
+/// The state goes last, since its record is how the rest is found.
+fn drop_state(project: &Project) -> Result<()> {
+    for folder in [project.mirror_dir(), project.state_dir().with_extension("cache"), project.state_dir()] {
+        if folder.symlink_metadata().is_ok() && fs::remove_dir_all(&folder).is_err() {
+            let removed = unlock(&folder).and_then(|()| fs::remove_dir_all(&folder));
+            removed.with_context(|| format!("cannot delete {}", folder.display()))?;
+        }
+    }
+    Ok(())
+}
+
+/// Go's module cache, for one, is made of read-only folders.
+fn unlock(top: &Path) -> io::Result<()> {
+    let mut folders = vec![top.to_path_buf()];
+    while let Some(folder) = folders.pop() {
+        open_up(&folder)?;
+        let inner = fs::read_dir(folder)?.flatten().filter(|entry| entry.file_type().is_ok_and(|kind| kind.is_dir()));
+        folders.extend(inner.map(|entry| entry.path()));
+    }
+    Ok(())
+}
+
+fn follow_move(project: &Project, old: &Path, dry_run: bool) -> Result<()> {
+    let typed = std::path::absolute(old)?;
+    let existing = typed.ancestors().skip(1).find(|folder| folder.exists()).unwrap_or(&typed);
+    let root = existing.canonicalize()?.join(typed.strip_prefix(existing)?);
+    let old = known(&project.state_home)?.into_iter().find(|known| known.root == root || known.root == typed);
+    let old = old.with_context(|| format!("cdir has no state for {}; name the project's old root", root.display()))?;
+    let still_there = Project::find(Some(&old.root)).is_ok_and(|found| found.tree == old.tree);
+    ensure!(!still_there, "{} is still a repository, so it keeps its state", old.root.display());
+    ensure!(
+        old.prefix() == project.prefix(),
+        "the project lay elsewhere in its repository, so its baselines do not fit"
+    );
+    ensure!(
+        !project.state_dir().exists() || Oracle::start(project)?.standings()?.is_empty(),
+        "this project already has approved locks; to give them up, delete {}",
+        project.state_dir().display()
+    );
+    let _claims = (claim(&old)?, claim(project)?);
+    if !dry_run {
+        drop_state(project)?;
+        fs::rename(old.state_dir(), project.state_dir()).context("cannot move the state")?;
+        fs::write(project.state_dir().join(Project::RECORD), serde_json::to_vec(project)?)?;
+        drop_state(&old)?;
+    }
+    say(&format!("{} the state of {} here", if dry_run { "would move" } else { "moved" }, old.root.display()))
+}
