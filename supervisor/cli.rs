@@ -72,6 +72,9 @@ pub enum Command {
     /// Say which sandbox this machine gets, what it does not stop, and what would help
     #[command(after_help = "Example:\n  cdir doctor --json")]
     Doctor(DoctorArgs),
+    /// Show every approval, waiver, attempt and undo
+    #[command(after_help = "Example:\n  cdir log IL-0001")]
+    Log(crate::log::LogArgs),
     /// Say what a finding's code means and what to do about it
     #[command(after_help = "Example:\n  cdir explain SKIPPED_TEST_ADDED")]
     Explain {
@@ -105,6 +108,12 @@ pub enum LockCommand {
     /// Let the work change a test, or let one fail, and approve only that
     #[command(after_help = "Example:\n  cdir lock allow IL-0001 --test tests/test_shop.py::test_total")]
     Allow(AllowArgs),
+    /// Close a lock for good, leaving the work tree as it is
+    #[command(after_help = "Example:\n  cdir lock abandon IL-0001 --reason \"wrong approach\"")]
+    Abandon(crate::lock::life::AbandonArgs),
+    /// Move a lock's baseline to the work tree as it is now
+    #[command(after_help = "Example:\n  cdir lock rebase IL-0001 --accept-current")]
+    Rebase(crate::lock::life::RebaseArgs),
     /// Hand the oracle a test that the work never sees
     #[command(after_help = "Example:\n  cdir lock holdout IL-0001 ~/test_edges.py --as tests/test_edges.py")]
     Holdout(HoldoutArgs),
@@ -175,6 +184,9 @@ pub struct NewArgs {
     /// How many lines may be added and deleted [default: 400]
     #[arg(long, value_name = "N", value_parser = positive)]
     pub max_lines: Option<u64>,
+    /// How many runs the lock gets before its owner must step in [default: no limit]
+    #[arg(long, value_name = "N", value_parser = positive)]
+    pub max_attempts: Option<u64>,
     /// Take the budget from how the work tree differs from this commit [default: HEAD]
     #[arg(long, value_name = "REF", num_args = 0..=1, default_missing_value = "HEAD", conflicts_with = "budget_files")]
     pub from_diff: Option<String>,
@@ -229,6 +241,9 @@ pub struct ReportArgs {
     /// Run the checks again even if the tree has not changed
     #[arg(long)]
     pub reverify: bool,
+    /// Show the report that this attempt ended in, counting from 1; nothing is run or written
+    #[arg(long, value_name = "N", conflicts_with = "reverify")]
+    pub attempt: Option<usize>,
     #[command(flatten)]
     pub judging: Judging,
 }
@@ -272,9 +287,9 @@ pub struct Judging {
 /// Scripts take exit 1 for "no such lock", whether the id is unknown or could never be one.
 #[derive(Debug, thiserror::Error)]
 #[error("{0}")]
-struct NoSuchLock(String);
+pub struct NoSuchLock(String);
 
-fn lock_id(text: &str) -> Result<LockId, NoSuchLock> {
+pub fn lock_id(text: &str) -> Result<LockId, NoSuchLock> {
     text.parse().map_err(NoSuchLock)
 }
 

@@ -2,6 +2,7 @@
 
 mod allow;
 mod holdout;
+pub mod life;
 mod view;
 
 use std::process::ExitCode;
@@ -9,7 +10,7 @@ use std::process::ExitCode;
 use anyhow::{Context, Result, bail};
 use cdir_policies::lock::{Checked, Draft, short_diff};
 use cdir_policies::{Checks, Lock, LockFile, Policy, Project, Status, yaml};
-use cdir_protocol::{Basis, Contract, Proposal, Reply, Request, Standing, Verdict};
+use cdir_protocol::{Basis, Contract, Proposal, Reply, Request, Standing};
 
 use crate::cli::{LockCommand, NewArgs};
 use crate::oracle::{Oracle, unexpected};
@@ -23,6 +24,8 @@ pub fn main(project: &Project, command: LockCommand) -> Result<ExitCode> {
         LockCommand::Check(arg) => return check(project, &LockFile::find(project, arg.id)?),
         LockCommand::Activate(arg) => activate(project, &LockFile::find(project, arg.id)?)?,
         LockCommand::Allow(args) => allow::main(project, args)?,
+        LockCommand::Abandon(args) => life::abandon(project, &args)?,
+        LockCommand::Rebase(args) => life::rebase(project, &args)?,
         LockCommand::Holdout(args) => holdout::main(project, &args)?,
     }
     Ok(ExitCode::SUCCESS)
@@ -55,6 +58,7 @@ fn new(project: &Project, args: NewArgs) -> Result<()> {
         budget_files: [args.budget_files, proposal.budget_files].concat(),
         max_files: args.max_files,
         max_lines: args.max_lines,
+        max_attempts: args.max_attempts,
         verify_command: args.verify_command,
         verify_timeout_ms: args.verify_timeout,
         profile: args.profile,
@@ -74,6 +78,7 @@ fn new(project: &Project, args: NewArgs) -> Result<()> {
     }
     print(&view::terms(&file.lock, &[]))?;
     print(&view::objections(&examine(project, &file).0))?;
+    life::warn_of_other_locks(project, id);
     print(&format!("Read or edit the file, then approve it: cdir lock activate {id}\n"))
 }
 
@@ -136,6 +141,7 @@ fn activate(project: &Project, file: &LockFile) -> Result<()> {
     }
     print(&view::objections(&checked))?;
     print(&view::edits("Changed since the last approval", &edits))?;
+    life::warn_of_other_locks(project, id);
     print(&format!("Start the work: cdir run {id} -- COMMAND\n"))
 }
 
@@ -171,7 +177,7 @@ fn standings(project: &Project) -> Result<Vec<Standing>> {
 }
 
 /// Where nothing was ever approved there is no state, and a mere look should not make any.
-fn oracle_if_any(project: &Project) -> Result<Option<Oracle>> {
+pub fn oracle_if_any(project: &Project) -> Result<Option<Oracle>> {
     let state = project.state_dir();
     let exists = state.try_exists().with_context(|| format!("cannot read {}", state.display()))?;
     exists.then(|| Oracle::start(project)).transpose()
@@ -219,12 +225,9 @@ impl Approval {
             Ok(now) => edits(&standing.approved, &now),
             Err(error) => vec![Edit { file: "the policy or checks", diff: error.to_string() }],
         };
-        let status = match standing.verdict {
-            None => Status::Active,
-            Some(Verdict::Verified) => Status::Verified,
-            Some(Verdict::Failed) => Status::Failed,
-            Some(Verdict::Incomplete) => Status::Incomplete,
-        };
+        // A lock that was abandoned on another machine says so only in its file.
+        let status = if file.lock.status == Status::Abandoned { Status::Abandoned } else { standing.status };
+        let edits = if status == Status::Abandoned { Vec::new() } else { edits };
         Self { status, foreign: false, edits }
     }
 }

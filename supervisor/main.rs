@@ -9,6 +9,7 @@ mod gc;
 mod grants;
 mod init;
 mod lock;
+mod log;
 mod network;
 mod oracle;
 mod proxy;
@@ -53,6 +54,7 @@ fn dispatch(cli: Cli) -> anyhow::Result<ExitCode> {
         Command::Verify(args) => run::verify(&project()?, &args),
         Command::Report(args) => run::report(&project()?, &args),
         Command::Lock(command) => lock::main(&project()?, command),
+        Command::Log(args) => log::main(&project()?, &args),
         Command::Explain { code } => explain::main(code),
         Command::Init { force } => init::main(&project()?, force),
         Command::Checks(args) => checks::main(&project()?, &args),

@@ -5,7 +5,7 @@ use std::process::ExitCode;
 use anyhow::Result;
 use cdir_policies::sandbox::{Agent, frozen};
 use cdir_policies::{LockFile, LockId, Project, Status};
-use cdir_protocol::{PathRules, Reply, Report, Request, Sandbox, Verdict};
+use cdir_protocol::{PathRules, Reply, Report, Request, Sandbox, Verdict, View};
 use cdir_runner::{Tier, choose_tier};
 
 use crate::cli::{Judging, ReportArgs, RunArgs, VerifyArgs};
@@ -51,7 +51,10 @@ pub fn run(project: &Project, args: &RunArgs) -> Result<ExitCode> {
             if let Err(error) = start(project, &args.judging) {
                 render::warn(&format!("git's control files were not checked after the run: {error:#}"));
             }
-            record_status(project, id, Status::Incomplete);
+            // The owner may have abandoned the lock while the work ran.
+            let standings = Oracle::start(project).and_then(|mut oracle| oracle.standings()).unwrap_or_default();
+            let abandoned = standings.iter().any(|standing| standing.id == id && standing.status == Status::Abandoned);
+            record_status(project, id, if abandoned { Status::Abandoned } else { Status::Incomplete });
             Err(error)
         }
     }
@@ -63,7 +66,10 @@ pub fn verify(project: &Project, args: &VerifyArgs) -> Result<ExitCode> {
 }
 
 pub fn report(project: &Project, args: &ReportArgs) -> Result<ExitCode> {
-    let report = ask_verdict(&mut start(project, &args.judging)?.0, args.id, !args.reverify, None)?;
+    let report = match args.attempt {
+        Some(attempt) => ask_report(&mut Oracle::start(project)?, &Request::Recorded { id: args.id, attempt })?,
+        None => ask_verdict(&mut start(project, &args.judging)?.0, args.id, !args.reverify, None)?,
+    };
     conclude(project, &report, Some(args.judging.format))
 }
 
@@ -76,7 +82,11 @@ fn start(project: &Project, judging: &Judging) -> Result<(Oracle, Tier)> {
 }
 
 fn ask_verdict(oracle: &mut Oracle, id: LockId, reuse: bool, timeout_ms: Option<u64>) -> Result<Report> {
-    match oracle.ask(&Request::Judge { id, reuse, timeout_ms })? {
+    ask_report(oracle, &Request::Judge { id, reuse, timeout_ms })
+}
+
+fn ask_report(oracle: &mut Oracle, request: &Request) -> Result<Report> {
+    match oracle.ask(request)? {
         Reply::Report(report) => Ok(*report),
         _ => Err(unexpected()),
     }
@@ -88,7 +98,9 @@ fn conclude(project: &Project, report: &Report, format: Option<Format>) -> Resul
         Verdict::Failed => (Status::Failed, ExitCode::FAILURE),
         Verdict::Incomplete => (Status::Incomplete, ExitCode::FAILURE),
     };
-    record_status(project, report.lock_id, status);
+    if report.view == View::Current {
+        record_status(project, report.lock_id, status);
+    }
     format.map_or(Ok(()), |format| render::print(&render::report(report, format)))?;
     Ok(code)
 }

@@ -13,6 +13,7 @@ mod index;
 mod init;
 mod integrity;
 mod ladder;
+mod lifecycle;
 mod mirror;
 mod network;
 mod oracle;

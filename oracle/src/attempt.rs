@@ -5,6 +5,7 @@ use cdir_policies::{LockFile, Project, RepoPath};
 use cdir_protocol::{Aftermath, PathRules, PutBack, Report, Sandbox};
 use serde::{Deserialize, Serialize};
 
+use crate::baseline::Baseline;
 use crate::git::control;
 use crate::hash::Hash;
 use crate::scope::own_files;
@@ -14,6 +15,8 @@ use crate::store::{Record, Store};
 #[derive(Serialize, Deserialize)]
 pub struct Attempt {
     pub started_at: String,
+    /// The row of the last baseline that any lock had taken by then. It orders attempts among baselines.
+    pub newest_baseline: Option<i64>,
     pub command: Vec<String>,
     pub allow_expand: bool,
     pub sandbox: Sandbox,
@@ -60,6 +63,7 @@ impl Attempt {
     ) -> Result<Self> {
         Ok(Self {
             started_at: crate::now(),
+            newest_baseline: store.latest_of_any_lock::<Baseline>()?.map(|row| row.id),
             command: cdir_policies::sandbox::redact_command(&command),
             allow_expand,
             sandbox,

@@ -18,6 +18,20 @@ pub struct Approval {
     pub contract: Contract,
     /// The latest verdict under this approval.
     pub verdict: Option<Verdict>,
+    /// Why the owner gave up on the lock. No approval follows one that has this.
+    pub abandoned: Option<String>,
+}
+
+impl Approval {
+    pub fn status(&self) -> Status {
+        match self.verdict {
+            _ if self.abandoned.is_some() => Status::Abandoned,
+            None => Status::Active,
+            Some(Verdict::Verified) => Status::Verified,
+            Some(Verdict::Failed) => Status::Failed,
+            Some(Verdict::Incomplete) => Status::Incomplete,
+        }
+    }
 }
 
 impl Record for Approval {
@@ -37,7 +51,9 @@ pub struct Case {
 impl Case {
     pub fn approve(store: &Store, id: LockId, contract: Contract) -> Result<()> {
         store.transaction(|| {
-            let case = Self::parse(store, store.add(id, Approval { at: crate::now(), contract, verdict: None })?)?;
+            crate::life::ensure_not_abandoned(store, id)?;
+            let approval = Approval { at: crate::now(), contract, verdict: None, abandoned: None };
+            let case = Self::parse(store, store.add(id, approval)?)?;
             case.deny()?;
             case.budget()?;
             store.log(id, "approved", serde_json::json!({ "seal": case.lock.seal() }))
@@ -55,6 +71,7 @@ impl Case {
         names: &[String],
     ) -> Result<(String, Vec<String>)> {
         store.transaction(|| {
+            crate::life::ensure_not_abandoned(store, id)?;
             let case = Self::parse(store, store.latest(id)?.ok_or_else(|| unapproved(id))?)?;
             let name = id.to_string();
             let lock = Lock::parse(file, &name)?;

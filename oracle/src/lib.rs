@@ -13,6 +13,7 @@ mod hash;
 mod holdout;
 mod integrity;
 mod ladder;
+mod life;
 mod mirror;
 mod probe;
 mod probe_grants;

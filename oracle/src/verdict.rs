@@ -1,6 +1,6 @@
 //! The one place where a verdict is decided. No I/O.
 
-use cdir_protocol::{Counts, Evidence, Finding, Report, Sandbox, Verdict, View};
+use cdir_protocol::{ChecksFrom, Counts, Evidence, Finding, Report, Sandbox, Verdict, View};
 
 use crate::attempt::Attempt;
 use crate::baseline::Baseline;
@@ -13,16 +13,21 @@ use crate::store::Row;
 pub struct Facts<'a> {
     pub case: &'a Case,
     pub baseline: Option<&'a Baseline>,
+    /// Those since the baseline was taken.
     pub attempts: &'a [Row<Attempt>],
+    /// How many came before them.
+    pub earlier: usize,
     /// Names the tree that was judged.
     pub digest: Hash,
     pub scope: Scope,
     pub checks: Checks,
+    pub checks_from: ChecksFrom,
     /// How the probes were confined.
     pub sandbox: Sandbox,
 }
 
-pub fn report(Facts { case, baseline, attempts, digest, scope, checks, sandbox }: Facts) -> Report {
+pub fn report(facts: Facts) -> Report {
+    let Facts { case, baseline, attempts, earlier, digest, scope, checks, checks_from, sandbox } = facts;
     let (id, attempt) = (case.id, attempts.last());
     // A failed command counts against the tree that it left, and not against one that was mended since.
     let bound = attempt.filter(|attempt| attempt.left.as_ref().is_some_and(|left| left.digest == Some(digest)));
@@ -83,7 +88,9 @@ pub fn report(Facts { case, baseline, attempts, digest, scope, checks, sandbox }
         counts,
         command: attempt.map(|attempt| attempt.command.clone()),
         command_exit_code,
-        attempt_id: attempt.map(|_| format!("{id}-{}", attempts.len())),
+        attempt_id: attempt.map(|_| format!("{id}-{}", earlier + attempts.len())),
+        closed_by: None,
+        checks_from: Some(checks_from),
         task_baseline_captured_at: baseline.map(|baseline| baseline.captured_at.clone()),
         incomplete_reason: (!unanswered.is_empty()).then(|| unanswered.join("; ")),
         sandbox: weakest(attempts, sandbox),

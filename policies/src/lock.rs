@@ -1,5 +1,6 @@
 //! A lock: the owner's words, the files in scope and the promises, in schema 1.
 
+mod abandon;
 mod check;
 mod draft;
 pub(crate) mod file;
@@ -17,6 +18,7 @@ use sha2::{Digest, Sha256};
 use crate::LockId;
 use crate::sandbox::Settings;
 use crate::yaml::{self, FileError, SchemaVersion};
+pub use abandon::with_abandonment;
 pub use check::Checked;
 pub use draft::{Draft, Profile};
 pub use file::LockFile;
@@ -48,6 +50,8 @@ pub struct Lock {
     pub tests: Waivers,
     #[serde(default, deserialize_with = "yaml::or_default", skip_serializing_if = "Settings::is_empty")]
     pub sandbox: Settings,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub max_attempts: Option<u64>,
     pub budget: Budget,
     #[serde(default, deserialize_with = "yaml::list")]
     pub accept: Vec<String>,

@@ -1,11 +1,13 @@
 //! Everything that crosses between the supervisor and the oracle: requests, replies, the report, the framing.
 
 mod frame;
+mod life;
 mod message;
 pub mod query;
 mod report;
 pub mod undo;
 
 pub use frame::{Channel, FrameError};
+pub use life::*;
 pub use message::*;
 pub use report::*;

@@ -7,7 +7,7 @@ use cdir_policies::{LockId, Project, RepoPath};
 use serde::{Deserialize, Serialize};
 
 use crate::query::{Answer, Query};
-use crate::{Report, Sandbox, Verdict};
+use crate::{Report, Sandbox};
 
 /// The first message. The oracle confines itself to this project, then answers [`Reply::Done`].
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -35,6 +35,16 @@ pub enum Request {
     HoldOut { id: LockId, path: String, executable: bool, bytes: Vec<u8> },
     /// Gets [`Reply::Holdouts`].
     Holdouts,
+    /// The owner gives up on a lock, whose file is about to say `text`. Gets [`Reply::Done`].
+    Abandon { id: LockId, reason: String, text: String },
+    /// The owner accepts the tree as the lock's new baseline. Gets [`Reply::Problems`], which are only warnings.
+    Rebase { id: LockId },
+    /// Gets [`Reply::LeftBehind`].
+    LeftBehind,
+    /// Asks for the report that an attempt ended in, counting from 1. Gets [`Reply::Report`].
+    Recorded { id: LockId, attempt: usize },
+    /// Asks for one lock's entries, or for all. Gets [`Reply::Log`].
+    Log(Option<LockId>),
     /// Gets [`Reply::Standings`].
     Standings,
     /// Takes or reuses the baseline and opens an attempt. Gets [`Reply::Begun`].
@@ -61,6 +71,8 @@ pub enum Reply {
     TurnWanted(TurnWanted),
     Done,
     Standings(Vec<Standing>),
+    LeftBehind(Vec<crate::LeftBehind>),
+    Log(crate::Log),
     /// What the lock's file is to say now, and the names that were new.
     Allowed {
         text: String,
@@ -144,8 +156,7 @@ pub struct Proposal {
 pub struct Standing {
     pub id: LockId,
     pub approved: Contract,
-    /// The latest verdict since the approval.
-    pub verdict: Option<Verdict>,
+    pub status: cdir_policies::Status,
 }
 
 /// One of git's control files, and what it was before the run.

@@ -34,6 +34,37 @@ pub struct Report {
     pub task_baseline_captured_at: Option<String>,
     pub incomplete_reason: Option<String>,
     pub sandbox: Sandbox,
+    pub closed_by: Option<ClosedBy>,
+    pub checks_from: Option<ChecksFrom>,
+}
+
+/// The later lock whose baseline ended this one's answering for the tree.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct ClosedBy {
+    pub lock_id: LockId,
+    pub captured_at: String,
+}
+
+/// When the report's checks ran.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct ChecksFrom {
+    pub at: String,
+    /// The latest attempt at that time, from 1.
+    pub attempt: Option<usize>,
+    pub reused: bool,
+    /// Why they ran for this report, unless it ends a run.
+    pub reason: Option<Rerun>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Rerun {
+    Reverify,
+    NoChecks,
+    BaselineMoved,
+    ApprovalChanged,
+    TreeChanged,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]

@@ -61,6 +61,7 @@ pub fn terms(lock: &Lock, held_out: &[RepoPath]) -> String {
             budget.files.iter().map(|entry| text(entry)).chain(budget.files.is_empty().then(|| "empty".into())),
         ),
         field("Limits", [limits]),
+        field("Attempts", lock.max_attempts.map(|most| format!("at most {most}"))),
         field("Deny", lock.deny.iter().map(|entry| text(entry))),
         field("Keep", lock.keep.iter().map(promise)),
         field("Verify", verify),

@@ -101,6 +101,11 @@ pub fn of(report: &Report) -> Outline {
         Some(Section::counted("Violations", violations(report))),
         Section::counted("Waived by --allow-expand", texts(Mark::Plain, &report.waived)).unless_empty(),
         Section::counted("Checks", checked.into_iter().map(check)).unless_empty(),
+        report
+            .checks_from
+            .as_ref()
+            .filter(|from| from.reused && !report.items.is_empty())
+            .map(|from| Section::new("Checks reused", format!(": they ran on the same files at {}", from.at), [])),
         Some(Section::counted("Unchecked", unchecked.into_iter().map(check))),
         Section::counted("Acceptance criteria, for you to judge", texts(Mark::Doubt, &report.accept)).unless_empty(),
         Section::counted("Findings", findings).unless_empty(),

@@ -24,6 +24,10 @@ pub fn of(report: &Report) -> String {
             open => sentences.push(format!("{open} things need your judgment.")),
         }
     }
+    if let Some(attempt) = report.attempt_id.as_ref().filter(|_| report.view == cdir_protocol::View::Attempt) {
+        sentences.push(format!("This is attempt {attempt} as it was recorded, not a verdict on the present tree."));
+    }
+    sentences.extend(report.closed_by.as_ref().map(|later| format!("Closed by {}.", later.lock_id)));
     if report.sandbox.tier == "off" {
         sentences.push("The sandbox was off, so the baseline was not protected.".into());
     }

@@ -2,20 +2,31 @@
 
 use anyhow::Result;
 use cdir_policies::{LockFile, LockId, RepoPath};
-use cdir_protocol::Report;
+use cdir_protocol::{ChecksFrom, Report, Rerun};
+use serde::{Deserialize, Serialize};
 use serde_json::json;
 
 use super::{Session, sandbox_of};
-use crate::attempt::Attempt;
 use crate::baseline::Baseline;
 use crate::case::Case;
 use crate::hash::Hash;
 use crate::ladder::{self, Checks, Ladder, Setting, Side};
+use crate::life;
 use crate::probe::Prober;
 use crate::scope::{Inquiry, Scope};
 
 use crate::snapshot::Snapshot;
 use crate::verdict::{self, Facts};
+
+/// A lock's last checks, and what they rest on.
+#[derive(Serialize, Deserialize)]
+struct Ran {
+    baseline: Option<i64>,
+    approval: i64,
+    files: Hash,
+    from: ChecksFrom,
+    checks: Checks,
+}
 
 impl Session {
     pub(super) fn judge(
@@ -28,8 +39,18 @@ impl Session {
         self.ensure_settled()?;
         let left = self.left.take();
         let (store, project) = (&self.store, &self.project);
+        let (earlier, mut attempts) = life::attempts(store, id)?;
+        let made = earlier + attempts.len();
+        match self.attempt {
+            // The work can write its lock's status, and that must not spare it the verdict.
+            Some(_) => life::ensure_not_abandoned(store, id)?,
+            None => match life::ending(store, project, id)? {
+                Some(_) if reuse && made > 0 => return life::recorded(store, id, made),
+                Some(ending) => return Err(ending),
+                None => {}
+            },
+        }
         let mut case = Case::load(store, project, id)?;
-        let mut attempts = store.history::<Attempt>(id)?;
         // An edit by the work is a violation to report. One by the owner wants approval first.
         let mut written =
             attempts.iter().filter_map(|attempt| attempt.left.as_ref()).flat_map(|left| &left.locks_written);
@@ -76,19 +97,21 @@ impl Session {
         let settings = crate::probe_grants::of(store, project, &case, Default::default())?;
         let mut prober = self.take_prober()?;
         prober.grant(&self.project, settings, case.refresh());
-        let checks = self.checks(&case, &mut prober, (&setting, &scope.paths), reuse, timeout_ms, progress);
+        let checks = self.checks(&case, &mut prober, (&setting, &scope.paths), (reuse, made), timeout_ms, progress);
         let sandbox = sandbox_of(&prober);
         self.prober = Some(prober);
 
         let (store, digest) = (&self.store, setting.work.files_digest);
-        let baseline = baseline.as_deref();
+        let (baseline, (checks, checks_from)) = (baseline.as_deref(), checks?);
         let report = verdict::report(Facts {
             case: &case,
             baseline,
             attempts: &attempts,
             digest,
             scope,
-            checks: checks?,
+            earlier,
+            checks,
+            checks_from,
             sandbox,
         });
         store.transaction(|| {
@@ -109,30 +132,46 @@ impl Session {
         case: &Case,
         prober: &mut Prober,
         (setting, changed): (&Setting, &[RepoPath]),
-        reuse: bool,
+        (reuse, attempts): (bool, usize),
         timeout_ms: Option<u64>,
         progress: &mut dyn FnMut(&str),
-    ) -> Result<Checks> {
+    ) -> Result<(Checks, ChecksFrom)> {
         let sides = (setting.baseline.as_ref().map(|side| side.digest), setting.work.digest);
         let holdouts: Vec<_> = case.holdouts.iter().map(|holdout| (&holdout.path, holdout.entry.hash)).collect();
         let unmerged = &setting.unmerged;
-        let (name, key) = (
-            format!("checks of {}", case.id),
-            Hash::of(serde_json::to_vec(&(case.approval.id, sides, holdouts, unmerged, changed))?),
-        );
-        let last = self.store.cached(&name)?.and_then(|json| serde_json::from_slice::<(Hash, Checks)>(&json).ok());
-        let mut checks = match last {
-            Some((last_key, checks)) if reuse && last_key == key => checks,
+        let (baseline, approval) = (self.store.latest::<Baseline>(case.id)?.map(|row| row.id), case.approval.id);
+        let (name, files) =
+            (format!("checks of {}", case.id), Hash::of(serde_json::to_vec(&(sides, holdouts, unmerged, changed))?));
+        let last = self.store.cached(&name)?.and_then(|json| serde_json::from_slice::<Ran>(&json).ok());
+        let reason = match &last {
+            _ if !reuse => Some(Rerun::Reverify),
+            None => Some(Rerun::NoChecks),
+            Some(last) if last.baseline != baseline => Some(Rerun::BaselineMoved),
+            Some(last) if last.approval != approval => Some(Rerun::ApprovalChanged),
+            Some(last) => (last.files != files).then_some(Rerun::TreeChanged),
+        };
+        let ran = match last {
+            Some(last) if reason.is_none() => Ran { from: ChecksFrom { reused: true, reason, ..last.from }, ..last },
             _ => {
                 let (store, project, checks) = (&self.store, &self.project, Checks::default());
-                Ladder { store, project, case, setting, changed, prober, timeout_ms, progress, checks }.climb()?
+                let checks =
+                    Ladder { store, project, case, setting, changed, prober, timeout_ms, progress, checks }.climb()?;
+                let (attempt, reason) = ((attempts > 0).then_some(attempts), reason.filter(|_| self.attempt.is_none()));
+                Ran {
+                    baseline,
+                    approval,
+                    files,
+                    from: ChecksFrom { at: crate::now(), attempt, reused: false, reason },
+                    checks,
+                }
             }
         };
-        self.store.cache(&name, &serde_json::to_vec(&(key, &checks))?)?;
+        self.store.cache(&name, &serde_json::to_vec(&ran)?)?;
+        let Ran { mut checks, from, .. } = ran;
         checks
             .findings
             .extend(prober.notes().iter().filter(|_| setting.ignore_rules.is_some()).map(cdir_protocol::Finding::new));
         checks.findings.extend(setting.findings.clone());
-        Ok(checks)
+        Ok((checks, from))
     }
 }

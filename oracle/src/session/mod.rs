@@ -1,6 +1,7 @@
 //! The trust boundary: one `match` over the requests that the oracle answers.
 
 mod judge;
+mod rebase;
 mod run;
 mod undo;
 
@@ -95,6 +96,17 @@ impl Session {
             Request::Holdouts => Holdout::paths(&self.store).map(Reply::Holdouts),
             Request::Query(query) => crate::query::answer(&self.store, &self.project, &self.users_ignores, query)
                 .map(|answer| Reply::Answer(Box::new(answer))),
+            Request::Abandon { id, reason, text } => {
+                crate::life::abandon(&self.store, id, reason, text).map(|()| Reply::Done)
+            }
+            Request::Rebase { id } => self.rebase(id, progress).map(Reply::Problems),
+            Request::LeftBehind => {
+                crate::life::left_behind(&self.store, &self.project, &self.users_ignores).map(Reply::LeftBehind)
+            }
+            Request::Recorded { id, attempt } => {
+                crate::life::recorded(&self.store, id, attempt).map(|report| Reply::Report(Box::new(report)))
+            }
+            Request::Log(only) => self.store.read_log(only).map(Reply::Log),
             Request::Standings => self.standings().map(Reply::Standings),
             Request::BeginRun { id, command, allow_expand, timeout_ms, paths } => {
                 self.begin_run(id, command, allow_expand, timeout_ms, paths, progress)
@@ -114,7 +126,7 @@ impl Session {
     fn standings(&self) -> Result<Vec<Standing>> {
         let approvals = self.store.latest_of_each_lock::<Approval>()?.into_iter();
         Ok(approvals
-            .map(|row| Standing { id: row.lock, verdict: row.verdict, approved: row.record.contract })
+            .map(|row| Standing { id: row.lock, status: row.status(), approved: row.record.contract })
             .collect())
     }
 

@@ -37,7 +37,7 @@ impl Session {
     ) -> Result<Reply> {
         self.ensure_settled()?;
         let mut case = Case::load(&self.store, &self.project, id)?;
-        case.ensure_unedited(&self.project)?;
+        let number = crate::life::next_attempt(&self.store, &self.project, &case)?;
         let settings = crate::probe_grants::of(&self.store, &self.project, &case, paths)?;
         let paths = PathRules { written: settings.allow_write.clone(), hidden: settings.hide.clone() };
         let mut prober = self.take_prober()?;
@@ -72,7 +72,11 @@ impl Session {
             // Until this run is judged, an earlier verdict says nothing about the tree.
             case.approval.verdict = None;
             store.update(&case.approval)?;
-            store.log(id, "run", json!({ "allowExpand": allow_expand, "tier": attempt.sandbox.tier }))?;
+            store.log(
+                id,
+                "run",
+                json!({ "attempt": number, "allowExpand": allow_expand, "tier": attempt.sandbox.tier }),
+            )?;
             Ok(store.add(id, attempt)?.id)
         })?);
 

@@ -1,5 +1,6 @@
 //! The state folder: one SQLite database and the large files beside it.
 
+mod chain;
 mod content;
 mod records;
 mod sweep;

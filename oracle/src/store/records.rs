@@ -63,6 +63,11 @@ impl Store {
         Ok(self.select("ORDER BY id DESC LIMIT 1", [])?.pop())
     }
 
+    /// Of any lock.
+    pub fn first_after<R: Record>(&self, row: i64) -> Result<Option<Row<R>>> {
+        Ok(self.select("WHERE id > ? ORDER BY id LIMIT 1", [row])?.pop())
+    }
+
     pub fn latest_of_each_lock<R: Record>(&self) -> Result<Vec<Row<R>>> {
         self.select(&format!("WHERE id IN (SELECT max(id) FROM {} GROUP BY lock) ORDER BY lock", R::TABLE), [])
     }

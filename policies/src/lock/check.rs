@@ -153,6 +153,9 @@ impl Checked {
         if lock.budget.max_lines == 0 {
             self.errors.push("budget.maxLines must be at least 1".into());
         }
+        if lock.max_attempts == Some(0) {
+            self.errors.push("maxAttempts must be at least 1".into());
+        }
         if lock.verify_timeout_ms == Some(0) {
             self.errors.push("verifyTimeoutMs must be at least 1".into());
         }

@@ -74,19 +74,19 @@ pub fn with_waivers(text: &str, file: &str, waiver: Waiver, names: &[String]) ->
 }
 
 /// The same entries in YAML's two styles.
-struct Addition {
-    flow: String,
-    block: Vec<String>,
+pub(super) struct Addition {
+    pub flow: String,
+    pub block: Vec<String>,
 }
 
 impl Addition {
-    fn under(&self, key: &str, [open, close]: [char; 2]) -> Self {
+    pub fn under(&self, key: &str, [open, close]: [char; 2]) -> Self {
         let block = [format!("{key}:")].into_iter().chain(self.block.iter().map(|line| format!("  {line}")));
         Self { flow: format!("\"{key}\": {open}{}{close}", self.flow), block: block.collect() }
     }
 
     /// Adds to the value of the key that one of the [`places`] marks.
-    fn inside(&self, text: &str, (line, value): (usize, usize)) -> String {
+    pub fn inside(&self, text: &str, (line, value): (usize, usize)) -> String {
         let rest = text[value..].trim_start();
         let start = text.len() - rest.len();
         if rest.starts_with(['[', '{']) {
@@ -115,12 +115,12 @@ impl Addition {
         self.as_lines(text, end, indent.unwrap_or(own + 2))
     }
 
-    fn after_bracket(&self, text: &str, bracket: usize) -> String {
+    pub fn after_bracket(&self, text: &str, bracket: usize) -> String {
         let (before, after) = text.split_at(bracket + 1);
         [before, &self.flow, if after.trim_start().starts_with([']', '}']) { "" } else { ", " }, after].concat()
     }
 
-    fn as_lines(&self, text: &str, at: usize, indent: usize) -> String {
+    pub fn as_lines(&self, text: &str, at: usize, indent: usize) -> String {
         let (before, after) = text.split_at(at);
         let newline = if text.contains("\r\n") { "\r\n" } else { "\n" };
         let lines: String =
@@ -130,13 +130,13 @@ impl Addition {
 }
 
 /// Where `key` may stand: the start of its line, and what follows its colon.
-fn places<'a>(text: &'a str, key: &str) -> impl Iterator<Item = (usize, usize)> + use<'a> {
+pub(super) fn places<'a>(text: &'a str, key: &str) -> impl Iterator<Item = (usize, usize)> + use<'a> {
     let regex = Regex::new(&format!(r#"\b{key}["']?[ \t]*:"#)).expect("a key is a plain word");
     let ends: Vec<usize> = regex.find_iter(text).take(PLACES_TRIED).map(|found| found.end()).collect();
     ends.into_iter().map(|end| (text[..end].rfind('\n').map_or(0, |newline| newline + 1), end))
 }
 
-fn indent_of(line: &str) -> usize {
+pub(super) fn indent_of(line: &str) -> usize {
     line.len() - line.trim_start_matches(' ').len()
 }
 

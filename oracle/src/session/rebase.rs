@@ -1,0 +1,38 @@
+//! The request that moves a lock's baseline to the tree as it is now.
+
+use anyhow::Result;
+use cdir_policies::LockId;
+use serde_json::json;
+
+use super::Session;
+use crate::baseline::Baseline;
+use crate::case::Case;
+use crate::{ladder, life};
+
+impl Session {
+    /// Returns what the owner should know about the new starting point. The old baseline stays in the store.
+    pub(super) fn rebase(&mut self, id: LockId, progress: &mut dyn FnMut(&str)) -> Result<Vec<String>> {
+        self.ensure_settled()?;
+        let (store, project) = (&self.store, &self.project);
+        life::abandonment(store, project, id)?.map_or(Ok(()), Err)?;
+        let mut case = Case::load(store, project, id)?;
+
+        progress("reading the work tree");
+        let (mut baseline, present) = Baseline::take(store, project, &case, &self.users_ignores)?;
+        if ladder::runs_probes(store, project, &case, &present.tree.files)? {
+            progress("copying installed dependencies");
+            baseline.copy_extras(store, project, &present.tree)?;
+        }
+        store.transaction(|| {
+            let replaced = store.latest::<Baseline>(id)?.map(|old| old.files);
+            store.log(
+                id,
+                "rebased",
+                json!({ "files": baseline.files, "head": baseline.refs.head, "was": replaced }),
+            )?;
+            case.approval.verdict = None;
+            store.update(&case.approval)?;
+            Ok(store.add(id, baseline)?.record.notes)
+        })
+    }
+}
