@@ -81,7 +81,7 @@ fn check_refuses_what_cannot_work() {
         (&["--deny", "/etc"], "it is absolute"),
         (&["--budget-files", "a,b", "--max-files", "1"], "budget.maxFiles is 1"),
         (&["--budget-files", "A.swift", "--verify-command", "npm test"], "add Swift to verifyCovers"),
-        (&["--keep", "tests-pass:Tests/**/*.swift"], "only JavaScript and TypeScript"),
+        (&["--keep", "tests-pass:Tests/**/*.swift"], "only JavaScript, TypeScript"),
     ] {
         scene.draft(flags);
         scene.cdir(&["lock", "check", &scene.id()]).exits(1).says("  ✗ ").says(error).says(": INVALID (1 error(s))");

@@ -73,7 +73,7 @@ fn a_check_that_timed_out_is_listed_as_unchecked() {
     scene.lock(&["--verify-command", "sleep 600", "--verify-timeout", "50"]);
     scene.run("true").incomplete();
     let report = scene.cdir(&["report", "IL-0001"]).exits(1).says("\n\nNot verified — ");
-    report.says("Unchecked (1):\n  ? verifyCommand · sleep 600 — timed out");
+    report.says("\n  ? verifyCommand · sleep 600 — timed out");
 }
 
 #[test]

@@ -42,7 +42,7 @@ impl Relocation {
         [&result, &text[done..]].concat()
     }
 
-    /// Where the tree's whole path stands in `text`: not `/work/app2` or `/x/work/app` for `/work/app`.
+    /// Where the tree's whole path stands in `text`: not `/src/app2` or `/x/src/app` for `/src/app`.
     fn mentions<'a>(&'a self, text: &'a [u8]) -> impl Iterator<Item = usize> + 'a {
         let tree = self.tree.as_os_str().as_bytes();
         let continues = |byte: &u8| byte.is_ascii_alphanumeric() || b"._-~".contains(byte) || *byte >= 0x80;
