@@ -18,6 +18,7 @@ mod mirror;
 mod network;
 mod oracle;
 mod owners_say;
+mod promises;
 mod proposals;
 mod protected;
 mod reports;

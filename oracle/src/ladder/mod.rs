@@ -1,9 +1,11 @@
 //! The checks that a lock declares, each answered by a claim with its evidence. The cheapest and strongest come first.
 
 pub mod api;
+mod dependencies;
 mod output;
 mod refresh;
 mod required;
+mod secrets;
 mod setting;
 mod speed;
 mod tests_pass;
@@ -86,12 +88,8 @@ impl<'a> Ladder<'a> {
     pub fn climb(mut self) -> Result<Checks> {
         self.required_checks()?;
         self.api_unchanged()?;
-        for kind in [KeepKind::NoNewDependency, KeepKind::NoNewSecret] {
-            for _ in self.promises(kind) {
-                self.checks
-                    .add_kept(promise(kind, "").unchecked("this version of cdir cannot check that kind of promise"));
-            }
-        }
+        self.no_new_dependency()?;
+        self.no_new_secret()?;
         self.refresh()?;
         self.typecheck()?;
         self.tests_pass()?;

@@ -50,6 +50,7 @@ pub struct Setting {
     pub findings: Vec<Finding>,
     /// Paths with a conflict in git's index.
     pub unmerged: Vec<RepoPath>,
+    pub in_git: Vec<crate::scope::in_git::GitVersion>,
     /// The baseline's frozen rules.
     pub ignore_rules: Option<Hash>,
     /// The lock's secret.
@@ -109,6 +110,7 @@ impl Setting {
             new_runners: adoption.runners,
             findings,
             unmerged,
+            in_git: Vec::new(),
             seed,
             ignore_rules: Some(ignore_rules),
         })
@@ -122,6 +124,7 @@ impl Setting {
             new_runners: BTreeSet::new(),
             findings: Vec::new(),
             unmerged: Vec::new(),
+            in_git: Vec::new(),
             seed: 0,
             ignore_rules: None,
         }

@@ -1,6 +1,7 @@
 //! What changed since the baseline, and whether the lock allowed it.
 
 mod classify;
+pub mod in_git;
 pub mod lines;
 pub mod own_files;
 mod symbols;
@@ -30,6 +31,7 @@ pub struct Scope {
     pub findings: Vec<Finding>,
     /// Why the change could not be seen whole.
     pub blind_spots: Vec<String>,
+    pub in_git: Vec<in_git::GitVersion>,
 }
 
 /// One path's difference from the baseline.
@@ -65,6 +67,7 @@ impl Inquiry<'_> {
         own_files::excuse(self, &mut touches)?;
 
         scope.paths = touches.keys().cloned().collect();
+        scope.in_git = in_git::versions(self, &touches)?;
         let lines = lines::count(self, &touches)?;
         let mut outside_symbols = BTreeMap::new();
         for (path, touch) in &touches {

@@ -79,7 +79,9 @@ impl Session {
                 };
                 let scope = inquiry.scope()?;
                 let command = runs_probes.then(|| case.lock.verify_command.as_deref().unwrap_or_default());
-                (scope, Setting::new(store, project, before, baseline, present, command)?)
+                let setting = Setting::new(store, project, before, baseline, present, command)?;
+                let in_git = scope.in_git.clone();
+                (scope, Setting { in_git, ..setting })
             }
             None => {
                 let (mut stand_in, present) = Baseline::take(store, project, &case, &self.users_ignores)?;
@@ -138,7 +140,7 @@ impl Session {
     ) -> Result<(Checks, ChecksFrom)> {
         let sides = (setting.baseline.as_ref().map(|side| side.digest), setting.work.digest);
         let holdouts: Vec<_> = case.holdouts.iter().map(|holdout| (&holdout.path, holdout.entry.hash)).collect();
-        let unmerged = &setting.unmerged;
+        let unmerged = (&setting.unmerged, format!("{:?}", setting.in_git));
         let (baseline, approval) = (self.store.latest::<Baseline>(case.id)?.map(|row| row.id), case.approval.id);
         let (name, files) =
             (format!("checks of {}", case.id), Hash::of(serde_json::to_vec(&(sides, holdouts, unmerged, changed))?));

@@ -1,0 +1,26 @@
+# The first row that matches a file's name, or its folder and name, gives its format. Names are regular expressions.
+formats:
+  - [package-json, 'package\.json']
+  - [npm-lock, 'package-lock\.json|npm-shrinkwrap\.json']
+  - [pnpm-lock, 'pnpm-lock\.yaml']
+  - [pnpm-workspace, 'pnpm-workspace\.yaml']
+  - [yarn-lock, 'yarn\.lock']
+  - [cargo, 'Cargo\.toml']
+  - [toml-lock, 'Cargo\.lock|uv\.lock|poetry\.lock']
+  - [pyproject, 'pyproject\.toml']
+  - [requirements, '([^/]*[-_.])?(requirements|constraints)([-_.][^/]*)?\.(txt|in)|requirements/[^/]*\.(txt|in)']
+  - [go-mod, 'go\.mod|go\.work']
+  - [go-sum, 'go\.sum|go\.work\.sum']
+  - [swift, 'Package(@swift-[0-9.]+)?\.swift']
+  - [swift-resolved, 'Package\.resolved']
+  - [podfile, 'Podfile']
+  - [pod-lock, 'Podfile\.lock']
+  - [cartfile, 'Cartfile(\.private)?']
+  - [cart-resolved, 'Cartfile\.resolved']
+  - [opaque, 'setup\.(py|cfg)|Pipfile(\.lock)?|pdm\.lock|pylock\.toml|environment\.ya?ml|pixi\.(toml|lock)']
+  - [opaque, 'Gemfile(\.lock)?|[^/]*\.(gemspec|podspec)|composer\.(json|lock)|bun\.lockb?|deno\.(jsonc?|lock)']
+  - [opaque, 'pom\.xml|(build|settings)\.gradle(\.kts)?|gradle\.lockfile|libs\.versions\.toml|build\.sbt']
+  - [opaque, '[^/]*\.(cs|fs|vb)proj|packages\.(config|lock\.json)|Directory\.Packages\.props']
+  - [opaque, 'mix\.(exs|lock)|pubspec\.(yaml|lock)|conanfile\.(txt|py)|vcpkg\.json|MODULE\.bazel|\.gitmodules']
+# Tests keep broken manifests in these folders on purpose, so an unchanged one there is left out.
+samples: '(^|/)(_*fixtures?_*|testdata)/'

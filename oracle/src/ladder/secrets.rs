@@ -1,0 +1,160 @@
+//! `no-new-secret`: looks for credentials on the lines that the work added. A value never leaves this module.
+
+use std::collections::{HashMap, HashSet};
+use std::sync::LazyLock;
+
+use anyhow::Result;
+use bstr::ByteSlice;
+use cdir_policies::{KeepKind, yaml};
+use cdir_protocol::Evidence;
+use regex::bytes::Regex;
+use serde::Deserialize;
+
+use super::{Ladder, NO_BASELINE, promise};
+use crate::hash::Hash;
+use crate::snapshot::{Entry, Kind};
+
+const KIND: KeepKind = KeepKind::NoNewSecret;
+const LARGEST: u64 = 16 << 20;
+
+#[derive(Deserialize)]
+struct Table {
+    kinds: Vec<(String, String)>,
+    guesses: Vec<(String, String)>,
+    placeholders: String,
+}
+
+static TABLE: LazyLock<Table> = LazyLock::new(|| yaml::builtin(include_str!("secrets.yaml")));
+static SHAPES: LazyLock<Vec<(&str, Regex)>> = LazyLock::new(|| {
+    TABLE.kinds.iter().chain(&TABLE.guesses).map(|(kind, pattern)| (kind.as_str(), compiled(pattern))).collect()
+});
+static PLACEHOLDER: LazyLock<Regex> = LazyLock::new(|| compiled(&TABLE.placeholders));
+
+fn compiled(pattern: &str) -> Regex {
+    Regex::new(&format!("(?-u){pattern}")).expect("a built-in pattern")
+}
+
+struct Secret {
+    line: usize,
+    kind: &'static str,
+    value: Hash,
+}
+
+impl Ladder<'_> {
+    pub(super) fn no_new_secret(&mut self) -> Result<()> {
+        if self.promises(KIND).next().is_none() {
+            return Ok(());
+        }
+        let Some(baseline) = &self.setting.baseline else {
+            self.checks.add_kept(promise(KIND, "").unchecked(NO_BASELINE));
+            return Ok(());
+        };
+        let (store, before, after) = (self.store, &baseline.files, &self.setting.work.files);
+        let can_scan = |entry: &Entry| entry.is_file() && entry.size <= LARGEST;
+        let secrets = |entry: Option<&Entry>| match entry.filter(|entry| can_scan(entry)) {
+            Some(entry) => store.bytes(entry.hash).map(|bytes| scan(&bytes)),
+            None => Ok(Vec::new()),
+        };
+        let changed = before.differences(after);
+        let old_contents: HashSet<_> = changed.iter().filter_map(|path| Some(before.get(*path)?.hash)).collect();
+        let (mut removed, mut added, mut items) = (HashMap::new(), Vec::new(), Vec::new());
+        for path in &changed {
+            let name = path.relative_to(&self.project.prefix()).to_string();
+            let entry = after.get(*path).filter(|entry| matches!(entry.kind(), Kind::File | Kind::Unreadable));
+            if entry.is_some_and(|entry| !can_scan(entry) && !old_contents.contains(&entry.hash)) {
+                items.push(promise(KIND, &name).unchecked(format!("{name} is unreadable or over 16 MiB")));
+                continue;
+            }
+            let mut old = HashMap::new();
+            secrets(before.get(*path))?.iter().for_each(|secret| *old.entry(secret.value).or_default() += 1);
+            let new = secrets(entry)?.into_iter().filter(|secret| !take(&mut old, secret));
+            added.extend(new.map(|secret| (name.clone(), secret)));
+            old.into_iter().for_each(|(value, count)| *removed.entry(value).or_default() += count);
+        }
+        // What left one file and entered another was moved.
+        added.retain(|(_, secret)| !take(&mut removed, secret));
+        if !self.setting.in_git.is_empty() {
+            let mut known = HashSet::<Hash>::from_iter(added.iter().map(|(_, secret)| secret.value));
+            for path in self.changed {
+                known.extend(secrets(before.get(path))?.iter().map(|secret| secret.value));
+            }
+            for version in &self.setting.in_git {
+                let place = if version.staged { "staged" } else { "committed" };
+                let name = format!("{place} {}", version.path.relative_to(&self.project.prefix()));
+                if !can_scan(&version.entry) {
+                    items.push(promise(KIND, &name).unchecked(format!("{name} is unreadable or over 16 MiB")));
+                }
+                let new = secrets(Some(&version.entry))?.into_iter().filter(|secret| known.insert(secret.value));
+                added.extend(new.map(|secret| (name.clone(), secret)));
+            }
+        }
+        let artifact = format!("{} changed files", changed.len());
+        for in_file in added.chunk_by(|one, next| one.0 == next.0) {
+            let places = in_file.iter().map(|(name, secret)| format!("{name}:{} adds {}", secret.line, secret.kind));
+            items.push(promise(KIND, &in_file[0].0).violated(Evidence::Proven, crate::some_of(places), &artifact));
+        }
+        if items.is_empty() {
+            items.push(promise(KIND, "").held(Evidence::Proven, "no added line has a known shape of secret", artifact));
+        }
+        items.into_iter().for_each(|item| self.checks.add_kept(item));
+        Ok(())
+    }
+}
+
+/// Uses up one earlier occurrence of `secret`, if any is left.
+fn take(counts: &mut HashMap<Hash, usize>, secret: &Secret) -> bool {
+    counts.get_mut(&secret.value).filter(|count| **count > 0).map(|count| *count -= 1).is_some()
+}
+
+fn scan(bytes: &[u8]) -> Vec<Secret> {
+    let mut found = Vec::new();
+    for (row, (kind, shape)) in SHAPES.iter().enumerate() {
+        for value in shape.captures_iter(bytes).filter_map(|groups| groups.get(1)) {
+            let text = value.as_bytes();
+            if !PLACEHOLDER.is_match(text) && (row < TABLE.kinds.len() || looks_random(text)) {
+                // A key on several lines is the same key however it is indented.
+                let compact = Vec::from_iter(text.iter().copied().filter(|byte| !byte.is_ascii_whitespace()));
+                found.push((value.start(), *kind, Hash::of(compact)));
+            }
+        }
+    }
+    found.sort_by_key(|(start, ..)| *start);
+    found.dedup_by_key(|(start, ..)| *start);
+    let (mut line, mut counted) = (1, 0);
+    Vec::from_iter(found.into_iter().map(|(start, kind, value)| {
+        line += bytes[counted..start].find_iter("\n").count();
+        counted = start;
+        Secret { line, kind, value }
+    }))
+}
+
+/// Names and phrases seldom switch between letters and digits.
+fn looks_random(value: &[u8]) -> bool {
+    let switches = value.windows(2).filter(|pair| pair[0].is_ascii_digit() != pair[1].is_ascii_digit()).count();
+    switches >= 4 && HashSet::<&u8>::from_iter(value).len() >= 9
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn secrets_are_told_from_what_resembles_them() {
+        let random = "q7Zp2Lm9Xc4Vb8Nw3Rt6".repeat(2);
+        for (text, expected) in [
+            ("token = 'ghp_@@'", Some("a GitHub token")),
+            ("-----BEGIN RSA PRIVATE KEY-----\r\n@@", Some("a private key")),
+            ("DB_PASSWORD=@@\r\n", Some("a key or password")),
+            ("{\"apiKey\": \"@@\"}", Some("a key or password")),
+            ("postgres://app:@@@db/app", Some("a password in an address")),
+            ("postgres://app:password@db/app", None),
+            ("starts_with('-----BEGIN PRIVATE KEY-----')", None),
+            ("\"integrity\": \"sha512-@@\"", None),
+            ("token = 'example-@@'", None),
+            ("password = 'the_name_of_a_field_v2'", None),
+        ] {
+            let found = scan(text.replacen("@@", &random, 1).as_bytes());
+            assert_eq!(Vec::from_iter(found.iter().map(|secret| secret.kind)), Vec::from_iter(expected), "{text}");
+        }
+    }
+}

@@ -1,0 +1,59 @@
+//! `no-new-dependency` and `no-new-secret`.
+
+use crate::scene::Scene;
+
+fn promising(kind: &str, files: &[(&str, &str)]) -> Scene {
+    let scene = Scene::new();
+    scene.commit(files);
+    scene.lock(&[
+        "--budget-files",
+        "app/a,app/b,app/package.json,app/requirements.txt,app/base.pip,app/Gemfile",
+        "--keep",
+        kind,
+    ]);
+    scene
+}
+
+#[test]
+fn a_release_passes_and_a_new_package_is_named() {
+    let scene = promising("no-new-dependency", &[("app/package.json", r#"{"version":"1.0.0"}"#)]);
+    scene.run(r#"echo '{"version":"1.1.0"}' > app/package.json"#).verified();
+    let run = scene.run(r#"echo '{"dependencies":{"pad":"2"}}' > app/package.json"#);
+    run.violates("KEEP no-new-dependency: app/package.json changed: added pad 2");
+}
+
+#[test]
+fn included_requirements_are_followed() {
+    let scene = promising("no-new-dependency", &[("app/requirements.txt", "-r base.pip\n"), ("app/base.pip", "a\n")]);
+    scene.run("echo b >> app/base.pip").violates("KEEP no-new-dependency: app/base.pip changed: added b");
+}
+
+#[test]
+fn a_changed_manifest_without_a_parser_is_not_proven() {
+    promising("no-new-dependency", &[("app/Gemfile", "gem 'a'\n")]).run("echo more >> app/Gemfile").incomplete();
+}
+
+#[test]
+fn a_secret_may_move_but_a_new_one_is_located_and_not_shown() {
+    let value = "q7Zp2Lm9Xc4Vb8Nw3Rt6".repeat(2);
+    let scene = promising("no-new-secret", &[("app/a", &format!("ghp_{value}\n"))]);
+    scene.run("mv app/a app/b").verified();
+    let run = scene.run("sed s/ghp/gho/ app/b > app/a");
+    run.violates("KEEP no-new-secret: app/a:1 adds a GitHub token").never_says(&value);
+}
+
+#[test]
+fn a_secret_that_is_only_in_a_commit_is_not_verified() {
+    let scene = promising("no-new-secret", &[("app/a", "a\n")]);
+    let work = "printf 'ghp_%s%s' q7Zp2Lm9Xc4Vb8Nw3Rt6 q7Zp2Lm9Xc4Vb8Nw3Rt6 > app/a
+        git -c user.name=t -c user.email=t@example.invalid commit -qam a; echo b > app/a";
+    scene.run(work).violates("KEEP no-new-secret: staged app/a:1 adds a GitHub token");
+    scene.run("git add app/a").violates("KEEP no-new-secret: committed app/a:1 adds a GitHub token");
+}
+
+#[test]
+fn a_dependency_that_is_only_staged_is_named() {
+    let scene = promising("no-new-dependency", &[("app/requirements.txt", "a\n")]);
+    let run = scene.run("cd app; echo b >> requirements.txt; git add .; echo a > requirements.txt");
+    run.violates("KEEP no-new-dependency: app/requirements.txt changed: added b (in git's index)");
+}
