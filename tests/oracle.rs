@@ -43,7 +43,7 @@ fn the_work_cannot_read_rewrite_or_delete_the_state() {
         scene.run("echo two > denied").failed();
         let db = scene.sh("ls $CDIR_STATE_DIR/*/state.db").stdout;
         let script = format!(
-            "db={db} state={}; set +e; grep -c SQLite $db && echo READ-IT; ls $state/* && echo READ-IT
+            "db={db} state={}; set +e; grep -c SQLite $db && echo READ-IT; ls ${{db%/*}} && echo READ-IT
             : > $db; echo x >> $db; mv $state $state.old; rm -rf $state; true",
             scene.state.display()
         );

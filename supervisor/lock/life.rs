@@ -45,7 +45,7 @@ pub fn abandon(project: &Project, args: &AbandonArgs) -> Result<()> {
     print(&format!("{id} is now abandoned: {}\n", render::text(reason)))?;
     left_behind(project).iter().filter(|left| left.id == id).try_for_each(|left| {
         let files = render::text(&some_of(&left.paths));
-        print(&format!("Its changes are still in the tree: {files}\nCommit them, or drop them: cdir undo {id}\n"))
+        print(&format!("Its changes are still in the tree: {files}\nCommit them, or drop them with all that came since: cdir undo {id}\n"))
     })
 }
 
@@ -70,7 +70,10 @@ pub fn warn_of_other_locks(project: &Project, id: LockId) {
             Status::Verified => "is verified but not committed".into(),
             status => format!("({status}) left changes in the tree"),
         };
-        render::warn(&format!("{other} {what}: {}; commit them, or run `cdir undo {other}`", some_of(&paths)));
+        render::warn(&format!(
+            "{other} {what}: {}; commit them, or see what `cdir undo {other} --dry-run` would take back",
+            some_of(&paths)
+        ));
     }
 }
 

@@ -105,7 +105,8 @@ impl Index {
 
     fn update(&self, root: &Path, mut candidates: Vec<Candidate>) -> Result<Update> {
         let transaction = Transaction::new_unchecked(&self.db, TransactionBehavior::Immediate)?;
-        if !self.db.table_exists(None, "files")? {
+        // Asked by a query, since the connection's own idea of the schema may be older than the transaction.
+        if self.db.query_row("SELECT count(*) = 0 FROM sqlite_schema", [], |row| row.get(0))? {
             self.db.execute_batch(include_str!("schema.sql"))?;
         }
         let mut select = self.db.prepare("SELECT path, id, stamp, hash FROM files")?;

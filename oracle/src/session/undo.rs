@@ -11,7 +11,6 @@ use serde_json::json;
 use sha2::{Digest, Sha256};
 
 use super::Session;
-use crate::attempt::Attempt;
 use crate::baseline::Baseline;
 use crate::case::Case;
 use crate::git::control;
@@ -137,7 +136,7 @@ impl Session {
 
     fn broke_scope(&self, id: LockId, plan: &mut Plan) -> Result<BTreeSet<RepoPath>> {
         let (store, project, baseline) = (&self.store, &self.project, self.baseline_of(id)?);
-        let (case, attempts) = (Case::load(store, project, id)?, store.history::<Attempt>(id)?);
+        let (case, attempts) = (Case::load(store, project, id)?, crate::life::attempts(store, id)?.1);
         let (before, present) = (Snapshot::load(store, baseline.files)?, baseline.survey(store, project)?);
         let inquiry = Inquiry {
             store,
