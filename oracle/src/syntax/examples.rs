@@ -26,8 +26,8 @@ fn tests_are_found_by_their_innermost_name() {
         ("a.txt", "test('a', () => {})", &[]),
     ];
     for (path, source, names) in cases {
-        let found: Vec<String> =
-            Source::new(&(*path).into(), source).unwrap().tests().into_iter().map(|test| test.name).collect();
+        let parsed = Source::new(&(*path).into(), source);
+        let found: Vec<String> = parsed.iter().flat_map(Source::tests).map(|test| test.name).collect();
         assert_eq!(found, *names, "{source}");
     }
 }

@@ -10,6 +10,12 @@ GOFLAGS="-exec=cdir-go-test -count=1 $("$go" env GOFLAGS)"
 export GOFLAGS
 [ "$verb" = test ] || exec "$go" "$@"
 
+# With this flag `go` starts no further package after a failure, so which tests ran would depend on timing.
+for arg; do
+    shift
+    case $arg in -failfast | -failfast=* | --failfast | --failfast=*) ;; *) set -- "$@" "$arg" ;; esac
+done
+
 { read -r mode && IFS='	' read -r folder _; } <"$CDIR_PLUGINS/go.selection"
 if [ "$mode" = only ] && [ "$1" = test ] && [ -n "$folder" ] && "$go" list "$folder" >/dev/null 2>&1; then
     for arg; do
