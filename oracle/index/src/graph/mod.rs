@@ -3,11 +3,12 @@
 mod resolve;
 
 use std::cell::RefCell;
-use std::collections::{BTreeSet, HashMap};
+use std::collections::{BTreeSet, HashMap, HashSet};
 use std::rc::Rc;
 
 use anyhow::{Context, Result};
 use cdir_policies::RepoPath;
+use rayon::prelude::*;
 
 use crate::language::{Language, Modules};
 use crate::reach::is_test_file;
@@ -26,8 +27,8 @@ pub struct File {
     pub path: RepoPath,
     pub facts: Facts,
     language: &'static Language,
-    /// The first symbol with each owner and name.
-    by_name: HashMap<(String, String), u32>,
+    /// The symbols' indexes, sorted by name, owner and place.
+    by_name: Vec<u32>,
 }
 
 /// A symbol, or with no index a file's top-level code. Ordered by path and place.
@@ -56,7 +57,19 @@ pub struct Edge {
     pub how: Resolution,
 }
 
+fn sort_key(facts: &Facts, index: u32) -> (&str, &str) {
+    let symbol = &facts.symbols[index as usize];
+    (&symbol.name, &symbol.owner)
+}
+
 impl File {
+    fn read(path: &RepoPath, language: &'static Language, json: Option<String>) -> Result<Self> {
+        let facts = json.map(|json| serde_json::from_str(&json)).transpose().context("the code index is damaged")?;
+        let facts: Facts = facts.unwrap_or_default();
+        let mut by_name = Vec::from_iter(0..facts.symbols.len() as u32);
+        by_name.sort_by_key(|index| sort_key(&facts, *index));
+        Ok(Self { path: path.clone(), facts, language, by_name })
+    }
     pub fn is_test(&self) -> bool {
         is_test_file(&self.path)
     }
@@ -66,7 +79,9 @@ impl File {
     }
 
     fn find(self: &Rc<Self>, owner: &str, name: &str) -> Option<SymbolRef> {
-        let index = *self.by_name.get(&(owner.into(), name.into()))?;
+        let key = |index: &u32| sort_key(&self.facts, *index);
+        let first = self.by_name.partition_point(|index| key(index) < (name, owner));
+        let index = *self.by_name.get(first).filter(|index| key(index) == (name, owner))?;
         Some(SymbolRef { file: self.clone(), index: Some(index) })
     }
 }
@@ -129,16 +144,31 @@ impl<'a> Graph<'a> {
             return Ok(Some(file.clone()));
         }
         let Some((id, language)) = self.index.layout.sources.get(path).zip(Language::of(path)) else { return Ok(None) };
-        let facts: Facts = match *id {
-            NO_ROW => Facts::default(),
-            id => serde_json::from_str(&self.index.content(id)?).context("the code index is damaged")?,
-        };
-        let symbols = facts.symbols.iter().enumerate().rev();
-        let by_name =
-            symbols.map(|(index, symbol)| ((symbol.owner.clone(), symbol.name.clone()), index as u32)).collect();
-        let file = Rc::new(File { path: path.clone(), facts, language, by_name });
-        self.files.borrow_mut().insert(path.clone(), file.clone());
-        Ok(Some(file))
+        Ok(Some(self.keep(File::read(path, language, self.stored(*id)?)?)))
+    }
+
+    fn stored(&self, id: i64) -> Result<Option<String>> {
+        (id != NO_ROW).then(|| self.index.content(id)).transpose()
+    }
+
+    fn keep(&self, file: File) -> Rc<File> {
+        let file = Rc::new(file);
+        self.files.borrow_mut().insert(file.path.clone(), file.clone());
+        file
+    }
+
+    /// Reads many files on all cores, ahead of their use.
+    fn load(&self, paths: &[RepoPath]) -> Result<()> {
+        let mut unread = Vec::new();
+        for path in paths.iter().filter(|path| !self.files.borrow().contains_key(*path)) {
+            if let Some((id, language)) = self.index.layout.sources.get(path).zip(Language::of(path)) {
+                unread.push((path, language, self.stored(*id)?));
+            }
+        }
+        let files =
+            unread.into_par_iter().with_min_len(2).map(|(path, language, json)| File::read(path, language, json));
+        files.collect::<Result<Vec<_>>>()?.into_iter().for_each(|file| drop(self.keep(file)));
+        Ok(())
     }
 
     /// Every symbol with exactly this name, in order.
@@ -200,18 +230,12 @@ impl<'a> Graph<'a> {
     /// Each of `callees` must be its first overload. A name that several share is looked for once.
     pub(crate) fn callers_of_any(&self, callees: &BTreeSet<SymbolRef>) -> Result<Vec<Edge>> {
         let mut pending: Vec<_> = callees.iter().filter_map(|callee| Some(callee.symbol()?.name.clone())).collect();
-        let (mut names, mut edges) = (BTreeSet::new(), Vec::new());
+        let (mut names, mut calling, mut edges) = (HashSet::new(), BTreeSet::new(), Vec::new());
         while let Some(name) = pending.pop() {
             if !names.insert(name.clone()) {
                 continue;
             }
-            for file in self.files_that(Role::Calls, &name)? {
-                edges.extend(
-                    self.edges(&file, |call| call.path.last() == Some(&name))?
-                        .into_iter()
-                        .filter(|edge| callees.contains(&edge.to)),
-                );
-            }
+            calling.extend(self.paths_that(Role::Calls, &name)?);
             // It may be called by any name under which it is imported.
             for file in self.files_that(Role::Renames, &name)? {
                 for import in file.facts.imports.iter().filter(|import| import.path.last() == Some(&name)) {
@@ -220,6 +244,12 @@ impl<'a> Graph<'a> {
                     }
                 }
             }
+        }
+        let calling = Vec::from_iter(calling);
+        self.load(&calling)?;
+        for file in calling.iter().filter_map(|path| self.file(path).transpose()) {
+            let candidates = self.edges(&file?, |call| call.path.last().is_some_and(|name| names.contains(name)))?;
+            edges.extend(candidates.into_iter().filter(|edge| callees.contains(&edge.to)));
         }
         edges.sort();
         Ok(edges)
@@ -258,7 +288,9 @@ impl<'a> Graph<'a> {
     }
 
     fn files_that(&self, role: Role, name: &str) -> Result<Vec<Rc<File>>> {
-        self.paths_that(role, name)?.iter().filter_map(|path| self.file(path).transpose()).collect()
+        let paths = self.paths_that(role, name)?;
+        self.load(&paths)?;
+        paths.iter().filter_map(|path| self.file(path).transpose()).collect()
     }
 
     fn modules(&self, file: &File) -> Rc<dyn Modules + 'a> {
