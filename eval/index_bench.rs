@@ -18,6 +18,7 @@ const CDIR: &str = env!("CARGO_BIN_EXE_cdir");
 /// Django's, from few callers to very many.
 const SYMBOLS: [&str; 3] = ["slugify", "get_object_or_404", "reverse"];
 const ROUNDS: usize = 15;
+const COLD_ROUNDS: usize = 3;
 /// The index reads a file again and again until it is two seconds old.
 const SETTLING: Duration = Duration::from_millis(2200);
 
@@ -47,15 +48,23 @@ fn main() -> Result<()> {
     thread::sleep(SETTLING);
 
     // Peak memory is that of the largest child so far, so this comes before anything else that is large.
-    let before = cpu_seconds(UsageWho::RUSAGE_CHILDREN)?;
     let indexed: Value = serde_json::from_slice(&copy.run(CDIR, &["index", "--json"])?)?;
-    let cold = cpu_seconds(UsageWho::RUSAGE_CHILDREN)? - before;
     let peak = getrusage(UsageWho::RUSAGE_CHILDREN)?.max_rss() >> if cfg!(target_os = "macos") { 20 } else { 10 };
 
     copy.run("git", &["add", "-A"])?;
     let settings = ["-c", "user.name=bench", "-c", "user.email=bench@example.invalid", "-c", "maintenance.auto=false"];
     copy.run("git", &[&settings[..], &["commit", "-q", "--no-verify", "--allow-empty", "-m", "copy"]].concat())?;
-    let (parsed, bare) = copy.parse_bare(&indexed)?;
+    let (mut cold, mut bare, mut parsed) = (Vec::new(), Vec::new(), 0);
+    for _ in 0..COLD_ROUNDS {
+        fs::remove_dir_all(&copy.state)?;
+        let before = cpu_seconds(UsageWho::RUSAGE_CHILDREN)?;
+        copy.run(CDIR, &["index"])?;
+        cold.push(cpu_seconds(UsageWho::RUSAGE_CHILDREN)? - before);
+        let seconds;
+        (parsed, seconds) = copy.parse_bare(&indexed)?;
+        bare.push(seconds);
+    }
+    let (cold, bare) = (median(cold), median(bare));
 
     println!("{} files and {} symbols indexed; {parsed} files parsed bare\n", indexed["files"], indexed["symbols"]);
     println!("{:<40}{:>10}{:>10}{:>8}{:>8}", "", "cdir", "against", "ratio", "target");
@@ -86,7 +95,7 @@ impl Scratch {
     fn race(&self, symbol: &str, edit: impl Fn() -> Result<()>) -> Result<(f64, f64)> {
         let time = |program, args: &[&str]| {
             let start = Instant::now();
-            self.run(program, args).map(|_| start.elapsed())
+            self.run(program, args).map(|_| start.elapsed().as_secs_f64() * 1000.0)
         };
         let (mut why, mut status) = (Vec::new(), Vec::new());
         for _ in 0..ROUNDS {
@@ -94,7 +103,6 @@ impl Scratch {
             why.push(time(CDIR, &["why", symbol])?);
             status.push(time("git", &["status"])?);
         }
-        let median = |mut times: Vec<Duration>| times.select_nth_unstable(ROUNDS / 2).1.as_secs_f64() * 1000.0;
         Ok((median(why), median(status)))
     }
 
@@ -131,6 +139,11 @@ fn grammar(path: &str) -> Option<Language> {
         "swift" => tree_sitter_swift::LANGUAGE,
         _ => return None,
     }))
+}
+
+fn median(mut samples: Vec<f64>) -> f64 {
+    samples.sort_by(f64::total_cmp);
+    samples[samples.len() / 2]
 }
 
 fn cpu_seconds(who: UsageWho) -> Result<f64> {

@@ -1,6 +1,7 @@
 //! What a language reads from one file, without looking at any other.
 //!
-//! Reading these back is most of a query's time, so they are stored under short keys and without defaults.
+//! Reading these back is most of a query's time, so they are stored under short keys and without defaults. What only
+//! a verdict needs is not stored at all: the oracle extracts it from the bytes that it judges.
 
 use std::ops::Range;
 
@@ -11,8 +12,11 @@ pub struct Facts {
     /// In the order of the source, a container before its members.
     pub symbols: Vec<Symbol>,
     pub imports: Vec<Import>,
+    /// Stored apart, by name.
+    #[serde(skip)]
     pub calls: Vec<Call>,
     /// The bytes of each statement that only imports. A re-export is not among them.
+    #[serde(skip)]
     pub import_statements: Vec<Range<usize>>,
     /// The package that the file declares, in languages that have such a clause.
     pub package: String,
@@ -38,7 +42,7 @@ pub struct Symbol {
     #[serde(rename = "e", skip_serializing_if = "is_default")]
     pub lines: (u32, u32),
     /// With its decorators, attributes and the comment attached to it.
-    #[serde(rename = "f", skip_serializing_if = "is_default")]
+    #[serde(skip)]
     pub bytes: Range<usize>,
     /// Other modules can use it. A member is exported only if its owner is.
     #[serde(rename = "g", skip_serializing_if = "is_default")]
@@ -51,7 +55,7 @@ pub struct Symbol {
     pub signature: String,
     /// Its API: visibility, type parameters, parameters and return type, and for a type one line for each member
     /// that is not private. No bodies, comments or formatting.
-    #[serde(rename = "j", skip_serializing_if = "is_default")]
+    #[serde(skip)]
     pub surface: String,
     /// The paths of the types whose members it has too: a type's bases, traits or embedded types, the target of an
     /// alias, or the type of a value.

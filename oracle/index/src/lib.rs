@@ -4,6 +4,7 @@
 //! updated index cannot differ from a rebuilt one.
 
 mod anchors;
+mod call_lines;
 mod extract;
 mod facts;
 mod graph;

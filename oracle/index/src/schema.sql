@@ -3,6 +3,9 @@ CREATE TABLE files (id INTEGER PRIMARY KEY, path BLOB NOT NULL UNIQUE, stamp BLO
     symbols INTEGER NOT NULL) STRICT;
 CREATE TABLE contents (file INTEGER PRIMARY KEY, content TEXT NOT NULL) STRICT;
 
+-- A source file's calls, one line for each name that it calls.
+CREATE TABLE calls (file INTEGER PRIMARY KEY, lines TEXT NOT NULL) STRICT;
+
 -- Which files define a name (role 0), call it (1), import it under another (2), or import it at all (3).
 CREATE TABLE names (name TEXT NOT NULL, role INTEGER NOT NULL, file INTEGER NOT NULL,
     PRIMARY KEY (name, role, file)) STRICT, WITHOUT ROWID;

@@ -15,10 +15,13 @@ use sha2::{Digest, Sha256};
 use crate::extract::{LARGEST_FILE, STACK, extract_here};
 use crate::language::Language;
 use crate::layout::Layout;
-use crate::{Facts, Graph};
+use crate::{Call, Facts, Graph, call_lines};
 
 /// Raise it when the schema or any language's facts change. An index of another version is built afresh.
-const VERSION: u32 = 1;
+const VERSION: u32 = 2;
+/// With the default cache of 2 MiB, a first index writes and reads the same pages again and again.
+const SETTINGS: &str = "PRAGMA page_size = 16384; PRAGMA journal_mode = WAL; PRAGMA synchronous = NORMAL;
+    PRAGMA temp_store = MEMORY; PRAGMA cache_size = -49152; PRAGMA mmap_size = 67108864";
 const FILES_AT_ONCE: usize = 128;
 pub(crate) const SYMBOL_BITS: u32 = 20;
 /// In place of the row of a file that is only assumed.
@@ -35,6 +38,8 @@ pub(crate) enum Role {
 pub struct Index {
     pub(crate) db: Connection,
     pub(crate) layout: Layout,
+    /// Each source file's path, by its row.
+    pub(crate) paths: HashMap<i64, RepoPath>,
 }
 
 /// A regular file for which [`crate::is_indexed`] holds.
@@ -77,8 +82,8 @@ impl Index {
         let open = || -> Result<_> {
             let db = Connection::open(&file)?;
             db.busy_timeout(Duration::from_secs(600))?;
-            db.execute_batch("PRAGMA journal_mode = WAL; PRAGMA synchronous = NORMAL; PRAGMA temp_store = MEMORY")?;
-            let mut index = Self { db, layout: Layout::default() };
+            db.execute_batch(SETTINGS)?;
+            let mut index = Self { db, layout: Layout::default(), paths: HashMap::new() };
             let mut update = index.update(root, candidates)?;
             index.db.execute_batch("BEGIN")?;
             index.survey(&mut update)?;
@@ -164,6 +169,7 @@ impl Index {
         }
         update.files = sources.len();
         update.flawed.sort();
+        self.paths = sources.iter().map(|(path, id)| (*id, path.clone())).collect();
         self.layout.sources = sources.into_iter().collect();
         Ok(())
     }
@@ -175,10 +181,18 @@ impl Index {
             .query_row([file], |row| row.get(0))?)
     }
 
+    /// The calls in `file` of the names that are `wanted`.
+    pub(crate) fn calls(&self, file: i64, wanted: impl Fn(&str) -> bool) -> Result<Vec<Call>> {
+        let mut select = self.db.prepare_cached("SELECT lines FROM calls WHERE file = ?")?;
+        let mut rows = select.query([file])?;
+        rows.next()?.map_or(Ok(Vec::new()), |row| call_lines::read(row.get_ref(0)?.as_str()?, wanted))
+    }
+
     fn insert(&self, Candidate { path, stamp }: &Candidate, hash: &[u8], facts: &Facts, content: &str) -> Result<()> {
         let row = (path.as_bytes(), stamp, hash, &facts.flaw, facts.symbols.len() as i64);
         let id = self.db.prepare_cached("INSERT INTO files VALUES (NULL, ?, ?, ?, ?, ?)")?.insert(row)?;
         self.db.prepare_cached("INSERT INTO contents VALUES (?, ?)")?.execute((id, content))?;
+        self.db.prepare_cached("INSERT INTO calls VALUES (?, ?)")?.execute((id, call_lines::write(&facts.calls)?))?;
         let mut insert = self.db.prepare_cached("INSERT INTO names VALUES (?, ?, ?)")?;
         names(facts).into_iter().try_for_each(|(name, role)| insert.execute((name, role as u8, id)).map(drop))?;
 
@@ -200,7 +214,8 @@ impl Index {
 
     fn forget(&self, id: i64) -> Result<()> {
         // A config file's text is no facts, and has no names.
-        let facts: Facts = serde_json::from_str(&self.content(id)?).unwrap_or_default();
+        let facts = serde_json::from_str(&self.content(id)?).unwrap_or_default();
+        let facts = Facts { calls: self.calls(id, |_| true)?, ..facts };
         let mut delete = self.db.prepare_cached("DELETE FROM names WHERE name = ? AND role = ? AND file = ?")?;
         names(&facts).into_iter().try_for_each(|(name, role)| delete.execute((name, role as u8, id)).map(drop))?;
         self.db.execute(
@@ -208,6 +223,7 @@ impl Index {
             (id << SYMBOL_BITS, (id + 1) << SYMBOL_BITS),
         )?;
         self.db.execute("DELETE FROM contents WHERE file = ?", [id])?;
+        self.db.execute("DELETE FROM calls WHERE file = ?", [id])?;
         self.db.execute("DELETE FROM files WHERE id = ?", [id])?;
         Ok(())
     }
@@ -232,7 +248,7 @@ fn read(root: &Path, path: &RepoPath, known: Option<&Known>) -> Fresh {
 
 fn names(facts: &Facts) -> BTreeSet<(&String, Role)> {
     let defined = facts.symbols.iter().map(|symbol| (&symbol.name, Role::Defines));
-    let called = facts.calls.iter().filter_map(|call| Some((call.path.last()?, Role::Calls)));
+    let called = facts.calls.iter().filter_map(|call| Some((call_lines::name(call)?, Role::Calls)));
     let renamed = facts.imports.iter().filter_map(|import| import.path.last().filter(|name| **name != import.local));
     let imported = facts.imports.iter().filter_map(|import| Some((import.path.last()?, Role::Imports)));
     defined.chain(called).chain(imported).chain(renamed.map(|name| (name, Role::Renames))).collect()

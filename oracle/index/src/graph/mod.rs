@@ -10,10 +10,11 @@ use anyhow::{Context, Result};
 use cdir_policies::RepoPath;
 use rayon::prelude::*;
 
+use self::resolve::is_particular;
 use crate::language::{Language, Modules};
 use crate::reach::is_test_file;
 use crate::store::{Index, NO_ROW, Role, SYMBOL_BITS, name_words};
-use crate::{Call, Facts, Symbol};
+use crate::{Call, Facts, Receiver, Symbol};
 
 pub struct Graph<'a> {
     index: &'a Index,
@@ -201,7 +202,7 @@ impl<'a> Graph<'a> {
 
     /// One edge for each call in `file` that resolves.
     pub fn calls_in(&self, file: &Rc<File>) -> Result<Vec<Edge>> {
-        self.edges(file, |_| true)
+        self.edges(file, &self.calls(&file.path, |_| true)?)
     }
 
     pub fn callees(&self, caller: &SymbolRef) -> Result<Vec<Edge>> {
@@ -245,10 +246,21 @@ impl<'a> Graph<'a> {
                 }
             }
         }
-        let calling = Vec::from_iter(calling);
-        self.load(&calling)?;
-        for file in calling.iter().filter_map(|path| self.file(path).transpose()) {
-            let candidates = self.edges(&file?, |call| call.path.last().is_some_and(|name| names.contains(name)))?;
+        let (mut paths, mut calls) = (Vec::new(), Vec::new());
+        for path in calling {
+            let mut found = self.calls(&path, |name| names.contains(name))?;
+            // Most files that call a common name, such as `get`, need not be read at all.
+            found.retain(|call| {
+                call.receiver != Receiver::Unknown || call.path.last().is_some_and(|name| is_particular(name))
+            });
+            if !found.is_empty() {
+                paths.push(path);
+                calls.push(found);
+            }
+        }
+        self.load(&paths)?;
+        for (path, calls) in paths.iter().zip(calls) {
+            let candidates = self.file(path)?.map_or(Ok(Vec::new()), |file| self.edges(&file, &calls))?;
             edges.extend(candidates.into_iter().filter(|edge| callees.contains(&edge.to)));
         }
         edges.sort();
@@ -269,9 +281,13 @@ impl<'a> Graph<'a> {
         self.modules(file).siblings(&file.path)
     }
 
-    fn edges(&self, file: &Rc<File>, wanted: impl Fn(&Call) -> bool) -> Result<Vec<Edge>> {
+    fn calls(&self, path: &RepoPath, wanted: impl Fn(&str) -> bool) -> Result<Vec<Call>> {
+        self.index.layout.sources.get(path).map_or(Ok(Vec::new()), |id| self.index.calls(*id, wanted))
+    }
+
+    fn edges(&self, file: &Rc<File>, calls: &[Call]) -> Result<Vec<Edge>> {
         let mut edges = Vec::new();
-        for call in file.facts.calls.iter().filter(|call| wanted(call)) {
+        for call in calls {
             let from = SymbolRef { file: file.clone(), index: call.from };
             if let Some((to, how)) = self.resolve(&from, call)? {
                 edges.push(Edge { from: from.first_overload(), to, line: call.line, how });
@@ -281,10 +297,14 @@ impl<'a> Graph<'a> {
     }
 
     fn paths_that(&self, role: Role, name: &str) -> Result<Vec<RepoPath>> {
-        let query = "SELECT path FROM names JOIN files ON id = file WHERE name = ? AND role = ? ORDER BY path";
-        let mut select = self.index.db.prepare_cached(query)?;
-        let rows = select.query_map((name, role as u8), |row| row.get::<_, Vec<u8>>(0).map(RepoPath::new))?;
-        Ok(rows.collect::<Result<_, _>>()?)
+        // A query asks this thousands of times, and SQLite would set up a sorter for each.
+        let mut select = self.index.db.prepare_cached("SELECT file FROM names WHERE name = ? AND role = ?")?;
+        let rows = select.query_and_then((name, role as u8), |row| {
+            self.index.paths.get(&row.get(0)?).cloned().context("the code index is damaged")
+        });
+        let mut paths = rows?.collect::<Result<Vec<_>>>()?;
+        paths.sort();
+        Ok(paths)
     }
 
     fn files_that(&self, role: Role, name: &str) -> Result<Vec<Rc<File>>> {

@@ -79,7 +79,7 @@ impl<'a> Graph<'a> {
     /// The project's only definition of a name that is too particular to be a library's.
     fn by_name_only(&self, from: &SymbolRef, name: &str, is_method: bool) -> Result<Option<(SymbolRef, Resolution)>> {
         let language = from.file.language;
-        if name_words(name).len() < 2 || language.common_methods.contains(&name) {
+        if !is_particular(name) || language.common_methods.contains(&name) {
             return Ok(None);
         }
         let Some(file) = (match &self.definers(name)?[..] {
@@ -311,6 +311,11 @@ impl Search<'_, '_> {
         self.answered.insert(step, answer.clone());
         Ok(answer)
     }
+}
+
+/// A name of one word could be any library's.
+pub(super) fn is_particular(name: &str) -> bool {
+    name_words(name).len() > 1
 }
 
 fn module(files: Vec<RepoPath>) -> Option<Target> {

@@ -93,8 +93,12 @@ impl<'a> Reader<'a> {
     }
 
     fn children(&mut self, node: Node) {
-        if node.named_child_count() > 0 {
-            node.named_children(&mut node.walk()).for_each(|child| self.visit(child));
+        // Counting from the first child each time beats setting up a cursor, unless there are many.
+        match node.named_child_count() {
+            few @ ..=3 => {
+                (0..few as u32).filter_map(|index| node.named_child(index)).for_each(|child| self.visit(child))
+            }
+            _ => node.named_children(&mut node.walk()).for_each(|child| self.visit(child)),
         }
     }
 
@@ -119,6 +123,14 @@ impl<'a> Reader<'a> {
             "for_statement" | "for_in_clause" => field("left").into_iter().for_each(|left| self.bind_all(left)),
             "named_expression" => field("name").into_iter().for_each(|name| self.bind_all(name)),
             "as_pattern_target" | "case_pattern" => self.bind_all(node),
+            // Most of a file is data. Apart from its own bracket, it has no `(` to call with and no `:=` to bind with.
+            "argument_list" | "attribute" | "dictionary" | "keyword_argument" | "list" | "string" | "subscript"
+            | "tuple" => {
+                let inside = text(node, self.source).strip_prefix('(').unwrap_or(text(node, self.source));
+                if !inside.contains('(') && !inside.contains(":=") {
+                    return;
+                }
+            }
             "type_alias_statement" if self.place == Place::Top => {
                 let left = field("left").map_or("", |left| text(left, self.source));
                 self.declare(left.split('[').next().unwrap_or(left), Kind::Type, node, spell(node, self.source));
