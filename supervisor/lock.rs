@@ -10,7 +10,7 @@ use std::process::ExitCode;
 use anyhow::{Context, Result, bail};
 use cdir_policies::lock::{Checked, Draft, short_diff};
 use cdir_policies::{Checks, Lock, LockFile, Policy, Project, Status, yaml};
-use cdir_protocol::{Basis, Contract, Proposal, Reply, Request, Standing};
+use cdir_protocol::{Approver, Basis, Contract, Proposal, Reply, Request, Standing};
 
 use crate::cli::{LockCommand, NewArgs};
 use crate::oracle::{Oracle, unexpected};
@@ -130,7 +130,7 @@ fn activate(project: &Project, file: &LockFile) -> Result<()> {
     let mut oracle = Oracle::start(project)?;
     let earlier = oracle.standings()?.into_iter().find(|standing| standing.id == id);
     let edits = earlier.map(|standing| edits(&standing.approved, &contract)).unwrap_or_default();
-    oracle.approve(id, contract)?;
+    oracle.approve(id, contract, Approver::Owner)?;
     if let Err(error) = file.set_status(Status::Active) {
         render::warn(&error.to_string());
     }

@@ -9,7 +9,7 @@ use std::process::{Child, Command, ExitCode, Stdio};
 
 use anyhow::{Context, Error, Result, anyhow};
 use cdir_policies::{LockId, Project};
-use cdir_protocol::{Channel, Contract, FrameError, Open, Reply, Request, Standing, TurnOutcome};
+use cdir_protocol::{Approver, Channel, Contract, FrameError, Open, Question, Reply, Request, Standing, TurnOutcome};
 use cdir_runner::Tier;
 
 use crate::render::{self, Progress};
@@ -50,8 +50,13 @@ impl Oracle {
         oracle.reply().and_then(done).map(|()| oracle)
     }
 
-    pub fn approve(&mut self, id: LockId, files: Contract) -> Result<()> {
-        self.tell(&Request::Approve { id, files })
+    pub fn approve(&mut self, id: LockId, files: Contract, by: Approver) -> Result<()> {
+        self.tell(&Request::Approve { id, files, by })
+    }
+
+    /// Asks what changes nothing.
+    pub fn question(project: &Project, question: Question) -> Result<Reply> {
+        Self::start(project)?.ask(&Request::Question(question))
     }
 
     pub fn standings(&mut self) -> Result<Vec<Standing>> {

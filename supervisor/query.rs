@@ -7,7 +7,7 @@ use std::process::ExitCode;
 use anyhow::{Context, Result};
 use cdir_policies::{Project, RepoPath};
 use cdir_protocol::query::{Answer, Query};
-use cdir_protocol::{Reply, Request};
+use cdir_protocol::{Question, Reply};
 
 use crate::cli::query::{Output, QueryCommand};
 use crate::oracle::{Oracle, unexpected};
@@ -36,7 +36,7 @@ pub fn main(project: &Project, command: QueryCommand) -> Result<ExitCode> {
 }
 
 pub fn ask(project: &Project, query: Query) -> Result<Answer> {
-    match Oracle::start(project)?.ask(&Request::Query(query))? {
+    match Oracle::question(project, Question::Index(query))? {
         Reply::Answer(answer) => Ok(*answer),
         _ => Err(unexpected()),
     }

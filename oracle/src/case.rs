@@ -5,10 +5,11 @@ use std::time::Duration;
 use anyhow::{Context, Result, anyhow, ensure};
 use cdir_policies::lock::{Waiver, short_diff, with_status, with_waivers};
 use cdir_policies::{Checks, Glob, Lock, LockFile, LockId, Policy, Project, Status, TestRules};
-use cdir_protocol::{Contract, Verdict};
+use cdir_protocol::{Approver, Contract, Verdict};
 use serde::{Deserialize, Serialize};
 
 use crate::attempt::Attempt;
+use crate::consent::{Stakes, stakes};
 use crate::holdout::Holdout;
 use crate::store::{Record, Row, Store};
 
@@ -20,9 +21,17 @@ pub struct Approval {
     pub verdict: Option<Verdict>,
     /// Why the owner gave up on the lock. No approval follows one that has this.
     pub abandoned: Option<String>,
+    /// `None` stands for the owner, and for a draft that was abandoned.
+    pub by: Option<Approver>,
+    /// The locks whose unverified changes the person agreed to accept into this one's baseline.
+    #[serde(default)]
+    pub sheds: Vec<LockId>,
 }
 
 impl Approval {
+    pub fn new(contract: Contract, by: Option<Approver>) -> Self {
+        Self { at: crate::now(), contract, verdict: None, abandoned: None, by, sheds: Vec::new() }
+    }
     pub fn status(&self) -> Status {
         match self.verdict {
             _ if self.abandoned.is_some() => Status::Abandoned,
@@ -49,14 +58,29 @@ pub struct Case {
 }
 
 impl Case {
-    pub fn approve(store: &Store, id: LockId, contract: Contract) -> Result<()> {
+    pub fn approve(store: &Store, project: &Project, id: LockId, contract: Contract, by: Approver) -> Result<()> {
+        store.transaction(|| {
+            let mut approval = Approval::new(contract, Some(by));
+            if by != Approver::Owner {
+                let Stakes { reasons, sheds } = stakes(store, project, id, &approval.contract)?;
+                ensure!(
+                    by == Approver::Person || reasons.is_empty(),
+                    "approving {id} needs a person: {}. Ask the owner to read it and run `cdir lock activate {id}`",
+                    reasons.join("; ")
+                );
+                approval.sheds = sheds;
+            }
+            Self::record(store, id, approval)
+        })
+    }
+
+    fn record(store: &Store, id: LockId, approval: Approval) -> Result<()> {
         store.transaction(|| {
             crate::life::ensure_not_abandoned(store, id)?;
-            let approval = Approval { at: crate::now(), contract, verdict: None, abandoned: None };
             let case = Self::parse(store, store.add(id, approval)?)?;
             case.deny()?;
             case.budget()?;
-            store.log(id, "approved", serde_json::json!({ "seal": case.lock.seal() }))
+            store.log(id, "approved", serde_json::json!({ "seal": case.lock.seal(), "by": case.approval.by }))
         })
     }
 
@@ -98,7 +122,9 @@ impl Case {
                 return Ok((text, added));
             }
             store.log(id, "waiver", serde_json::json!({ "key": waiver, "tests": added }))?;
-            Self::approve(store, id, Contract { lock: active.clone(), ..case.approval.record.contract })?;
+            let contract = Contract { lock: active.clone(), ..case.approval.record.contract };
+            // Whoever approved the rest of the lock still answers for it.
+            Self::record(store, id, Approval { contract, at: crate::now(), verdict: None, ..case.approval.record })?;
             Ok((active, added))
         })
     }

@@ -7,6 +7,7 @@ mod baseline;
 mod case;
 mod code_index;
 mod confine;
+mod consent;
 mod draft;
 mod git;
 mod hash;

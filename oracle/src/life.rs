@@ -98,9 +98,9 @@ pub fn abandon(store: &Store, id: LockId, reason: String, text: String) -> Resul
         ensure!(approval.as_ref().is_none_or(|approval| approval.abandoned.is_none()), "{id} is already abandoned");
         own_files::note_draft(store, id, &text)?;
         store.log(id, "abandoned", json!({ "reason": reason }))?;
-        let contract = approval.map_or(Contract { lock: text, policy: None, checks: None }, |known| known.contract);
+        let known = approval.unwrap_or(Approval::new(Contract { lock: text, policy: None, checks: None }, None));
         // A new row, since a judge that is under way will write the old one back.
-        store.add(id, Approval { at: crate::now(), contract, verdict: None, abandoned: Some(reason) }).map(drop)
+        store.add(id, Approval { at: crate::now(), verdict: None, abandoned: Some(reason), ..known }).map(drop)
     })
 }
 

@@ -1,6 +1,6 @@
 //! The one place where a verdict is decided. No I/O.
 
-use cdir_protocol::{ChecksFrom, Counts, Evidence, Finding, Report, Sandbox, Verdict, View};
+use cdir_protocol::{Approver, ChecksFrom, Counts, Evidence, Finding, Report, Sandbox, Verdict, View};
 
 use crate::attempt::Attempt;
 use crate::baseline::Baseline;
@@ -63,6 +63,11 @@ pub fn report(facts: Facts) -> Report {
     if command_exit_code == Some(0) && scope.changed.is_empty() {
         findings.push(Finding::new("The command changed no file, so this run proves nothing about the goal"));
     }
+    if case.approval.by == Some(Approver::Client) {
+        findings.push(Finding::new(format!(
+            "The agent's client approved {id}, and asked no person; `cdir lock show {id}` shows what it allows"
+        )));
+    }
     let count = |class| checks.items.iter().filter(|item| item.evidence_class == class).count();
     let counts = Counts {
         proven: count(Evidence::Proven),
@@ -91,6 +96,7 @@ pub fn report(facts: Facts) -> Report {
         attempt_id: attempt.map(|_| format!("{id}-{}", earlier + attempts.len())),
         closed_by: None,
         checks_from: Some(checks_from),
+        approved_by: Some(case.approval.by.unwrap_or(Approver::Owner)),
         task_baseline_captured_at: baseline.map(|baseline| baseline.captured_at.clone()),
         incomplete_reason: (!unanswered.is_empty()).then(|| unanswered.join("; ")),
         sandbox: weakest(attempts, sandbox),

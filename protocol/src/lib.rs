@@ -4,10 +4,12 @@ mod frame;
 mod life;
 mod message;
 pub mod query;
+mod question;
 mod report;
 pub mod undo;
 
 pub use frame::{Channel, FrameError};
 pub use life::*;
 pub use message::*;
+pub use question::*;
 pub use report::*;

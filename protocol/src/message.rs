@@ -6,8 +6,8 @@ use cdir_policies::lock::Waiver;
 use cdir_policies::{LockId, Project, RepoPath};
 use serde::{Deserialize, Serialize};
 
-use crate::query::{Answer, Query};
-use crate::{Report, Sandbox};
+use crate::query::Answer;
+use crate::{Approver, Question, Report, Sandbox};
 
 /// The first message. The oracle confines itself to this project, then answers [`Reply::Done`].
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -20,8 +20,10 @@ pub struct Open {
 /// Each request gets any number of [`Reply::Progress`] and then one other reply.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub enum Request {
-    /// The owner approves these files. Gets [`Reply::Done`].
-    Approve { id: LockId, files: Contract },
+    /// Approves these files. Gets [`Reply::Done`].
+    Approve { id: LockId, files: Contract, by: Approver },
+    /// Asks why an agent's client could not approve these files. Gets [`Reply::Problems`], with none if it could.
+    NeedsPerson { id: LockId, files: Contract },
     /// Asks what scope a new lock should have. Gets [`Reply::Proposal`].
     Propose(Basis),
     /// Asks what is wrong with these symbol ids. Gets [`Reply::Problems`].
@@ -58,8 +60,8 @@ pub enum Request {
     /// Judges the tree as it is now. With `reuse`, the last checks stand if the tree is the same.
     /// Gets [`Reply::Report`].
     Judge { id: LockId, reuse: bool, timeout_ms: Option<u64> },
-    /// Asks the code index. Gets [`Reply::Answer`].
-    Query(Query),
+    /// Asks what even the work may know.
+    Question(Question),
     /// Asks about checkpoints, undo, a diff or the store's size. Gets [`Reply::Undo`].
     Undo(crate::undo::Ask),
 }

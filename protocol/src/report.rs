@@ -36,6 +36,19 @@ pub struct Report {
     pub sandbox: Sandbox,
     pub closed_by: Option<ClosedBy>,
     pub checks_from: Option<ChecksFrom>,
+    pub approved_by: Option<Approver>,
+}
+
+/// Who approved a lock.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Approver {
+    /// On the command line.
+    Owner,
+    /// A person whom an agent's client asked.
+    Person,
+    /// An agent's client that asked nobody.
+    Client,
 }
 
 /// The later lock whose baseline ended this one's answering for the tree.

@@ -1,6 +1,7 @@
 //! The trust boundary: one `match` over the requests that the oracle answers.
 
 mod judge;
+mod question;
 mod rebase;
 mod run;
 mod undo;
@@ -81,7 +82,12 @@ impl Session {
 
     fn answer(&mut self, request: Request, progress: &mut dyn FnMut(&str)) -> Result<Reply> {
         match request {
-            Request::Approve { id, files } => Case::approve(&self.store, id, files).map(|()| Reply::Done),
+            Request::Approve { id, files, by } => {
+                Case::approve(&self.store, &self.project, id, files, by).map(|()| Reply::Done)
+            }
+            Request::NeedsPerson { id, files } => {
+                crate::consent::stakes(&self.store, &self.project, id, &files).map(|it| Reply::Problems(it.reasons))
+            }
             Request::Propose(basis) => {
                 crate::draft::propose(&self.store, &self.project, &self.users_ignores, basis).map(Reply::Proposal)
             }
@@ -94,8 +100,7 @@ impl Session {
                 Holdout::add(&self.store, &self.project, id, &path, executable, &bytes).map(|()| Reply::Done)
             }
             Request::Holdouts => Holdout::paths(&self.store).map(Reply::Holdouts),
-            Request::Query(query) => crate::query::answer(&self.store, &self.project, &self.users_ignores, query)
-                .map(|answer| Reply::Answer(Box::new(answer))),
+            Request::Question(question) => self.question(question),
             Request::Abandon { id, reason, text } => {
                 crate::life::abandon(&self.store, id, reason, text).map(|()| Reply::Done)
             }

@@ -51,6 +51,7 @@ impl Session {
                 (baseline, present, false)
             }
             None => {
+                crate::consent::ensure_nothing_is_shed(store, project, &case)?;
                 let (baseline, present) = Baseline::take(store, project, &case, &self.users_ignores)?;
                 store.log(id, "baseline", json!({ "files": baseline.files, "head": baseline.refs.head }))?;
                 (store.add(id, baseline)?, present, true)

@@ -76,6 +76,7 @@ impl Session {
                 watch = baseline.record.watch;
             } else {
                 case.ensure_unedited(project)?;
+                crate::consent::ensure_nothing_is_shed(store, project, &case)?;
                 let (mut baseline, present) = Baseline::take(store, project, &case, &self.users_ignores)?;
                 if ladder::runs_probes(store, project, &case, &present.tree.files)? {
                     baseline.copy_extras(store, project, &present.tree)?;
