@@ -2,17 +2,34 @@
 //!
 //! A pattern without `*` or `?` names a path and all below it. Otherwise it must match the whole path: `*` and `?`
 //! stop at a `/`, `**` does not, and `**/` is any number of whole folders. Every other character is itself.
+//!
+//! Compiling a pattern costs more than a whole hook may, so it waits until a path comes that could match.
+
+use std::sync::atomic::{AtomicUsize, Ordering};
+use std::sync::{Arc, OnceLock};
 
 use bstr::ByteSlice;
-use regex::bytes::{Regex, RegexSet, RegexSetBuilder};
+use regex::bytes::{Regex, RegexBuilder, RegexSet, RegexSetBuilder};
 use serde::{Deserialize, Deserializer};
+
+/// The most text in one set. A `?` counts as 32 bytes, as it stands for any character of UTF-8.
+const LARGEST_SET: usize = 256 << 10;
+/// A set tries its patterns one by one until it has made this many tries.
+const TRIES_BEFORE_COMPILING: usize = 20_000;
 
 #[derive(Clone, Debug)]
 pub struct Glob {
     text: String,
     /// `text` without `./` and trailing slashes.
     clean: String,
-    wildcards: Option<Regex>,
+    wildcards: Option<Wildcards>,
+}
+
+#[derive(Clone, Debug)]
+struct Wildcards {
+    /// The longest text that every matching path holds.
+    needle: String,
+    regex: OnceLock<Regex>,
 }
 
 #[derive(Debug, thiserror::Error, PartialEq, Eq)]
@@ -44,8 +61,10 @@ impl Glob {
             return Err(GlobError::LeavesRoot);
         }
         let clean = if parts.is_empty() { "**".into() } else { parts.join("/") };
-        let wildcards = clean.contains(['*', '?']).then(|| Regex::new(&expression(&clean)));
-        Ok(Self { text: text.into(), clean, wildcards: wildcards.transpose().map_err(|_| GlobError::TooLong)? })
+        let plain = clean.split(['*', '?']).map(|piece| piece.trim_start_matches('/'));
+        let needle = plain.max_by_key(|piece| piece.len()).unwrap_or_default().into();
+        let wildcards = clean.contains(['*', '?']).then(|| Wildcards { needle, regex: OnceLock::new() });
+        Ok(Self { text: text.into(), clean, wildcards })
     }
 
     /// The pattern as it was written.
@@ -70,7 +89,11 @@ impl Glob {
     pub fn matches(&self, path: &[u8]) -> bool {
         !path.starts_with_str("../")
             && match &self.wildcards {
-                Some(regex) => regex.is_match(path),
+                Some(Wildcards { needle, regex }) => {
+                    let compile = || RegexBuilder::new(&expression(&self.clean)).size_limit(usize::MAX).build();
+                    (regex.get().is_some() || path.contains_str(needle))
+                        && regex.get_or_init(|| compile().expect("the text is escaped")).is_match(path)
+                }
                 None => matches!(path.strip_prefix(self.clean.as_bytes()), Some([] | [b'/', ..])),
             }
     }
@@ -95,13 +118,17 @@ fn expression(clean: &str) -> String {
 
 /// Many patterns, matched in one pass.
 #[derive(Clone, Debug, Default)]
-pub struct GlobSet(RegexSet);
+pub struct GlobSet {
+    globs: Vec<Glob>,
+    tries: Arc<AtomicUsize>,
+    compiled: OnceLock<RegexSet>,
+}
 
 impl GlobSet {
     pub fn new<S: AsRef<str>>(patterns: impl IntoIterator<Item = S>) -> Result<Self, GlobError> {
         let globs: Vec<Glob> = patterns.into_iter().map(|text| Glob::new(text.as_ref())).collect::<Result<_, _>>()?;
-        let set = RegexSetBuilder::new(globs.iter().map(|glob| expression(&glob.clean))).build();
-        set.map(Self).map_err(|_| GlobError::TooLong)
+        let size: usize = globs.iter().map(|glob| glob.clean.len() + 31 * glob.clean.matches('?').count()).sum();
+        if size > LARGEST_SET { Err(GlobError::TooLong) } else { Ok(Self { globs, ..Self::default() }) }
     }
 
     /// For the patterns of cdir's own data files, each of which may start in any folder.
@@ -110,7 +137,19 @@ impl GlobSet {
     }
 
     pub fn matches(&self, path: &[u8]) -> bool {
-        !path.starts_with_str("../") && self.0.is_match(path)
+        if self.compiled.get().is_none()
+            && self.tries.fetch_add(self.globs.len(), Ordering::Relaxed) < TRIES_BEFORE_COMPILING
+        {
+            return self.globs.iter().any(|glob| glob.matches(path));
+        }
+        !path.starts_with_str("../") && self.compiled().is_match(path)
+    }
+
+    fn compiled(&self) -> &RegexSet {
+        self.compiled.get_or_init(|| {
+            let expressions = self.globs.iter().map(|glob| expression(&glob.clean));
+            RegexSetBuilder::new(expressions).size_limit(usize::MAX).build().expect("the text is escaped")
+        })
     }
 }
 
@@ -148,6 +187,16 @@ mod tests {
                     assert_eq!(set.matches(path.as_bytes()), expected, "set of {pattern} on {path}");
                 }
             }
+        }
+    }
+
+    proptest::proptest! {
+        #![proptest_config(proptest::test_runner::Config { rng_seed: proptest::test_runner::RngSeed::Fixed(1), ..Default::default() })]
+
+        #[test]
+        fn a_set_answers_alike_before_and_after_it_is_compiled(pattern in r"[ab*][ab/*?]{0,6}", path in "[ab][ab/]{0,6}") {
+            let set = GlobSet::new([&pattern]).unwrap();
+            proptest::prop_assert_eq!(set.matches(path.as_bytes()), set.compiled().is_match(path.as_bytes()));
         }
     }
 
