@@ -19,7 +19,10 @@ pub struct ChecksArgs {
 }
 
 pub fn main(project: &Project, args: &ChecksArgs) -> Result<ExitCode> {
-    let read = yaml::read(&project.root.join(Checks::FILE), Checks::FILE);
+    let read = match crate::channel::is_inside() {
+        true => Ok(crate::channel::running(project)?.approved.checks),
+        false => yaml::read(&project.root.join(Checks::FILE), Checks::FILE),
+    };
     let (data, page) = match read.and_then(|file| file.map(|file| Checks::parse(&file, Checks::FILE)).transpose()) {
         Ok(None) => (json!({ "status": "absent" }), format!("There is no {}; `cdir init` writes one.\n", Checks::FILE)),
         Ok(Some(checks)) if args.paths.is_empty() => rules(&checks),

@@ -73,7 +73,12 @@ fn claim(project: &Project) -> Result<File> {
 
 /// The state goes last, since its record is how the rest is found.
 fn drop_state(project: &Project) -> Result<()> {
-    for folder in [project.mirror_dir(), project.state_dir().with_extension("cache"), project.state_dir()] {
+    for folder in [
+        project.mirror_dir(),
+        project.so_far_mirror_dir(),
+        project.state_dir().with_extension("cache"),
+        project.state_dir(),
+    ] {
         if folder.symlink_metadata().is_ok() && fs::remove_dir_all(&folder).is_err() {
             let removed = unlock(&folder).and_then(|()| fs::remove_dir_all(&folder));
             removed.with_context(|| format!("cannot delete {}", folder.display()))?;

@@ -3,6 +3,7 @@
 mod allow;
 mod holdout;
 pub mod life;
+pub mod running;
 mod view;
 
 use std::process::ExitCode;
@@ -108,8 +109,11 @@ fn show(project: &Project, file: &LockFile) -> Result<()> {
 }
 
 fn check(project: &Project, file: &LockFile) -> Result<ExitCode> {
-    let (id, checked) = (file.lock.id, examine(project, file).0);
-    print(&view::objections(&checked))?;
+    print_validity(file.lock.id, &examine(project, file).0)
+}
+
+fn print_validity(id: cdir_policies::LockId, checked: &Checked) -> Result<ExitCode> {
+    print(&view::objections(checked))?;
     match checked.errors.len() {
         0 => print(&format!("{id}: valid\n")).map(|()| ExitCode::SUCCESS),
         errors => print(&format!("{id}: INVALID ({errors} error(s))\n")).map(|()| ExitCode::FAILURE),

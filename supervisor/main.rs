@@ -1,5 +1,6 @@
 //! The supervisor: cdir's commands, and all that people read. It decides nothing about a change; the oracle does.
 
+mod channel;
 mod checks;
 mod cli;
 mod demo;
@@ -47,6 +48,11 @@ fn main() -> ExitCode {
 
 fn dispatch(cli: Cli) -> anyhow::Result<ExitCode> {
     let project = || Project::find(cli.root.as_deref());
+    if channel::is_inside()
+        && let Some(code) = channel::commands::intercept(&cli.command, || Ok(project()?))?
+    {
+        return Ok(code);
+    }
     match cli.command {
         Command::Sandbox(args) => sandbox::command(&project()?, &args),
         Command::Doctor(args) => doctor::command(project().ok().as_ref(), &args),

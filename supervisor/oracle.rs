@@ -12,6 +12,7 @@ use cdir_policies::{LockId, Project};
 use cdir_protocol::{Approver, Channel, Contract, FrameError, Open, Question, Reply, Request, Standing, TurnOutcome};
 use cdir_runner::Tier;
 
+use crate::channel;
 use crate::render::{self, Progress};
 use crate::turn::Turn;
 
@@ -28,14 +29,23 @@ pub struct Oracle {
 impl Oracle {
     /// An oracle that keeps approvals, but neither runs nor judges.
     pub fn start(project: &Project) -> Result<Self> {
-        Self::open(Open { project: project.clone(), tier: None })
+        Self::open(Open { project: project.clone(), tier: None, beside_run: false })
     }
 
     pub fn start_judge(project: &Project, tier: Tier) -> Result<Self> {
-        Self::open(Open { project: project.clone(), tier: Some(tier.to_string()) })
+        Self::open(Open { project: project.clone(), tier: Some(tier.to_string()), beside_run: false })
+    }
+
+    /// An oracle for the questions of the work that is running.
+    pub fn start_beside(project: &Project, tier: Tier) -> Result<Self> {
+        Self::open(Open { project: project.clone(), tier: Some(tier.to_string()), beside_run: true })
     }
 
     fn open(open: Open) -> Result<Self> {
+        anyhow::ensure!(
+            !channel::is_inside(),
+            "that is refused inside `cdir run`, where cdir can change nothing; stop and ask the owner to do it outside"
+        );
         let (socket, theirs) = UnixStream::pair()?;
         let process = Command::new(cdir_runner::own_program()?)
             .arg0("cdir")
@@ -54,8 +64,11 @@ impl Oracle {
         self.tell(&Request::Approve { id, files, by })
     }
 
-    /// Asks what changes nothing.
+    /// Asks what changes nothing: through the channel inside `cdir run`, and a fresh oracle outside it.
     pub fn question(project: &Project, question: Question) -> Result<Reply> {
+        if channel::is_inside() {
+            return channel::ask(project, &question);
+        }
         Self::start(project)?.ask(&Request::Question(question))
     }
 
@@ -77,18 +90,36 @@ impl Oracle {
         self.reply()
     }
 
+    /// For another process: it gets the progress, and a refusal is a reply. An error means that the oracle is lost.
+    pub fn relay(&mut self, request: &Request, progress: &mut dyn FnMut(&str)) -> Result<Reply> {
+        self.channel.send(request).map_err(lost)?;
+        self.last_reply(progress)
+    }
+
+    /// A handle by which another thread can hang up on the oracle, and so end it.
+    pub fn line(&self) -> io::Result<UnixStream> {
+        self.socket.try_clone()
+    }
+
     fn reply(&mut self) -> Result<Reply> {
         let mut progress = Progress::new();
+        match self.last_reply(&mut |step| progress.set(step))? {
+            Reply::Refused(reason) => Err(anyhow!(reason)),
+            reply => Ok(reply),
+        }
+    }
+
+    fn last_reply(&mut self, progress: &mut dyn FnMut(&str)) -> Result<Reply> {
         let mut turn = None;
         loop {
             match self.channel.receive() {
-                Ok(Reply::Progress(step)) => progress.set(&step),
+                Ok(Reply::Progress(step)) => progress(&step),
                 Ok(Reply::TurnWanted(wanted)) => {
                     let taken = turn.get_or_insert_with(|| Turn::take(&self.project, &wanted)).as_ref();
                     let outcome: TurnOutcome = taken.map(|_| ()).map_err(|error| format!("{error:#}"));
                     self.channel.send(&outcome).map_err(lost)?;
                 }
-                Ok(Reply::Refused(reason)) => break Err(anyhow!(reason)),
+
                 reply => break reply.map_err(lost),
             }
         }

@@ -86,15 +86,20 @@ fn ask_verdict(oracle: &mut Oracle, id: LockId, reuse: bool, timeout_ms: Option<
 }
 
 fn ask_report(oracle: &mut Oracle, request: &Request) -> Result<Report> {
-    match oracle.ask(request)? {
+    oracle.ask(request).and_then(into_report)
+}
+
+pub fn into_report(reply: Reply) -> Result<Report> {
+    match reply {
         Reply::Report(report) => Ok(*report),
         _ => Err(unexpected()),
     }
 }
 
-fn conclude(project: &Project, report: &Report, format: Option<Format>) -> Result<ExitCode> {
+pub fn conclude(project: &Project, report: &Report, format: Option<Format>) -> Result<ExitCode> {
     let (status, code) = match report.verdict {
         Verdict::Verified => (Status::Verified, ExitCode::SUCCESS),
+        Verdict::Passing => (Status::Active, ExitCode::SUCCESS),
         Verdict::Failed => (Status::Failed, ExitCode::FAILURE),
         Verdict::Incomplete => (Status::Incomplete, ExitCode::FAILURE),
     };

@@ -14,6 +14,7 @@ use cdir_protocol::{Aftermath, Network};
 use cdir_runner::{Exit, Job, Options, Rules, Running, Tier};
 use tempfile::TempDir;
 
+use crate::channel::{Relay, SCRATCH_PREFIX};
 use crate::cli::SandboxArgs;
 use crate::network::Access;
 use crate::terminal::SavedTerminal;
@@ -104,7 +105,17 @@ pub fn run_work(
 ) -> anyhow::Result<(Aftermath, cdir_runner::Outcome, Option<Network>)> {
     let mut work = Work { stdout_to_stderr, ..Work::prepare(project, tier, settings, argv, &project.root)? };
     work.job.rules.read_only.extend(read_only);
-    let (outcome, network) = work.network.attend(work.start()?)?;
+    let relay = Relay::open(project, &mut work.job)?;
+    let running = match work.start() {
+        // The channel is a convenience. If it is not what was refused, the second try is refused too.
+        Err(cdir_runner::Error::Refused(why)) => {
+            relay.withdraw(&mut work.job, why)?;
+            work.start()
+        }
+        started => started,
+    };
+    let (outcome, network) = work.network.attend(running?)?;
+    drop(relay);
     Ok((work.aftermath(outcome.exit), outcome, network))
 }
 
@@ -156,7 +167,7 @@ fn scratch(project: &Project) -> io::Result<TempDir> {
     let parent = env::temp_dir().canonicalize().ok().filter(|folder| !folder.starts_with(&project.tree));
     let private = Permissions::from_mode(0o700);
     let scratch = tempfile::Builder::new()
-        .prefix("cdir-")
+        .prefix(SCRATCH_PREFIX)
         .permissions(private.clone())
         .tempdir_in(parent.as_deref().unwrap_or(Path::new("/tmp")))?;
     for name in ["tmp", "cache"] {

@@ -35,7 +35,7 @@ impl Approval {
     pub fn status(&self) -> Status {
         match self.verdict {
             _ if self.abandoned.is_some() => Status::Abandoned,
-            None => Status::Active,
+            None | Some(Verdict::Passing) => Status::Active,
             Some(Verdict::Verified) => Status::Verified,
             Some(Verdict::Failed) => Status::Failed,
             Some(Verdict::Incomplete) => Status::Incomplete,

@@ -10,6 +10,11 @@ use crate::snapshot::{Found, IgnoreRules, Kind, SETTLED, Step, stamps_can_be_tru
 
 /// The index of the project as it is now. Its paths are relative to the project's root.
 pub fn open(project: &Project, users_ignores: &[u8]) -> Result<(Index, Update)> {
+    open_without(project, users_ignores, &[])
+}
+
+/// Leaves out all at or below `hidden`, which are paths from the top of the tree.
+pub fn open_without(project: &Project, users_ignores: &[u8], hidden: &[RepoPath]) -> Result<(Index, Update)> {
     let (rules, root) = (IgnoreRules::live(project, users_ignores)?.with_dot_ignore()?, project.prefix());
     for folder in root.ancestors().map(RepoPath::new).chain([root.clone()]) {
         rules.enter(&folder)?;
@@ -18,6 +23,7 @@ pub fn open(project: &Project, users_ignores: &[u8]) -> Result<(Index, Update)> 
         walk(&project.tree, vec![(Found::at(&project.tree, root.clone())?, ())], |Found { path, stamp }, ()| {
             let is_skipped = || IGNORED.not_indexed.iter().any(|name| name.as_bytes() == path.file_name());
             Ok(match stamp.kind() {
+                _ if hidden.iter().any(|hidden| path.below(hidden).is_some()) => Step::Skip,
                 Kind::Folder if !is_skipped() && !rules.ignores(path, true) && !rules.enter(path)? => Step::Enter(()),
                 Kind::File if is_indexed(path) && !rules.ignores(path, false) => Step::Take(()),
                 _ => Step::Skip,

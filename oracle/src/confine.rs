@@ -21,7 +21,7 @@ pub struct Confined {
     pub prober: Option<Prober>,
 }
 
-pub fn confine(Open { project, tier }: Open) -> Result<Confined> {
+pub fn confine(Open { project, tier, beside_run }: Open) -> Result<Confined> {
     ensure!(
         !project.state_is_in_tree(),
         "cdir's state folder {} lies in the work tree, or is reached through it; set CDIR_STATE_DIR to a folder outside it",
@@ -52,7 +52,9 @@ pub fn confine(Open { project, tier }: Open) -> Result<Confined> {
     let users_ignores = users_ignores(&project);
     let (grants, gaps) = (Grants::for_probe(&project), cdir_runner::gaps(tier));
     let launcher = Launcher::start()?;
-    let mirror = Mirror::new(&project, tier)?;
+    // Checks of the work so far never touch the mirror in which the verdict's checks and the held-out tests run.
+    let mirror_dir = if beside_run { project.so_far_mirror_dir() } else { project.mirror_dir() };
+    let mirror = Mirror::new(&project, mirror_dir.clone(), tier)?;
 
     let mut read = vec![project.tree.clone(), project.common_dir.clone(), busy];
     read.extend(
@@ -61,9 +63,9 @@ pub fn confine(Open { project, tier }: Open) -> Result<Confined> {
             .filter(|folder| grants.read.iter().any(|granted| folder.starts_with(granted))),
     );
     read.extend(mirror.outside_site_packages().iter().cloned());
-    cdir_runner::confine_self(tier, &read, &[state.clone(), project.mirror_dir()])?;
+    cdir_runner::confine_self(tier, &read, &[state.clone(), mirror_dir])?;
 
-    let prober = Prober::new(launcher, tier, gaps, grants, mirror, Store::open(&state)?);
+    let prober = Prober::new(launcher, tier, gaps, grants, mirror, Store::open(&state)?.aside(beside_run));
     Ok(Confined { project, users_ignores, prober: Some(prober) })
 }
 

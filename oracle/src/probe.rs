@@ -164,7 +164,9 @@ impl Prober {
     pub fn cache_name(&self, what: &str) -> String {
         let (version, path) = (env!("CARGO_PKG_VERSION"), env::var_os("PATH").unwrap_or_default());
         let how = format!("{version} {} {:?} {:?}", self.tier, self.settings.describe(), self.refresh);
-        format!("baseline {}", Hash::of_parts(&[what.as_bytes(), how.as_bytes(), path.as_encoded_bytes()]))
+        let hash = Hash::of_parts(&[what.as_bytes(), how.as_bytes(), path.as_encoded_bytes()]);
+        // Each mirror runs the baseline for itself, since that run is also what warms its build caches.
+        self.store.own_name(&format!("baseline {hash}"))
     }
 
     /// Those of `sources` whose content the last probe changed.

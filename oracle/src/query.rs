@@ -17,8 +17,14 @@ const DEEPEST_CALLER: usize = 3;
 /// A short query can be part of every symbol's id.
 const MOST_MATCHES: usize = 25;
 
-pub fn answer(store: &Store, project: &Project, users_ignores: &[u8], query: Query) -> Result<Answer> {
-    let (index, update) = code_index::open(project, users_ignores)?;
+pub fn answer(
+    store: &Store,
+    project: &Project,
+    users_ignores: &[u8],
+    hidden: &[RepoPath],
+    query: Query,
+) -> Result<Answer> {
+    let (index, update) = code_index::open_without(project, users_ignores, hidden)?;
     let asked = || Asked { graph: index.graph(), update: &update };
     Ok(match query {
         Query::Index => Answer::Index(asked().indexed()),

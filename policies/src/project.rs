@@ -117,6 +117,11 @@ impl Project {
         self.state_dir().with_extension("mirror")
     }
 
+    /// The mirror for checks of work that is still under way.
+    pub fn so_far_mirror_dir(&self) -> PathBuf {
+        self.state_dir().with_extension("so-far")
+    }
+
     /// The file that whoever runs or judges in this work tree holds a lock on.
     pub fn busy_file(&self) -> PathBuf {
         self.state_home.join(key(&self.tree)).with_extension("busy")

@@ -8,6 +8,7 @@ use serde::Serialize;
 use serde::de::DeserializeOwned;
 
 const LIMIT: usize = 128 << 20;
+const LONGEST_HELLO: usize = 256;
 /// Raise the last number when a message changes shape.
 const HELLO: &str = concat!("cdir ", env!("CARGO_PKG_VERSION"), " protocol 1");
 
@@ -43,7 +44,7 @@ impl<S: Read + Write> Channel<S> {
     pub fn open(stream: S) -> Result<Self, FrameError> {
         let mut channel = Self(stream);
         channel.send(&HELLO)?;
-        match channel.receive::<String>()? {
+        match channel.receive_within::<String>(LONGEST_HELLO)? {
             theirs if theirs == HELLO => Ok(channel),
             theirs => Err(FrameError::Version(theirs)),
         }
@@ -60,10 +61,15 @@ impl<S: Read + Write> Channel<S> {
     }
 
     pub fn receive<T: DeserializeOwned>(&mut self) -> Result<T, FrameError> {
+        self.receive_within(LIMIT)
+    }
+
+    /// For a peer that is not trusted with the whole limit.
+    pub fn receive_within<T: DeserializeOwned>(&mut self, limit: usize) -> Result<T, FrameError> {
         let mut length = [0; 4];
         self.0.read_exact(&mut length)?;
         let length = u32::from_le_bytes(length) as usize;
-        if length > LIMIT {
+        if length > limit {
             return Err(FrameError::TooLarge);
         }
         let mut body = vec![0; length];

@@ -15,6 +15,8 @@ pub struct Open {
     pub project: Project,
     /// The name of the sandbox tier for probes. Without one, the oracle will neither run nor judge.
     pub tier: Option<String>,
+    /// It stands beside a run that is under way, takes only [`Request::Question`], and keeps its caches apart.
+    pub beside_run: bool,
 }
 
 /// Each request gets any number of [`Reply::Progress`] and then one other reply.

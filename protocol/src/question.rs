@@ -8,4 +8,11 @@ use crate::query::Query;
 pub enum Question {
     /// Asks the code index. Gets [`crate::Reply::Answer`].
     Index(Query),
+    /// Asks, inside a run, for the lock that is being run. Gets [`crate::Reply::Standings`] with that one.
+    Running,
+    /// Asks what is wrong with the symbol ids in that lock. Gets [`crate::Reply::Problems`].
+    RunningSymbols,
+    /// Checks that lock's work as it is now. Gets a [`crate::Reply::Report`] that is at best
+    /// [`crate::Verdict::Passing`].
+    CheckSoFar,
 }

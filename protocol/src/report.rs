@@ -86,6 +86,8 @@ pub enum Verdict {
     Verified,
     Failed,
     Incomplete,
+    /// A check of the work so far found nothing wrong. It is never stored, and is no verdict on the run.
+    Passing,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -93,6 +95,9 @@ pub enum Verdict {
 pub enum View {
     Current,
     Attempt,
+    /// A check of work that is still under way.
+    #[serde(rename = "so-far")]
+    SoFar,
 }
 
 /// How the work was confined, and what that does not stop.

@@ -119,6 +119,8 @@ pub fn of(report: &Report) -> Outline {
         id: report.lock_id.to_string(),
         verdict: match report.verdict {
             Verdict::Verified => (Mark::Good, "VERIFIED"),
+            Verdict::Passing => (Mark::Doubt, "PASSING SO FAR"),
+            Verdict::Failed if report.view == cdir_protocol::View::SoFar => (Mark::Bad, "FAILING SO FAR"),
             Verdict::Failed => (Mark::Bad, "FAILED"),
             Verdict::Incomplete => (Mark::Doubt, "INCOMPLETE"),
         },

@@ -6,6 +6,7 @@ use cdir_protocol::{Change, ChangeClass, Item, ItemVerdict, Report, Source, Verd
 pub fn of(report: &Report) -> String {
     let mut sentences = match report.verdict {
         Verdict::Verified => vec!["Done — verified.".into(), changes(report)],
+        Verdict::Passing => vec!["Nothing is wrong so far.".into(), changes(report)],
         Verdict::Incomplete => {
             let reason = report.incomplete_reason.as_deref().unwrap_or("a declared check did not run");
             vec![format!("Not verified — {}.", reason.trim_end_matches('.'))]
@@ -26,6 +27,9 @@ pub fn of(report: &Report) -> String {
     }
     if let Some(attempt) = report.attempt_id.as_ref().filter(|_| report.view == cdir_protocol::View::Attempt) {
         sentences.push(format!("This is attempt {attempt} as it was recorded, not a verdict on the present tree."));
+    }
+    if report.view == cdir_protocol::View::SoFar {
+        sentences.push("This is no verdict: that comes when the run ends, after further checks.".into());
     }
     sentences.extend(report.closed_by.as_ref().map(|later| format!("Closed by {}.", later.lock_id)));
     if report.sandbox.tier == "off" {
@@ -62,7 +66,7 @@ fn failure(report: &Report) -> Vec<String> {
     if sentences.is_empty() {
         sentences.push("Not verified — the work failed.".into());
     }
-    if !report.changed.is_empty() {
+    if !report.changed.is_empty() && report.view != cdir_protocol::View::SoFar {
         sentences.push(format!("The changes have not been undone; cdir undo {} does that.", report.lock_id));
     }
     sentences

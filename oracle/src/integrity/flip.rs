@@ -77,6 +77,10 @@ impl Examination<'_> {
         suspects: &[Suspect],
     ) -> Result<()> {
         let claim = super::claim(subject);
+        if !self.setting.flips {
+            self.checks.items.push(claim.unchecked("left until the run ends"));
+            return Ok(());
+        }
         let (mut tries, mut reason) = (0, "no passing test has an assertion that cdir knows how to flip".to_owned());
         for suspect in suspects {
             let source = Files { store: self.store, snapshot: files }.text_or_empty(&suspect.path)?;

@@ -55,6 +55,8 @@ pub struct Setting {
     pub ignore_rules: Option<Hash>,
     /// The lock's secret.
     pub seed: u64,
+    /// Whether a test is run with a wrong expected value.
+    pub flips: bool,
 }
 
 impl Setting {
@@ -112,6 +114,7 @@ impl Setting {
             unmerged,
             in_git: Vec::new(),
             seed,
+            flips: true,
             ignore_rules: Some(ignore_rules),
         })
     }
@@ -126,6 +129,7 @@ impl Setting {
             unmerged: Vec::new(),
             in_git: Vec::new(),
             seed: 0,
+            flips: true,
             ignore_rules: None,
         }
     }

@@ -51,8 +51,7 @@ const TEMP: &str = "tmp";
 const OBJECTS: &str = "objects";
 
 impl Mirror {
-    pub fn new(project: &Project, tier: Tier) -> Result<Self> {
-        let folder = project.mirror_dir();
+    pub fn new(project: &Project, folder: PathBuf, tier: Tier) -> Result<Self> {
         private_folder(&folder)?;
         let name = project.tree.file_name().unwrap_or("tree".as_ref());
         let copy = RepoPath::from("copy").join(name.as_encoded_bytes());

@@ -4,6 +4,7 @@ mod judge;
 mod question;
 mod rebase;
 mod run;
+mod so_far;
 mod undo;
 
 use std::fs::{File, TryLockError};
@@ -16,6 +17,7 @@ use cdir_policies::Project;
 use cdir_protocol::{Channel, FrameError, Reply, Request, Sandbox, Standing};
 use nix::poll::{PollFd, PollFlags, PollTimeout, poll};
 
+use crate::attempt::Attempt;
 use crate::baseline::Present;
 use crate::case::{Approval, Case};
 use crate::confine::{Confined, confine};
@@ -56,7 +58,7 @@ struct Session {
     warming: Option<JoinHandle<Prober>>,
     /// Held from the first request that looks at the tree.
     busy: Option<File>,
-    /// The attempt that this session began.
+    /// The attempt that this session began, or stands beside.
     attempt: Option<i64>,
     /// The tree as that attempt left it.
     left: Option<Present>,
@@ -65,8 +67,10 @@ struct Session {
 
 impl Session {
     fn open(open: cdir_protocol::Open) -> Result<Self> {
+        let beside_run = open.beside_run;
         let Confined { project, users_ignores, prober } = confine(open)?;
-        let store = Store::open(&project.state_dir())?;
+        let store = Store::open(&project.state_dir())?.aside(beside_run);
+        let attempt = if beside_run { store.latest_of_any_lock::<Attempt>()?.map(|row| row.id) } else { None };
         Ok(Self {
             project,
             users_ignores,
@@ -74,7 +78,7 @@ impl Session {
             prober,
             warming: None,
             busy: None,
-            attempt: None,
+            attempt,
             left: None,
             offer: undo::Offer::default(),
         })
@@ -82,6 +86,8 @@ impl Session {
 
     fn answer(&mut self, request: Request, progress: &mut dyn FnMut(&str)) -> Result<Reply> {
         match request {
+            Request::Question(question) => self.question(question, progress),
+            _ if self.store.is_aside() => bail!("the oracle beside a run takes only questions"),
             Request::Approve { id, files, by } => {
                 Case::approve(&self.store, &self.project, id, files, by).map(|()| Reply::Done)
             }
@@ -100,7 +106,7 @@ impl Session {
                 Holdout::add(&self.store, &self.project, id, &path, executable, &bytes).map(|()| Reply::Done)
             }
             Request::Holdouts => Holdout::paths(&self.store).map(Reply::Holdouts),
-            Request::Question(question) => self.question(question),
+
             Request::Abandon { id, reason, text } => {
                 crate::life::abandon(&self.store, id, reason, text).map(|()| Reply::Done)
             }

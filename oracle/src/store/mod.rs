@@ -22,6 +22,7 @@ const MIGRATIONS: &[&str] = &[include_str!("schema-1.sql")];
 pub struct Store {
     db: Connection,
     folder: PathBuf,
+    aside: bool,
 }
 
 impl Store {
@@ -33,7 +34,7 @@ impl Store {
             db.busy_timeout(Duration::from_secs(120))?;
             // The oracle may write nowhere else, so SQLite gets no temporary files.
             db.execute_batch("PRAGMA journal_mode = WAL; PRAGMA synchronous = NORMAL; PRAGMA temp_store = MEMORY")?;
-            let store = Self { db, folder: folder.into() };
+            let store = Self { db, folder: folder.into(), aside: false };
             store.migrate()?;
             Ok(store)
         };
@@ -69,12 +70,34 @@ impl Store {
         Ok(result)
     }
 
+    /// What is learned while the work is alive may be the work's doing. A store that is set aside caches it under
+    /// names that no other store reads.
+    pub fn aside(self, aside: bool) -> Self {
+        Self { aside, ..self }
+    }
+
+    pub fn is_aside(&self) -> bool {
+        self.aside
+    }
+
     pub fn cached(&self, name: &str) -> Result<Option<Vec<u8>>> {
+        match self.cached_as(&self.own_name(name))? {
+            None if self.aside => self.cached_as(name),
+            found => Ok(found),
+        }
+    }
+
+    /// The name under which this store caches `name`.
+    pub fn own_name(&self, name: &str) -> String {
+        if self.aside { format!("aside: {name}") } else { name.into() }
+    }
+
+    fn cached_as(&self, name: &str) -> Result<Option<Vec<u8>>> {
         Ok(self.db.query_row("SELECT bytes FROM caches WHERE name = ?", [name], |row| row.get(0)).optional()?)
     }
 
     pub fn cache(&self, name: &str, bytes: &[u8]) -> Result<()> {
-        self.db.execute("INSERT OR REPLACE INTO caches VALUES (?, ?)", (name, bytes))?;
+        self.db.execute("INSERT OR REPLACE INTO caches VALUES (?, ?)", (self.own_name(name), bytes))?;
         Ok(())
     }
 }
