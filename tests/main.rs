@@ -3,6 +3,7 @@
 mod agents;
 mod api;
 mod approving;
+mod channel;
 mod checks;
 mod demo;
 mod drafting;

@@ -1,6 +1,7 @@
 //! Proposes a lock's scope: from the owner's words and their blast radius, or from a change that exists.
 
 use std::collections::BTreeSet;
+use std::io::Read;
 use std::sync::LazyLock;
 
 use anyhow::{Result, ensure};
@@ -173,11 +174,12 @@ pub fn symbol_problems(project: &Project, ids: &[String]) -> Vec<String> {
         let Some((file, name)) = id.rsplit_once('#') else {
             return Some(format!("{id} is not of the form FILE#SYMBOL"));
         };
-        let (path, place) = (RepoPath::from(file), project.root.join(file));
-        let readable = place.metadata().is_ok_and(|meta| meta.is_file() && meta.len() <= LARGEST_FILE);
-        let Some(bytes) = readable.then(|| std::fs::read(place).ok()).flatten() else {
+        let (path, mut bytes) = (RepoPath::from(file), Vec::new());
+        let opened = cdir_policies::open_without_symlinks(&project.root, file.as_ref());
+        let length = opened.and_then(|file| file.take(LARGEST_FILE + 1).read_to_end(&mut bytes));
+        if !length.is_ok_and(|length| length as u64 <= LARGEST_FILE) {
             return Some(format!("{id} is not in the index: {file} is not a readable file of at most 2 MiB"));
-        };
+        }
         let Some(facts) = extract(&path, &bytes) else {
             return Some(format!("{id} is not in the index: cdir does not read that language"));
         };

@@ -1,7 +1,7 @@
 //! The index in SQLite, and how it is brought up to date.
 
 use std::collections::{BTreeSet, HashMap};
-use std::fs::{self, File};
+
 use std::io::Read;
 use std::path::Path;
 use std::time::Duration;
@@ -230,10 +230,8 @@ impl Index {
 }
 
 fn read(root: &Path, path: &RepoPath, known: Option<&Known>) -> Fresh {
-    let (place, mut bytes) = (root.join(path.as_path()), Vec::new());
-    let is_file = fs::symlink_metadata(&place).is_ok_and(|meta| meta.is_file());
-    let readable =
-        is_file && File::open(place).and_then(|file| file.take(LARGEST_FILE + 1).read_to_end(&mut bytes)).is_ok();
+    let (file, mut bytes) = (cdir_policies::open_without_symlinks(root, path.as_path()), Vec::new());
+    let readable = file.and_then(|file| file.take(LARGEST_FILE + 1).read_to_end(&mut bytes)).is_ok();
     let hash = if readable { Sha256::digest(&bytes).to_vec() } else { Vec::new() };
     let change = known.is_none_or(|known| known.hash != hash).then(|| match extract_here(path, &bytes) {
         Some(facts) => {

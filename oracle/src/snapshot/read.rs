@@ -46,7 +46,8 @@ pub fn read(store: &Store, top: &Path, files: Vec<Found>, cache: Option<&str>) -
         held >= BATCH_BYTES
     });
     for batch in batches {
-        let intakes: Vec<_> = batch.par_iter().map(|found| intake(top, found, &objects)).collect();
+        let work_is_alive = store.is_aside();
+        let intakes: Vec<_> = batch.par_iter().map(|found| intake(top, found, &objects, work_is_alive)).collect();
         store.transaction(|| {
             for (Found { path, stamp }, intake) in batch.iter().zip(intakes) {
                 let entry = match intake {
@@ -78,9 +79,15 @@ pub fn read(store: &Store, top: &Path, files: Vec<Found>, cache: Option<&str>) -
     Ok(snapshot)
 }
 
-fn intake(top: &Path, found: &Found, objects: &Path) -> io::Result<Intake> {
+fn intake(top: &Path, found: &Found, objects: &Path, work_is_alive: bool) -> io::Result<Intake> {
     let path = top.join(found.path.as_path());
     match found.stamp.kind() {
+        // The work could swap a folder on the way for a link to cdir's state, and have a check print the copy.
+        // Only git's control files lie above `top`, and no check gets those.
+        Kind::File if work_is_alive && !found.path.as_path().starts_with("..") => {
+            let file = cdir_policies::open_without_symlinks(top, found.path.as_path())?;
+            Intake::read(file.take(LARGEST_FILE), found.stamp.size, objects)
+        }
         Kind::File => {
             // If it was swapped since the walk, neither follow a link nor wait on a FIFO.
             let flags = OFlag::O_NOFOLLOW | OFlag::O_NONBLOCK;
