@@ -59,6 +59,9 @@ pub enum Command {
     /// Show a lock's Change Report; the checks run again only if the tree has changed
     #[command(after_help = "Example:\n  cdir report IL-0001 --format md > report.md")]
     Report(ReportArgs),
+    /// Say what a lock allows, and whether its last verdict still matches the work tree
+    #[command(after_help = "Example:\n  cdir status --json")]
+    Status(crate::status::StatusArgs),
     /// Run a command in the sandbox, with no lock and no verdict; it exits as the command does
     #[command(after_help = "Example:\n  cdir sandbox -- cargo test")]
     Sandbox(SandboxArgs),

@@ -19,6 +19,7 @@ mod query;
 mod render;
 mod run;
 mod sandbox;
+mod status;
 mod terminal;
 mod turn;
 mod undo;
@@ -59,6 +60,7 @@ fn dispatch(cli: Cli) -> anyhow::Result<ExitCode> {
         Command::Run(args) => run::run(&project()?, &args),
         Command::Verify(args) => run::verify(&project()?, &args),
         Command::Report(args) => run::report(&project()?, &args),
+        Command::Status(args) => status::main(&project()?, &args),
         Command::Lock(command) => lock::main(&project()?, command),
         Command::Log(args) => log::main(&project()?, &args),
         Command::Explain { code } => explain::main(code),

@@ -78,6 +78,11 @@ impl Attempt {
         })
     }
 
+    /// Whether a rebase has put it in the past.
+    pub fn came_before(&self, baseline: &crate::store::Row<Baseline>) -> bool {
+        self.newest_baseline.is_some_and(|newest| newest < baseline.id)
+    }
+
     /// Git's control files are checked even when the tree cannot be read.
     pub fn settle(&mut self, store: &Store, project: &Project, tree: Option<&Tree>) -> Result<()> {
         let before = Snapshot::load(store, self.marks_before)?;

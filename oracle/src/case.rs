@@ -26,11 +26,13 @@ pub struct Approval {
     /// The locks whose unverified changes the person agreed to accept into this one's baseline.
     #[serde(default)]
     pub sheds: Vec<LockId>,
+    /// What `verdict` rests on. It means nothing without one.
+    pub judged: Option<crate::gate::Judged>,
 }
 
 impl Approval {
     pub fn new(contract: Contract, by: Option<Approver>) -> Self {
-        Self { at: crate::now(), contract, verdict: None, abandoned: None, by, sheds: Vec::new() }
+        Self { at: crate::now(), contract, verdict: None, abandoned: None, by, sheds: Vec::new(), judged: None }
     }
     pub fn status(&self) -> Status {
         match self.verdict {

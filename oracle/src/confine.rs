@@ -32,8 +32,11 @@ pub fn confine(Open { project, tier, beside_run }: Open) -> Result<Confined> {
     }
     let (state, busy) = (project.state_dir(), project.busy_file());
     private_folder(&state)?;
-    fs::write(state.join(Project::RECORD), serde_json::to_vec(&project)?)
-        .with_context(|| format!("cannot write in {}", state.display()))?;
+    let (file, record) = (state.join(Project::RECORD), serde_json::to_vec(&project)?);
+    // The edit hook starts an oracle for each edit.
+    if !fs::read(&file).is_ok_and(|known| known == record) {
+        fs::write(file, record).with_context(|| format!("cannot write in {}", state.display()))?;
+    }
     fs::File::options()
         .create(true)
         .append(true)

@@ -9,6 +9,7 @@ mod code_index;
 mod confine;
 mod consent;
 mod draft;
+mod gate;
 mod git;
 mod hash;
 mod holdout;

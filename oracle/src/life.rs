@@ -17,9 +17,7 @@ use crate::store::{Row, Store};
 /// How many attempts came before the lock's present baseline, and those since, which alone bear on its verdict.
 pub fn attempts(store: &Store, id: LockId) -> Result<(usize, Vec<Row<Attempt>>)> {
     let (mut attempts, baseline) = (store.history::<Attempt>(id)?, store.latest::<Baseline>(id)?);
-    let is_earlier = |attempt: &Row<Attempt>| {
-        attempt.newest_baseline.zip(baseline.as_ref()).is_some_and(|(newest, baseline)| newest < baseline.id)
-    };
+    let is_earlier = |attempt: &Row<Attempt>| baseline.as_ref().is_some_and(|baseline| attempt.came_before(baseline));
     let earlier = attempts.partition_point(is_earlier);
     Ok((earlier, attempts.split_off(earlier)))
 }

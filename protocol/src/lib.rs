@@ -1,6 +1,7 @@
 //! Everything that crosses between the supervisor and the oracle: requests, replies, the report, the framing.
 
 mod frame;
+mod gate;
 mod life;
 mod message;
 pub mod query;
@@ -9,6 +10,7 @@ mod report;
 pub mod undo;
 
 pub use frame::{Channel, FrameError};
+pub use gate::*;
 pub use life::*;
 pub use message::*;
 pub use question::*;

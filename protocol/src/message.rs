@@ -77,6 +77,10 @@ pub enum Reply {
     Standings(Vec<Standing>),
     LeftBehind(Vec<crate::LeftBehind>),
     Log(crate::Log),
+    /// `None` if no lock governs the tree.
+    Gate(Option<crate::Gate>),
+    /// `None` if no lock is approved.
+    Status(Option<Box<crate::LockStatus>>),
     /// What the lock's file is to say now, and the names that were new.
     Allowed {
         text: String,

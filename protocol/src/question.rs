@@ -6,6 +6,12 @@ use crate::query::Query;
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub enum Question {
+    /// May these files be written? They are absolute, with symlinks resolved. Gets [`crate::Reply::Gate`].
+    Edit(Vec<std::ffi::OsString>),
+    /// May this index, or else the usual one, be committed? Gets [`crate::Reply::Gate`].
+    Staged(Option<std::ffi::OsString>),
+    /// Gets [`crate::Reply::Status`].
+    Status(Option<cdir_policies::LockId>),
     /// Asks the code index. Gets [`crate::Reply::Answer`].
     Index(Query),
     /// Asks, inside a run, for the lock that is being run. Gets [`crate::Reply::Standings`] with that one.

@@ -170,7 +170,7 @@ impl Git {
         Ok(children)
     }
 
-    fn look_up(&self, tree: ObjectId, path: &RepoPath) -> Result<Option<Entry>> {
+    pub(super) fn look_up(&self, tree: ObjectId, path: &RepoPath) -> Result<Option<Entry>> {
         let mut found = Some(listed(0o040000, &tree));
         for name in path.as_bytes().split_str("/") {
             found = self.children(folder(found))?.remove(name);

@@ -1,6 +1,7 @@
 //! Git's data, read directly. No config is opened, so no filter, hook, graft or replace ref applies.
 
 mod co_change;
+mod committed;
 pub mod control;
 mod history;
 mod revision;
@@ -54,12 +55,7 @@ impl Git {
         );
         refuse_fifos(&common_dir)?;
         let objects = gix::odb::at(common_dir.join("objects"), SHA1).context("cannot open git's objects")?;
-        let refs = if git_dir == common_dir {
-            gix::refs::file::Store::at(git_dir.clone(), SHA1)
-        } else {
-            gix::refs::file::Store::for_linked_worktree(git_dir.clone(), common_dir.clone(), SHA1)
-        };
-        Ok(Self { objects, refs, git_dir, common_dir })
+        Ok(Self { objects, refs: ref_store(&git_dir, &common_dir), git_dir, common_dir })
     }
 
     /// `None` before the branch's first commit.
@@ -94,8 +90,7 @@ impl Git {
     }
 
     fn index_file(&self) -> Result<gix::index::File> {
-        gix::index::File::at_or_default(self.git_dir.join("index"), SHA1, true, Default::default())
-            .map_err(unreadable("the index"))
+        read_index(&self.git_dir.join("index"))
     }
 
     pub fn unmerged(&self) -> Result<Vec<RepoPath>> {
@@ -108,7 +103,11 @@ impl Git {
 
     /// The index as a snapshot whose hashes are git's object ids. Of a conflict's stages, the last stands.
     pub fn index(&self) -> Result<Snapshot> {
-        let index = self.index_file()?;
+        self.index_at(&self.git_dir.join("index"))
+    }
+
+    fn index_at(&self, file: &Path) -> Result<Snapshot> {
+        let index = read_index(file)?;
         let mut entries = Vec::with_capacity(index.entries().len());
         for entry in index.entries() {
             let path: &[u8] = entry.path(&index);
@@ -147,6 +146,29 @@ impl Git {
         ensure!(actual == id, "git's object {id} does not hold what its id says");
         Ok(bytes)
     }
+}
+
+/// Where HEAD points, at the cost of a few small reads: no folder is walked and no object is opened.
+pub fn head_of(project: &Project) -> Result<Option<ObjectId>> {
+    let refs = ref_store(&project.git_dir, &project.common_dir);
+    let head = refs.find("HEAD").map_err(unreadable("HEAD"))?;
+    let target = match head.target.try_name() {
+        Some(branch) => refs.try_find(branch).map_err(unreadable("HEAD's branch"))?,
+        None => Some(head),
+    };
+    Ok(target.and_then(|found| found.target.try_id().map(ToOwned::to_owned)))
+}
+
+fn ref_store(git_dir: &Path, common_dir: &Path) -> gix::refs::file::Store {
+    if git_dir == common_dir {
+        gix::refs::file::Store::at(git_dir.into(), SHA1)
+    } else {
+        gix::refs::file::Store::for_linked_worktree(git_dir.into(), common_dir.into(), SHA1)
+    }
+}
+
+fn read_index(file: &Path) -> Result<gix::index::File> {
+    gix::index::File::at_or_default(file, SHA1, true, Default::default()).map_err(unreadable("the index"))
 }
 
 fn listed(mode: u32, id: &gix::oid) -> Entry {

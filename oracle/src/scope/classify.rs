@@ -1,9 +1,12 @@
 //! Holds a list of changes against a lock's deny list and budget. No I/O.
 
-use cdir_policies::{Budget, Glob, PROTECTED, Protection, RepoPath};
+use anyhow::Result;
+use cdir_policies::{Budget, Glob, PROTECTED, Project, Protection, RepoPath};
 use cdir_protocol::{BudgetUse, Change, ChangeClass, Layer};
 
 use super::Scope;
+use crate::baseline::Baseline;
+use crate::case::{Case, globs};
 
 pub struct Unclassified<'a> {
     pub path: &'a RepoPath,
@@ -25,7 +28,18 @@ pub struct Rules<'a> {
     pub allow_expand: bool,
 }
 
-impl Rules<'_> {
+impl<'c> Rules<'c> {
+    pub fn of(project: &Project, case: &'c Case, baseline: Option<&Baseline>, allow_expand: bool) -> Result<Self> {
+        Ok(Self {
+            prefix: project.prefix(),
+            deny: case.deny()?,
+            budget: case.budget()?,
+            run_by_git: globs(baseline.iter().flat_map(|baseline| &baseline.run_by_git))?,
+            limits: &case.lock.budget,
+            allow_expand,
+        })
+    }
+
     pub fn apply<'a>(&self, changes: impl Iterator<Item = Unclassified<'a>>, scope: &mut Scope) {
         let mut violate = |text: String, waivable: bool| {
             if waivable && self.allow_expand { scope.waived.push(text) } else { scope.violations.push(text) }

@@ -9,7 +9,8 @@ use bstr::ByteSlice;
 use cdir_policies::RepoPath;
 use similar::{DiffTag, TextDiff};
 
-use super::{Inquiry, Touch};
+use super::Touch;
+use crate::git::Git;
 use crate::snapshot::Entry;
 use crate::store::Store;
 
@@ -25,12 +26,11 @@ pub struct Lines {
     pub renamed: HashSet<RepoPath>,
 }
 
-pub(super) fn count(inquiry: &Inquiry, touches: &BTreeMap<RepoPath, Touch>) -> Result<Lines> {
-    let store = inquiry.store;
+pub(super) fn count(store: &Store, git: Option<&Git>, touches: &BTreeMap<RepoPath, Touch>) -> Result<Lines> {
     let (mut lines, mut deleted, mut added) = (Lines::default(), Vec::new(), Vec::new());
     for (path, touch) in touches {
-        let count = match (touch.in_git.first(), &inquiry.present.git) {
-            (Some(change), Ok((git, _))) if !touch.in_tree() => {
+        let count = match (touch.in_git.first(), git) {
+            (Some(change), Some(git)) if !touch.in_tree() => {
                 let version = change.version.and_then(|version| git.blob(&version)).unwrap_or_default();
                 difference(&content(store, touch.before.filter(|e| e.size <= LARGEST_DIFF))?, &version)
             }

@@ -1,9 +1,10 @@
 //! What changed since the baseline, and whether the lock allowed it.
 
-mod classify;
+pub mod classify;
 pub mod in_git;
 pub mod lines;
 pub mod own_files;
+pub mod staged;
 mod symbols;
 
 use std::collections::BTreeMap;
@@ -14,7 +15,7 @@ use cdir_protocol::{BudgetUse, Change, Finding, Layer};
 
 use crate::attempt::Attempt;
 use crate::baseline::{Baseline, Present, reaching_ignored_files};
-use crate::case::{Case, globs};
+use crate::case::Case;
 use crate::git::{GitChange, Past, control};
 use crate::snapshot::{Entry, Kind, Snapshot};
 use crate::some_of;
@@ -68,10 +69,11 @@ impl Inquiry<'_> {
 
         scope.paths = touches.keys().cloned().collect();
         scope.in_git = in_git::versions(self, &touches)?;
-        let lines = lines::count(self, &touches)?;
+        let git = self.present.git.as_ref().ok().map(|(git, _)| git);
+        let lines = lines::count(self.store, git, &touches)?;
         let mut outside_symbols = BTreeMap::new();
         for (path, touch) in &touches {
-            match symbols::trespass(self, path, touch)? {
+            match symbols::trespass(self.store, self.project, self.case, git, path, touch)? {
                 Some(symbols::Trespass::At(place)) => drop(outside_symbols.insert(path, place)),
                 Some(symbols::Trespass::Unknown(why)) => {
                     scope.blind_spots.push(format!("{path} did not parse ({why}), so budget.symbols was not checked"));
@@ -86,15 +88,8 @@ impl Inquiry<'_> {
             layers: layers(touch),
             lines: lines.by_path[path],
         });
-        let rules = classify::Rules {
-            prefix: self.project.prefix(),
-            deny: self.case.deny()?,
-            budget: self.case.budget()?,
-            run_by_git: globs(&self.baseline.run_by_git)?,
-            limits: &self.case.lock.budget,
-            allow_expand: self.attempts.last().is_some_and(|attempt| attempt.allow_expand),
-        };
-        rules.apply(changes, &mut scope);
+        let allow_expand = self.attempts.last().is_some_and(|attempt| attempt.allow_expand);
+        classify::Rules::of(self.project, self.case, Some(self.baseline), allow_expand)?.apply(changes, &mut scope);
         scope.violations.extend(self.control_violations()?);
         scope.violations.extend(self.baseline.control_violations(self.store, self.project, &self.present.tree)?);
         self.remark(&touches, &mut scope)?;

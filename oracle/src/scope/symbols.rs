@@ -5,9 +5,12 @@ use std::ops::Range;
 use anyhow::Result;
 use bstr::ByteSlice;
 use cdir_index::{Facts, LARGEST_FILE, extract};
-use cdir_policies::RepoPath;
+use cdir_policies::{Project, RepoPath};
 
-use super::{Inquiry, Touch};
+use super::Touch;
+use crate::case::Case;
+use crate::git::Git;
+use crate::store::Store;
 
 pub enum Trespass {
     /// The symbol, or the line, at which the file first differs.
@@ -16,9 +19,16 @@ pub enum Trespass {
     Unknown(String),
 }
 
-pub(super) fn trespass(inquiry: &Inquiry, path: &RepoPath, touch: &Touch) -> Result<Option<Trespass>> {
-    let root = inquiry.project.prefix();
-    let ids = inquiry.case.lock.budget.symbols.iter().filter_map(|id| id.rsplit_once('#'));
+pub(super) fn trespass(
+    store: &Store,
+    project: &Project,
+    case: &Case,
+    git: Option<&Git>,
+    path: &RepoPath,
+    touch: &Touch,
+) -> Result<Option<Trespass>> {
+    let root = project.prefix();
+    let ids = case.lock.budget.symbols.iter().filter_map(|id| id.rsplit_once('#'));
     let names: Vec<&str> = ids.filter(|(file, _)| root.resolve(file) == *path).map(|(_, name)| name).collect();
     if names.is_empty() || names.contains(&"*") {
         return Ok(None);
@@ -29,10 +39,9 @@ pub(super) fn trespass(inquiry: &Inquiry, path: &RepoPath, touch: &Touch) -> Res
     if touch.before.zip(touch.after).is_some_and(|(before, after)| before.mode != after.mode) {
         return Ok(Some(Trespass::At("its mode".into())));
     }
-    let stored =
-        |entry: Option<crate::snapshot::Entry>| entry.map_or(Ok(Vec::new()), |entry| inquiry.store.bytes(entry.hash));
+    let stored = |entry: Option<crate::snapshot::Entry>| entry.map_or(Ok(Vec::new()), |entry| store.bytes(entry.hash));
     let mut versions = vec![stored(touch.after)?];
-    if let Ok((git, _)) = &inquiry.present.git {
+    if let Some(git) = git {
         versions.extend(
             touch.in_git.iter().map(|change| change.version.and_then(|version| git.blob(&version)).unwrap_or_default()),
         );

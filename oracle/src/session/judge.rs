@@ -9,6 +9,7 @@ use serde_json::json;
 use super::{Session, sandbox_of};
 use crate::baseline::Baseline;
 use crate::case::Case;
+use crate::gate::Judged;
 use crate::hash::Hash;
 use crate::ladder::{self, Checks, Ladder, Setting, Side};
 use crate::life;
@@ -60,6 +61,7 @@ impl Session {
         progress("reading the work tree");
 
         let mut baseline = store.latest::<Baseline>(id)?;
+        let mut judged = None;
         let (scope, setting) = match &mut baseline {
             Some(baseline) => {
                 let present = left.map_or_else(|| baseline.survey(store, project), Ok)?;
@@ -79,7 +81,10 @@ impl Session {
                 };
                 let scope = inquiry.scope()?;
                 let command = runs_probes.then(|| case.lock.verify_command.as_deref().unwrap_or_default());
+                let watched = present.tree.watched.clone();
                 let setting = Setting::new(store, project, before, baseline, present, command)?;
+                let grounds = Judged::grounds(project, &watched, &scope, &setting)?;
+                judged = Some(Judged::new(store, project, baseline.id, &setting, grounds)?);
                 let in_git = scope.in_git.clone();
                 (scope, Setting { in_git, ..setting })
             }
@@ -122,6 +127,7 @@ impl Session {
                 store.update(attempt)?;
             }
             case.approval.verdict = Some(report.verdict);
+            case.approval.judged = judged.map(|judged| judged.ending_in(&report));
             store.update(&case.approval)?;
             store.log(id, "verdict", json!({ "verdict": report.verdict, "tree": digest, "waived": report.waived }))
         })?;

@@ -12,8 +12,9 @@ use crate::hash::Hash;
 use crate::snapshot::Snapshot;
 
 const OLD_CHECKPOINTS: &str = "id NOT IN (SELECT id FROM checkpoints ORDER BY id DESC LIMIT 20)";
-/// All but the two that cannot be worked out again. They name no stored content.
-const DROP_CACHES: &str = "DELETE FROM caches WHERE name NOT LIKE 'draft of %' AND name != 'edits to ignored files'";
+/// All but those that cannot be worked out again. They name no stored content.
+const DROP_CACHES: &str = "DELETE FROM caches WHERE name NOT LIKE 'draft of %' AND name NOT LIKE 'commit of %' \
+                           AND name != 'edits to ignored files'";
 
 impl Store {
     pub fn sweep(&self, dry_run: bool) -> Result<Told> {

@@ -1,0 +1,88 @@
+//! Whether a lock's last verdict still matches the tree. No check runs, and no verdict is recorded.
+
+use anyhow::Result;
+use cdir_policies::{LockId, Project, Status};
+use cdir_protocol::{Freshness, LockStatus};
+
+use super::{Judged, governing};
+use crate::attempt::is_lock_file;
+use crate::baseline::Baseline;
+use crate::case::{Approval, Case};
+use crate::ladder::{self, Setting, Side};
+use crate::scope::Inquiry;
+use crate::snapshot::Snapshot;
+use crate::store::{Row, Store};
+use crate::{life, some_of};
+
+/// Without an id: the governing lock, or else the last one that is not abandoned.
+pub fn status(store: &Store, project: &Project, id: Option<LockId>) -> Result<Option<LockStatus>> {
+    let governing = governing::lock(store, project)?.map(|(id, _)| id);
+    let approvals = store.latest_of_each_lock::<Approval>()?;
+    let last = approvals.iter().rfind(|approval| approval.status() != Status::Abandoned).map(|approval| approval.lock);
+    let Some(id) = id.or(governing).or(last) else { return Ok(None) };
+
+    let case = Case::load(store, project, id)?;
+    let (freshness, reasons) = freshness(store, project, &case)?;
+    let verdict = case.approval.verdict;
+    Ok(Some(LockStatus {
+        lock_id: id,
+        status: case.approval.status(),
+        governs: governing == Some(id),
+        verdict,
+        judged_at: verdict.and(case.approval.judged.as_ref()).map(|judged| judged.at.clone()),
+        freshness,
+        reasons,
+        utterance: case.lock.utterance,
+        budget_files: case.lock.budget.files,
+        deny: [case.lock.deny, case.policy.deny].concat(),
+    }))
+}
+
+fn freshness(store: &Store, project: &Project, case: &Case) -> Result<(Freshness, Vec<String>)> {
+    let because = |freshness, reason: String| Ok((freshness, vec![reason]));
+    if governing::is_busy(project)? {
+        return because(Freshness::Busy, "a run or a judgement is under way in this work tree".into());
+    }
+    if let Some(ending) = life::ending(store, project, case.id)? {
+        return because(Freshness::Closed, format!("{ending:#}"));
+    }
+    if let Err(edit) = case.ensure_unedited(project) {
+        return because(Freshness::Edited, format!("{edit:#}"));
+    }
+    let Some(baseline) = store.latest::<Baseline>(case.id)? else {
+        return because(Freshness::NoBaseline, "it has no baseline, so no change can be judged yet".into());
+    };
+    let judged = case.approval.verdict.and(case.approval.judged.as_ref());
+    let Some(judged) = judged.filter(|judged| judged.baseline == baseline.id) else {
+        return because(Freshness::Unjudged, "the work has not been judged".into());
+    };
+    match what_changed(store, project, case, &baseline, judged)? {
+        None => Ok((Freshness::Fresh, judged.problems.clone())),
+        Some(change) => because(Freshness::Stale, format!("changed since the verdict: {change}")),
+    }
+}
+
+fn what_changed(
+    store: &Store,
+    project: &Project,
+    case: &Case,
+    baseline: &Row<Baseline>,
+    judged: &Judged,
+) -> Result<Option<String>> {
+    let (present, then) = (baseline.survey(store, project)?, Snapshot::load(store, judged.files)?);
+    let mut files = then.differences(&present.tree.files);
+    files.retain(|path| !is_lock_file(project, path));
+    if !files.is_empty() {
+        return Ok(Some(some_of(files.iter().map(|path| path.relative_to(&project.prefix())))));
+    }
+
+    let (before, attempts) = (Side::of_baseline(store, project, baseline)?, life::attempts(store, case.id)?.1);
+    let inquiry =
+        Inquiry { store, project, case, baseline, before: &before.files, present: &present, attempts: &attempts };
+    let (scope, watched) = (inquiry.scope()?, present.tree.watched.clone());
+    let runs_probes = ladder::runs_probes(store, project, case, &before.files)?;
+    let command = runs_probes.then(|| case.lock.verify_command.as_deref().unwrap_or_default());
+    let setting = Setting::new(store, project, before, baseline, present, command)?;
+    let is_same = Judged::grounds(project, &watched, &scope, &setting)? == judged.grounds;
+    Ok((!is_same).then(|| "git's index, commits or settings, an ignored file, or an installed package".into()))
+}
