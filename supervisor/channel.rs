@@ -53,11 +53,25 @@ pub fn is_inside() -> bool {
     SCRATCH.is_some()
 }
 
+/// The run's own temp folder, whatever `TMPDIR` says.
+pub fn temp_folder() -> Option<PathBuf> {
+    SCRATCH.as_ref().map(|scratch| scratch.join("tmp"))
+}
+
+/// The project that is being run.
+pub fn project() -> Result<Project> {
+    Ok(notice(SCRATCH.as_ref().context("this is not inside `cdir run`")?)?.project)
+}
+
+fn notice(scratch: &Path) -> Result<Notice> {
+    let read = || anyhow::Ok(serde_json::from_slice(&fs::read(scratch.join(NOTICE))?)?);
+    read().context("cannot ask the oracle: the sandbox's temp folder was tampered with")
+}
+
 /// Shows progress until the answer comes. A refusal is an error.
 pub fn ask(project: &Project, question: &Question) -> Result<Reply> {
     let scratch = SCRATCH.as_ref().context("this is not inside `cdir run`")?;
-    let read = || anyhow::Ok(serde_json::from_slice::<Notice>(&fs::read(scratch.join(NOTICE))?)?);
-    let notice = read().context("cannot ask the oracle: the sandbox's temp folder was tampered with")?;
+    let notice = notice(scratch)?;
     if let Some(why) = notice.unavailable {
         bail!("this run has no channel to the oracle: {why}. The work is still judged when it ends");
     }

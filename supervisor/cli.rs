@@ -62,6 +62,10 @@ pub enum Command {
     /// Say what a lock allows, and whether its last verdict still matches the work tree
     #[command(after_help = "Example:\n  cdir status --json")]
     Status(crate::status::StatusArgs),
+    /// Answer an agent's or git's hook; on its own, say whether the edit described on stdin may go ahead
+    #[command(after_help = r#"Example:
+  echo '{"tool_name":"Edit","tool_input":{"file_path":"src/a.rs"}}' | cdir hook"#)]
+    Hook(crate::hook::HookArgs),
     /// Run a command in the sandbox, with no lock and no verdict; it exits as the command does
     #[command(after_help = "Example:\n  cdir sandbox -- cargo test")]
     Sandbox(SandboxArgs),

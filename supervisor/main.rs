@@ -8,6 +8,7 @@ mod doctor;
 mod explain;
 mod gc;
 mod grants;
+mod hook;
 mod init;
 mod lock;
 mod log;
@@ -60,6 +61,7 @@ fn dispatch(cli: Cli) -> anyhow::Result<ExitCode> {
         Command::Run(args) => run::run(&project()?, &args),
         Command::Verify(args) => run::verify(&project()?, &args),
         Command::Report(args) => run::report(&project()?, &args),
+        Command::Hook(args) => hook::main(cli.root.as_deref(), &args),
         Command::Status(args) => status::main(&project()?, &args),
         Command::Lock(command) => lock::main(&project()?, command),
         Command::Log(args) => log::main(&project()?, &args),

@@ -9,6 +9,7 @@ mod demo;
 mod drafting;
 mod explain;
 mod gc;
+mod hooks;
 mod hosts;
 mod index;
 mod init;
