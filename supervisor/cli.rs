@@ -47,6 +47,8 @@ pub enum Command {
         #[arg(long)]
         force: bool,
     },
+    #[command(flatten)]
+    Install(crate::install::InstallCommand),
     /// Write, inspect and approve locks
     #[command(subcommand, after_help = "Example:\n  cdir lock new \"fix the rounding\" --budget-files src --activate")]
     Lock(LockCommand),

@@ -10,6 +10,7 @@ mod gc;
 mod grants;
 mod hook;
 mod init;
+mod install;
 mod lock;
 mod log;
 mod network;
@@ -67,6 +68,7 @@ fn dispatch(cli: Cli) -> anyhow::Result<ExitCode> {
         Command::Log(args) => log::main(&project()?, &args),
         Command::Explain { code } => explain::main(code),
         Command::Init { force } => init::main(&project()?, force),
+        Command::Install(command) => install::main(cli.root.as_deref(), command),
         Command::Checks(args) => checks::main(&project()?, &args),
         Command::Undo(command) => undo::main(project().map_err(Into::into), command),
         Command::Demo => demo::main(),

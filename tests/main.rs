@@ -13,6 +13,8 @@ mod hooks;
 mod hosts;
 mod index;
 mod init;
+mod install;
+mod install_agents;
 mod integrity;
 mod ladder;
 mod lifecycle;

@@ -10,15 +10,25 @@ use crate::Project;
 
 /// From the system's, the user's and the repository's config, with their includes. What cannot be read is not set.
 pub fn git_setting(project: &Project, key: &str) -> Option<String> {
+    setting(Some(project), key)
+}
+
+/// The same, outside any repository.
+pub fn user_git_setting(key: &str) -> Option<String> {
+    setting(None, key)
+}
+
+fn setting(project: Option<&Project>, key: &str) -> Option<String> {
     let system =
         env::var_os("GIT_CONFIG_NOSYSTEM").is_none().then(|| (Source::System, PathBuf::from("/etc/gitconfig")));
     let users = [Source::Git, Source::User]
         .map(|source| Some((source, source.storage_location(&mut |name| env::var_os(name))?)));
-    let files = [system].into_iter().chain(users).flatten().chain([(Source::Local, project.common_dir.join("config"))]);
+    let local = project.map(|project| (Source::Local, project.common_dir.join("config")));
+    let files = [system].into_iter().chain(users).chain([local]).flatten();
     let home = env::home_dir();
     let includes = includes::Options::follow(
         gix_config::path::interpolate::Context { home_dir: home.as_deref(), ..Default::default() },
-        includes::conditional::Context { git_dir: Some(&project.git_dir), branch_name: None },
+        includes::conditional::Context { git_dir: project.map(|project| project.git_dir.as_path()), branch_name: None },
     );
     let files = files.filter(|(_, path)| path.is_file()).map(|(source, path)| Metadata::from(source).at(path));
     let config = File::from_paths_metadata(files, init::Options { includes, ..Default::default() }).ok()??;

@@ -7,6 +7,7 @@ mod glob;
 mod harness;
 mod ignored;
 pub mod init;
+pub mod install;
 mod ladder;
 pub mod lock;
 mod lock_id;
@@ -21,7 +22,7 @@ pub mod yaml;
 
 pub use checks::{Check, Checks};
 pub use code::Code;
-pub use git_config::git_setting;
+pub use git_config::{git_setting, user_git_setting};
 pub use glob::{Glob, GlobError, GlobSet};
 pub use harness::HARNESS;
 pub use ignored::IGNORED;

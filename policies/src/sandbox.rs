@@ -21,7 +21,7 @@ mod variables;
 use std::path::PathBuf;
 
 pub use agent_config::ConfigWatch;
-pub use agents::{Agent, AgentError};
+pub use agents::{Agent, AgentError, find_program};
 pub use cache::lasting_cache;
 pub use frozen::frozen;
 pub use git::signs_commits;
@@ -29,6 +29,7 @@ pub use granted::{in_tree, is_credential_store, real};
 pub use hosts::{AddressClass, Endpoint, Host, HostPattern, split_port};
 pub use layers::{Layers, SettingError, Source, UserConfig};
 pub use network::{NetworkPolicy, Permit, Refusal};
+pub use places::locate;
 pub use redact::{redact, redact_command};
 pub use settings::{NetworkMode, Settings, parse_duration, parse_port, parse_variable_name};
 pub use variables::leave_offline_mode;

@@ -174,7 +174,7 @@ fn unusable(path: &Path) -> impl FnOnce(io::Error) -> AgentError {
     move |error| AgentError::Unusable(path.into(), error)
 }
 
-fn find_program(command: &OsStr) -> Option<PathBuf> {
+pub fn find_program(command: &OsStr) -> Option<PathBuf> {
     if command.as_encoded_bytes().contains(&b'/') {
         return std::path::absolute(command).ok();
     }

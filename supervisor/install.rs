@@ -1,0 +1,230 @@
+//! `cdir install` and `cdir uninstall`: connects agents to cdir through their own config files.
+
+mod edit;
+mod entry;
+mod file;
+mod json;
+mod place;
+mod pre_commit;
+mod toml;
+
+use std::path::Path;
+use std::process::ExitCode;
+
+use anyhow::{Context, Result, bail};
+use cdir_policies::Project;
+use cdir_policies::install::{AGENTS, ConfigFile, Setup};
+use cdir_policies::sandbox::find_program;
+use clap::{Args, Subcommand};
+use serde_json::json;
+
+use self::edit::Direction;
+use self::place::{Place, Scope};
+use crate::render::{self, print, text};
+
+#[derive(Debug, Subcommand)]
+pub enum InstallCommand {
+    /// Give coding agents cdir's MCP server, hooks and skill
+    #[command(after_help = "Example:\n  cdir install claude-code git")]
+    Install {
+        /// claude-code, codex, cursor, gemini, opencode or git [default: the agents that are found, without git]
+        #[arg(value_name = "AGENT", value_delimiter = ',')]
+        agents: Vec<String>,
+        #[command(flatten)]
+        scope: ScopeFlags,
+        /// Write nothing; print the named agents' files, or the MCP entry for any other agent
+        #[arg(long)]
+        print_config: bool,
+    },
+    /// Take out what `cdir install` wrote, and nothing else
+    #[command(after_help = "Example:\n  cdir uninstall codex --user")]
+    Uninstall {
+        /// claude-code, codex, cursor, gemini, opencode or git [default: all]
+        #[arg(value_name = "AGENT", value_delimiter = ',')]
+        agents: Vec<String>,
+        #[command(flatten)]
+        scope: ScopeFlags,
+    },
+}
+
+#[derive(Debug, Args)]
+pub struct ScopeFlags {
+    /// Use your own config, which holds for every project, instead of this project's
+    #[arg(long)]
+    user: bool,
+}
+
+impl ScopeFlags {
+    fn scope(&self, root: Option<&Path>) -> Result<Scope> {
+        if self.user {
+            return Ok(Scope::User);
+        }
+        Ok(Scope::Project(Project::find(root).context("without --user, this needs a project")?))
+    }
+}
+
+type Agent = (&'static String, &'static Setup);
+
+pub fn main(root: Option<&Path>, command: InstallCommand) -> Result<ExitCode> {
+    let failures = match command {
+        InstallCommand::Install { agents, scope, print_config: true } => print_config(&agents, scope.user).map(|()| 0),
+        InstallCommand::Install { agents, scope, .. } => install(&named(&agents)?, &scope.scope(root)?),
+        InstallCommand::Uninstall { agents, scope } => uninstall(&named(&agents)?, &scope.scope(root)?),
+    }?;
+    if failures > 0 {
+        bail!("{failures} file(s) were left untouched; put right what is named above, and run this again");
+    }
+    Ok(ExitCode::SUCCESS)
+}
+
+fn lookup(word: &str) -> Option<Agent> {
+    let word = word.trim().to_lowercase();
+    AGENTS.iter().find(|(name, setup)| **name == word || setup.aliases.contains(&word))
+}
+
+fn choices() -> String {
+    let names: Vec<_> = AGENTS.keys().map(String::as_str).collect();
+    format!("name one of {}, or use `cdir install --print-config` for any other", names.join(", "))
+}
+
+fn named(words: &[String]) -> Result<Vec<Agent>> {
+    let known = |word: &String| lookup(word).with_context(|| format!("unknown agent {word:?}; {}", choices()));
+    let mut agents = words.iter().map(known).collect::<Result<Vec<_>>>()?;
+    agents.sort_by_key(|(name, _)| *name);
+    agents.dedup_by_key(|(name, _)| *name);
+    Ok(agents)
+}
+
+/// Returns how many files could not be changed, as [`uninstall`] does.
+fn install(named: &[Agent], scope: &Scope) -> Result<usize> {
+    let is_found = |(_, setup): &Agent| {
+        setup.commands.iter().any(|command| find_program(command.as_ref()).is_some())
+            || setup.signs.iter().any(|sign| scope.has(sign))
+    };
+    let agents = if named.is_empty() { AGENTS.iter().filter(is_found).collect() } else { named.to_vec() };
+    if agents.is_empty() {
+        bail!("no agent was found here; {}", choices());
+    }
+    let (mut failures, mut to_commit) = (0, false);
+    for (name, setup) in agents {
+        print(&format!("{name}\n"))?;
+        let earlier = failures;
+        for config in &setup.files {
+            match scope.places(config).and_then(|places| add(config, &places, scope)) {
+                Ok((place, done)) => {
+                    to_commit |= done.is_some() && scope.is_in_work_tree(&place);
+                    print(&format!("  {} {}\n", done.unwrap_or("unchanged"), text(&place.name)))?;
+                }
+                Err(error) => failures += complain(&error),
+            }
+        }
+        if failures == earlier {
+            let project = setup.next.project.iter().filter(|_| matches!(scope, Scope::Project(_)));
+            let steps: Vec<_> = [&setup.next.always].into_iter().chain(project).map(String::as_str).collect();
+            print(&format!("  Next: {}\n", steps.join(" ")))?;
+        }
+    }
+    if to_commit {
+        print(COMMIT_FIRST)?;
+    }
+    if find_program("cdir".as_ref()).is_none() {
+        render::warn("cdir is not on the PATH, where the agents will look for it; add its folder");
+    }
+    Ok(failures)
+}
+
+const COMMIT_FIRST: &str = "Agents' config is protected: a lock fails if it changes. Commit these files before a \
+                            lock's baseline is taken.\nA lock that has one needs `cdir lock rebase ID --accept-current`.\n";
+
+fn add(config: &ConfigFile, places: &[Place], scope: &Scope) -> Result<(Place, Option<&'static str>)> {
+    let existing = places.iter().find(|place| place.path.symlink_metadata().is_ok());
+    let place = existing.or(places.first()).context("there is no place for the file")?;
+    Ok((place.clone(), change(config, place, scope, Direction::In)?))
+}
+
+fn uninstall(named: &[Agent], scope: &Scope) -> Result<usize> {
+    let (agents, others): (Vec<Agent>, Vec<Agent>) =
+        AGENTS.iter().partition(|(name, _)| named.is_empty() || named.iter().any(|(other, _)| other == name));
+    // Several agents read one skill, which goes with the last of them.
+    let staying = others.iter().filter(|(_, setup)| is_installed(setup, scope)).flat_map(|(_, setup)| &setup.files);
+    let in_use: Vec<_> = staying.flat_map(|config| scope.places(config).unwrap_or_default()).collect();
+    let (mut failures, mut changes, mut to_commit) = (0, 0, false);
+    for config in agents.iter().flat_map(|(_, setup)| &setup.files) {
+        let places = scope.places(config).unwrap_or_else(|error| {
+            // Nothing was installed where nothing may be written, so only a user who named the agent needs to hear.
+            if !named.is_empty() {
+                failures += complain(&error);
+            }
+            Vec::new()
+        });
+        for place in places.iter().filter(|place| !in_use.contains(place) && place.path.exists()) {
+            match change(config, place, scope, Direction::Out) {
+                Ok(None) => {}
+                Ok(Some(done)) => {
+                    changes += 1;
+                    to_commit |= scope.is_in_work_tree(place);
+                    print(&format!("{done} {}\n", text(&place.name)))?;
+                }
+                Err(error) => failures += complain(&error),
+            }
+        }
+    }
+    if to_commit {
+        print(COMMIT_FIRST)?;
+    } else if changes + failures == 0 {
+        let hint = if matches!(scope, Scope::User) { "" } else { " in this project; --user looks in your own config" };
+        print(&format!("nothing to remove{hint}\n"))?;
+    }
+    Ok(failures)
+}
+
+fn is_installed(setup: &Setup, scope: &Scope) -> bool {
+    let holds_ours = |config, place: &Place| -> Result<bool> {
+        let before = file::read(&scope.resolve(place)?)?;
+        Ok(edit::apply(config, place, before.as_deref(), Direction::Out)? != before)
+    };
+    setup.files.iter().filter(|config| config.whole.is_none()).any(|config| {
+        scope.places(config).unwrap_or_default().iter().any(|place| holds_ours(config, place).unwrap_or(true))
+    })
+}
+
+/// Edits one file, and says what became of it.
+fn change(config: &ConfigFile, place: &Place, scope: &Scope, direction: Direction) -> Result<Option<&'static str>> {
+    let attempt = || -> Result<_> {
+        let real = scope.resolve(place)?;
+        let before = file::read(&real)?;
+        let after = edit::apply(config, place, before.as_deref(), direction)?;
+        if after == before {
+            return Ok(None);
+        }
+        if config.pre_commit && direction == Direction::In {
+            pre_commit::check_enabled(&real)?;
+        }
+        match after {
+            Some(after) => file::write(&real, &after, place.new_mode)?,
+            // The link is the user's, and must keep leading somewhere.
+            None if place.path.is_symlink() => file::write(&real, edit::blank(config, place), place.new_mode)?,
+            None => return file::remove(&place.path, &place.base).map(|()| Some("removed")),
+        }
+        Ok(Some(if before.is_some() { "updated" } else { "created" }))
+    };
+    attempt().with_context(|| place.name.clone())
+}
+
+fn complain(error: &anyhow::Error) -> usize {
+    render::error(&format!("{error:#}"));
+    1
+}
+
+fn print_config(words: &[String], user: bool) -> Result<()> {
+    let agents: Vec<_> = words.iter().filter_map(|word| lookup(word)).collect();
+    if agents.len() < words.len().max(1) {
+        print(&render::json(json!({ "mcpServers": { entry::NAME: { "command": "cdir", "args": ["mcp"] } } })))?;
+    }
+    for config in agents.iter().flat_map(|(_, setup)| &setup.files) {
+        let place = Place::example(config, user);
+        let content = edit::apply(config, &place, None, Direction::In)?.unwrap_or_default();
+        print(&format!("==> {} <==\n{content}\n", text(&place.name)))?;
+    }
+    Ok(())
+}
