@@ -41,3 +41,23 @@ fn codex_lists_the_server_and_the_skill() {
 fn claude_code_lists_the_server() {
     in_both_scopes("claude", |_| {}, "claude mcp list", |listed| _ = listed.says("cdir: cdir mcp"));
 }
+
+#[test]
+fn opencodes_plugin_asks_the_hook_about_edits_and_passes_on_a_refusal() {
+    if !need("tsc") || !need("node") {
+        return;
+    }
+    let scene = Scene::new();
+    scene.cdir(&["install", "opencode"]).exits(0);
+    scene.write("bin/cdir", "#!/bin/sh\nif tee -a asked | grep -q secret; then echo \"no, says $1\" >&2; exit 2; fi\n");
+    let calls = r#"
+        const before = (await (await import("./cdir.mjs")).Cdir({ directory: process.cwd() }))["tool.execute.before"]
+        const calls = [["read", { filePath: "secret" }], ["edit", { filePath: "a" }], ["write", { filePath: "secret" }],
+            ["apply_patch", { patchText: "*** Delete File: secret" }]]
+        for (const [tool, args] of calls)
+            console.log(await before({ tool, sessionID: "s" }, { args }).then(() => "yes", (error) => error.message))"#;
+    scene.write("calls.mjs", calls);
+    scene.sh("chmod +x bin/cdir; cp .opencode/plugins/cdir.ts cdir.mts; tsc --noCheck --target es2022 cdir.mts");
+    assert_eq!(scene.sh("PATH=$PWD/bin:$PATH node calls.mjs").stdout, "yes\nyes\nno, says hook\nno, says hook\n");
+    assert!(scene.read("asked").contains(r#""tool_name":"Edit","tool_input":{"file_path":"a"}"#));
+}

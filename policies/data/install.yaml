@@ -45,7 +45,7 @@ codex:
         entry:
           command: cdir
           args: [mcp]
-          env_vars: [CDIR_CHANNEL, CDIR_SANDBOX, CDIR_STATE_DIR, XDG_CONFIG_HOME, XDG_STATE_HOME]
+          env_vars: [CDIR_SANDBOX, CDIR_STATE_DIR, XDG_CONFIG_HOME, XDG_STATE_HOME]
           tool_timeout_sec: 1800
     - project: [.codex/hooks.json]
       user: [$CODEX_HOME/hooks.json]
