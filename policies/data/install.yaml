@@ -50,7 +50,8 @@ codex:
     - project: [.codex/hooks.json]
       user: [$CODEX_HOME/hooks.json]
       hooks:
-        PreToolUse: { matcher: apply_patch|Edit|Write, hooks: [*edit] }
+        # A patch may also come as a shell command.
+        PreToolUse: { matcher: apply_patch|Edit|Write|Bash, hooks: [*edit] }
         Stop: *stop
     - { project: &shared [.agents/skills/cdir/SKILL.md], user: [$CODEX_HOME/skills/cdir/SKILL.md], whole: skill }
   next:
