@@ -112,9 +112,9 @@ fn approve_edit_and_stop_end_in_a_real_verdict_and_a_commit_frees_the_tree() {
     scene.verify().verified().changed(&["src/a.txt"]);
     assert_eq!(stop(&scene).exits(0).stdout, "");
 
-    scene.sh("echo unjudged > src/b.txt; git add -A; git commit -qm more");
+    scene.sh("echo unjudged > src/b.txt; git add -A; git commit -qm more; git commit -qm none --allow-empty");
     stop(&scene).exits(2).says("changed since the verdict: src/b.txt");
-    scene.sh("git reset -q HEAD~; rm src/b.txt; git add -A; git commit -qm work");
+    scene.sh("git reset -q HEAD~2; rm src/b.txt; git add -A; git commit -qm work");
     assert_eq!(status(&scene)["verified"], true);
     edit(&scene, "other.txt").exits(0).says("no active Vibe Check");
     scene.sh("echo later >> other.txt; git add -A; \"$CDIR\" hook pre-commit");

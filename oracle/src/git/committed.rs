@@ -47,8 +47,10 @@ impl Git {
             next = parents.first().copied();
             if holds_the_work(tree)? {
                 let parent = next.filter(|id| self.has(&id.to_string()));
-                let mut brought = self.tree_differences(self.tree_of(parent)?, Some(tree))?.into_iter();
-                if brought.try_fold(true, |all, (path, version)| {
+                let brought = self.tree_differences(self.tree_of(parent)?, Some(tree))?;
+                // A later commit inherits the work, and says nothing of what came with it.
+                let brings_work = brought.iter().any(|(path, _)| work.contains(path));
+                if brought.into_iter().try_fold(brings_work, |all, (path, version)| {
                     anyhow::Ok(all && (!counts(&path) || is_verified(&path, version)?))
                 })? {
                     return Ok(true);
