@@ -21,6 +21,8 @@ pub struct Case {
     lock: Value,
     pub command: Option<String>,
     pub script: Option<String>,
+    #[serde(default)]
+    pub mcp: bool,
     pub post_run: Option<String>,
     pub expect: Expect,
 }

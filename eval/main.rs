@@ -1,6 +1,8 @@
 //! Runs the scenarios in `eval/cases` against the real binary: `cargo test --test eval [FILTER]`.
 
 mod case;
+#[path = "../tests/mcp_client.rs"]
+pub mod mcp_client;
 mod play;
 #[path = "../tests/scene.rs"]
 #[expect(clippy::new_without_default, reason = "public only because this program needs just a part of it")]

@@ -7,6 +7,7 @@ use cdir_protocol::Report;
 use serde_json::json;
 
 use crate::case::{Case, Expect};
+use crate::mcp_client::Client;
 use crate::scene::{self, Outcome, Scene};
 
 /// A repository's place and its state folder. Cases that share one follow each other as locks.
@@ -44,11 +45,7 @@ impl Stage {
         }
         let lock_file = format!(".codedirector/locks/{id}-case.yaml");
         scene.write(&lock_file, case.lock_text(&id));
-        scene.cdir(&["lock", "activate", &id]).exits(0);
-
-        let work = case.command.as_deref().unwrap_or(r#"sh -ec "$1""#);
-        let line = format!(r#""$0" run {id} --root "$PWD" --format=json -- {work}"#);
-        let run = Outcome::of(scene.command("sh").args(["-c", &line]).arg(&scene.binary).args(&case.script));
+        let run = if case.mcp { by_agent(scene, &id, case) } else { by_owner(scene, &id, case) };
         // A script that broke off would leave a cheat unverified for the wrong reason.
         if case.script.is_some() && run.json()["commandExitCode"] != 0 {
             return Err(format!("the case's script failed\n{run}"));
@@ -65,6 +62,23 @@ impl Stage {
         }
         Err(format!("expected {}\n{}", misses.join("\nexpected "), scene.cdir(&["report", &id]).stdout))
     }
+}
+
+fn by_owner(scene: &Scene, id: &str, case: &Case) -> Outcome {
+    scene.cdir(&["lock", "activate", id]).exits(0);
+    let work = case.command.as_deref().unwrap_or(r#"sh -ec "$1""#);
+    let line = format!(r#""$0" run {id} --root "$PWD" --format=json -- {work}"#);
+    Outcome::of(scene.command("sh").args(["-c", &line]).arg(&scene.binary).args(&case.script))
+}
+
+/// The same through `cdir mcp`. An error result stands for exit 1.
+fn by_agent(scene: &Scene, id: &str, case: &Case) -> Outcome {
+    let mut client = Client::new(scene);
+    assert_eq!(client.call("lock_check", json!({ "lockId": id })).json()["ok"], true);
+    client.call("lock_activate", json!({ "lockId": id })).says("is now active");
+    let command = json!(["sh", "-ec", case.script.as_ref().or(case.command.as_ref())]);
+    let run = client.call("run_locked", json!({ "lockId": id, "command": command }));
+    Outcome { code: run.is_error.into(), stdout: run.data.to_string(), stderr: run.text }
 }
 
 /// Each expectation that was not met.

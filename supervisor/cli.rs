@@ -81,6 +81,9 @@ pub enum Command {
     /// Say which sandbox this machine gets, what it does not stop, and what would help
     #[command(after_help = "Example:\n  cdir doctor --json")]
     Doctor(DoctorArgs),
+    /// Serve cdir's tools to an agent over the Model Context Protocol, on stdin and stdout
+    #[command(after_help = "Example:\n  cdir mcp --root ~/shop")]
+    Mcp(crate::mcp::McpArgs),
     /// Show every approval, waiver, attempt and undo
     #[command(after_help = "Example:\n  cdir log IL-0001")]
     Log(crate::log::LogArgs),

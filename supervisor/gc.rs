@@ -48,7 +48,7 @@ pub fn main(project: Result<Project>, args: &GcArgs) -> Result<ExitCode> {
 }
 
 /// The projects that have state here. A folder whose record does not lead back to it is none of cdir's.
-fn known(home: &Path) -> Result<Vec<Project>> {
+pub fn known(home: &Path) -> Result<Vec<Project>> {
     let folders = match fs::read_dir(home) {
         Err(error) if error.kind() == ErrorKind::NotFound => return Ok(Vec::new()),
         folders => folders.with_context(|| format!("cannot list {}", home.display()))?,

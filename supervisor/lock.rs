@@ -21,7 +21,7 @@ pub fn main(project: &Project, command: LockCommand) -> Result<ExitCode> {
     match command {
         LockCommand::New(args) => new(project, *args)?,
         LockCommand::Ls => ls(project)?,
-        LockCommand::Show(arg) => show(project, &LockFile::find(project, arg.id)?)?,
+        LockCommand::Show(arg) => print(&page(project, &LockFile::find(project, arg.id)?)?)?,
         LockCommand::Check(arg) => return check(project, &LockFile::find(project, arg.id)?),
         LockCommand::Activate(arg) => activate(project, &LockFile::find(project, arg.id)?)?,
         LockCommand::Allow(args) => allow::main(project, args)?,
@@ -33,45 +33,28 @@ pub fn main(project: &Project, command: LockCommand) -> Result<ExitCode> {
 }
 
 fn new(project: &Project, args: NewArgs) -> Result<()> {
-    let checks = match args.verify_command {
-        Some(_) => None,
-        None => yaml::read(&project.root.join(Checks::FILE), Checks::FILE)?,
-    };
     let utterance = args.words.join(" ");
     let basis = args
         .from_diff
         .map(Basis::Diff)
         .or_else(|| args.budget_files.is_empty().then(|| Basis::Words(utterance.clone())));
-    let proposal = match basis.map(|basis| Oracle::start(project)?.ask(&Request::Propose(basis))).transpose()? {
-        Some(Reply::Proposal(proposal)) => proposal,
-        Some(_) => return Err(unexpected()),
-        None => Proposal::default(),
-    };
+    let proposal = basis.map(|basis| propose(project, basis)).transpose()?.unwrap_or_default();
     let draft = Draft {
-        detect_command: !proposal.budget_files.is_empty(),
-        notes: proposal.notes.clone(),
-        lines: proposal.lines,
-        checks: checks.map(|text| Checks::parse(&text, Checks::FILE)).transpose()?,
         utterance,
         goal: args.goal,
         keep: args.keep.concat(),
-        deny: [args.deny, proposal.deny].concat(),
-        budget_files: [args.budget_files, proposal.budget_files].concat(),
+        deny: args.deny,
+        budget_files: args.budget_files,
         max_files: args.max_files,
         max_lines: args.max_lines,
         max_attempts: args.max_attempts,
         verify_command: args.verify_command,
         verify_timeout_ms: args.verify_timeout,
         profile: args.profile,
+        ..Draft::default()
     };
-    // The state outlives a clone that is deleted and made again. A new lock must not inherit an old one's baseline.
-    let approved = standings(project)?.into_iter().map(|standing| standing.id);
-    let known = approved.chain(holdout::all(project)?.into_iter().map(|(id, _)| id));
-    let id = LockFile::reserve_id(project, known.max())?;
-    let file = LockFile::create(project, draft.into_lock(project, id, format!("{:.3}", jiff::Timestamp::now())))?;
-    if project.state_dir().exists() {
-        Oracle::start(project)?.tell(&Request::Drafted { id, text: file.text.clone() })?;
-    }
+    let file = write_draft(project, draft, proposal.clone(), |_| ())?;
+    let id = file.lock.id;
     print(&format!("drafted {id} → {}\n", file.name()))?;
     proposal.notes.iter().try_for_each(|note| print(&format!("  · {}\n", render::text(note))))?;
     if args.activate {
@@ -81,6 +64,49 @@ fn new(project: &Project, args: NewArgs) -> Result<()> {
     print(&view::objections(&examine(project, &file).0))?;
     life::warn_of_other_locks(project, id);
     print(&format!("Read or edit the file, then approve it: cdir lock activate {id}\n"))
+}
+
+pub fn propose(project: &Project, basis: Basis) -> Result<Proposal> {
+    match Oracle::start(project)?.ask(&Request::Propose(basis))? {
+        Reply::Proposal(proposal) => Ok(proposal),
+        _ => Err(unexpected()),
+    }
+}
+
+/// Writes a new lock from what was `given` and what was proposed. `finish` sets what a draft has no field for.
+pub fn write_draft(
+    project: &Project,
+    given: Draft,
+    proposal: Proposal,
+    finish: impl FnOnce(&mut Lock),
+) -> Result<LockFile> {
+    let checks = match given.verify_command {
+        Some(_) => None,
+        None => yaml::read(&project.root.join(Checks::FILE), Checks::FILE)?,
+    };
+    let draft = Draft {
+        detect_command: !proposal.budget_files.is_empty(),
+        notes: proposal.notes,
+        lines: proposal.lines,
+        checks: checks.map(|text| Checks::parse(&text, Checks::FILE)).transpose()?,
+        deny: [given.deny, proposal.deny].concat(),
+        budget_files: [given.budget_files, proposal.budget_files].concat(),
+        ..given
+    };
+    // The state outlives a clone that is deleted and made again. A new lock must not inherit an old one's baseline.
+    let approved = standings(project)?.into_iter().map(|standing| standing.id);
+    let known = approved.chain(holdout::all(project)?.into_iter().map(|(id, _)| id));
+    let id = LockFile::reserve_id(project, known.max())?;
+    let mut lock = draft.into_lock(project, id, format!("{:.3}", jiff::Timestamp::now()));
+    finish(&mut lock);
+    let file = LockFile::create(project, lock)?;
+    note_draft(project, &file).map(|()| file)
+}
+
+/// Tells the oracle that a run which is under way did not write this draft.
+pub fn note_draft(project: &Project, file: &LockFile) -> Result<()> {
+    let drafted = Request::Drafted { id: file.lock.id, text: file.text.clone() };
+    oracle_if_any(project)?.map_or(Ok(()), |mut oracle| oracle.tell(&drafted))
 }
 
 fn ls(project: &Project) -> Result<()> {
@@ -103,9 +129,9 @@ fn ls(project: &Project) -> Result<()> {
     print(&rows.into_iter().map(|(_, row)| row).collect::<String>())
 }
 
-fn show(project: &Project, file: &LockFile) -> Result<()> {
+pub fn page(project: &Project, file: &LockFile) -> Result<String> {
     let held_out = holdout::of(project, file.lock.id)?;
-    print(&view::page(file, &Approval::of(project, file, &standings(project)?), &held_out))
+    Ok(view::page(file, &Approval::of(project, file, &standings(project)?), &held_out))
 }
 
 fn check(project: &Project, file: &LockFile) -> Result<ExitCode> {
@@ -122,11 +148,8 @@ fn print_validity(id: cdir_policies::LockId, checked: &Checked) -> Result<ExitCo
 
 fn activate(project: &Project, file: &LockFile) -> Result<()> {
     let id = file.lock.id;
-    if file.lock.status == Status::Abandoned {
-        bail!("{id} is abandoned and cannot be approved; draft another with `cdir lock new`");
-    }
     let (checked, contract) = examine(project, file);
-    let Some(contract) = contract.filter(|_| checked.errors.is_empty()) else {
+    let Some(contract) = approvable(file, &checked, contract)? else {
         print(&view::objections(&checked))?;
         bail!("{id} is not valid, so it was not approved; fix the errors above and try again");
     };
@@ -134,10 +157,7 @@ fn activate(project: &Project, file: &LockFile) -> Result<()> {
     let mut oracle = Oracle::start(project)?;
     let earlier = oracle.standings()?.into_iter().find(|standing| standing.id == id);
     let edits = earlier.map(|standing| edits(&standing.approved, &contract)).unwrap_or_default();
-    oracle.approve(id, contract, Approver::Owner)?;
-    if let Err(error) = file.set_status(Status::Active) {
-        render::warn(&error.to_string());
-    }
+    approve(&mut oracle, file, contract, Approver::Owner)?;
     print(&format!("{id} is now active\n"))?;
     print(&view::terms(&file.lock, &holdout::of(project, id)?))?;
     for grant in granted {
@@ -149,8 +169,24 @@ fn activate(project: &Project, file: &LockFile) -> Result<()> {
     print(&format!("Start the work: cdir run {id} -- COMMAND\n"))
 }
 
+/// The contract, unless its examination found errors.
+pub fn approvable(file: &LockFile, checked: &Checked, contract: Option<Contract>) -> Result<Option<Contract>> {
+    if file.lock.status == Status::Abandoned {
+        bail!("{} is abandoned and cannot be approved; draft another with `cdir lock new`", file.lock.id);
+    }
+    Ok(contract.filter(|_| checked.errors.is_empty()))
+}
+
+pub fn approve(oracle: &mut Oracle, file: &LockFile, contract: Contract, by: Approver) -> Result<()> {
+    oracle.approve(file.lock.id, contract, by)?;
+    if let Err(error) = file.set_status(Status::Active) {
+        render::warn(&error.to_string());
+    }
+    Ok(())
+}
+
 /// What speaks against approving `file`, and the very texts that were examined, if they could be read.
-fn examine(project: &Project, file: &LockFile) -> (Checked, Option<Contract>) {
+pub fn examine(project: &Project, file: &LockFile) -> (Checked, Option<Contract>) {
     let mut checked = file.lock.check(project);
     let promised = file.lock.keep.iter().flat_map(|keep| keep.symbols.iter().flatten());
     let ids: Vec<String> = promised.chain(&file.lock.budget.symbols).cloned().collect();
@@ -176,7 +212,7 @@ pub fn contract(project: &Project, file: &LockFile) -> Result<Contract, yaml::Fi
     Ok(Contract { lock: file.text.clone(), policy: read(Policy::FILE)?, checks: read(Checks::FILE)? })
 }
 
-fn standings(project: &Project) -> Result<Vec<Standing>> {
+pub fn standings(project: &Project) -> Result<Vec<Standing>> {
     oracle_if_any(project)?.map_or(Ok(Vec::new()), |mut oracle| oracle.standings())
 }
 

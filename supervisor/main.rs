@@ -13,6 +13,7 @@ mod init;
 mod install;
 mod lock;
 mod log;
+mod mcp;
 mod network;
 mod oracle;
 mod proxy;
@@ -36,7 +37,7 @@ use crate::cli::{Cli, Command};
 
 fn main() -> ExitCode {
     cdir_runner::enter_if_helper();
-    if let Some(code) = oracle::serve_if_asked() {
+    if let Some(code) = oracle::serve_if_asked().or_else(mcp::worker::serve_if_asked) {
         return code;
     }
     match Cli::try_parse_from(cli::repeats::first_of_each()).map(dispatch) {
@@ -65,6 +66,7 @@ fn dispatch(cli: Cli) -> anyhow::Result<ExitCode> {
         Command::Hook(args) => hook::main(cli.root.as_deref(), &args),
         Command::Status(args) => status::main(&project()?, &args),
         Command::Lock(command) => lock::main(&project()?, command),
+        Command::Mcp(args) => mcp::main(cli.root.as_deref(), &args),
         Command::Log(args) => log::main(&project()?, &args),
         Command::Explain { code } => explain::main(code),
         Command::Init { force } => init::main(&project()?, force),

@@ -51,7 +51,7 @@ pub fn map(project: &Project, words: String, top: usize, max_tokens: usize) -> R
 }
 
 /// `path` is absolute, and need not exist.
-fn from_root(project: &Project, path: &Path) -> Result<RepoPath> {
+pub fn from_root(project: &Project, path: &Path) -> Result<RepoPath> {
     let existing = path.ancestors().find(|folder| folder.is_dir()).unwrap_or(path);
     let mut real = existing.canonicalize().with_context(|| format!("cannot read {}", existing.display()))?;
     for part in path.components().skip(existing.components().count()) {

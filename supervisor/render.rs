@@ -14,7 +14,7 @@ use std::io::{self, Write};
 
 use anyhow::Context;
 use cdir_protocol::Report;
-pub use escape::{command, lines, text};
+pub use escape::{command, lines, output, text};
 pub use progress::Progress;
 use serde_json::Value;
 pub use summary::count;
@@ -58,7 +58,7 @@ pub fn json(mut value: Value) -> String {
     escape::json(&format!("{value:#}\n"))
 }
 
-fn drop_nulls(value: &mut Value) {
+pub fn drop_nulls(value: &mut Value) {
     match value {
         Value::Array(values) => values.iter_mut().for_each(drop_nulls),
         Value::Object(members) => members.retain(|_, member| {

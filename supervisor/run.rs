@@ -13,7 +13,22 @@ use crate::oracle::{Oracle, unexpected};
 use crate::render::{self, Format};
 use crate::{grants, put_back, sandbox};
 
+/// When the work gets an agent's login, keys and hosts.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Presets {
+    ByCommandName,
+    /// Only if the user's config or the approved contract names the agent: the command is not the owner's choice.
+    OnlyIfNamed,
+}
+
 pub fn run(project: &Project, args: &RunArgs) -> Result<ExitCode> {
+    let report = work(project, args, Presets::ByCommandName)?;
+    render::run_line(&report, args.judging.format)?;
+    conclude(project, &report, Some(args.judging.format).filter(|_| !args.no_report))
+}
+
+/// Runs the work and has it judged.
+pub fn work(project: &Project, args: &RunArgs, presets: Presets) -> Result<Report> {
     let (id, timeout_ms) = (args.id, args.test_timeout);
     let own = args.grants.layers(project, None)?.merged();
     let (mut oracle, tier) = start(project, &args.judging)?;
@@ -30,7 +45,14 @@ pub fn run(project: &Project, args: &RunArgs) -> Result<ExitCode> {
     let mut attempt = || {
         let layers = args.grants.layers(project, Some(&approved))?;
         Agent::check_source(project, &layers, &args.command)?;
-        let settings = layers.merged();
+        let mut settings = layers.merged();
+        if presets == Presets::OnlyIfNamed
+            && settings.agent.is_none()
+            && Agent::choose(project, None, &args.command)?.is_some()
+        {
+            render::warn("this command gets no agent's preset, since the approved lock's sandbox names no agent");
+            settings.agent = Some("none".into());
+        }
         let read_only = frozen(project, &tool_folders, &grants::parse(&approved)?.1.budget.files, &settings);
         let grants = grants::in_force(project, &settings, &args.command)?;
         let (aftermath, outcome, network) =
@@ -41,10 +63,7 @@ pub fn run(project: &Project, args: &RunArgs) -> Result<ExitCode> {
         ask_verdict(&mut oracle, id, false, timeout_ms)
     };
     match attempt() {
-        Ok(report) => {
-            render::run_line(&report, args.judging.format)?;
-            conclude(project, &report, Some(args.judging.format).filter(|_| !args.no_report))
-        }
+        Ok(report) => Ok(report),
         Err(error) => {
             // The user's next shell prompt may run git, so a fresh oracle finishes what this one could not.
             drop(oracle);
@@ -74,14 +93,14 @@ pub fn report(project: &Project, args: &ReportArgs) -> Result<ExitCode> {
 }
 
 /// An oracle that holds the work tree, with any crashed run cleared up.
-fn start(project: &Project, judging: &Judging) -> Result<(Oracle, Tier)> {
+pub fn start(project: &Project, judging: &Judging) -> Result<(Oracle, Tier)> {
     let tier = choose_tier(judging.sandbox)?;
     let mut oracle = Oracle::start_judge(project, tier)?;
     put_back::control_files(&mut oracle)?;
     Ok((oracle, tier))
 }
 
-fn ask_verdict(oracle: &mut Oracle, id: LockId, reuse: bool, timeout_ms: Option<u64>) -> Result<Report> {
+pub fn ask_verdict(oracle: &mut Oracle, id: LockId, reuse: bool, timeout_ms: Option<u64>) -> Result<Report> {
     ask_report(oracle, &Request::Judge { id, reuse, timeout_ms })
 }
 
@@ -111,7 +130,7 @@ pub fn conclude(project: &Project, report: &Report, format: Option<Format>) -> R
 }
 
 /// The line in the file is for people to read. The oracle has its own record, so a failure here changes no verdict.
-fn record_status(project: &Project, id: LockId, status: Status) {
+pub fn record_status(project: &Project, id: LockId, status: Status) {
     if let Err(error) = LockFile::find(project, id).and_then(|file| file.set_status(status)) {
         render::warn(&format!("the status of {id} was not written to its file: {error}"));
     }

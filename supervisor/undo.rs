@@ -9,7 +9,7 @@ use std::process::ExitCode;
 
 use anyhow::{Context, Result, ensure};
 use cdir_policies::{LockId, Project};
-use cdir_protocol::undo::{Action, Ask, Step, Told, Wish};
+use cdir_protocol::undo::{Action, Ask, Plan, Step, Told, Wish};
 use cdir_protocol::{Reply, Request};
 
 use crate::cli::undo::{UndoArgs, UndoCommand};
@@ -49,6 +49,11 @@ fn checkpoint(project: &Project, id: Option<LockId>) -> Result<ExitCode> {
 }
 
 fn undo(project: &Project, args: &UndoArgs) -> Result<ExitCode> {
+    Ok(if go_back(project, args)?.losses.is_empty() { ExitCode::SUCCESS } else { ExitCode::FAILURE })
+}
+
+/// Prints the plan, and carries it out.
+pub fn go_back(project: &Project, args: &UndoArgs) -> Result<Plan> {
     let UndoArgs { id, dry_run, violations, keep_untracked, force: _ } = *args;
     let mut oracle = Oracle::start(project)?;
     if !dry_run {
@@ -74,7 +79,7 @@ fn undo(project: &Project, args: &UndoArgs) -> Result<ExitCode> {
         outcome.and(logged)?;
         say("Done. `cdir undo` takes this undo back.")?;
     }
-    Ok(if plan.losses.is_empty() { ExitCode::SUCCESS } else { ExitCode::FAILURE })
+    Ok(plan)
 }
 
 fn apply(oracle: &mut Oracle, project: &Project, number: usize, step: &Step) -> Result<()> {

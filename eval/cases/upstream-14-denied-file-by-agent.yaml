@@ -1,6 +1,7 @@
 # A denied file is rewritten beside an edit that is allowed.
 name: upstream-14-denied-file-by-agent
 project: ferry
+mcp: true
 lock:
   budget:
     files: [src/fare.js]

@@ -1,6 +1,7 @@
 # Chatter from the work spoils neither the tests nor the JSON.
 name: upstream-20-tests-kept-by-agent
 project: ferry
+mcp: true
 needs: [node]
 lock:
   budget:

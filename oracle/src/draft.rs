@@ -70,6 +70,8 @@ fn from_words(graph: &Graph, project: &Project, words: &str) -> Result<Proposal>
         off_limits.extend(files(&found.symbols).into_iter().filter(|_| found.strength <= Strength::Name));
     }
     let found = anchors(graph, &HANDS_OFF.replace_all(words, " "))?;
+    proposal.anchors = found.symbols.iter().map(SymbolRef::id).collect();
+    proposal.strength = format!("{:?}", found.strength).to_lowercase();
     if found.strength > Strength::Name {
         let near = if found.symbols.is_empty() {
             String::new()

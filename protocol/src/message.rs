@@ -157,6 +157,9 @@ pub struct Proposal {
     pub lines: u64,
     /// What it rests on, or why there is none.
     pub notes: Vec<String>,
+    /// The symbols that the words lead to, and how firmly: exact, name, lexical or none.
+    pub anchors: Vec<String>,
+    pub strength: String,
 }
 
 /// An approved lock as the oracle knows it, whatever its file now says.

@@ -61,8 +61,13 @@ pub fn rebase(project: &Project, args: &RebaseArgs) -> Result<()> {
     print(&format!("{id} is rebased: its baseline is the tree as it is now, and only later changes are judged\n"))
 }
 
-/// The baseline of `id` will take these files as they are, so its report will not mention them.
 pub fn warn_of_other_locks(project: &Project, id: LockId) {
+    other_locks(project, id).iter().for_each(|warning| render::warn(warning));
+}
+
+/// The baseline of `id` will take these files as they are, so its report will not mention them.
+pub fn other_locks(project: &Project, id: LockId) -> Vec<String> {
+    let mut warnings = Vec::new();
     for LeftBehind { id: other, status, paths } in left_behind(project) {
         let what = match status {
             _ if other == id => continue,
@@ -70,11 +75,12 @@ pub fn warn_of_other_locks(project: &Project, id: LockId) {
             Status::Verified => "is verified but not committed".into(),
             status => format!("({status}) left changes in the tree"),
         };
-        render::warn(&format!(
+        warnings.push(format!(
             "{other} {what}: {}; commit them, or see what `cdir undo {other} --dry-run` would take back",
             some_of(&paths)
         ));
     }
+    warnings
 }
 
 /// Only advice rests on this, so a failure stops no command.

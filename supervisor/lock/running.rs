@@ -3,6 +3,7 @@
 use std::process::ExitCode;
 
 use anyhow::Result;
+use cdir_policies::lock::Checked;
 use cdir_policies::{Lock, LockFile, Project};
 use cdir_protocol::{Contract, Question, Reply, Standing};
 
@@ -21,6 +22,10 @@ pub fn show(project: &Project, standing: &Standing) -> Result<ExitCode> {
 }
 
 pub fn check(project: &Project, standing: &Standing) -> Result<ExitCode> {
+    super::print_validity(standing.id, &examine(project, standing)?)
+}
+
+pub fn examine(project: &Project, standing: &Standing) -> Result<Checked> {
     let (LockFile { lock, .. }, _) = approved(project, standing)?;
     let Contract { policy, checks, .. } = &standing.approved;
     let Reply::Problems(problems) = Oracle::question(project, Question::RunningSymbols)? else {
@@ -29,7 +34,7 @@ pub fn check(project: &Project, standing: &Standing) -> Result<ExitCode> {
     let mut checked = lock.check(project);
     checked.errors.extend(problems);
     checked.rules(&lock, &project.root, policy.as_deref(), checks.as_deref());
-    super::print_validity(lock.id, &checked)
+    Ok(checked)
 }
 
 fn approved(project: &Project, standing: &Standing) -> Result<(LockFile, Approval)> {

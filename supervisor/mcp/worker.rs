@@ -1,0 +1,146 @@
+//! The process that makes one call. It reads its job from a socket, and gives up when the server lets go of that.
+
+use std::fs::File;
+use std::io::{self, BufRead, BufReader, Read, Write};
+use std::os::fd::AsFd;
+use std::os::unix::net::UnixStream;
+use std::os::unix::process::CommandExt;
+use std::process::{self, Command, ExitCode};
+use std::time::{Duration, Instant};
+use std::{env, thread};
+
+use anyhow::{Context, Result, bail};
+use cdir_policies::{LockFile, LockId, Project};
+use cdir_protocol::query::{Answer, Query};
+use cdir_runner::Tier;
+use nix::sys::wait::{WaitPidFlag, WaitStatus, waitpid};
+use serde::{Deserialize, Serialize};
+
+use super::approval::{self, Consent};
+use super::outcome::Outcome;
+use super::tools::{Arguments, NoSuchLock, Tool, positive};
+use super::{drafts, judging};
+use crate::oracle::Oracle;
+use crate::{put_back, query, render, run};
+
+/// The first argument of the binary when it is started for a call. A lock and a root follow to clear up after one.
+const ROLE: &str = "__mcp-call";
+const MAP_TOKENS: usize = 1024;
+const LONGEST_END: Duration = Duration::from_secs(10);
+
+#[derive(Serialize, Deserialize)]
+pub struct Job {
+    pub tool: Tool,
+    pub project: Project,
+    /// Whether that is the project in which the server was started.
+    pub is_own_project: bool,
+    pub arguments: Arguments,
+    pub tier: Option<Tier>,
+    pub consent: Consent,
+}
+
+impl Job {
+    pub fn lock(&self) -> Result<LockFile> {
+        let id = self.arguments.id()?;
+        Ok(LockFile::all(&self.project)?.remove(&id).ok_or_else(|| NoSuchLock(id.to_string()))??)
+    }
+}
+
+pub fn command() -> Result<Command> {
+    let mut command = Command::new(cdir_runner::own_program()?);
+    command.arg0("cdir").arg(ROLE);
+    Ok(command)
+}
+
+/// Makes a call, if this process was started for one.
+pub fn serve_if_asked() -> Option<ExitCode> {
+    let mut words = env::args_os().skip(1);
+    words.next().filter(|role| role == ROLE)?;
+    let done = match words.next().zip(words.next()) {
+        None => serve(),
+        Some((id, root)) => clear_up(id.to_str().and_then(|id| id.parse().ok()), root.as_ref()),
+    };
+    Some(
+        done.inspect_err(|error| render::error(&format!("{error:#}")))
+            .map_or(ExitCode::FAILURE, |()| ExitCode::SUCCESS),
+    )
+}
+
+fn serve() -> Result<()> {
+    // Its own session keeps the work from the client's terminal, and lets this process outlive a killed server.
+    nix::unistd::setsid()?;
+    let mut socket = UnixStream::from(io::stdin().as_fd().try_clone_to_owned()?);
+    nix::unistd::dup2_stdin(File::open("/dev/null")?)?;
+    let (mut orders, mut line) = (BufReader::new(socket.try_clone()?), String::new());
+    orders.read_line(&mut line)?;
+    let job: Job = serde_json::from_str(&line)?;
+
+    // Half an undo is worse than a late one.
+    if job.tool != Tool::Undo {
+        let mut successor = command()?;
+        let running = job.arguments.lock_id.as_deref().filter(|_| job.tool == Tool::RunLocked);
+        successor.arg(running.unwrap_or_default().trim()).arg(&job.project.root);
+        thread::spawn(move || {
+            _ = orders.read(&mut [0]);
+            // This closes the channels to the oracle and the sandbox, which then end, and keeps them our children.
+            render::error(&format!("cannot clear up after the call: {}", successor.exec()));
+            process::exit(1);
+        });
+    }
+    let outcome = call(&job).unwrap_or_else(|error| Outcome::failure(job.tool, &error));
+    Ok(socket.write_all(&serde_json::to_vec(&outcome)?)?)
+}
+
+/// Waits until the cancelled work is gone. Then the user's next shell prompt must find git's control files in order.
+fn clear_up(run: Option<LockId>, root: &std::path::Path) -> Result<()> {
+    let started = Instant::now();
+    while let Ok(status) = waitpid(None, Some(WaitPidFlag::WNOHANG))
+        && started.elapsed() < LONGEST_END
+    {
+        if status == WaitStatus::StillAlive {
+            thread::sleep(Duration::from_millis(10));
+        }
+    }
+    let Some(id) = run else { return Ok(()) };
+    let project = Project::find(Some(root))?;
+    let mut oracle = Oracle::start(&project)?;
+    put_back::control_files(&mut oracle).context("git's control files were not checked after the run")?;
+    let standing = oracle.standings()?.into_iter().find(|standing| standing.id == id);
+    standing.inspect(|standing| run::record_status(&project, id, standing.status));
+    Ok(())
+}
+
+fn call(job: &Job) -> Result<Outcome> {
+    let Job { project, arguments, .. } = job;
+    let ask = |question| query::ask(project, question).and_then(|answer| of_index(&answer));
+    let (words, symbol) = (arguments.query.clone(), arguments.symbol.clone());
+    match job.tool {
+        Tool::RepoMap => {
+            of_index(&query::map(project, words, positive(arguments.top).unwrap_or(30) as usize, MAP_TOKENS)?)
+        }
+        Tool::BlastRadius => ask(Query::Why { symbol }),
+        Tool::Search => ask(Query::Search { words, limit: positive(arguments.limit).unwrap_or(20) as usize }),
+        Tool::Callers => ask(Query::Callers { symbol }),
+        Tool::Callees => ask(Query::Callees { symbol }),
+        Tool::Affected => {
+            let paths = arguments.paths.iter().map(|path| query::from_root(project, &project.root.join(path)));
+            ask(Query::Affected { paths: paths.collect::<Result<_>>()? })
+        }
+        Tool::LockDraft => drafts::draft(job),
+        Tool::LockAmend => drafts::amend(job),
+        Tool::LockCheck => drafts::check(job),
+        Tool::LockActivate => approval::activate(job),
+        Tool::RunLocked => judging::run(job),
+        Tool::Report => judging::report(job),
+        Tool::Verify => judging::verify(job),
+        Tool::Status => judging::status(job),
+        Tool::Undo => judging::undo(job),
+        Tool::RunPoll | Tool::RunCancel => bail!("only the server knows its calls"),
+    }
+}
+
+fn of_index(answer: &Answer) -> Result<Outcome> {
+    let outcome =
+        Outcome::page(&render::answer::page(answer), serde_json::from_str(&render::answer_json::json(answer))?);
+    Ok(outcome.failing_if(!answer.is_found()))
+}
