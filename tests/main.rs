@@ -5,6 +5,7 @@ mod api;
 mod approving;
 mod channel;
 mod checks;
+mod consent;
 mod demo;
 mod drafting;
 mod explain;

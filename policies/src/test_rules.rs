@@ -59,7 +59,8 @@ impl TestRules {
 /// Tests and files that the owner has excused.
 #[derive(Clone, Debug, Default)]
 pub struct Allowance {
-    ids: RegexSet,
+    /// `None` for no entry, as even an empty set takes time to build.
+    ids: Option<RegexSet>,
     paths: GlobSet,
 }
 
@@ -71,13 +72,14 @@ impl Allowance {
         let folders = entries().filter(|entry| !entry.contains([' ', ':']));
         let folders = folders.map(|entry| entry.trim_start_matches("./").trim_end_matches('/'));
         let ids = entries().chain(folders).filter(|entry| !entry.is_empty()).map(expression);
-        let ids = RegexSet::new(ids.collect::<std::collections::BTreeSet<_>>()).map_err(|_| GlobError::TooLong)?;
+        let ids = Some(std::collections::BTreeSet::from_iter(ids)).filter(|ids| !ids.is_empty());
+        let ids = ids.map(RegexSet::new).transpose().map_err(|_| GlobError::TooLong)?;
         Ok(Self { ids, paths: GlobSet::new(entries().filter(|entry| Glob::new(entry).is_ok()))? })
     }
 
     /// Whether an entry is the id, or whole parts of it: a folder, a file, a class, a name without its parameters.
     pub fn covers_test(&self, id: &str) -> bool {
-        self.ids.is_match(id)
+        self.ids.as_ref().is_some_and(|ids| ids.is_match(id))
     }
 
     /// `path` is relative to the project's root.

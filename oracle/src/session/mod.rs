@@ -10,7 +10,9 @@ mod undo;
 use std::fs::{File, TryLockError};
 use std::os::fd::AsFd;
 use std::os::unix::net::UnixStream;
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::thread::{self, JoinHandle};
+use std::time::Duration;
 
 use anyhow::{Context, Result, anyhow, bail};
 use cdir_policies::Project;
@@ -25,6 +27,8 @@ use crate::holdout::Holdout;
 use crate::probe::Prober;
 use crate::scope::own_files;
 use crate::store::Store;
+
+static ANSWERING: AtomicBool = AtomicBool::new(false);
 
 /// Answers the supervisor on `socket` until it hangs up.
 pub fn serve(socket: UnixStream) -> Result<()> {
@@ -41,10 +45,16 @@ pub fn serve(socket: UnixStream) -> Result<()> {
     thread::spawn(move || exit_on_hang_up(&watched));
     loop {
         let request = match channel.receive() {
-            Err(FrameError::Closed) => return Ok(()),
+            Err(FrameError::Closed) => {
+                // Closing folds SQLite's log into the database. Otherwise every hook would read that log anew.
+                drop(session.store);
+                std::process::exit(0);
+            }
             request => request?,
         };
+        ANSWERING.store(true, Ordering::SeqCst);
         let reply = session.answer(request, &mut |text| drop(channel.send(&Reply::Progress(text.into()))));
+        ANSWERING.store(false, Ordering::SeqCst);
         channel.send(&reply.unwrap_or_else(|error| refusal(&error)))?;
     }
 }
@@ -176,5 +186,9 @@ fn refusal(error: &anyhow::Error) -> Reply {
 /// A check may run for an hour. When the supervisor goes, so does the oracle, and with it every probe.
 fn exit_on_hang_up(socket: &UnixStream) {
     while poll(&mut [PollFd::new(socket.as_fd(), PollFlags::POLLHUP)], PollTimeout::NONE).is_err() {}
+    // An idle oracle sees the hang-up itself, and closes its store first.
+    while !ANSWERING.load(Ordering::SeqCst) {
+        thread::sleep(Duration::from_millis(5));
+    }
     std::process::exit(0);
 }
