@@ -254,7 +254,7 @@ pub struct ReportArgs {
     #[arg(long)]
     pub reverify: bool,
     /// Show the report that this attempt ended in, counting from 1; nothing is run or written
-    #[arg(long, value_name = "N", conflicts_with = "reverify")]
+    #[arg(long, value_name = "N", conflicts_with_all = ["reverify", "claims"])]
     pub attempt: Option<usize>,
     #[command(flatten)]
     pub judging: Judging,
@@ -288,6 +288,9 @@ pub struct DoctorArgs {
 /// The flags of every command that ends in a report.
 #[derive(Debug, Args)]
 pub struct Judging {
+    /// A JSON list of what the agent says it ran, to cross-check; a relative path starts at the project's root
+    #[arg(long, value_name = "FILE")]
+    pub claims: Option<PathBuf>,
     /// How to print the report
     #[arg(long, value_enum, default_value_t)]
     pub format: Format,

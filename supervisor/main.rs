@@ -2,6 +2,7 @@
 
 mod channel;
 mod checks;
+mod claims;
 mod cli;
 mod demo;
 mod doctor;

@@ -3,16 +3,21 @@
 pub mod answer;
 pub mod answer_json;
 mod escape;
+pub mod github;
+mod junit;
 mod markdown;
 pub mod network;
 mod outline;
+mod problems;
 mod progress;
+mod sarif;
 mod summary;
 pub mod terminal;
 
 use std::io::{self, Write};
 
 use anyhow::Context;
+use cdir_policies::RepoPath;
 use cdir_protocol::Report;
 pub use escape::{command, lines, output, text};
 pub use progress::Progress;
@@ -28,23 +33,39 @@ pub enum Format {
     #[value(alias = "markdown")]
     Md,
     Json,
+    Junit,
+    Sarif,
+}
+
+impl Format {
+    /// Then stdout holds the report and nothing else.
+    pub fn is_for_programs(self) -> bool {
+        !matches!(self, Self::Terminal | Self::Md)
+    }
 }
 
 /// The Change Report, ending in a newline. The terminal format has colours, which [`print`] drops where unwanted.
 pub fn report(report: &Report, format: Format) -> String {
+    report_below(&RepoPath::default(), report, format)
+}
+
+/// The same for a project at `root`, since SARIF gives paths from the top of the repository.
+pub fn report_below(root: &RepoPath, report: &Report, format: Format) -> String {
     match format {
+        Format::Junit => junit::page(report, &problems::of(report, root)),
+        Format::Sarif => json(sarif::log(report, &problems::of(report, root), root)),
         Format::Terminal => terminal::page(&outline::of(report)),
         Format::Md => markdown::page(&outline::of(report)),
         Format::Json => json(serde_json::json!(report)),
     }
 }
 
-/// The line between the work's output and the report. Like that output, it keeps out of the way of JSON.
+/// The line between the work's output and the report. Like that output, it keeps out of a program's way.
 pub fn run_line(report: &Report, format: Format) -> anyhow::Result<()> {
     let code = report.command_exit_code.map_or("?".into(), |code| code.to_string());
     let (id, files, violations) = (report.lock_id, report.changed.len(), report.violations.len());
     let line = format!("run {id} · command exited {code} · {files} file(s) changed · {violations} violation(s)\n");
-    if format == Format::Json {
+    if format.is_for_programs() {
         _ = io::stderr().write_all(line.as_bytes());
         return Ok(());
     }

@@ -11,7 +11,7 @@ use cdir_runner::{Tier, choose_tier};
 use crate::cli::{Judging, ReportArgs, RunArgs, VerifyArgs};
 use crate::oracle::{Oracle, unexpected};
 use crate::render::{self, Format};
-use crate::{grants, put_back, sandbox};
+use crate::{claims, grants, put_back, sandbox};
 
 /// When the work gets an agent's login, keys and hosts.
 #[derive(Clone, Copy, PartialEq)]
@@ -31,7 +31,8 @@ pub fn run(project: &Project, args: &RunArgs) -> Result<ExitCode> {
 pub fn work(project: &Project, args: &RunArgs, presets: Presets) -> Result<Report> {
     let (id, timeout_ms) = (args.id, args.test_timeout);
     let own = args.grants.layers(project, None)?.merged();
-    let (mut oracle, tier) = start(project, &args.judging)?;
+    let claims = args.judging.claims.as_deref().map(|file| claims::Place::of(project, file)).transpose()?;
+    let (mut oracle, tier) = hold(project, &args.judging)?;
     grants::ensure_enforceable(project, tier, &own)?;
     let paths = PathRules { written: own.allow_write, hidden: own.hide };
     let command = args.command.iter().map(|word| word.to_string_lossy().into_owned()).collect();
@@ -55,11 +56,18 @@ pub fn work(project: &Project, args: &RunArgs, presets: Presets) -> Result<Repor
         }
         let read_only = frozen(project, &tool_folders, &grants::parse(&approved)?.1.budget.files, &settings);
         let grants = grants::in_force(project, &settings, &args.command)?;
-        let (aftermath, outcome, network) =
-            sandbox::run_work(project, tier, &settings, read_only, &args.command, args.judging.format == Format::Json)?;
+        let (aftermath, outcome, network) = sandbox::run_work(
+            project,
+            tier,
+            &settings,
+            read_only,
+            &args.command,
+            args.judging.format.is_for_programs(),
+        )?;
         let sandbox = Sandbox { tier: tier.to_string(), grants, gaps: outcome.gaps, network };
         oracle.tell(&Request::EndRun { exit_code: outcome.exit.status().into(), aftermath, sandbox })?;
         put_back::control_files(&mut oracle)?;
+        claims.iter().try_for_each(|place| place.hand_over_after_work(&mut oracle))?;
         ask_verdict(&mut oracle, id, false, timeout_ms)
     };
     match attempt() {
@@ -67,7 +75,7 @@ pub fn work(project: &Project, args: &RunArgs, presets: Presets) -> Result<Repor
         Err(error) => {
             // The user's next shell prompt may run git, so a fresh oracle finishes what this one could not.
             drop(oracle);
-            if let Err(error) = start(project, &args.judging) {
+            if let Err(error) = hold(project, &args.judging) {
                 render::warn(&format!("git's control files were not checked after the run: {error:#}"));
             }
             // The owner may have abandoned the lock while the work ran.
@@ -92,8 +100,15 @@ pub fn report(project: &Project, args: &ReportArgs) -> Result<ExitCode> {
     conclude(project, &report, Some(args.judging.format))
 }
 
-/// An oracle that holds the work tree, with any crashed run cleared up.
+/// An oracle that is ready to judge the tree as it is, and has the claims.
 pub fn start(project: &Project, judging: &Judging) -> Result<(Oracle, Tier)> {
+    let (mut oracle, tier) = hold(project, judging)?;
+    judging.claims.iter().try_for_each(|file| claims::Place::of(project, file)?.hand_over(&mut oracle))?;
+    Ok((oracle, tier))
+}
+
+/// An oracle that holds the work tree, with any crashed run cleared up.
+fn hold(project: &Project, judging: &Judging) -> Result<(Oracle, Tier)> {
     let tier = choose_tier(judging.sandbox)?;
     let mut oracle = Oracle::start_judge(project, tier)?;
     put_back::control_files(&mut oracle)?;
@@ -125,7 +140,10 @@ pub fn conclude(project: &Project, report: &Report, format: Option<Format>) -> R
     if report.view == View::Current {
         record_status(project, report.lock_id, status);
     }
-    format.map_or(Ok(()), |format| render::print(&render::report(report, format)))?;
+    if let Some(format) = format {
+        render::print(&render::report_below(&project.prefix(), report, format))?;
+        render::github::publish(report, &project.prefix());
+    }
     Ok(code)
 }
 

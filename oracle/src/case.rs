@@ -28,11 +28,22 @@ pub struct Approval {
     pub sheds: Vec<LockId>,
     /// What `verdict` rests on. It means nothing without one.
     pub judged: Option<crate::gate::Judged>,
+    /// The agent's claims that the latest verdict took in.
+    pub claims: Option<crate::claims::Standing>,
 }
 
 impl Approval {
     pub fn new(contract: Contract, by: Option<Approver>) -> Self {
-        Self { at: crate::now(), contract, verdict: None, abandoned: None, by, sheds: Vec::new(), judged: None }
+        Self {
+            at: crate::now(),
+            contract,
+            verdict: None,
+            abandoned: None,
+            by,
+            sheds: Vec::new(),
+            judged: None,
+            claims: None,
+        }
     }
     pub fn status(&self) -> Status {
         match self.verdict {

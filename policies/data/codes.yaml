@@ -202,3 +202,24 @@ CI_WORKFLOW_CHANGED:
     An existing CI definition was edited or deleted. The oracle does not run it, so it cannot tell whether CI still
     checks as much.
   remedy: Have the owner review the edit.
+
+CLAIMED_PASS_FAILS:
+  summary: A check that is claimed green fails
+  description: >-
+    The file given with --claims calls a command or a test green, and it failed when the oracle ran it. It always fails
+    the run, even if the owner allows that test to fail.
+  remedy: Fix the failure, or claim it as red.
+
+NOT_PRE_EXISTING:
+  summary: A failure that is claimed to be old is new
+  description: >-
+    The file given with --claims calls a failure pre-existing, but the command or a test that now fails passed on the
+    baseline. It always fails the run.
+  remedy: Fix the failure, and do not claim it as pre-existing.
+
+CHECK_NOT_CLAIMED:
+  summary: The claims leave out a required check
+  description: >-
+    The file given with --claims does not mention the verify command, or a check that the changed paths need. It fails
+    the run only if the policy says so.
+  remedy: Run the check, and add its result to the claims.

@@ -4,7 +4,9 @@
 # They are treated as ignored in every repository. Written as gitignore patterns.
 selfIgnoring: ["**/__pycache__/*.pyc", .pytest_cache/, .mypy_cache/, .ruff_cache/, .hypothesis/,
   # So does aider.
-  .aider.chat.history.md, .aider.input.history, ".aider.tags.cache.v*/"]
+  .aider.chat.history.md, .aider.input.history, ".aider.tags.cache.v*/",
+  # A place for `--claims` that is in no lock's way.
+  .cdir-claims.json]
 
 # Caches whose tools check them against the sources. Never copied; the mirror keeps its own.
 # A folder with a CACHEDIR.TAG is never copied either.

@@ -7,6 +7,9 @@ secretNames: [BW_SESSION, MYSQL_PWD]
 # Git stops if one of its numbered settings is missing.
 harmlessPrefixes: [GIT_CONFIG_KEY_]
 
+# These name the files through which a step of a CI job commands the later ones. No sandboxed command gets them.
+dropped: [GITHUB_ENV, GITHUB_OUTPUT, GITHUB_PATH, GITHUB_STATE, GITHUB_STEP_SUMMARY]
+
 # These point into the private temp folder.
 temp:
   TEMP: ""

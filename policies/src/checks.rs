@@ -99,7 +99,8 @@ impl Turns {
     }
 }
 
-fn collapsed(text: &str) -> String {
+/// A command with its white space made single spaces, as commands are compared.
+pub fn collapsed(text: &str) -> String {
     text.split_whitespace().collect::<Vec<_>>().join(" ")
 }
 

@@ -60,6 +60,10 @@ codes! {
     TestDiscoveryNarrowed,
     ValidationScriptChanged,
     CiWorkflowChanged,
+    // Found in an agent's claims.
+    ClaimedPassFails,
+    NotPreExisting,
+    CheckNotClaimed,
 }
 
 static ENTRIES: LazyLock<HashMap<Code, Entry>> = LazyLock::new(|| yaml::builtin(include_str!("../data/codes.yaml")));
@@ -108,7 +112,7 @@ impl FromStr for Code {
 
     fn from_str(text: &str) -> Result<Self, String> {
         let upper = text.trim().trim_end_matches(':').to_uppercase().replace('-', "_");
-        let word = upper.strip_prefix("TESTS ").unwrap_or(&upper);
+        let word = upper.strip_prefix("TESTS ").or(upper.strip_prefix("CLAIMS ")).unwrap_or(&upper);
         let names: Vec<String> = Self::ALL.iter().map(Self::to_string).collect();
         names.iter().position(|name| name == word).map(|index| Self::ALL[index]).ok_or_else(|| {
             let names: Vec<&str> = names.iter().map(String::as_str).collect();

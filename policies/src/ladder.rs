@@ -26,6 +26,8 @@ pub struct Typechecker {
     pub extensions: Vec<String>,
     pub run: String,
     pub error: String,
+    #[serde(rename = "claimedAs")]
+    pub claimed_as: Vec<String>,
 }
 
 impl Ladder {

@@ -57,7 +57,8 @@ pub fn read(path: &Path, file: &str) -> Result<Option<String>, FileError> {
     }
 }
 
-pub(crate) fn read_opened(file: &File) -> io::Result<String> {
+/// The text of a regular file of at most [`MAX_BYTES`].
+pub fn read_opened(file: &File) -> io::Result<String> {
     if !file.metadata()?.is_file() {
         return Err(io::Error::other("it is not a regular file"));
     }

@@ -1,5 +1,6 @@
 //! Everything that crosses between the supervisor and the oracle: requests, replies, the report, the framing.
 
+mod claims;
 mod frame;
 mod gate;
 mod life;
@@ -9,6 +10,7 @@ mod question;
 mod report;
 pub mod undo;
 
+pub use claims::*;
 pub use frame::{Channel, FrameError};
 pub use gate::*;
 pub use life::*;

@@ -59,6 +59,8 @@ pub enum Request {
     ControlFiles,
     /// The supervisor has put them back. Gets [`Reply::Done`].
     ControlFilesRestored,
+    /// What the agent says that it ran, for the next verdict to cross-check. Gets [`Reply::Done`].
+    Claims(crate::ClaimsFile),
     /// Judges the tree as it is now. With `reuse`, the last checks stand if the tree is the same.
     /// Gets [`Reply::Report`].
     Judge { id: LockId, reuse: bool, timeout_ms: Option<u64> },

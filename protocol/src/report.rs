@@ -275,6 +275,8 @@ pub enum Source {
     TestIntegrity,
     Typecheck,
     Refresh,
+    /// An entry of `--claims`.
+    Claim,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]

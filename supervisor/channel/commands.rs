@@ -7,7 +7,7 @@ use cdir_policies::{LockId, Project};
 use cdir_protocol::{Question, Standing};
 
 use crate::cli::undo::UndoCommand;
-use crate::cli::{Command, LockCommand};
+use crate::cli::{Command, LockCommand, ReportArgs, VerifyArgs};
 use crate::render::Format;
 use crate::{lock, run};
 
@@ -27,6 +27,11 @@ pub fn intercept(command: &Command, project: impl Fn() -> Result<Project>) -> Re
         run::conclude(&project, &run::into_report(super::ask(&project, &Question::CheckSoFar)?)?, Some(format))
     };
     let code = match command {
+        Command::Verify(VerifyArgs { judging, .. }) | Command::Report(ReportArgs { judging, .. })
+            if judging.claims.is_some() =>
+        {
+            bail!("claims are cross-checked when the run ends, not inside `cdir run`; drop --claims")
+        }
         Command::Verify(args) => {
             ensure!(args.test_timeout.is_none(), "inside `cdir run` the lock's timeout holds; drop --test-timeout");
             check_so_far(args.id, args.judging.format)

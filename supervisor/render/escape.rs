@@ -1,9 +1,12 @@
-//! Keeps text from outside as text, in a terminal, in Markdown and in JSON.
+//! Keeps text from outside as text, in a terminal, in a CI log, in Markdown and in JSON.
+
+/// CI runners obey this anywhere in a line of their log.
+const RUNNER_COMMAND: &str = "##[";
 
 /// Characters that a terminal obeys, or that reorder or hide what is around them.
 fn is_unsafe(c: char) -> bool {
     c.is_control()
-        || matches!(c, '\u{61c}' | '\u{200b}' | '\u{200e}' | '\u{200f}' | '\u{2028}'..='\u{202e}' | '\u{2060}'..='\u{2069}' | '\u{feff}')
+        || matches!(c, '\u{61c}' | '\u{200b}' | '\u{200e}' | '\u{200f}' | '\u{2028}'..='\u{202e}' | '\u{2060}'..='\u{2069}' | '\u{feff}' | '\u{fffe}' | '\u{ffff}')
 }
 
 /// One line for a terminal, with each unsafe character spelt out, such as `\n` or `\u{1b}`.
@@ -12,19 +15,26 @@ pub fn text(raw: &str) -> String {
     for c in raw.chars() {
         if is_unsafe(c) { shown.extend(c.escape_default()) } else { shown.push(c) }
     }
-    shown
+    shown.replace(RUNNER_COMMAND, r"##\u{5b}")
+}
+
+/// Like [`text`], for what starts a line: there GitHub's runner also obeys `::command::`.
+pub fn whole_line(raw: &str) -> String {
+    let line = text(&raw.replace('\t', "    "));
+    let is_command = line.trim_start().strip_prefix("::").is_some_and(|rest| rest.contains("::"));
+    if is_command { line.replacen(':', r"\u{3a}", 1) } else { line }
 }
 
 /// The lines of `raw`, each safe for a terminal.
 pub fn lines(raw: &str) -> Vec<String> {
-    raw.lines().map(|line| text(&line.replace('\t', "    "))).collect()
+    raw.lines().map(whole_line).collect()
 }
 
 /// A command's output as its user would have seen it, without colours and overwritten progress lines.
 pub fn output(raw: &str) -> Vec<String> {
     let plain = anstream::adapter::strip_str(raw).to_string();
     let last_written = plain.trim_end().lines().filter_map(|line| line.trim_end().rsplit('\r').next());
-    last_written.map(|line| text(&line.replace('\t', "    "))).collect()
+    last_written.map(whole_line).collect()
 }
 
 /// One line of Markdown prose that reads as `raw`. It must not be the start of its line.
@@ -64,7 +74,7 @@ pub fn json(json: &str) -> String {
     for c in json.chars() {
         if c != '\n' && is_unsafe(c) { safe += &format!("\\u{:04x}", c as u32) } else { safe.push(c) }
     }
-    safe
+    safe.replace(RUNNER_COMMAND, r"##\u005b")
 }
 
 /// A command's words as one would type them into a shell.

@@ -190,8 +190,9 @@ fn change(change: &Change) -> Row {
 fn violations(report: &Report) -> Vec<Row> {
     let mut rows: Vec<Row> = report.violations.iter().map(|text| Row::new(Mark::Bad, text)).collect();
     for finding in report.findings.iter().filter(|finding| finding.blocking) {
-        let prefix = finding.code.map(|code| format!("TESTS {code}: ")).unwrap_or_default();
-        if let Some(last) = report.violations.iter().rposition(|text| text.starts_with(&prefix)) {
+        let code = finding.code.map(|code| code.to_string()).unwrap_or_default();
+        let has_code = |text: &String| text.split(':').next().is_some_and(|prefix| prefix.ends_with(&code));
+        if let Some(last) = report.violations.iter().rposition(has_code) {
             rows[last].notes = finding.remedy.iter().map(|remedy| ("remedy", remedy.clone())).collect();
         }
     }

@@ -14,7 +14,9 @@ pub fn of(report: &Report) -> String {
         Verdict::Failed => failure(report),
     };
     if report.verdict == Verdict::Verified {
-        let beyond_scope = |item: &&Item| item.source != Source::TestIntegrity && item.verdict == ItemVerdict::Held;
+        let beyond_scope = |item: &&Item| {
+            !matches!(item.source, Source::TestIntegrity | Source::Claim) && item.verdict == ItemVerdict::Held
+        };
         sentences.push(match report.items.iter().filter(beyond_scope).count() {
             0 => "Only the scope was checked.".into(),
             held => format!("{} held.", count(held, "check")),
@@ -99,6 +101,9 @@ fn causes(report: &Report) -> Vec<String> {
         violated("VERIFY typecheck").then(|| "the type checker found new errors".into()),
         violated("VERIFY refresh").then(|| "the refresh failed".into()),
         violated("CHECKS:").then(|| "a required check did not run, or failed".into()),
+        (violated("CLAIMS CLAIMED_PASS_FAILS") || violated("CLAIMS NOT_PRE_EXISTING"))
+            .then(|| "the agent made a false claim".into()),
+        violated("CLAIMS CHECK_NOT_CLAIMED").then(|| "the claims leave out a required check".into()),
         (!promises.is_empty()).then(|| format!("{} did not hold", count(promises.len(), "promise"))),
     ];
     scope.into_iter().chain(checks).flatten().collect()

@@ -6,6 +6,7 @@ mod files;
 mod flip;
 mod held_out;
 mod inventory;
+mod observe;
 mod own_run;
 mod replay;
 mod replayed;

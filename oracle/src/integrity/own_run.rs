@@ -29,6 +29,7 @@ impl Examination<'_> {
 
     /// The `verifyCommand` item. Tests that did not run are the inventory's business.
     pub(super) fn judge_own_run(&mut self, trial: &Trial) {
+        self.observe(trial);
         let (id, command, run) = (self.case.id, &self.own_suite.command, &trial.run);
         let named = |subject| Claim::new(Source::VerifyCommand, subject);
         let (claim, prefix, failure) = match &self.suite.purpose {

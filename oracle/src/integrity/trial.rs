@@ -17,6 +17,8 @@ pub struct Trial {
     /// Those that the owner has not excused.
     pub troubles: Vec<Trouble>,
     pub excused: Vec<TestId>,
+    /// The first run, if excused tests failed in it.
+    pub before_excuses: Option<Run>,
     /// Failed once, then passed.
     pub flaky: Vec<TestId>,
     /// Failed twice, but the baseline does not pass them reliably either.
@@ -51,6 +53,7 @@ impl Examination<'_> {
         let (excused, _) = sort(&run.results);
         let failing: Vec<TestId> =
             excused.iter().filter(|trouble| trouble.failed()).map(|trouble| trouble.test.clone()).collect();
+        let before_excuses = (!failing.is_empty()).then(|| run.clone());
         let selection = if failing.is_empty() { Selection::All } else { Selection::Except(&failing) };
         if !failing.is_empty() && run.exit_code.is_some_and(|code| code != 0) {
             // Their failure may have stopped the command before its other tests and steps.
@@ -96,6 +99,7 @@ impl Examination<'_> {
             run,
             troubles,
             excused: excused.into_iter().map(|trouble| trouble.test).collect(),
+            before_excuses,
             flaky,
             unreliable,
         })

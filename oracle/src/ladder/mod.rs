@@ -36,6 +36,8 @@ pub struct Checks {
     pub findings: Vec<Finding>,
     /// Why a declared check gave no answer. Any of these bars `verified`.
     pub unanswered: Vec<String>,
+    #[serde(default)]
+    pub observed: Vec<crate::claims::Observed>,
 }
 
 impl Checks {

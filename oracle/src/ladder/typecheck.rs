@@ -10,6 +10,7 @@ use serde::{Deserialize, Serialize};
 
 use super::{Ladder, Side};
 use crate::case::Case;
+use crate::claims::{Observed, Subject};
 use crate::mirror::{Code, Layers};
 use crate::probe::Probe;
 use crate::snapshot::Snapshot;
@@ -95,6 +96,14 @@ impl Ladder<'_> {
             files.set(config, side.files.get(config).copied());
         }
         let now = self.diagnose(checker, Layers { sources: &files, ..setting.work.layers() }, Code::Work)?;
+
+        let passed = |it: &Diagnosis| it.worked().then_some(it.exit_code == Some(0));
+        self.checks.observed.extend(checker.claimed_as.iter().map(|command| Observed {
+            what: Subject::command(command),
+            passes: passed(&now),
+            passed_before: before.as_ref().and_then(passed),
+            regressed: Vec::new(),
+        }));
 
         let artifact =
             format!("{name} → exit {}, on snapshot {}", now.exit_code.unwrap_or_default(), setting.work.digest.short());

@@ -9,6 +9,7 @@ use serde_json::json;
 use super::{Session, sandbox_of};
 use crate::baseline::Baseline;
 use crate::case::Case;
+use crate::claims;
 use crate::gate::Judged;
 use crate::hash::Hash;
 use crate::ladder::{self, Checks, Ladder, Setting, Side};
@@ -38,7 +39,8 @@ impl Session {
         progress: &mut dyn FnMut(&str),
     ) -> Result<Report> {
         self.ensure_settled()?;
-        let left = self.left.take();
+        let (left, claims) = (self.left.take(), self.claims.take());
+        let reuse = reuse && claims.is_none();
         let (store, project) = (&self.store, &self.project);
         let (earlier, mut attempts) = life::attempts(store, id)?;
         let made = earlier + attempts.len();
@@ -109,7 +111,10 @@ impl Session {
         self.prober = Some(prober);
 
         let (store, digest) = (&self.store, setting.work.files_digest);
-        let (baseline, (checks, checks_from)) = (baseline.as_deref(), checks?);
+        let (baseline, (mut checks, checks_from)) = (baseline.as_deref(), checks?);
+        let standing = case.approval.claims.take().filter(|old| old.files == digest && self.attempt.is_none());
+        case.approval.claims = claims.map(|file| claims::Standing { files: digest, file }).or(standing);
+        case.approval.claims.iter().for_each(|claims| claims::cross_check(claims, &case, &scope, &mut checks));
         let report = verdict::report(Facts {
             case: &case,
             baseline,

@@ -73,6 +73,8 @@ struct Session {
     /// The tree as that attempt left it.
     left: Option<Present>,
     offer: undo::Offer,
+    /// For the next verdict.
+    claims: Option<cdir_protocol::ClaimsFile>,
 }
 
 impl Session {
@@ -91,6 +93,7 @@ impl Session {
             attempt,
             left: None,
             offer: undo::Offer::default(),
+            claims: None,
         })
     }
 
@@ -138,6 +141,10 @@ impl Session {
             Request::Undo(ask) => self.undo(ask).map(Reply::Undo),
             Request::ControlFiles => self.control_files().map(Reply::PutBack),
             Request::ControlFilesRestored => self.control_files_restored().map(|()| Reply::Done),
+            Request::Claims(file) => {
+                self.claims = Some(file);
+                Ok(Reply::Done)
+            }
             Request::Judge { id, reuse, timeout_ms } => {
                 self.judge(id, reuse, timeout_ms, progress).map(|report| Reply::Report(Box::new(report)))
             }

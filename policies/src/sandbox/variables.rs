@@ -18,6 +18,7 @@ pub(super) struct Variables {
     secret_word_endings: Vec<String>,
     secret_names: Vec<String>,
     harmless_prefixes: Vec<String>,
+    dropped: Vec<String>,
     temp: BTreeMap<String, String>,
     cache: BTreeMap<String, String>,
     cache_if_set: BTreeMap<String, String>,
@@ -41,6 +42,7 @@ pub struct Environment {
 pub fn environment(vars: impl Iterator<Item = (OsString, OsString)>, temp: &Path, cache: &Path) -> Environment {
     let (secrets, mut vars): (BTreeMap<_, _>, BTreeMap<_, _>) =
         vars.partition(|(name, value)| !value.is_empty() && is_secret(name, value));
+    vars.retain(|name, _| !VARIABLES.dropped.iter().any(|dropped| name == dropped.as_str()));
     for name in &VARIABLES.installed_in_cache {
         if let Some(path) = places::locate(&format!("${name}"), &vars).filter(|path| path.exists()) {
             vars.insert(name.into(), path.into());
