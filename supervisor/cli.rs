@@ -38,7 +38,9 @@ pub struct Cli {
     pub command: Command,
 }
 
+// Only the command that is used has its flags built, since a hook starts on every tool call.
 #[derive(Debug, Subcommand)]
+#[command(defer = true)]
 pub enum Command {
     /// Write a first policy.yaml and checks.yaml for this project, converting a judgelock.yml
     #[command(after_help = "Example:\n  cdir init")]
@@ -285,7 +287,7 @@ pub struct DoctorArgs {
     pub sandbox: Option<cdir_runner::Tier>,
 }
 
-/// The flags of every command that ends in a report.
+// The flags of every command that ends in a report. A doc comment here would become each one's help.
 #[derive(Debug, Args)]
 pub struct Judging {
     /// A JSON list of what the agent says it ran, to cross-check; a relative path starts at the project's root

@@ -1,16 +1,17 @@
 //! Starts the oracle, and asks it questions.
 
+use std::fs::File;
 use std::io;
 use std::net::Shutdown;
 use std::os::fd::{AsFd, OwnedFd};
 use std::os::unix::net::UnixStream;
 use std::os::unix::process::CommandExt;
-use std::process::{Child, Command, ExitCode, Stdio};
+use std::process::{Command, ExitCode, Stdio};
 
 use anyhow::{Context, Error, Result, anyhow};
 use cdir_policies::{LockId, Project};
 use cdir_protocol::{Approver, Channel, Contract, FrameError, Open, Question, Reply, Request, Standing, TurnOutcome};
-use cdir_runner::Tier;
+use cdir_runner::{Process, Tier};
 
 use crate::channel;
 use crate::render::{self, Progress};
@@ -22,7 +23,7 @@ const ROLE: &str = "__oracle";
 pub struct Oracle {
     channel: Channel<UnixStream>,
     socket: UnixStream,
-    process: Child,
+    process: Process,
     project: Project,
 }
 
@@ -47,13 +48,12 @@ impl Oracle {
             "that is refused inside `cdir run`, where cdir can change nothing; stop and ask the owner to do it outside"
         );
         let (socket, theirs) = UnixStream::pair()?;
-        let process = Command::new(cdir_runner::own_program()?)
-            .arg0("cdir")
-            .arg(ROLE)
-            .stdin(OwnedFd::from(theirs))
-            .stdout(Stdio::null())
-            .spawn()
-            .context("cannot start the oracle")?;
+        // One that gives no verdict may be a copy of this process, which saves a hook a fifth of its time.
+        let copy = match open.tier {
+            None => Process::copy(theirs.into(), |socket| serve(Ok(socket)).into()),
+            Some(_) => Err(theirs.into()),
+        };
+        let process = copy.or_else(start_again).context("cannot start the oracle")?;
         let channel = Channel::open(socket.try_clone()?).map_err(lost)?;
         let mut oracle = Self { channel, socket, process, project: open.project.clone() };
         oracle.channel.send(&open).map_err(lost)?;
@@ -130,7 +130,7 @@ impl Oracle {
 impl Drop for Oracle {
     fn drop(&mut self) {
         _ = self.socket.shutdown(Shutdown::Both);
-        _ = self.process.wait();
+        self.process.wait();
     }
 }
 
@@ -148,16 +148,23 @@ fn lost(error: FrameError) -> Error {
 
 /// Runs the oracle, if this process was started as one.
 pub fn serve_if_asked() -> Option<ExitCode> {
+    std::env::args_os().skip(1).eq([ROLE]).then(|| serve(io::stdin().as_fd().try_clone_to_owned()).into())
+}
+
+fn start_again(socket: OwnedFd) -> io::Result<Process> {
+    let mut command = Command::new(cdir_runner::own_program()?);
+    command.arg0("cdir").arg(ROLE).stdin(socket).stdout(Stdio::null()).spawn().map(Into::into)
+}
+
+/// Gives the exit code.
+fn serve(socket: io::Result<OwnedFd>) -> u8 {
     let serve = || {
         // Its own session keeps the terminal's signals, and the work's signals to its group, away from it.
         nix::unistd::setsid()?;
-        cdir_oracle::serve(io::stdin().as_fd().try_clone_to_owned()?.into())
+        // A copy has the supervisor's streams, and must not hold open a pipe that somebody waits on.
+        let nothing = File::options().read(true).write(true).open("/dev/null")?;
+        nix::unistd::dup2_stdin(&nothing).and_then(|()| nix::unistd::dup2_stdout(&nothing))?;
+        cdir_oracle::serve(socket?.into())
     };
-    std::env::args_os().skip(1).eq([ROLE]).then(|| match serve() {
-        Ok(()) => ExitCode::SUCCESS,
-        Err(error) => {
-            render::error(&format!("the oracle stopped: {error:#}"));
-            ExitCode::FAILURE
-        }
-    })
+    serve().inspect_err(|error| render::error(&format!("the oracle stopped: {error:#}"))).is_err().into()
 }

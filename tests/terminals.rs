@@ -20,14 +20,15 @@ expect("prompt> ")
 "#;
 
 const PROGRAM: &str = r#"
-import os, signal, tty
+import os, select, signal, tty
 terminal = os.open("/dev/tty", os.O_RDWR)
 say = lambda text: os.write(terminal, text.encode() + b"\n")
 signal.signal(signal.SIGWINCH, lambda *_: say("columns %d" % os.get_terminal_size(terminal).columns))
 signal.signal(signal.SIGCONT, lambda *_: (tty.setcbreak(terminal), say("resumed")))
 tty.setcbreak(terminal)
 say("ready")
-while key := os.read(terminal, 1):
+# Asleep in read, it could take a key meant for the shell before the kernel gets round to stopping it.
+while select.select([terminal], [], []) and (key := os.read(terminal, 1)):
     if key == b"g": os.kill(0, signal.SIGTSTP)
     elif key == b"s": os.kill(os.getpid(), signal.SIGSTOP)
     else: say("key " + key.decode())

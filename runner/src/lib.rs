@@ -18,6 +18,7 @@ mod linux;
 #[cfg(target_os = "macos")]
 mod macos;
 mod network;
+mod process;
 mod running;
 #[cfg(any(test, target_os = "macos"))]
 mod seatbelt;
@@ -35,6 +36,7 @@ pub use launcher::Launcher;
 pub use layout::Access;
 pub use network::{Network, Reach};
 pub use os::{TIERS, confine_self, gaps, mechanisms, own_program};
+pub use process::Process;
 pub use running::{Running, spawn, spawn_with};
 pub use tier::{Mechanism, Tier, choose_tier};
 

@@ -1,21 +1,23 @@
 //! The holder's side of a sandboxed command.
 
-use std::io;
 use std::net::TcpListener;
-use std::process::Child;
+use std::os::fd::OwnedFd;
+use std::os::unix::net::UnixStream;
+use std::{env, io};
 
 use nix::sys::signal::{SaFlags, SigAction, SigHandler, SigSet, Signal, sigaction};
+use nix::unistd::dup2_stdout;
 
 use crate::channel::{Channel, Order};
 use crate::error::Step;
-use crate::{Error, Exit, Job, Options, Outcome, Result, Rules, Tier, helper};
+use crate::{Error, Exit, Job, Options, Outcome, Process, Result, Rules, Tier, helper, os};
 
 /// A command in its sandbox. Dropping this, or the death of this process, ends all that the command started.
 #[derive(Debug)]
 pub struct Running {
     channel: Channel,
     /// Absent when the keeper is the launcher's child.
-    keeper: Option<Child>,
+    keeper: Option<Process>,
     interrupts: Option<Interrupts>,
     proxy: Option<TcpListener>,
 }
@@ -45,16 +47,24 @@ pub(crate) fn rehearse(tier: Tier) -> Result<()> {
 }
 
 fn start(order: &Order) -> Result<Running> {
+    let (ours, theirs) = UnixStream::pair().step("make a socket pair")?;
+    let keep = |holder: OwnedFd| {
+        let redirected = !order.options.stdout_to_stderr || dup2_stdout(io::stderr()).is_ok();
+        if redirected && env::set_current_dir("/").is_ok() { os::keep(holder.into()) } else { 1 }
+    };
+    if let Ok(keeper) = Process::copy(theirs.into(), keep) {
+        return Running::begin(OwnedFd::from(ours).into(), Some(keeper), order);
+    }
     let (channel, keeper) = helper::start(helper::KEEPER, |command| {
         if order.options.stdout_to_stderr {
             command.stdout(io::stderr());
         }
     })?;
-    Running::begin(channel, Some(keeper), order)
+    Running::begin(channel, Some(keeper.into()), order)
 }
 
 impl Running {
-    pub(crate) fn begin(channel: Channel, keeper: Option<Child>, order: &Order) -> Result<Self> {
+    pub(crate) fn begin(channel: Channel, keeper: Option<Process>, order: &Order) -> Result<Self> {
         let mut running = Self { channel, keeper, proxy: None, interrupts: None };
         running.channel.send(order).step("hand the command to the sandbox")?;
         let (started, mut fds) = running.channel.receive_with::<Result<()>>().map_err(|_| Error::KeeperLost)?;
@@ -80,9 +90,7 @@ impl Running {
 impl Drop for Running {
     fn drop(&mut self) {
         self.channel.hang_up();
-        if let Some(keeper) = &mut self.keeper {
-            let _ = keeper.wait();
-        }
+        self.keeper.iter().for_each(Process::wait);
     }
 }
 

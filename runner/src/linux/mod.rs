@@ -15,9 +15,10 @@ mod suspend;
 mod sys;
 mod syscalls;
 
-pub use enter::confine_self;
+pub use enter::{confine_self, has_one_thread};
 pub use keeper::keep;
 pub use plan::gaps;
+pub use sys::close_all_but;
 
 pub use mechanisms::mechanisms;
 
