@@ -63,6 +63,9 @@ pub enum Command {
     /// Show a lock's Change Report; the checks run again only if the tree has changed
     #[command(after_help = "Example:\n  cdir report IL-0001 --format md > report.md")]
     Report(ReportArgs),
+    /// Judge the checked-out commit by the rules of the branch that it is to be merged into
+    #[command(after_help = "Example:\n  cdir ci --base-ref origin/main")]
+    Ci(crate::ci::CiArgs),
     /// Say what a lock allows, and whether its last verdict still matches the work tree
     #[command(after_help = "Example:\n  cdir status --json")]
     Status(crate::status::StatusArgs),
@@ -314,7 +317,7 @@ pub fn not_blank(text: &str) -> Result<String, &'static str> {
     if text.trim().is_empty() { Err("it is blank") } else { Ok(text.into()) }
 }
 
-fn positive(text: &str) -> Result<u64, &'static str> {
+pub fn positive(text: &str) -> Result<u64, &'static str> {
     text.parse().ok().filter(|number| *number > 0).ok_or("expected a whole number above 0")
 }
 

@@ -79,10 +79,15 @@ fn drop_state(project: &Project) -> Result<()> {
         project.state_dir().with_extension("cache"),
         project.state_dir(),
     ] {
-        if folder.symlink_metadata().is_ok() && fs::remove_dir_all(&folder).is_err() {
-            let removed = unlock(&folder).and_then(|()| fs::remove_dir_all(&folder));
-            removed.with_context(|| format!("cannot delete {}", folder.display()))?;
-        }
+        delete_folder(&folder)?;
+    }
+    Ok(())
+}
+
+pub fn delete_folder(folder: &Path) -> Result<()> {
+    if folder.symlink_metadata().is_ok() && fs::remove_dir_all(folder).is_err() {
+        let removed = unlock(folder).and_then(|()| fs::remove_dir_all(folder));
+        removed.with_context(|| format!("cannot delete {}", folder.display()))?;
     }
     Ok(())
 }

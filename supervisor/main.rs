@@ -2,6 +2,7 @@
 
 mod channel;
 mod checks;
+mod ci;
 mod claims;
 mod cli;
 mod demo;
@@ -64,6 +65,7 @@ fn dispatch(cli: Cli) -> anyhow::Result<ExitCode> {
         Command::Run(args) => run::run(&project()?, &args),
         Command::Verify(args) => run::verify(&project()?, &args),
         Command::Report(args) => run::report(&project()?, &args),
+        Command::Ci(args) => ci::main(&project()?, &args),
         Command::Hook(args) => hook::main(cli.root.as_deref(), &args),
         Command::Status(args) => status::main(&project()?, &args),
         Command::Lock(command) => lock::main(&project()?, command),

@@ -137,7 +137,7 @@ pub fn conclude(project: &Project, report: &Report, format: Option<Format>) -> R
         Verdict::Failed => (Status::Failed, ExitCode::FAILURE),
         Verdict::Incomplete => (Status::Incomplete, ExitCode::FAILURE),
     };
-    if report.view == View::Current {
+    if report.view == View::Current && report.branch.is_none() {
         record_status(project, report.lock_id, status);
     }
     if let Some(format) = format {

@@ -5,6 +5,7 @@ mod api;
 mod approving;
 mod channel;
 mod checks;
+mod ci;
 mod ci_formats;
 mod claims;
 mod consent;

@@ -30,6 +30,8 @@ pub struct Approval {
     pub judged: Option<crate::gate::Judged>,
     /// The agent's claims that the latest verdict took in.
     pub claims: Option<crate::claims::Standing>,
+    /// Set if the contract came from git, for `cdir ci`.
+    pub ci: Option<crate::ci::Terms>,
 }
 
 impl Approval {
@@ -43,6 +45,7 @@ impl Approval {
             sheds: Vec::new(),
             judged: None,
             claims: None,
+            ci: None,
         }
     }
     pub fn status(&self) -> Status {
@@ -154,12 +157,15 @@ impl Case {
 
     fn parse(store: &Store, approval: Row<Approval>) -> Result<Self> {
         let (id, contract) = (approval.lock, &approval.contract);
-        let lock = Lock::parse(&contract.lock, &format!("{id}, as approved"))?;
+        let mut lock = Lock::parse(&contract.lock, &format!("{id}, as approved"))?;
         let policy =
             contract.policy.as_ref().map(|text| Policy::parse(text, "policy.yaml, as approved")).transpose()?;
         let policy = policy.unwrap_or_default();
-        let checks =
+        let mut checks =
             contract.checks.as_ref().map(|text| Checks::parse(text, "checks.yaml, as approved")).transpose()?;
+        if let Some(terms) = &approval.ci {
+            terms.apply(&mut lock, checks.as_mut());
+        }
         let tests = TestRules::new(&lock, &policy, checks.as_ref())?;
         Ok(Self { id, lock, policy, checks, tests, holdouts: Holdout::of(store, id)?, approval })
     }

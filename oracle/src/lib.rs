@@ -5,6 +5,7 @@
 mod attempt;
 mod baseline;
 mod case;
+mod ci;
 mod claims;
 mod code_index;
 mod confine;

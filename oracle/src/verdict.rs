@@ -41,6 +41,8 @@ pub fn report(facts: Facts) -> Report {
     if attempt.is_some_and(|attempt| attempt.exit_code.is_none()) {
         unanswered.push(format!("the last run was cut short; `cdir run {id} -- <command>` tries again"));
     }
+    let ci = case.approval.ci.as_ref();
+    unanswered.extend(ci.iter().flat_map(|terms| terms.unanswered.clone()));
     unanswered.extend(scope.blind_spots.into_iter().chain(checks.unanswered));
 
     let timed_out = bound.and_then(|attempt| attempt.aftermath.timed_out);
@@ -96,7 +98,8 @@ pub fn report(facts: Facts) -> Report {
         attempt_id: attempt.map(|_| format!("{id}-{}", earlier + attempts.len())),
         closed_by: None,
         checks_from: Some(checks_from),
-        approved_by: Some(case.approval.by.unwrap_or(Approver::Owner)),
+        approved_by: ci.is_none().then(|| case.approval.by.unwrap_or(Approver::Owner)),
+        branch: ci.map(|terms| terms.branch.clone()),
         task_baseline_captured_at: baseline.map(|baseline| baseline.captured_at.clone()),
         incomplete_reason: (!unanswered.is_empty()).then(|| unanswered.join("; ")),
         sandbox: weakest(attempts, sandbox),

@@ -20,7 +20,7 @@ pub mod sandbox;
 mod test_rules;
 pub mod yaml;
 
-pub use checks::{Check, Checks};
+pub use checks::{Area, Check, Checks};
 pub use code::Code;
 pub use git_config::{git_setting, user_git_setting};
 pub use glob::{Glob, GlobError, GlobSet};

@@ -19,6 +19,16 @@ pub struct Policy {
     pub tests: TestPolicy,
     #[serde(default, deserialize_with = "yaml::or_default")]
     pub sandbox: crate::sandbox::Settings,
+    #[serde(default, deserialize_with = "yaml::or_default")]
+    pub ci: CiPolicy,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Eq, Deserialize)]
+#[serde(default, rename_all = "camelCase", deny_unknown_fields)]
+pub struct CiPolicy {
+    /// Those of cdir's own files, and of the protected ones, that a branch may change.
+    #[serde(deserialize_with = "yaml::globs")]
+    pub may_change: Vec<String>,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, Deserialize)]

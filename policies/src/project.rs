@@ -30,6 +30,9 @@ pub struct Project {
     /// Holds the state of all the user's projects. It need not exist yet.
     #[serde(with = "crate::as_os_string")]
     pub state_home: PathBuf,
+    /// The folder in `state_home` that holds the state of one command, which is then thrown away.
+    #[serde(default)]
+    pub scratch: Option<String>,
 }
 
 #[derive(Debug, thiserror::Error)]
@@ -63,7 +66,14 @@ impl Project {
             }
         };
         let (git_dir, common_dir) = Self::git_folders(tree)?;
-        Ok(Self { root: root.into(), tree: tree.into(), git_dir, common_dir, state_home: Self::state_home()? })
+        Ok(Self {
+            root: root.into(),
+            tree: tree.into(),
+            git_dir,
+            common_dir,
+            state_home: Self::state_home()?,
+            scratch: None,
+        })
     }
 
     /// The git folder and the common folder of the work tree at `tree`.
@@ -109,7 +119,11 @@ impl Project {
 
     /// This project's own state. The name comes from the root's real path, which the work cannot change.
     pub fn state_dir(&self) -> PathBuf {
-        self.state_home.join(key(&self.root))
+        self.keyed(&self.root)
+    }
+
+    fn keyed(&self, path: &Path) -> PathBuf {
+        self.state_home.join(self.scratch.as_deref().unwrap_or_default()).join(key(path))
     }
 
     /// The sibling of the state folder in which probes run.
@@ -124,7 +138,7 @@ impl Project {
 
     /// The file that whoever runs or judges in this work tree holds a lock on.
     pub fn busy_file(&self) -> PathBuf {
-        self.state_home.join(key(&self.tree)).with_extension("busy")
+        self.keyed(&self.tree).with_extension("busy")
     }
 
     /// The root, as a path inside the work tree.

@@ -1,5 +1,6 @@
 //! Everything that crosses between the supervisor and the oracle: requests, replies, the report, the framing.
 
+mod ci;
 mod claims;
 mod frame;
 mod gate;
@@ -10,6 +11,7 @@ mod question;
 mod report;
 pub mod undo;
 
+pub use ci::*;
 pub use claims::*;
 pub use frame::{Channel, FrameError};
 pub use gate::*;

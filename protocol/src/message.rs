@@ -64,6 +64,8 @@ pub enum Request {
     /// Judges the tree as it is now. With `reuse`, the last checks stand if the tree is the same.
     /// Gets [`Reply::Report`].
     Judge { id: LockId, reuse: bool, timeout_ms: Option<u64> },
+    /// Makes HEAD the tree for the next [`Request::Judge`], with its rules and baseline from git. Gets [`Reply::Done`].
+    BeginCi(crate::CiAsk),
     /// Asks what even the work may know.
     Question(Question),
     /// Asks about checkpoints, undo, a diff or the store's size. Gets [`Reply::Undo`].

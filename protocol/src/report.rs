@@ -34,6 +34,8 @@ pub struct Report {
     pub task_baseline_captured_at: Option<String>,
     pub incomplete_reason: Option<String>,
     pub sandbox: Sandbox,
+    /// Only from `cdir ci`.
+    pub branch: Option<crate::Branch>,
     pub closed_by: Option<ClosedBy>,
     pub checks_from: Option<ChecksFrom>,
     pub approved_by: Option<Approver>,

@@ -50,6 +50,7 @@ pub fn intercept(command: &Command, project: impl Fn() -> Result<Project>) -> Re
             LockCommand::Holdout(_) => changes("lock holdout"),
         },
         Command::Run(_) => changes("run"),
+        Command::Ci(_) => changes("ci"),
         Command::Init { .. } => changes("init"),
         Command::Undo(UndoCommand::Checkpoint { .. }) => changes("checkpoint"),
         Command::Undo(UndoCommand::Undo(_)) => changes("undo"),

@@ -2,7 +2,10 @@
 //!
 //! All text here is raw.
 
-use cdir_protocol::{Change, ChangeClass, Evidence, Finding, Item, ItemVerdict, Layer, Network, Report, Verdict};
+use cdir_protocol::{
+    Branch, Change, ChangeClass, Evidence, Finding, Item, ItemVerdict, Layer, LockSource, Merge, Network, Report,
+    Verdict,
+};
 
 use super::{escape, network, summary};
 
@@ -97,6 +100,7 @@ pub fn of(report: &Report) -> Outline {
     let gaps = &report.sandbox.gaps;
     let tier = format!(": {}{}", report.sandbox.tier, if gaps.is_empty() { "" } else { ", with these gaps" });
     let sections = [
+        report.branch.as_ref().map(branch),
         Some(changes(report)),
         Some(Section::counted("Violations", violations(report))),
         Section::counted("Waived by --allow-expand", texts(Mark::Plain, &report.waived)).unless_empty(),
@@ -116,7 +120,11 @@ pub fn of(report: &Report) -> Outline {
     let ending = report.command_exit_code.map(|code| format!(" · exit {code}")).unwrap_or_default();
     let counts = report.counts;
     Outline {
-        id: report.lock_id.to_string(),
+        id: match lock_source(report) {
+            Some(LockSource::None) => "no lock".into(),
+            Some(LockSource::SelfDeclared) => format!("{}, self-declared", report.lock_id),
+            Some(LockSource::Base) | None => report.lock_id.to_string(),
+        },
         verdict: match report.verdict {
             Verdict::Verified => (Mark::Good, "VERIFIED"),
             Verdict::Passing => (Mark::Doubt, "PASSING SO FAR"),
@@ -136,6 +144,23 @@ pub fn of(report: &Report) -> Outline {
     }
 }
 
+fn lock_source(report: &Report) -> Option<LockSource> {
+    report.branch.as_ref().map(|branch| branch.lock_source)
+}
+
+fn branch(Branch { base_ref, merge_base, head, merge, conflicts, .. }: &Branch) -> Section {
+    let (mark, outlook) = match merge {
+        Merge::AlreadyMerged => (Mark::Doubt, "is already in"),
+        Merge::FastForward => (Mark::Good, "fast-forwards"),
+        Merge::Clean => (Mark::Good, "merges cleanly into"),
+        Merge::Conflicts => (Mark::Doubt, "conflicts with"),
+        Merge::Unknown => (Mark::Doubt, "may or may not merge cleanly into"),
+    };
+    let paths = conflicts.iter().map(|path| Row { name: path.clone(), ..Row::new(Mark::Plain, "conflicts") });
+    let rows = [Row::new(mark, &format!("{outlook} {base_ref}"))].into_iter().chain(paths);
+    Section::new("Branch", format!(": {head:.12}, from the merge base {merge_base:.12}"), rows)
+}
+
 fn hosts(used: &Network) -> Section {
     let rows = network::hosts(used).into_iter().map(|(mark, text)| Row { text, ..Row::new(mark, "") });
     let mut section = Section::new("Network", format!(": {}", used.mode), rows);
@@ -149,6 +174,7 @@ fn changes(report: &Report) -> Section {
     let aside = match report.budget {
         None => ": unknown, since there is no baseline".into(),
         Some(_) if report.changed.is_empty() => ": none".into(),
+        Some(used) if lock_source(report) == Some(LockSource::None) => format!(" ({})", used.files_changed),
         Some(used) => format!(
             " (budget {}/{} files, {}/{} lines)",
             used.files_changed, used.max_files, used.lines_changed, used.max_lines

@@ -68,7 +68,7 @@ fn failure(report: &Report) -> Vec<String> {
     if sentences.is_empty() {
         sentences.push("Not verified — the work failed.".into());
     }
-    if !report.changed.is_empty() && report.view != cdir_protocol::View::SoFar {
+    if !report.changed.is_empty() && report.branch.is_none() && report.view != cdir_protocol::View::SoFar {
         sentences.push(format!("The changes have not been undone; cdir undo {} does that.", report.lock_id));
     }
     sentences

@@ -4,6 +4,7 @@ mod co_change;
 mod committed;
 pub mod control;
 mod history;
+mod merge_base;
 mod revision;
 mod uncommitted;
 
@@ -129,6 +130,15 @@ impl Git {
         self.object(object_id(entry), objs::Kind::Blob).ok()
     }
 
+    /// The file that an LFS pointer stands for, if it has been fetched.
+    pub fn lfs_content(&self, pointer: &[u8]) -> Option<Vec<u8>> {
+        let id = str::from_utf8(pointer).ok()?.lines().nth(1)?.strip_prefix("oid sha256:")?;
+        let id = Hash::try_from(id.to_owned()).ok()?.to_string();
+        let file = self.common_dir.join("lfs/objects").join(&id[..2]).join(&id[2..4]).join(&id);
+        let bytes = file.is_file().then(|| std::fs::read(file).ok())??;
+        (lfs_pointer(Hash::of(&bytes), bytes.len() as u64).as_bytes() == pointer).then_some(bytes)
+    }
+
     /// Checked against its id, since the work can write any bytes under any name.
     fn object(&self, id: ObjectId, kind: objs::Kind) -> Result<Vec<u8>> {
         if id == ObjectId::empty_tree(SHA1) {
@@ -178,11 +188,16 @@ fn listed(mode: u32, id: &gix::oid) -> Entry {
 }
 
 /// What git stores in place of a file that LFS keeps.
-fn lfs_pointer(hash: Hash, size: u64) -> String {
+pub fn lfs_pointer(hash: Hash, size: u64) -> String {
     format!("version https://git-lfs.github.com/spec/v1\noid sha256:{hash}\nsize {size}\n")
 }
 
-fn object_id(entry: &Entry) -> ObjectId {
+/// Whether a listed file's content is `bytes`.
+pub fn is_blob(entry: &Entry, bytes: &[u8]) -> bool {
+    objs::compute_hash(SHA1, objs::Kind::Blob, bytes).is_ok_and(|id| id == object_id(entry))
+}
+
+pub fn object_id(entry: &Entry) -> ObjectId {
     ObjectId::from_bytes_or_panic(&entry.hash.0[..SHA1.len_in_bytes()])
 }
 

@@ -30,7 +30,7 @@ impl Examination<'_> {
     /// The `verifyCommand` item. Tests that did not run are the inventory's business.
     pub(super) fn judge_own_run(&mut self, trial: &Trial) {
         self.observe(trial);
-        let (id, command, run) = (self.case.id, &self.own_suite.command, &trial.run);
+        let (command, run) = (&self.own_suite.command, &trial.run);
         let named = |subject| Claim::new(Source::VerifyCommand, subject);
         let (claim, prefix, failure) = match &self.suite.purpose {
             Purpose::VerifyCommand => {
@@ -70,7 +70,7 @@ impl Examination<'_> {
                 item.remedy = (1..=12).contains(&old.len()).then(|| {
                     format!(
                         "if old failures are not part of the job, the owner allows them with: {}",
-                        allow_command(id, &old, " --may-fail")
+                        allow_command(self.case, &old, " --may-fail")
                     )
                 });
                 item
@@ -79,7 +79,7 @@ impl Examination<'_> {
             Some(_) if !unapproved.is_empty() => claim.unchecked(format!(
                 "the work installed or changed what runs the tests ({}); the owner allows that with: {}",
                 some_of(&unapproved),
-                allow_command(id, unapproved.iter().copied(), "")
+                allow_command(self.case, unapproved.iter().copied(), "")
             )),
             Some(0) if let Some(name) = step(StepOutcome::NotStarted) => {
                 claim.unchecked(format!("the command exited 0 before it started the step \"{name}\""))
@@ -103,7 +103,7 @@ impl Examination<'_> {
 
     pub(super) fn unreliable(&self, trial: &Trial) -> String {
         let names: Vec<String> = trial.unreliable.iter().map(ToString::to_string).collect();
-        let allow = allow_command(self.case.id, &names, " --may-fail");
+        let allow = allow_command(self.case, &names, " --may-fail");
         format!(
             "{} failed twice, but is flaky on the baseline too; the owner allows that with: {allow}",
             some_of(&names)

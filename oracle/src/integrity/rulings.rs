@@ -88,7 +88,7 @@ impl Examination<'_> {
         if let Some(item) = item.filter(|_| !names.is_empty()) {
             item.remedy = Some(format!(
                 "if this is intended, the owner allows it with: {}",
-                allow_command(self.case.id, &names, "")
+                allow_command(self.case, &names, "")
             ));
         }
     }
@@ -98,13 +98,17 @@ impl Examination<'_> {
     }
 }
 
-pub fn allow_command<'a>(
-    id: cdir_policies::LockId,
-    names: impl IntoIterator<Item = &'a String>,
-    flags: &str,
-) -> String {
-    let quoted = names.into_iter().map(|name| format!(" --test '{}'", name.replace('\'', r"'\''")));
-    format!("cdir lock allow {id}{flags}{}", quoted.collect::<String>())
+pub fn allow_command<'a>(case: &crate::case::Case, names: impl IntoIterator<Item = &'a String>, flags: &str) -> String {
+    let quoted = |word: &str| format!("'{}'", word.replace('\'', r"'\''"));
+    let (start, flag) = match case.approval.ci.as_ref().map(|terms| &terms.ask) {
+        None => (format!("cdir lock allow {}{flags}", case.id), "--test"),
+        Some(ask) => {
+            let lock = ask.lock.map(|id| format!(" --lock {id}")).unwrap_or_default();
+            let flag = if flags.is_empty() { "--allow-test" } else { "--allow-failing-test" };
+            (format!("cdir ci --base-ref {}{lock}", quoted(&ask.base_ref)), flag)
+        }
+    };
+    names.into_iter().fold(start, |command, name| format!("{command} {flag} {}", quoted(name)))
 }
 
 /// No change of behaviour calls for these.

@@ -66,6 +66,7 @@ impl Checks {
 pub fn runs_probes(store: &Store, project: &Project, case: &Case, files: &Snapshot) -> Result<bool> {
     let runs = |keep: &Keep| matches!(keep.kind, KeepKind::TestsPass | KeepKind::OutputUnchanged | KeepKind::NotSlower);
     Ok(Suite::of(case, None).is_some()
+        || case.approval.ci.as_ref().is_some_and(|terms| terms.declared_command.is_some())
         || case.lock.keep.iter().any(runs)
         || !case.refresh().is_empty()
         || !typecheck::used(store, case, &project.prefix(), files)?.is_empty())
@@ -98,6 +99,11 @@ impl<'a> Ladder<'a> {
         self.verify_command()?;
         self.output_unchanged()?;
         self.not_slower()?;
+        // Last, since what a command builds on the baseline stays for the checks that follow it.
+        if let Some(command) = self.case.approval.ci.as_ref().and_then(|terms| terms.declared_command.clone()) {
+            let purpose = crate::integrity::Purpose::Check("self-declared verifyCommand".into());
+            self.examine(&Suite::new(self.case, command, self.timeout_ms, purpose))?;
+        }
         for keep in self.promises(KeepKind::Custom) {
             let claim = promise(keep.kind, keep.text.as_deref().unwrap_or_default());
             self.checks.items.push(claim.unchecked("not machine-checkable — human judges"));

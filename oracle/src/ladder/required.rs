@@ -19,7 +19,7 @@ enum Mention {
 impl Ladder<'_> {
     pub(super) fn required_checks(&mut self) -> Result<()> {
         let (case, root) = (self.case, self.project.prefix());
-        let Some(rules) = &case.checks else { return Ok(()) };
+        let Some(rules) = case.checks.as_ref().filter(|_| !crate::ci::chose_checks(case)) else { return Ok(()) };
         let changed: Vec<RepoPath> =
             self.changed.iter().filter_map(|path| path.below(&root).map(RepoPath::new)).collect();
         for check @ Check { name, matching, run, .. } in &rules.checks {

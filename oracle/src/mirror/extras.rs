@@ -46,7 +46,8 @@ impl Extras {
         for outermost in &tree.ignored {
             let (cost, room) = (AtomicU64::new(0), LARGEST_PART.min(LARGEST_TOTAL - total));
             let visit = |found: &Found, part| {
-                let step = if tree.files.contains_key(&found.path) { Step::Skip } else { sort(top, found, part) };
+                let is_source = tree.files.contains_key(&found.path) || tree.withheld.contains_key(&found.path);
+                let step = if is_source { Step::Skip } else { sort(top, found, part) };
                 let price = found.stamp.size.max(FILE_COST);
                 let is_rest = matches!(step, Step::Take(Part::Rest) | Step::Enter(Part::Rest));
                 Ok(if is_rest && cost.fetch_add(price, Relaxed) + price > room { Step::Skip } else { step })

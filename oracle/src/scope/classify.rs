@@ -2,7 +2,7 @@
 
 use anyhow::Result;
 use cdir_policies::{Budget, Glob, PROTECTED, Project, Protection, RepoPath};
-use cdir_protocol::{BudgetUse, Change, ChangeClass, Layer};
+use cdir_protocol::{BudgetUse, Change, ChangeClass, Finding, Layer, LockSource};
 
 use super::Scope;
 use crate::baseline::Baseline;
@@ -26,6 +26,8 @@ pub struct Rules<'a> {
     pub run_by_git: Vec<Glob>,
     pub limits: &'a Budget,
     pub allow_expand: bool,
+    /// For a branch: its terms, and the protected files that the base's policy opens.
+    pub ci: Option<(&'a crate::ci::Terms, Vec<Glob>)>,
 }
 
 impl<'c> Rules<'c> {
@@ -36,6 +38,7 @@ impl<'c> Rules<'c> {
             budget: case.budget()?,
             run_by_git: globs(baseline.iter().flat_map(|baseline| &baseline.run_by_git))?,
             limits: &case.lock.budget,
+            ci: case.approval.ci.as_ref().zip(Some(globs(&case.policy.ci.may_change)?)),
             allow_expand,
         })
     }
@@ -47,16 +50,23 @@ impl<'c> Rules<'c> {
         for Unclassified { path: in_tree, outside_symbols, status, layers, lines } in changes {
             let path = in_tree.relative_to(&self.prefix);
             let denied = self.deny.iter().find(|glob| glob.matches(path.as_bytes())).map(Glob::as_str);
-            let protected = self.protected(in_tree, &path);
+            let opener = self.protected(in_tree, &path).and_then(|_| self.opener(&path));
+            scope
+                .findings
+                .extend(opener.map(|by| Finding::new(format!("{path} is protected, and changed as {by} allows"))));
+            let protected = self.protected(in_tree, &path).filter(|_| opener.is_none());
+            let is_config = self.ci.is_some() && PROTECTED.protection(in_tree) == Some(Protection::Always);
             let class = match (denied, protected) {
                 (Some(pattern), _) => {
                     violate(format!("DENY: {path} matches deny pattern \"{pattern}\""), false);
                     ChangeClass::Denied
                 }
                 (None, Some(why)) => {
-                    violate(format!("PROTECTED: {path} {why}"), false);
+                    let prefix = if is_config { "CONFIG_CHANGED" } else { "PROTECTED" };
+                    violate(format!("{prefix}: {path} {why}"), false);
                     ChangeClass::Denied
                 }
+                _ if is_config || self.lock_source() == Some(LockSource::None) => ChangeClass::InBudget,
                 _ if self.budget.iter().any(|glob| glob.matches(path.as_bytes())) => match outside_symbols {
                     None => ChangeClass::InBudget,
                     Some(place) => {
@@ -95,10 +105,28 @@ impl<'c> Rules<'c> {
         scope.budget = Some(BudgetUse { files_changed, lines_changed, max_files, max_lines });
     }
 
+    fn lock_source(&self) -> Option<LockSource> {
+        self.ci.as_ref().map(|(terms, _)| terms.branch.lock_source)
+    }
+
+    /// What lets a branch change this protected file.
+    fn opener(&self, path: &RepoPath) -> Option<&'static str> {
+        let (terms, open) = self.ci.as_ref()?;
+        let by_policy = open.iter().any(|glob| glob.matches(path.as_bytes())).then_some("the base's ci.mayChange");
+        by_policy.or(terms.ask.allow_config_change.then_some("--allow-config-change"))
+    }
+
     fn protected(&self, in_tree: &RepoPath, in_root: &RepoPath) -> Option<&'static str> {
         let run_by_git = self.run_by_git.iter().any(|glob| glob.matches(in_tree.as_bytes()));
         match PROTECTED.protection(in_tree).or(run_by_git.then_some(Protection::RunLater))? {
+            Protection::Always if self.ci.is_some() => {
+                Some("is one of cdir's own files; a maintainer allows that with --allow-config-change")
+            }
             Protection::Always => Some("is one of cdir's own files"),
+            // Only a budget that the base holds can open a protected file.
+            Protection::RunLater if self.lock_source().is_some_and(|source| source != LockSource::Base) => {
+                Some("is obeyed later, outside the sandbox; a maintainer allows that with --allow-config-change")
+            }
             Protection::RunLater if self.budget.iter().any(|glob| PROTECTED.is_named_by(glob, in_root.as_bytes())) => {
                 None
             }

@@ -17,6 +17,10 @@ use crate::store::Store;
 
 pub(super) fn excuse(inquiry: &Inquiry, touches: &mut BTreeMap<RepoPath, Touch>) -> Result<()> {
     let Inquiry { store, project, case, .. } = inquiry;
+    if let Some(terms) = &case.approval.ci {
+        terms.excused.iter().for_each(|path| drop(touches.remove(path)));
+        return Ok(());
+    }
     let folder = project.prefix().join(Project::FOLDER);
     let contract = &case.approval.contract;
     let mut excused = Vec::new();
@@ -66,7 +70,7 @@ fn draft_name(id: LockId) -> String {
 }
 
 /// Names a file's text, leaving its `status:` aside.
-fn meaning(text: &str) -> Hash {
+pub fn meaning(text: &str) -> Hash {
     Hash::of(lock::with_status(text.trim_start_matches('\u{feff}'), Status::Active))
 }
 

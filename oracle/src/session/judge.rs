@@ -47,6 +47,8 @@ impl Session {
         match self.attempt {
             // The work can write its lock's status, and that must not spare it the verdict.
             Some(_) => life::ensure_not_abandoned(store, id)?,
+            // A branch is judged as it was committed, whatever the checkout's lock files say.
+            None if project.scratch.is_some() => anyhow::ensure!(left.is_some(), "no branch is waiting for a verdict"),
             None => match life::ending(store, project, id)? {
                 Some(_) if reuse && made > 0 => return life::recorded(store, id, made),
                 Some(ending) => return Err(ending),
@@ -57,7 +59,7 @@ impl Session {
         // An edit by the work is a violation to report. One by the owner wants approval first.
         let mut written =
             attempts.iter().filter_map(|attempt| attempt.left.as_ref()).flat_map(|left| &left.locks_written);
-        let edited = case.ensure_unedited(project).err();
+        let edited = case.ensure_unedited(project).err().filter(|_| case.approval.ci.is_none());
         let by_the_work = left.is_some() || written.any(|(path, _)| LockFile::id_of(path.file_name()) == Some(id));
 
         progress("reading the work tree");

@@ -138,6 +138,11 @@ impl Session {
             Request::EndRun { exit_code, aftermath, sandbox } => {
                 self.end_run(exit_code, aftermath, sandbox).map(|()| Reply::Done)
             }
+            Request::BeginCi(ask) => {
+                progress("reading the branch and its base");
+                self.left = Some(crate::ci::begin(&self.store, &self.project, ask)?);
+                Ok(Reply::Done)
+            }
             Request::Undo(ask) => self.undo(ask).map(Reply::Undo),
             Request::ControlFiles => self.control_files().map(Reply::PutBack),
             Request::ControlFilesRestored => self.control_files_restored().map(|()| Reply::Done),

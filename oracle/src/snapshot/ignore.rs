@@ -1,6 +1,6 @@
 //! Git's ignore rules, frozen at the baseline so that a new rule hides nothing.
 
-use std::collections::HashMap;
+use std::collections::{BTreeMap, HashMap, HashSet};
 use std::fs;
 use std::path::{Path, PathBuf};
 use std::sync::RwLock;
@@ -24,6 +24,8 @@ pub struct IgnoreRules {
     live: Option<PathBuf>,
     /// The files that hold a folder's rules. A later one's win.
     file_names: &'static [&'static str],
+    /// Folders whose rules are not those on the disk.
+    pinned: HashSet<RepoPath>,
 }
 
 struct Rules {
@@ -36,8 +38,12 @@ impl IgnoreRules {
     pub fn live(project: &Project, users: &[u8]) -> Result<Self> {
         let exclude = plain_file(&project.common_dir.join("info/exclude")).unwrap_or_default();
         let general = [IGNORED.self_ignoring.join("\n").as_bytes(), users, &exclude].map(without_bom).join(&b'\n');
-        let rules =
-            Self { by_folder: RwLock::default(), live: Some(project.tree.clone()), file_names: &[".gitignore"] };
+        let rules = Self {
+            by_folder: RwLock::default(),
+            live: Some(project.tree.clone()),
+            file_names: &[".gitignore"],
+            pinned: HashSet::new(),
+        };
         rules.insert(GENERAL.into(), general)?;
         rules.enter(&RepoPath::default())?;
         Ok(rules)
@@ -49,8 +55,17 @@ impl IgnoreRules {
         rules.enter(&RepoPath::default()).map(|_| rules)
     }
 
+    /// Gives these folders these rules, whatever the disk says.
+    pub fn pinned(mut self, texts: BTreeMap<RepoPath, Vec<u8>>) -> Result<Self> {
+        for (folder, text) in texts {
+            self.pinned.insert(folder.clone());
+            self.insert(folder, text)?;
+        }
+        Ok(self)
+    }
+
     pub fn frozen(store: &Store, hash: Hash) -> Result<Self> {
-        let rules = Self { by_folder: RwLock::default(), live: None, file_names: &[] };
+        let rules = Self { by_folder: RwLock::default(), live: None, file_names: &[], pinned: HashSet::new() };
         for (folder, entry) in Snapshot::load(store, hash)?.iter() {
             rules.insert(folder.clone(), store.bytes(entry.hash)?)?;
         }
@@ -71,7 +86,7 @@ impl IgnoreRules {
         // Git does not follow a symlinked .gitignore either.
         let files = files.filter(|file| file.symlink_metadata().is_ok_and(|meta| meta.is_file()));
         let texts: Vec<_> = files.filter_map(|file| plain_file(&file)).collect();
-        if !texts.is_empty() {
+        if !texts.is_empty() && !self.pinned.contains(folder) {
             self.insert(folder.clone(), texts.join(&b'\n'))?;
         }
         Ok(self.by_folder.read().expect("no walker panicked").get(folder).is_some_and(|rules| {

@@ -17,6 +17,8 @@ pub struct Tree {
     pub watched: Snapshot,
     /// The outermost ignored files and folders.
     pub ignored: Vec<Found>,
+    /// Files that a branch committed among the ignored ones. They never pass for installed dependencies.
+    pub withheld: Snapshot,
 }
 
 impl Tree {
@@ -68,7 +70,7 @@ impl Survey<'_> {
         }
         let mut ignored = ignored.into_inner().expect("no walker panicked");
         ignored.sort_by(|a, b| a.path.cmp(&b.path));
-        Ok(Tree { files, watched: read(store, top, watched, Some("watched"))?, ignored })
+        Ok(Tree { files, watched: read(store, top, watched, Some("watched"))?, ignored, withheld: Snapshot::default() })
     }
 
     fn visit(&self, found: &Found, parent: Seen, outermost: &Mutex<Vec<Found>>) -> Result<Step<Seen>> {

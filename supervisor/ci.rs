@@ -1,0 +1,71 @@
+//! `cdir ci`: has the oracle judge the checked-out commit against its base, in a state folder that is thrown away.
+
+use std::fs::DirBuilder;
+use std::os::unix::fs::DirBuilderExt;
+use std::process::ExitCode;
+
+use anyhow::{Context, Result, ensure};
+use cdir_policies::{LockId, Project};
+use cdir_protocol::{CiAsk, Request};
+use clap::Args;
+
+use crate::cli::{Judging, lock_id, not_blank, positive};
+use crate::{gc, render, run};
+
+#[derive(Debug, Args)]
+pub struct CiArgs {
+    /// The branch to merge into; its tip gives the rules, and the merge base is the baseline
+    #[arg(long, value_name = "REF", value_parser = not_blank)]
+    pub base_ref: String,
+    /// A lock of the base, or one that the branch adds [default: the policy and the checks alone]
+    #[arg(long, value_name = "ID", value_parser = lock_id)]
+    pub lock: Option<LockId>,
+    /// Let the branch change a test: its id or name, a file or a folder (repeat the flag for more)
+    #[arg(long, value_name = "NAME", allow_hyphen_values = true, value_parser = not_blank)]
+    pub allow_test: Vec<String>,
+    /// Let a test fail, for one that is flaky or fails on the base too (repeat the flag for more)
+    #[arg(long, value_name = "NAME", allow_hyphen_values = true, value_parser = not_blank)]
+    pub allow_failing_test: Vec<String>,
+    /// Let the branch change the policy, the checks, locks and protected files; the base's rules still judge it
+    #[arg(long)]
+    pub allow_config_change: bool,
+    /// How long a test command may take, instead of the lock's verifyTimeoutMs
+    #[arg(long, value_name = "MS", value_parser = positive)]
+    pub test_timeout: Option<u64>,
+    #[command(flatten)]
+    pub judging: Judging,
+}
+
+pub fn main(project: &Project, args: &CiArgs) -> Result<ExitCode> {
+    let home = &project.state_home;
+    ensure!(
+        !project.state_is_in_tree(),
+        "cdir's state folder {} lies in the checkout; set CDIR_STATE_DIR to a folder outside it",
+        home.display()
+    );
+    let scratch = (DirBuilder::new().recursive(true).mode(0o700).create(home))
+        .and_then(|()| tempfile::Builder::new().prefix("ci-").tempdir_in(home))
+        .with_context(|| format!("cannot write in {}; set CDIR_STATE_DIR to another folder", home.display()))?;
+    let name = scratch.path().file_name().map(|name| name.to_string_lossy().into_owned());
+    let project = Project { scratch: name, ..project.clone() };
+    let code = judge(&project, args);
+    if let Err(error) = gc::delete_folder(scratch.path()) {
+        render::warn(&format!("{error:#}"));
+    }
+    code
+}
+
+fn judge(project: &Project, args: &CiArgs) -> Result<ExitCode> {
+    let ask = CiAsk {
+        base_ref: args.base_ref.clone(),
+        lock: args.lock,
+        may_change: args.allow_test.clone(),
+        may_fail: args.allow_failing_test.clone(),
+        allow_config_change: args.allow_config_change,
+    };
+    let (id, (mut oracle, _)) = (ask.id(), run::start(project, &args.judging)?);
+    oracle.tell(&Request::BeginCi(ask))?;
+    let report = run::ask_verdict(&mut oracle, id, false, args.test_timeout)?;
+    drop(oracle);
+    run::conclude(project, &report, Some(args.judging.format))
+}
