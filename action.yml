@@ -9,6 +9,8 @@ inputs:
     description: The lock to judge by, such as IL-0001
   allow-tests:
     description: Tests that a maintainer lets the branch change, one a line
+  allow-failing-tests:
+    description: Tests that a maintainer lets fail, one a line
   allow-config-change:
     description: Whether the branch may change the policy, the checks or a lock (true or false)
     default: "false"
@@ -53,6 +55,7 @@ runs:
         INPUT_BASE_REF: ${{ inputs.base-ref }}
         INPUT_LOCK: ${{ inputs.lock }}
         INPUT_ALLOW_TESTS: ${{ inputs.allow-tests }}
+        INPUT_ALLOW_FAILING_TESTS: ${{ inputs.allow-failing-tests }}
         INPUT_ALLOW_CONFIG_CHANGE: ${{ inputs.allow-config-change }}
         INPUT_CLAIMS: ${{ inputs.claims }}
         INPUT_FORMAT: ${{ inputs.format }}

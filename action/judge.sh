@@ -7,10 +7,14 @@ flags=("--base-ref=${INPUT_BASE_REF:?the input base-ref is required}" "--format=
 [[ -z ${INPUT_LOCK:-} ]] || flags+=("--lock=$INPUT_LOCK")
 [[ -z ${INPUT_CLAIMS:-} ]] || flags+=("--claims=$INPUT_CLAIMS")
 [[ -z ${INPUT_SANDBOX:-} ]] || flags+=("--sandbox=$INPUT_SANDBOX")
-while read -r name; do
-    name=${name%$'\r'}
-    [[ -z $name ]] || flags+=("--allow-test=$name")
-done <<<"${INPUT_ALLOW_TESTS:-}"
+for_each_line() {
+    while read -r name; do
+        name=${name%$'\r'}
+        [[ -z $name ]] || flags+=("$1=$name")
+    done <<<"$2"
+}
+for_each_line --allow-test "${INPUT_ALLOW_TESTS:-}"
+for_each_line --allow-failing-test "${INPUT_ALLOW_FAILING_TESTS:-}"
 case ${INPUT_ALLOW_CONFIG_CHANGE:-false} in
     true) flags+=(--allow-config-change) ;;
     false) ;;

@@ -77,3 +77,26 @@ fn the_action_takes_no_cdir_from_the_checkout() {
     scene.env("GITHUB_ACTION_PATH", &scene.repo);
     step(&scene, 0, &[]).exits(1).says("would judge itself");
 }
+
+#[test]
+fn the_action_judges_a_branch_and_keeps_its_inputs_as_text() {
+    let scene = runner();
+    let rules = "schemaVersion: 1\nchecks:\n  unit: grep -q good a.txt\nareas:\n  - {paths: [a.txt], need: [unit]}\n";
+    scene.commit(&[(".codedirector/checks.yaml", rules), ("a.txt", "good\n")]);
+    let base = "$(touch${IFS}made)";
+    scene.sh(&format!("git branch '{base}'; git checkout -qb work"));
+    scene.commit(&[("a.txt", "very good\n")]);
+    scene.write("../claims.json", r#"[{"name": "unit", "command": "grep -q good a.txt", "result": "green"}]"#);
+    let inputs = [
+        ("binary", scene.binary.to_str().unwrap()),
+        ("base-ref", base),
+        ("allow-tests", "--help\r\n\na b; touch made"),
+        ("claims", "../claims.json"),
+        ("format", "junit"),
+    ];
+    step(&scene, 1, &inputs[..4]).exits(0).says("VERIFIED").says("claimed green, and it passes");
+    scene.commit(&[("a.txt", "bad\n")]);
+    step(&scene, 1, &inputs).exits(1).says("::error title=cdir CLAIMED_PASS_FAILS::");
+    assert!(scene.read(output(&scene, "report")).contains("<failure"));
+    assert!(!scene.path("made").exists());
+}
