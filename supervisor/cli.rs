@@ -89,6 +89,9 @@ pub enum Command {
     /// Serve cdir's tools to an agent over the Model Context Protocol, on stdin and stdout
     #[command(after_help = "Example:\n  cdir mcp --root ~/shop")]
     Mcp(crate::mcp::McpArgs),
+    /// Sign a verdict, or check a signed one
+    #[command(subcommand, after_help = "Example:\n  cdir receipt export IL-0001 --output ../receipt.json")]
+    Receipt(crate::receipt::ReceiptCommand),
     /// Show every approval, waiver, attempt and undo
     #[command(after_help = "Example:\n  cdir log IL-0001")]
     Log(crate::log::LogArgs),
@@ -296,6 +299,9 @@ pub struct Judging {
     /// A JSON list of what the agent says it ran, to cross-check; a relative path starts at the project's root
     #[arg(long, value_name = "FILE")]
     pub claims: Option<PathBuf>,
+    /// Also write a signed receipt of the verdict to this file
+    #[arg(long, value_name = "FILE", display_order = 50)]
+    pub receipt: Option<PathBuf>,
     /// How to print the report
     #[arg(long, value_enum, default_value_t)]
     pub format: Format,

@@ -21,6 +21,7 @@ mod oracle;
 mod proxy;
 mod put_back;
 mod query;
+mod receipt;
 mod render;
 mod run;
 mod sandbox;
@@ -42,6 +43,7 @@ fn main() -> ExitCode {
     if let Some(code) = oracle::serve_if_asked().or_else(mcp::worker::serve_if_asked) {
         return code;
     }
+    receipt::hold_key();
     match Cli::try_parse_from(cli::repeats::first_of_each()).map(dispatch) {
         Ok(Ok(code)) => code,
         Ok(Err(error)) => {
@@ -70,6 +72,7 @@ fn dispatch(cli: Cli) -> anyhow::Result<ExitCode> {
         Command::Status(args) => status::main(&project()?, &args),
         Command::Lock(command) => lock::main(&project()?, command),
         Command::Mcp(args) => mcp::main(cli.root.as_deref(), &args),
+        Command::Receipt(command) => receipt::main(project().map_err(Into::into), command),
         Command::Log(args) => log::main(&project()?, &args),
         Command::Explain { code } => explain::main(code),
         Command::Init { force } => init::main(&project()?, force),

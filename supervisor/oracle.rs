@@ -1,5 +1,6 @@
 //! Starts the oracle, and asks it questions.
 
+use std::ffi::OsString;
 use std::fs::File;
 use std::io;
 use std::net::Shutdown;
@@ -10,6 +11,7 @@ use std::process::{Command, ExitCode, Stdio};
 
 use anyhow::{Context, Error, Result, anyhow};
 use cdir_policies::{LockId, Project};
+use cdir_protocol::receipt::{Ask, KEY_VARIABLE, Told};
 use cdir_protocol::{Approver, Channel, Contract, FrameError, Open, Question, Reply, Request, Standing, TurnOutcome};
 use cdir_runner::{Process, Tier};
 
@@ -19,6 +21,8 @@ use crate::turn::Turn;
 
 /// The only argument of the binary when it is started as the oracle.
 const ROLE: &str = "__oracle";
+/// The same, for an oracle that takes one request about receipts.
+const RECEIPT_ROLE: &str = "__oracle-receipt";
 
 pub struct Oracle {
     channel: Channel<UnixStream>,
@@ -50,10 +54,10 @@ impl Oracle {
         let (socket, theirs) = UnixStream::pair()?;
         // One that gives no verdict may be a copy of this process, which saves a hook a fifth of its time.
         let copy = match open.tier {
-            None => Process::copy(theirs.into(), |socket| serve(Ok(socket)).into()),
+            None => Process::copy(theirs.into(), |socket| serve(Ok(socket), cdir_oracle::serve).into()),
             Some(_) => Err(theirs.into()),
         };
-        let process = copy.or_else(start_again).context("cannot start the oracle")?;
+        let process = copy.or_else(|socket| start_again(socket, ROLE, None)).context("cannot start the oracle")?;
         let channel = Channel::open(socket.try_clone()?).map_err(lost)?;
         let mut oracle = Self { channel, socket, process, project: open.project.clone() };
         oracle.channel.send(&open).map_err(lost)?;
@@ -134,6 +138,15 @@ impl Drop for Oracle {
     }
 }
 
+/// Asks a fresh oracle, which is the only process that is given `key`.
+pub fn ask_for_receipt(ask: &Ask, key: Option<&OsString>) -> Result<Told> {
+    let (socket, theirs) = UnixStream::pair()?;
+    let process = start_again(theirs.into(), RECEIPT_ROLE, key).context("cannot start the oracle")?;
+    let told = Channel::open(socket).and_then(|mut channel| channel.send(ask).and_then(|()| channel.receive()));
+    process.wait();
+    told.map_err(lost)
+}
+
 fn done(reply: Reply) -> Result<()> {
     if matches!(reply, Reply::Done) { Ok(()) } else { Err(unexpected()) }
 }
@@ -148,23 +161,30 @@ fn lost(error: FrameError) -> Error {
 
 /// Runs the oracle, if this process was started as one.
 pub fn serve_if_asked() -> Option<ExitCode> {
-    std::env::args_os().skip(1).eq([ROLE]).then(|| serve(io::stdin().as_fd().try_clone_to_owned()).into())
+    let is_role = |role: &str| std::env::args_os().skip(1).eq([role]);
+    let answer: fn(UnixStream) -> Result<()> = match (is_role(ROLE), is_role(RECEIPT_ROLE)) {
+        (true, _) => cdir_oracle::serve,
+        (_, true) => cdir_oracle::serve_receipts,
+        _ => return None,
+    };
+    Some(serve(io::stdin().as_fd().try_clone_to_owned(), answer).into())
 }
 
-fn start_again(socket: OwnedFd) -> io::Result<Process> {
+fn start_again(socket: OwnedFd, role: &str, key: Option<&OsString>) -> io::Result<Process> {
     let mut command = Command::new(cdir_runner::own_program()?);
-    command.arg0("cdir").arg(ROLE).stdin(socket).stdout(Stdio::null()).spawn().map(Into::into)
+    command.envs(key.map(|key| (KEY_VARIABLE, key)));
+    command.arg0("cdir").arg(role).stdin(socket).stdout(Stdio::null()).spawn().map(Into::into)
 }
 
 /// Gives the exit code.
-fn serve(socket: io::Result<OwnedFd>) -> u8 {
+fn serve(socket: io::Result<OwnedFd>, answer: fn(UnixStream) -> Result<()>) -> u8 {
     let serve = || {
         // Its own session keeps the terminal's signals, and the work's signals to its group, away from it.
         nix::unistd::setsid()?;
         // A copy has the supervisor's streams, and must not hold open a pipe that somebody waits on.
         let nothing = File::options().read(true).write(true).open("/dev/null")?;
         nix::unistd::dup2_stdin(&nothing).and_then(|()| nix::unistd::dup2_stdout(&nothing))?;
-        cdir_oracle::serve(socket?.into())
+        answer(socket?.into())
     };
     serve().inspect_err(|error| render::error(&format!("the oracle stopped: {error:#}"))).is_err().into()
 }

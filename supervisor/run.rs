@@ -24,7 +24,7 @@ pub enum Presets {
 pub fn run(project: &Project, args: &RunArgs) -> Result<ExitCode> {
     let report = work(project, args, Presets::ByCommandName)?;
     render::run_line(&report, args.judging.format)?;
-    conclude(project, &report, Some(args.judging.format).filter(|_| !args.no_report))
+    conclude_and_sign(project, &report, &args.judging, !args.no_report)
 }
 
 /// Runs the work and has it judged.
@@ -89,7 +89,7 @@ pub fn work(project: &Project, args: &RunArgs, presets: Presets) -> Result<Repor
 
 pub fn verify(project: &Project, args: &VerifyArgs) -> Result<ExitCode> {
     let report = ask_verdict(&mut start(project, &args.judging)?.0, args.id, false, args.test_timeout)?;
-    conclude(project, &report, Some(args.judging.format))
+    conclude_and_sign(project, &report, &args.judging, true)
 }
 
 pub fn report(project: &Project, args: &ReportArgs) -> Result<ExitCode> {
@@ -97,7 +97,7 @@ pub fn report(project: &Project, args: &ReportArgs) -> Result<ExitCode> {
         Some(attempt) => ask_report(&mut Oracle::start(project)?, &Request::Recorded { id: args.id, attempt })?,
         None => ask_verdict(&mut start(project, &args.judging)?.0, args.id, !args.reverify, None)?,
     };
-    conclude(project, &report, Some(args.judging.format))
+    conclude_and_sign(project, &report, &args.judging, true)
 }
 
 /// An oracle that is ready to judge the tree as it is, and has the claims.
@@ -110,6 +110,7 @@ pub fn start(project: &Project, judging: &Judging) -> Result<(Oracle, Tier)> {
 /// An oracle that holds the work tree, with any crashed run cleared up.
 fn hold(project: &Project, judging: &Judging) -> Result<(Oracle, Tier)> {
     let tier = choose_tier(judging.sandbox)?;
+    crate::receipt::prepare(project, judging, tier)?;
     let mut oracle = Oracle::start_judge(project, tier)?;
     put_back::control_files(&mut oracle)?;
     Ok((oracle, tier))
@@ -128,6 +129,12 @@ pub fn into_report(reply: Reply) -> Result<Report> {
         Reply::Report(report) => Ok(*report),
         _ => Err(unexpected()),
     }
+}
+
+/// [`conclude`], then the receipt, if one was asked for.
+pub fn conclude_and_sign(project: &Project, report: &Report, judging: &Judging, shown: bool) -> Result<ExitCode> {
+    let code = conclude(project, report, shown.then_some(judging.format))?;
+    crate::receipt::write(project, report, judging).map(|()| code)
 }
 
 pub fn conclude(project: &Project, report: &Report, format: Option<Format>) -> Result<ExitCode> {

@@ -33,6 +33,7 @@ mod owners_say;
 mod promises;
 mod proposals;
 mod protected;
+mod receipts;
 mod reports;
 mod runners;
 mod sandbox_command;

@@ -34,6 +34,8 @@ pub struct Attempt {
     /// The supervisor has put back `left.control_changed`.
     pub restored: bool,
     pub report: Option<Report>,
+    /// What a receipt says of `report`.
+    pub testimony: Option<crate::receipt::Testimony>,
 }
 
 impl Record for Attempt {
@@ -75,6 +77,7 @@ impl Attempt {
             left: None,
             restored: false,
             report: None,
+            testimony: None,
         })
     }
 

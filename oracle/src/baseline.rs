@@ -123,7 +123,7 @@ pub fn reaching_ignored_files(project: &Project, case: &Case) -> Result<Vec<Stri
     Ok(literal.map(|glob| project.prefix().join(glob.as_str().trim()).to_string()).collect())
 }
 
-fn tracked_by_nested_repositories(project: &Project, tree: &Tree) -> Snapshot {
+pub fn tracked_by_nested_repositories(project: &Project, tree: &Tree) -> Snapshot {
     let mut tracked = Snapshot::default();
     for folder in tree.repositories().map(|dot_git| dot_git.parent()) {
         if let Ok(index) = Git::at(&project.tree.join(folder.as_path())).and_then(|git| git.index()) {

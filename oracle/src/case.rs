@@ -32,6 +32,8 @@ pub struct Approval {
     pub claims: Option<crate::claims::Standing>,
     /// Set if the contract came from git, for `cdir ci`.
     pub ci: Option<crate::ci::Terms>,
+    /// What a receipt says of `verdict`.
+    pub testimony: Option<crate::receipt::Testimony>,
 }
 
 impl Approval {
@@ -46,6 +48,7 @@ impl Approval {
             judged: None,
             claims: None,
             ci: None,
+            testimony: None,
         }
     }
     pub fn status(&self) -> Status {

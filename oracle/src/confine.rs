@@ -73,7 +73,7 @@ pub fn confine(Open { project, tier, beside_run }: Open) -> Result<Confined> {
 }
 
 /// `core.excludesFile`, or git's default for it. Rules that cannot be read ignore nothing.
-fn users_ignores(project: &Project) -> Vec<u8> {
+pub fn users_ignores(project: &Project) -> Vec<u8> {
     let home = env::home_dir().unwrap_or_default();
     let file = match cdir_policies::git_setting(project, "core.excludesFile") {
         Some(path) => path.strip_prefix("~/").map_or_else(|| project.tree.join(&path), |rest| home.join(rest)),
@@ -83,7 +83,7 @@ fn users_ignores(project: &Project) -> Vec<u8> {
 }
 
 /// The object folders of the repositories that this one borrows from. The work can write that list.
-fn borrowed_objects(project: &Project) -> Vec<PathBuf> {
+pub fn borrowed_objects(project: &Project) -> Vec<PathBuf> {
     let objects = project.common_dir.join("objects");
     let listed = objects.join("info/alternates").is_file();
     listed.then(|| gix::odb::alternate::resolve(objects, &project.tree).ok()).flatten().unwrap_or_default()

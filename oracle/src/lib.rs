@@ -1,6 +1,7 @@
 //! The process that holds cdir's baselines and decides its verdicts.
 //!
-//! [`serve`] is the only way in. It confines the process, then answers the requests of `cdir_protocol`.
+//! [`serve`] confines the process, then answers the requests of `cdir_protocol`. The only other way in is
+//! [`serve_receipts`].
 
 mod attempt;
 mod baseline;
@@ -22,6 +23,7 @@ mod mirror;
 mod probe;
 mod probe_grants;
 mod query;
+mod receipt;
 mod results;
 mod review;
 mod scope;
@@ -33,6 +35,7 @@ mod turn;
 mod undo;
 mod verdict;
 
+pub use receipt::serve_receipts;
 pub use session::serve;
 
 fn now() -> String {

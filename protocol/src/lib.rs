@@ -8,6 +8,7 @@ mod life;
 mod message;
 pub mod query;
 mod question;
+pub mod receipt;
 mod report;
 pub mod undo;
 

@@ -22,6 +22,7 @@ mod process;
 mod running;
 #[cfg(any(test, target_os = "macos"))]
 mod seatbelt;
+mod secret;
 mod tier;
 
 #[cfg(target_os = "linux")]
@@ -38,6 +39,7 @@ pub use network::{Network, Reach};
 pub use os::{TIERS, confine_self, gaps, mechanisms, own_program};
 pub use process::Process;
 pub use running::{Running, spawn, spawn_with};
+pub use secret::take_secret;
 pub use tier::{Mechanism, Tier, choose_tier};
 
 /// Lowers the Landlock ABI in use, to imitate an older kernel. The gaps say so.

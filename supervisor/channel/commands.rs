@@ -32,6 +32,12 @@ pub fn intercept(command: &Command, project: impl Fn() -> Result<Project>) -> Re
         {
             bail!("claims are cross-checked when the run ends, not inside `cdir run`; drop --claims")
         }
+        Command::Verify(VerifyArgs { judging, .. }) | Command::Report(ReportArgs { judging, .. })
+            if judging.receipt.is_some() =>
+        {
+            bail!("inside `cdir run` there is only a check of the work so far, which gets no receipt; drop --receipt")
+        }
+        Command::Receipt(_) => private("receipt"),
         Command::Verify(args) => {
             ensure!(args.test_timeout.is_none(), "inside `cdir run` the lock's timeout holds; drop --test-timeout");
             check_so_far(args.id, args.judging.format)

@@ -83,7 +83,7 @@ pub fn undo(job: &Job) -> Result<Outcome> {
 }
 
 fn judging(job: &Job) -> Judging {
-    Judging { claims: None, format: Format::Terminal, sandbox: job.tier }
+    Judging { claims: None, receipt: None, format: Format::Terminal, sandbox: job.tier }
 }
 
 fn judge(job: &Job, reuse: bool) -> Result<Report> {

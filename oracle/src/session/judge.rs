@@ -15,6 +15,7 @@ use crate::hash::Hash;
 use crate::ladder::{self, Checks, Ladder, Setting, Side};
 use crate::life;
 use crate::probe::Prober;
+use crate::receipt::Testimony;
 use crate::scope::{Inquiry, Scope};
 
 use crate::snapshot::Snapshot;
@@ -128,9 +129,12 @@ impl Session {
             checks_from,
             sandbox,
         });
+        let testimony = Testimony::new(store, &self.project, &case, baseline, &setting.work.files, &report)?;
+        case.approval.testimony = Some(testimony);
         store.transaction(|| {
             if let Some(attempt) = attempts.last_mut().filter(|attempt| Some(attempt.id) == self.attempt) {
                 attempt.report = Some(report.clone());
+                attempt.testimony = case.approval.testimony.clone();
                 store.update(attempt)?;
             }
             case.approval.verdict = Some(report.verdict);

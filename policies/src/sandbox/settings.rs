@@ -141,6 +141,9 @@ fn duration_text(seconds: u64) -> String {
 
 /// The error never repeats the text, which may hold a secret.
 pub fn parse_variable_name(text: &str) -> Result<String, String> {
+    if text == "CDIR_SIGNING_KEY" {
+        return Err("the key that signs receipts is never passed on; leave this name out".into());
+    }
     if text.is_empty() || text.contains(|c: char| c.is_whitespace() || "=$*,\0".contains(c)) {
         return Err(
             "expected only the name of a variable, such as API_KEY; cdir passes on the value that it has".into()

@@ -1,0 +1,63 @@
+//! Signed receipts. An oracle is started for each request, so the one that judges never holds the key.
+
+mod attributes;
+mod envelope;
+mod key;
+mod listing;
+mod scrub;
+mod statement;
+mod verify;
+
+use std::os::unix::net::UnixStream;
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result, ensure};
+use cdir_policies::{LockId, Project, RepoPath};
+use cdir_protocol::Channel;
+use cdir_protocol::receipt::{Ask, Told, Which};
+
+pub use statement::Testimony;
+
+use crate::attempt::Attempt;
+use crate::case::Approval;
+use crate::store::Store;
+
+/// Answers one request on `socket`.
+pub fn serve_receipts(socket: UnixStream) -> Result<()> {
+    let mut channel = Channel::open(socket)?;
+    let told = match channel.receive()? {
+        Ask::Key { create } => key::load(create).and_then(|key| key::pem(&key.verifying_key())).map(Told::PublicKey),
+        Ask::Export { project, id, which, place } => export(&project, id, which, place).map(Told::Envelope),
+        Ask::Verify(inspection) => verify::verify(&inspection).map(Told::Checked),
+    };
+    Ok(channel.send(&told.unwrap_or_else(|error| Told::Refused(format!("{error:#}"))))?)
+}
+
+fn export(project: &Project, id: LockId, which: Which, place: Option<RepoPath>) -> Result<String> {
+    let unjudged = || format!("{id} has no verdict to sign; `cdir verify {id}` gives one");
+    ensure!(project.state_dir().exists(), unjudged());
+    let (key, machine) = (key::load(false)?, scrub::machine_name()?);
+    let autocrlf = cdir_policies::git_setting(project, "core.autocrlf")
+        .is_some_and(|value| !["false", "no", "off", "0", ""].contains(&&*value.to_lowercase()));
+    confine(project, &project.state_dir());
+
+    let store = Store::open(&project.state_dir())?;
+    let latest = store.latest::<Approval>(id)?.and_then(|row| row.record.verdict.and(row.record.testimony));
+    let at = match which {
+        Which::Latest => latest.as_ref().with_context(unjudged)?.at().to_owned(),
+        Which::Attempt(number) => crate::life::recorded(&store, id, number)?.generated_at,
+        Which::At(at) => at,
+    };
+    let of_attempts = store.history::<Attempt>(id)?.into_iter().filter_map(|row| row.record.testimony);
+    let testimony = latest.into_iter().chain(of_attempts).find(|testimony| testimony.at() == at);
+    let testimony = testimony
+        .with_context(|| format!("that verdict was not kept for a receipt; `cdir verify {id}` gives a new one"))?;
+    envelope::seal(&key, &serde_json::to_vec(&testimony.statement(&store, project, autocrlf, place, machine)?)?)
+}
+
+/// No command is run for a receipt, so a machine without a sandbox can still sign and verify.
+fn confine(project: &Project, written: &Path) {
+    let mut read: Vec<PathBuf> = vec![project.tree.clone(), project.common_dir.clone()];
+    read.extend(crate::confine::borrowed_objects(project));
+    let _ = cdir_runner::confine_self(cdir_runner::TIERS[0], &read, &[written.into()]);
+}
