@@ -67,5 +67,5 @@ fn judge(project: &Project, args: &CiArgs) -> Result<ExitCode> {
     oracle.tell(&Request::BeginCi(ask))?;
     let report = run::ask_verdict(&mut oracle, id, false, args.test_timeout)?;
     drop(oracle);
-    run::conclude(project, &report, Some(args.judging.format))
+    run::conclude_and_sign(project, &report, &args.judging, true)
 }

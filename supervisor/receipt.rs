@@ -98,7 +98,7 @@ pub fn write(project: &Project, report: &Report, judging: &Judging) -> Result<()
 /// A key that is made for one job could be trusted by nobody.
 fn keeps_state(project: &Project) -> bool {
     let in_ci = env::var("CI").is_ok_and(|value| !["", "0", "false"].contains(&&*value.to_lowercase()));
-    !in_ci && Project::state_home().is_ok_and(|home| home == project.state_home)
+    !in_ci && project.scratch.is_none()
 }
 
 fn public_key(project: Option<&Project>, create: bool) -> Result<String> {

@@ -260,6 +260,24 @@ fn in_ci_a_missing_or_broken_key_stops_before_anything_runs() {
 }
 
 #[test]
+fn the_gate_signs_the_branch_with_a_key_that_it_was_given() {
+    let scene = Scene::new();
+    let checks = "schemaVersion: 1\nchecks:\n  unit: grep -q two a.txt\nareas:\n  - paths: [a.txt]\n    need: [unit]\n";
+    scene.commit(&[("a.txt", "one\n"), (".codedirector/checks.yaml", checks)]);
+    scene.sh("git checkout -qb work");
+    scene.commit(&[("a.txt", "two\n")]);
+    let gate = || scene.cdir(&["ci", "--base-ref", "main", "--receipt", FILE]);
+    gate().refused("there is no signing key");
+    scene.env("CDIR_SIGNING_KEY", key_for_ci(&scene));
+    gate().exits(0);
+    check(&scene, &["--key", "../ci.pub", "--commit", "work"]).exits(0);
+    check(&scene, &["--key", "../ci.pub", "--commit", "main"]).exits(1).says("tree: FAILED");
+    let predicate = &statement(&scene.read(FILE))["predicate"];
+    assert_eq!(predicate["ci"]["baseTip"], scene.sh("git rev-parse main").stdout.trim());
+    assert!(predicate.to_string().contains("grep -q two a.txt"), "{predicate}");
+}
+
+#[test]
 fn no_flag_or_lock_passes_the_key_on() {
     let scene = Scene::new();
     let lock = scene.draft(&["--budget-files", "a.txt"]);

@@ -66,7 +66,18 @@ impl Testimony {
             })
         });
         let network = report.sandbox.network.as_ref();
+        let ci = case.approval.ci.as_ref().map(|terms| {
+            json!({
+                "baseTip": terms.branch.base_tip,
+                "mergeBase": terms.branch.merge_base,
+                "head": terms.branch.head,
+                "lockSource": terms.branch.lock_source,
+                "allowedTests": terms.ask.may_change.len() + terms.ask.may_fail.len(),
+                "allowedConfigChange": terms.ask.allow_config_change,
+            })
+        });
         let predicate = json!({
+            "ci": ci,
             "verdict": report.verdict,
             "judgedAt": report.generated_at,
             "cdirVersion": env!("CARGO_PKG_VERSION"),

@@ -59,6 +59,7 @@ pub fn verify(asked: &Inspection) -> Result<Vec<Part>> {
     let text = |pointer| predicate.pointer(pointer).and_then(Value::as_str).unwrap_or("unknown");
     let (verdict, found) = (text("/verdict"), listing.digest());
     let about = format!("{} {verdict} at {}, sandbox {}", text("/lock/id"), text("/judgedAt"), text("/sandbox/tier"));
+    let about = if text("/ci/lockSource") == "self-declared" { about + ", under a self-declared lock" } else { about };
     let tree = if found == judged {
         format!("{what} is the tree that was judged")
     } else {
