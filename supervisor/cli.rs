@@ -57,6 +57,9 @@ pub enum Command {
     /// Run a command in the sandbox, then judge what it changed
     #[command(after_help = "Example:\n  cdir run IL-0001 -- sh fix.sh")]
     Run(RunArgs),
+    /// List, sync, merge and remove the worktrees that `run --worktree` makes
+    #[command(after_help = "Example:\n  cdir worktree merge IL-0001")]
+    Worktree(crate::worktree::WorktreeArgs),
     /// Judge the work tree as it is now, running every check again
     #[command(after_help = "Example:\n  cdir verify IL-0001 --test-timeout 60000")]
     Verify(VerifyArgs),
@@ -226,6 +229,9 @@ pub struct RunArgs {
     /// Waive the budget's limits for this run; denied paths stay denied
     #[arg(long)]
     pub allow_expand: bool,
+    /// Work in the lock's own worktree and branch, outside this checkout
+    #[arg(long)]
+    pub worktree: bool,
     /// Judge the work, but do not print the report
     #[arg(long)]
     pub no_report: bool,

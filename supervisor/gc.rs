@@ -65,14 +65,14 @@ fn is_gone(project: &Project) -> bool {
     project.tree.symlink_metadata().is_err_and(|error| error.kind() == ErrorKind::NotFound)
 }
 
-fn claim(project: &Project) -> Result<File> {
+pub fn claim(project: &Project) -> Result<File> {
     let file = File::options().create(true).append(true).open(project.busy_file())?;
     file.try_lock().with_context(|| format!("repository busy: another cdir holds {}", project.tree.display()))?;
     Ok(file)
 }
 
 /// The state goes last, since its record is how the rest is found.
-fn drop_state(project: &Project) -> Result<()> {
+pub fn drop_state(project: &Project) -> Result<()> {
     for folder in [
         project.mirror_dir(),
         project.so_far_mirror_dir(),

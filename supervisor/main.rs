@@ -30,6 +30,7 @@ mod terminal;
 mod turn;
 mod undo;
 mod why;
+mod worktree;
 
 use std::process::ExitCode;
 
@@ -64,7 +65,9 @@ fn dispatch(cli: Cli) -> anyhow::Result<ExitCode> {
     match cli.command {
         Command::Sandbox(args) => sandbox::command(&project()?, &args),
         Command::Doctor(args) => doctor::command(project().ok().as_ref(), &args),
+        Command::Run(args) if args.worktree => worktree::run(&project()?, &args),
         Command::Run(args) => run::run(&project()?, &args),
+        Command::Worktree(args) => worktree::main(&project()?, &args),
         Command::Verify(args) => run::verify(&project()?, &args),
         Command::Report(args) => run::report(&project()?, &args),
         Command::Ci(args) => ci::main(&project()?, &args),

@@ -24,7 +24,7 @@ use crate::undo::say;
 const LARGEST_FILE: u64 = 16 << 20;
 
 /// The value of [`KEY_VARIABLE`], which goes only to the oracle that signs.
-static KEY: OnceLock<OsString> = OnceLock::new();
+pub static KEY: OnceLock<OsString> = OnceLock::new();
 
 #[derive(Debug, Subcommand)]
 pub enum ReceiptCommand {

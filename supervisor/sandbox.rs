@@ -163,7 +163,7 @@ pub fn command(project: &Project, args: &SandboxArgs) -> anyhow::Result<ExitCode
     Ok(outcome.exit.status().into())
 }
 
-fn scratch(project: &Project) -> io::Result<TempDir> {
+pub fn scratch(project: &Project) -> io::Result<TempDir> {
     let parent = env::temp_dir().canonicalize().ok().filter(|folder| !folder.starts_with(&project.tree));
     let private = Permissions::from_mode(0o700);
     let scratch = tempfile::Builder::new()

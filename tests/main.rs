@@ -51,3 +51,4 @@ mod undo;
 mod upstream;
 mod usage;
 mod workflows;
+mod worktrees;

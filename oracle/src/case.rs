@@ -34,6 +34,9 @@ pub struct Approval {
     pub ci: Option<crate::ci::Terms>,
     /// What a receipt says of `verdict`.
     pub testimony: Option<crate::receipt::Testimony>,
+    /// The work is done in the lock's own worktree, so the checkout's hooks do not wait for it.
+    #[serde(default)]
+    pub elsewhere: bool,
 }
 
 impl Approval {
@@ -49,6 +52,7 @@ impl Approval {
             claims: None,
             ci: None,
             testimony: None,
+            elsewhere: false,
         }
     }
     pub fn status(&self) -> Status {

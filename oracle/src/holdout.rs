@@ -54,6 +54,12 @@ impl Holdout {
         })
     }
 
+    pub fn copy(self, from: &Store, to: &Store, id: LockId) -> Result<()> {
+        let Entry { mode, size, hash } = self.entry;
+        to.put(&from.bytes(hash)?)?;
+        to.add(id, Stored { path: self.path, mode, size, hash }).map(drop)
+    }
+
     /// Those of every lock.
     pub fn paths(store: &Store) -> Result<Vec<(LockId, RepoPath)>> {
         let mut paths = Vec::new();

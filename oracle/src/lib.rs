@@ -34,6 +34,7 @@ mod syntax;
 mod turn;
 mod undo;
 mod verdict;
+mod worktree;
 
 pub use receipt::serve_receipts;
 pub use session::serve;

@@ -18,6 +18,7 @@ mod project;
 mod protected;
 pub mod sandbox;
 mod test_rules;
+pub mod worktree;
 pub mod yaml;
 
 pub use checks::{Area, Check, Checks};

@@ -101,6 +101,9 @@ impl Grants {
         grants.read.dedup();
 
         grants.hide.push(project.state_home.clone());
+        // A lock's worktree sees neither the others nor its checkout, even where those lie in a system folder.
+        grants.hide.extend(Some(project.worktrees_home()).filter(|home| home.exists()));
+        grants.hide.extend(crate::worktree::Origin::of(project).ok().flatten().map(|origin| origin.checkout.tree));
         grants.hide.extend(UserConfig::path().and_then(|file| file.canonicalize().ok()));
         grants.hide.extend(places.credentials().iter().cloned());
         // A home may lie in a system folder, such as /usr/home.

@@ -43,6 +43,12 @@ pub enum Request {
     Abandon { id: LockId, reason: String, text: String },
     /// The owner accepts the tree as the lock's new baseline. Gets [`Reply::Problems`], which are only warnings.
     Rebase { id: LockId },
+    /// Tells the checkout how a lock's worktree stands. Gets [`Reply::Done`].
+    Worktree { id: LockId, stage: WorktreeStage },
+    /// The lock's worktree now holds this commit of its base branch. Gets [`Reply::Done`].
+    FollowBase { id: LockId, base: String },
+    /// Gets [`Reply::Done`] only if `commit` is the verified work on top of `base`.
+    Mergeable { id: LockId, base: String, commit: String },
     /// Gets [`Reply::LeftBehind`].
     LeftBehind,
     /// Asks for the report that an attempt ended in, counting from 1. Gets [`Reply::Report`].
@@ -107,6 +113,13 @@ pub enum Reply {
     Answer(Box<Answer>),
     /// The request could not be met. The text says why and what to do.
     Refused(String),
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub enum WorktreeStage {
+    InUse,
+    Merged,
+    Removed,
 }
 
 /// What only the supervisor can see of a run. Each fails it.

@@ -57,6 +57,7 @@ pub fn intercept(command: &Command, project: impl Fn() -> Result<Project>) -> Re
         },
         Command::Run(_) => changes("run"),
         Command::Ci(_) => changes("ci"),
+        Command::Worktree(_) => changes("worktree"),
         Command::Init { .. } => changes("init"),
         Command::Undo(UndoCommand::Checkpoint { .. }) => changes("checkpoint"),
         Command::Undo(UndoCommand::Undo(_)) => changes("undo"),

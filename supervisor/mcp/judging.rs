@@ -19,6 +19,7 @@ use crate::{channel, status, undo};
 
 pub fn run(job: &Job) -> Result<Outcome> {
     let args = RunArgs {
+        worktree: false,
         id: job.lock()?.lock.id,
         allow_expand: false,
         no_report: true,

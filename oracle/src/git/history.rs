@@ -152,6 +152,15 @@ impl Git {
         Ok(introduced)
     }
 
+    /// Each path whose file differs between two commits, with its version in the second.
+    pub fn between(&self, old: &str, new: &str) -> Result<Versions> {
+        self.tree_differences(Some(self.commit(parse(old)?)?.0), Some(self.commit(parse(new)?)?.0))
+    }
+
+    pub fn version_at(&self, commit: &str, path: &RepoPath) -> Result<Option<Entry>> {
+        self.look_up(self.commit(parse(commit)?)?.0, path)
+    }
+
     /// A commit's tree and parents.
     pub(super) fn commit(&self, id: ObjectId) -> Result<(ObjectId, Vec<ObjectId>)> {
         let bytes = self.object(id, objs::Kind::Commit)?;

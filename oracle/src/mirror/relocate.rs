@@ -7,6 +7,7 @@ use std::path::{Path, PathBuf};
 use std::{env, fs};
 
 use bstr::ByteSlice;
+use cdir_policies::worktree::{mentions, relocated};
 
 pub struct Relocation {
     tree: PathBuf,
@@ -31,24 +32,8 @@ impl Relocation {
         Self { tree: tree.into(), copy: copy.into(), site_packages: site_packages.filter(|dir| dir.is_dir()).collect() }
     }
 
-    /// Binary files are left alone, since a longer path would shift their offsets.
     pub fn apply(&self, text: &[u8]) -> Vec<u8> {
-        let (mut result, mut done) = (Vec::new(), 0);
-        for start in self.mentions(text).filter(|_| !text.contains(&0)) {
-            result.extend_from_slice(&text[done..start]);
-            result.extend_from_slice(self.copy.as_os_str().as_bytes());
-            done = start + self.tree.as_os_str().len();
-        }
-        [&result, &text[done..]].concat()
-    }
-
-    /// Where the tree's whole path stands in `text`: not `/src/app2` or `/x/src/app` for `/src/app`.
-    fn mentions<'a>(&'a self, text: &'a [u8]) -> impl Iterator<Item = usize> + 'a {
-        let tree = self.tree.as_os_str().as_bytes();
-        let continues = |byte: &u8| byte.is_ascii_alphanumeric() || b"._-~".contains(byte) || *byte >= 0x80;
-        text.find_iter(tree).filter(move |&start| {
-            !text[..start].last().is_some_and(continues) && !text.get(start + tree.len()).is_some_and(continues)
-        })
+        relocated(text, &self.tree, &self.copy)
     }
 
     pub fn redirect(&self, command: &mut OsString, variables: &mut Vec<(OsString, OsString)>) {
@@ -73,7 +58,7 @@ impl Relocation {
             let text =
                 (is_finder || name.ends_with(b".pth")).then(|| fs::read(&file).ok()).flatten().unwrap_or_default();
             for line in text.lines().filter(|line| !is_finder || line.starts_with(b"MAPPING")) {
-                for start in self.mentions(line) {
+                for start in mentions(line, &self.tree) {
                     let end = line[start..].find_byteset(b"'\"").map_or(line.len(), |length| start + length);
                     let path = Path::new(OsStr::from_bytes(&line[start..end]));
                     folders.push(path.parent().filter(|_| is_finder).unwrap_or(path).into());

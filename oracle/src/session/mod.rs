@@ -62,6 +62,7 @@ pub fn serve(socket: UnixStream) -> Result<()> {
 struct Session {
     project: Project,
     users_ignores: Vec<u8>,
+    in_worktree: bool,
     store: Store,
     prober: Option<Prober>,
     /// Holds the prober while the baseline's probes run beside the work.
@@ -80,6 +81,11 @@ struct Session {
 impl Session {
     fn open(open: cdir_protocol::Open) -> Result<Self> {
         let beside_run = open.beside_run;
+        let origin =
+            cdir_policies::worktree::Origin::of(&open.project).context("cannot find the worktree's checkout")?;
+        if let Some(origin) = origin.as_ref().filter(|_| !beside_run) {
+            crate::worktree::adopt(&open.project, origin)?;
+        }
         let Confined { project, users_ignores, prober } = confine(open)?;
         let store = Store::open(&project.state_dir())?.aside(beside_run);
         let attempt = if beside_run { store.latest_of_any_lock::<Attempt>()?.map(|row| row.id) } else { None };
@@ -88,6 +94,7 @@ impl Session {
             users_ignores,
             store,
             prober,
+            in_worktree: origin.is_some(),
             warming: None,
             busy: None,
             attempt,
@@ -101,6 +108,24 @@ impl Session {
         match request {
             Request::Question(question) => self.question(question, progress),
             _ if self.store.is_aside() => bail!("the oracle beside a run takes only questions"),
+            Request::Approve { .. }
+            | Request::Allow { .. }
+            | Request::HoldOut { .. }
+            | Request::Abandon { .. }
+            | Request::Rebase { .. }
+                if self.in_worktree =>
+            {
+                bail!("this is a lock's worktree; approve, waive and abandon in the checkout, which it follows")
+            }
+            Request::Worktree { id, stage } => crate::worktree::note(&self.store, id, stage).map(|()| Reply::Done),
+            Request::FollowBase { id, base } => {
+                anyhow::ensure!(self.in_worktree, "this is no lock's worktree");
+                self.ensure_settled()?;
+                crate::worktree::follow_base(&self.store, &self.project, id, &base).map(|()| Reply::Done)
+            }
+            Request::Mergeable { id, base, commit } => {
+                crate::worktree::ensure_mergeable(&self.store, &self.project, id, &base, &commit).map(|()| Reply::Done)
+            }
             Request::Approve { id, files, by } => {
                 Case::approve(&self.store, &self.project, id, files, by).map(|()| Reply::Done)
             }
