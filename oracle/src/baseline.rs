@@ -1,6 +1,8 @@
 //! A lock's one baseline, and the present as seen by that baseline's rules.
 
 use std::hash::{BuildHasher, RandomState};
+use std::panic::resume_unwind;
+use std::thread;
 
 use anyhow::{Result, ensure};
 use cdir_policies::Project;
@@ -103,9 +105,13 @@ impl Baseline {
     }
 
     pub fn survey(&self, store: &Store, project: &Project) -> Result<Present> {
-        let git = Git::open(project.git_dir.clone(), project.common_dir.clone());
-        let git = git.and_then(|git| git.index().map(|index| (git, index)));
-        let (files, no_index) = (Snapshot::load(store, self.files)?, Snapshot::default());
+        let open = || Git::open(project.git_dir.clone(), project.common_dir.clone());
+        let (git, files) = thread::scope(|scope| {
+            let git = scope.spawn(|| open().and_then(|git| git.index().map(|index| (git, index))));
+            let files = Snapshot::load(store, self.files);
+            (git.join().unwrap_or_else(|panic| resume_unwind(panic)), files)
+        });
+        let (files, no_index) = (files?, Snapshot::default());
         let survey = Survey {
             project,
             rules: &IgnoreRules::frozen(store, self.ignore_rules)?,

@@ -6,8 +6,10 @@ mod stamp;
 mod tree;
 mod walk;
 
-use std::collections::BTreeMap;
+use std::cell::RefCell;
+use std::collections::{BTreeMap, VecDeque};
 use std::ops::{Deref, DerefMut};
+use std::sync::Arc;
 
 use anyhow::{Context, Result};
 use cdir_policies::RepoPath;
@@ -70,8 +72,30 @@ impl Entry {
     }
 }
 
+/// A clone shares the entries until one of the two is changed.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
-pub struct Snapshot(BTreeMap<RepoPath, Entry>);
+pub struct Snapshot(Arc<BTreeMap<RepoPath, Entry>>);
+
+/// The large snapshots that a store last read or wrote. One verdict asks for the baseline several times.
+#[derive(Default)]
+pub struct Recent(RefCell<VecDeque<(Hash, Snapshot)>>);
+
+impl Recent {
+    const MOST: usize = 3;
+    const FEWEST_ENTRIES: usize = 1000;
+
+    fn get(&self, hash: Hash) -> Option<Snapshot> {
+        self.0.borrow().iter().find(|(known, _)| *known == hash).map(|(_, snapshot)| snapshot.clone())
+    }
+
+    fn keep(&self, hash: Hash, snapshot: &Snapshot) {
+        if snapshot.len() >= Self::FEWEST_ENTRIES && self.get(hash).is_none() {
+            let mut recent = self.0.borrow_mut();
+            recent.push_front((hash, snapshot.clone()));
+            recent.truncate(Self::MOST);
+        }
+    }
+}
 
 impl Snapshot {
     /// The stored form: for each path in order, its mode (4 bytes), size (8), hash (32), the path and a NUL.
@@ -86,11 +110,12 @@ impl Snapshot {
     }
 
     pub fn save(&self, store: &Store) -> Result<Hash> {
-        store.put(&Self::manifest(self.iter()))
+        store.put(&Self::manifest(self.iter())).inspect(|hash| store.recent.keep(*hash, self))
     }
 
     pub fn load(store: &Store, hash: Hash) -> Result<Self> {
-        Self::parse(&store.bytes(hash)?).context("cdir's state is damaged: a snapshot is cut short")
+        let read = || Self::parse(&store.bytes(hash)?).context("cdir's state is damaged: a snapshot is cut short");
+        store.recent.get(hash).map_or_else(read, Ok).inspect(|snapshot| store.recent.keep(hash, snapshot))
     }
 
     pub fn parse(bytes: &[u8]) -> Option<Self> {
@@ -155,13 +180,13 @@ impl Deref for Snapshot {
 
 impl DerefMut for Snapshot {
     fn deref_mut(&mut self) -> &mut Self::Target {
-        &mut self.0
+        Arc::make_mut(&mut self.0)
     }
 }
 
 impl FromIterator<(RepoPath, Entry)> for Snapshot {
     fn from_iter<I: IntoIterator<Item = (RepoPath, Entry)>>(entries: I) -> Self {
-        Self(entries.into_iter().collect())
+        Self(Arc::new(entries.into_iter().collect()))
     }
 }
 

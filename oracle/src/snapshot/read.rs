@@ -21,8 +21,13 @@ pub const SETTLED: Duration = Duration::from_secs(2);
 /// How much is held in memory between reading and storing.
 const BATCH_BYTES: u64 = 16 << 20;
 
+/// What opening a file, and storing one stamp, each cost in bytes read.
+const OPENING_COST: u64 = 8 << 10;
+const STAMP_COST: u64 = 32;
+
 /// `cache` names the stat cache for this set of files, if it has one.
-pub fn read(store: &Store, top: &Path, files: Vec<Found>, cache: Option<&str>) -> Result<Snapshot> {
+pub fn read(store: &Store, top: &Path, mut files: Vec<Found>, cache: Option<&str>) -> Result<Snapshot> {
+    files.par_sort_unstable_by(|a, b| a.path.cmp(&b.path));
     let cache = cache.filter(|_| stamps_can_be_trusted(top));
     let mut known = cache.map(|name| Stamps::load(store, name)).transpose()?.unwrap_or_default();
     let settled_before = (SystemTime::now() - SETTLED).duration_since(UNIX_EPOCH)?.as_nanos() as u64;
@@ -40,7 +45,7 @@ pub fn read(store: &Store, top: &Path, files: Vec<Found>, cache: Option<&str>) -
         }
     }
 
-    let (objects, mut learned, mut held) = (store.objects(), false, 0);
+    let (objects, mut learned, mut held) = (store.objects(), 0, 0);
     let batches = unread.split_inclusive(|found| {
         held = if held >= BATCH_BYTES { 0 } else { held } + found.stamp.size.min(1 << 20);
         held >= BATCH_BYTES
@@ -55,7 +60,7 @@ pub fn read(store: &Store, top: &Path, files: Vec<Found>, cache: Option<&str>) -
                         store.keep(&intake)?;
                         if stamp.ctime_ns < settled_before && stamp.device == device && stamp.size == intake.size {
                             known.0.insert(path.clone(), (*stamp, intake.hash));
-                            learned = true;
+                            learned += stamp.size + OPENING_COST;
                         }
                         Entry { mode: stamp.mode, size: intake.size, hash: intake.hash }
                     }
@@ -72,7 +77,8 @@ pub fn read(store: &Store, top: &Path, files: Vec<Found>, cache: Option<&str>) -
     }
 
     let snapshot = Snapshot::from_iter(entries);
-    if let Some(name) = cache.filter(|_| learned) {
+    // Writing the whole cache for a few small files would take longer than reading those again.
+    if let Some(name) = cache.filter(|_| learned > known.0.len() as u64 * STAMP_COST) {
         known.0.retain(|path, _| snapshot.contains_key(path));
         known.save(store, name)?;
     }

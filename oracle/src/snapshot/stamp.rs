@@ -62,7 +62,10 @@ impl Stamps {
             let hash = Hash(fields.take()?);
             Some((fields.path()?, (stamp, hash)))
         });
-        Ok(Self(entries.collect()))
+        // An entry takes about this many bytes. Growing step by step would hash each path twice.
+        let mut stamps = HashMap::with_capacity(bytes.len() / 100);
+        stamps.extend(entries);
+        Ok(Self(stamps))
     }
 
     pub fn save(&self, store: &Store, name: &str) -> Result<()> {

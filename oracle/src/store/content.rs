@@ -62,6 +62,10 @@ impl Store {
     }
 
     pub fn put(&self, bytes: &[u8]) -> Result<Hash> {
+        let large = (bytes.len() as u64 > SMALL).then(|| Hash::of(bytes));
+        if let Some(hash) = large.filter(|hash| self.objects().join(hash.to_string()).exists()) {
+            return Ok(hash);
+        }
         let intake = Intake::read(bytes, bytes.len() as u64, &self.objects())?;
         self.keep(&intake)?;
         Ok(intake.hash)

@@ -1,0 +1,92 @@
+//! Measures the code index on a copy of a source tree: `cargo bench --bench index -- DIR [SYMBOL...]`.
+
+mod scratch;
+
+use std::collections::BTreeSet;
+use std::io::Write;
+use std::path::Path;
+use std::{env, fs, thread};
+
+use anyhow::{Context, Result};
+use cdir_policies::IGNORED;
+use nix::sys::resource::{UsageWho, getrusage};
+use nix::sys::time::TimeValLike;
+use scratch::{CDIR, SETTLING, Scratch, heading, race, row};
+use serde_json::Value;
+use tree_sitter::{Language, Parser};
+
+/// Django's, from few callers to very many.
+const SYMBOLS: [&str; 3] = ["slugify", "get_object_or_404", "reverse"];
+
+fn main() -> Result<()> {
+    let mut args = env::args().skip(1).filter(|arg| arg != "--bench");
+    let source = args.next().context("usage: cargo bench --bench index -- DIR [SYMBOL...]")?;
+    let mut symbols: Vec<String> = args.collect();
+    if symbols.is_empty() {
+        symbols = SYMBOLS.map(String::from).into();
+    }
+    let copy = Scratch::copy_of(Path::new(&source))?;
+    thread::sleep(SETTLING);
+
+    // Peak memory is that of the largest child so far, so this comes before anything else that is large.
+    let indexed: Value = serde_json::from_slice(&copy.run(CDIR, &["index", "--json"])?)?;
+    let peak = getrusage(UsageWho::RUSAGE_CHILDREN)?.max_rss() >> if cfg!(target_os = "macos") { 20 } else { 10 };
+    copy.commit()?;
+
+    heading(&format!("{} files and {} symbols", indexed["files"], indexed["symbols"]));
+    let cold = race(3, || {
+        fs::remove_dir_all(&copy.state)?;
+        let before = cpu_seconds(UsageWho::RUSAGE_CHILDREN)?;
+        copy.run(CDIR, &["index"])?;
+        Ok((cpu_seconds(UsageWho::RUSAGE_CHILDREN)? - before, parse_bare(&copy, &indexed)?))
+    })?;
+    row("cold index CPU / bare parsing, s", cold, Some(2.0));
+    row("peak memory / limit, MiB", (peak as f64, 300.0), Some(1.0));
+    for symbol in &symbols {
+        let why: Value = serde_json::from_slice(&copy.run(CDIR, &["why", symbol, "--json"])?)?;
+        let file = copy.repo.join(why["matches"][0]["symbol"]["file"].as_str().context("why named no file")?);
+        thread::sleep(SETTLING);
+        let both = || Ok((copy.time(CDIR, &["why", symbol])?, copy.time("git", &["status"])?));
+        row(&format!("why {symbol} / git status, ms"), race(15, both)?, Some(3.0));
+        let edit = || anyhow::Ok(writeln!(fs::File::options().append(true).open(&file)?)?);
+        row("  after a one-file edit", race(15, || edit().and_then(|()| both()))?, Some(6.0));
+    }
+    Ok(())
+}
+
+/// Reads and parses the files that the index did, and does nothing else. Gives the CPU time.
+fn parse_bare(copy: &Scratch, indexed: &Value) -> Result<f64> {
+    let flawed = indexed["flawed"].as_array().context("index listed no flaws")?.iter();
+    let skipped = flawed.filter(|flawed| flawed["reason"].as_str().is_some_and(|why| !why.starts_with("syntax error")));
+    let skipped: BTreeSet<&str> = skipped.filter_map(|flawed| flawed["file"].as_str()).collect();
+    let listed = String::from_utf8_lossy(&copy.run("git", &["ls-files", "-z"])?).into_owned();
+    let is_walked = |path: &str| !path.split('/').any(|name| IGNORED.not_indexed.iter().any(|folder| folder == name));
+    let paths = listed.split('\0').filter(|path| !skipped.contains(path) && is_walked(path));
+    let files: Vec<_> = paths.filter_map(|path| Some((copy.repo.join(path), grammar(path)?))).collect();
+
+    let (mut parser, before) = (Parser::new(), cpu_seconds(UsageWho::RUSAGE_SELF)?);
+    for (file, grammar) in &files {
+        parser.set_language(grammar)?;
+        parser.parse(fs::read(file)?, None).context("the parser gave up")?;
+    }
+    Ok(cpu_seconds(UsageWho::RUSAGE_SELF)? - before)
+}
+
+fn grammar(path: &str) -> Option<Language> {
+    Some(Language::new(match path.rsplit_once('.')?.1 {
+        "py" | "pyi" => tree_sitter_python::LANGUAGE,
+        "js" | "jsx" | "mjs" | "cjs" => tree_sitter_javascript::LANGUAGE,
+        "ts" | "mts" | "cts" => tree_sitter_typescript::LANGUAGE_TYPESCRIPT,
+        "tsx" => tree_sitter_typescript::LANGUAGE_TSX,
+        "rs" => tree_sitter_rust::LANGUAGE,
+        "go" => tree_sitter_go::LANGUAGE,
+        "java" => tree_sitter_java::LANGUAGE,
+        "swift" => tree_sitter_swift::LANGUAGE,
+        _ => return None,
+    }))
+}
+
+fn cpu_seconds(who: UsageWho) -> Result<f64> {
+    let usage = getrusage(who)?;
+    Ok((usage.user_time() + usage.system_time()).num_microseconds() as f64 / 1e6)
+}
