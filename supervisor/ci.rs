@@ -46,6 +46,9 @@ pub fn main(project: &Project, args: &CiArgs) -> Result<ExitCode> {
     let scratch = (DirBuilder::new().recursive(true).mode(0o700).create(home))
         .and_then(|()| tempfile::Builder::new().prefix("ci-").tempdir_in(home))
         .with_context(|| format!("cannot write in {}; set CDIR_STATE_DIR to another folder", home.display()))?;
+    // Tells `cdir gc` that the folder is in use.
+    let held = std::fs::File::open(scratch.path())?;
+    held.lock()?;
     let name = scratch.path().file_name().map(|name| name.to_string_lossy().into_owned());
     let project = Project { scratch: name, ..project.clone() };
     let code = judge(&project, args);

@@ -44,7 +44,26 @@ pub fn main(project: Result<Project>, args: &GcArgs) -> Result<ExitCode> {
         }
         say(&format!("{verb} the state of {}, which is gone", gone.root.display()))?;
     }
+    for folder in left_by_ci(&Project::state_home()?) {
+        if !args.dry_run {
+            delete_folder(&folder)?;
+        }
+        say(&format!("{verb} {}, which a killed `cdir ci` left", folder.display()))?;
+    }
     Ok(ExitCode::SUCCESS)
+}
+
+/// `cdir ci` locks its folder before it fills it, so one that is filled and not locked is abandoned.
+fn left_by_ci(home: &Path) -> Vec<std::path::PathBuf> {
+    let named = |entry: &fs::DirEntry| {
+        entry.file_type().is_ok_and(|kind| kind.is_dir())
+            && entry.file_name().to_str().and_then(|name| name.strip_prefix("ci-")).is_some_and(|rest| rest.len() == 6)
+    };
+    let has_store = |folder: &Path| {
+        fs::read_dir(folder).into_iter().flatten().flatten().any(|inner| inner.path().join("state.db").exists())
+    };
+    let folders = fs::read_dir(home).into_iter().flatten().flatten().filter(named).map(|entry| entry.path());
+    folders.filter(|folder| has_store(folder) && File::open(folder).is_ok_and(|it| it.try_lock().is_ok())).collect()
 }
 
 /// The projects that have state here. A folder whose record does not lead back to it is none of cdir's.

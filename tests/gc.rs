@@ -53,3 +53,13 @@ fn a_moved_repository_takes_its_state_along() {
     scene.cdir(&["gc"]).exits(0).never_says("gone");
     scene.verify().verified().changed(&["src/a"]);
 }
+
+#[test]
+fn what_a_killed_ci_left_is_swept_unless_it_is_held() {
+    let scene = locked();
+    scene.write("../state/ci-abc123/key/state.db", "");
+    scene.write("../state/ci-mynote/notes", "");
+    scene.sh("flock ../state/ci-abc123 $CDIR gc; $CDIR gc --dry-run; test -d ../state/ci-abc123");
+    scene.cdir(&["gc"]).exits(0).says("a killed `cdir ci` left");
+    scene.sh("test ! -e ../state/ci-abc123; test -e ../state/ci-mynote/notes");
+}
