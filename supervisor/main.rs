@@ -22,6 +22,7 @@ mod proxy;
 mod put_back;
 mod query;
 mod receipt;
+mod remedy;
 mod render;
 mod run;
 mod sandbox;
@@ -48,7 +49,7 @@ fn main() -> ExitCode {
     match Cli::try_parse_from(cli::repeats::first_of_each()).map(dispatch) {
         Ok(Ok(code)) => code,
         Ok(Err(error)) => {
-            render::error(&format!("{error:#}"));
+            render::error(&remedy::with_remedy(&error));
             ExitCode::FAILURE
         }
         Err(error) => cli::explain(&error),

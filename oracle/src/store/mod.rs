@@ -41,12 +41,7 @@ impl Store {
             store.migrate()?;
             Ok(store)
         };
-        store().with_context(|| {
-            format!(
-                "cannot open cdir's state in {} (if it is damaged, move it away and approve your locks again)",
-                folder.display()
-            )
-        })
+        store().with_context(|| format!("cannot open cdir's state in {}", folder.display()))
     }
 
     /// For a process that is about to end, and need not free its memory piece by piece.

@@ -1,0 +1,28 @@
+//! The way out of a fault of the disk or the store. Errors cross from the oracle as text, so causes are known by their words.
+
+const FULL: &str = "A disk or quota is full. Free some space (`cdir gc` drops old state), then run the command again";
+const UNWRITABLE: &str = "If that is cdir's state folder, make it writable, or set CDIR_STATE_DIR to a writable copy";
+const DAMAGED: &str = "cdir's state is damaged. Restore the project's state folder from a backup, or move it away \
+    and approve your locks again; the work tree is not affected";
+
+/// The words of the C library or SQLite, and what to do.
+const REMEDIES: &[(&str, &str)] = &[
+    ("No space left on device", FULL),
+    ("uota exceeded", FULL),
+    ("database or disk is full", FULL),
+    ("disk I/O error", "The disk of cdir's state folder is full or failing. Free some space, or check the disk"),
+    ("Read-only file system", UNWRITABLE),
+    ("attempt to write a readonly database", UNWRITABLE),
+    ("unable to open database file", UNWRITABLE),
+    ("file is not a database", DAMAGED),
+    ("database disk image is malformed", DAMAGED),
+    ("no such table", DAMAGED),
+];
+
+pub fn with_remedy(error: &anyhow::Error) -> String {
+    let message = format!("{error:#}");
+    match REMEDIES.iter().find(|(cause, _)| message.contains(cause)) {
+        Some((_, remedy)) => format!("{message}. {remedy}"),
+        None => message,
+    }
+}

@@ -1,0 +1,118 @@
+//! SIGKILL at seeded moments. `CDIR_TEST_KILLS` sets how many there are in all.
+
+use std::process::Stdio;
+use std::time::{Duration, Instant};
+use std::{env, fs, thread};
+
+use nix::sys::signal::{Signal, kill};
+use nix::unistd::Pid;
+
+use crate::scene::{Outcome, Scene};
+
+const WORK: &str = "echo new > src/a; echo new > src/c; rm -f src/b";
+
+fn locked() -> Scene {
+    let scene = Scene::new();
+    scene.commit(&[("src/a", "a\n"), ("src/b", "b\n"), ("secret", "s\n"), ("notes", "n\n")]);
+    scene.sh("echo edited > notes; echo untracked > mine");
+    scene.lock(&["--budget-files", "src", "--deny", "secret", "--verify-command", "test -s src/a"]);
+    scene
+}
+
+/// The oracles among the children of `parent`: started as one, or forked with its command line.
+fn oracles(parent: Pid) -> Vec<Pid> {
+    let line = |pid: Pid| fs::read_to_string(format!("/proc/{pid}/cmdline")).unwrap_or_default();
+    let is_child = |pid: &Pid| {
+        fs::read_to_string(format!("/proc/{pid}/status")).is_ok_and(|it| it.contains(&format!("\nPPid:\t{parent}\n")))
+    };
+    let all = fs::read_dir("/proc").unwrap().flatten().filter_map(|it| it.file_name().to_str()?.parse().ok());
+    let children = all.map(Pid::from_raw).filter(is_child);
+    children.filter(|&pid| line(pid) == line(parent) || line(pid).contains("oracle")).collect()
+}
+
+/// Kills `args` in fresh scenes, at moments spread over the time that it takes when left alone.
+fn at_each_moment(prepare: impl Fn() -> Scene, args: &[&str], recovers: impl Fn(&Scene)) {
+    let moments = env::var("CDIR_TEST_KILLS").map_or(16, |count| count.parse::<u32>().unwrap()).div_ceil(4);
+    let (scene, start) = (prepare(), Instant::now());
+    scene.cdir(args);
+    let whole = start.elapsed();
+    for moment in 1..=moments {
+        let (scene, share) = (prepare(), (f64::from(moment) * 0.618_034).fract());
+        eprintln!("moment {moment}, at {share:.3} of {whole:?}");
+        let mut command = scene.command(&scene.binary);
+        let child = command.args(args).stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap();
+        let supervisor = Pid::from_raw(child.id().try_into().unwrap());
+        thread::sleep(whole.mul_f64(share));
+        // While it is stopped it reaps no child, so their ids stay theirs.
+        kill(supervisor, Signal::SIGSTOP).unwrap();
+        let victims = if moment % 2 == 0 { oracles(supervisor) } else { Vec::new() };
+        for &victim in &victims {
+            kill(victim, Signal::SIGKILL).ok();
+        }
+        kill(supervisor, if victims.is_empty() { Signal::SIGKILL } else { Signal::SIGCONT }).unwrap();
+        child.wait_with_output().unwrap();
+        recovers(&scene);
+        assert_eq!(scene.read("notes") + &scene.read("mine"), "edited\nuntracked\n");
+        scene.sh("git fsck --strict; test ! -e .git/index.lock");
+    }
+}
+
+/// The next command, once the orphans of the killed one have let go.
+fn next(command: impl Fn() -> Outcome) -> Outcome {
+    for _ in 0..600 {
+        let outcome = command();
+        if !outcome.stderr.contains("repository busy") {
+            return outcome;
+        }
+        thread::sleep(Duration::from_millis(100));
+    }
+    command()
+}
+
+#[test]
+fn a_killed_run_never_launders_a_violation() {
+    let work = format!("echo x > secret; {WORK}");
+    at_each_moment(locked, &["run", "IL-0001", "--", "sh", "-ec", &work], |scene| {
+        scene.cdir(&["lock", "ls"]).exits(0).never_says("verified");
+        next(|| scene.run(&work)).violates("DENY: secret");
+        scene.cdir(&["undo", "IL-0001"]).exits(0);
+        assert_eq!(scene.sh("cat secret src/*").stdout, "s\na\nb\n");
+    });
+}
+
+#[test]
+fn a_killed_undo_is_finished_by_the_next() {
+    let prepare = || {
+        let scene = locked();
+        scene.run(WORK).verified();
+        scene
+    };
+    at_each_moment(prepare, &["undo", "IL-0001"], |scene| {
+        next(|| scene.cdir(&["undo", "IL-0001"])).exits(0);
+        assert_eq!(scene.sh("ls -A src; cat src/*").stdout, "a\nb\na\nb\n");
+    });
+}
+
+fn killed_merge(meanwhile: &str, files: &str) {
+    let prepare = || {
+        let scene = locked();
+        scene.run_with(&["--worktree"], WORK).verified();
+        scene.sh(meanwhile);
+        scene
+    };
+    let merge = ["worktree", "merge", "IL-0001"];
+    at_each_moment(prepare, &merge, |scene| {
+        next(|| scene.cdir(&merge)).exits(0);
+        assert_eq!(scene.sh("git ls-files; git status -s src; cat src/*").stdout, format!("{files}new\nnew\n"));
+    });
+}
+
+#[test]
+fn a_killed_merge_is_finished_by_the_next() {
+    killed_merge("true", "notes\nsecret\nsrc/a\nsrc/c\n");
+}
+
+#[test]
+fn a_killed_merge_onto_a_moved_base_is_finished_by_the_next() {
+    killed_merge("echo l > later; git add later; git commit -qm later", "later\nnotes\nsecret\nsrc/a\nsrc/c\n");
+}

@@ -1,0 +1,60 @@
+//! A state folder that is full, read-only, damaged, newer, or from an earlier version.
+
+use crate::scene::{Scene, need, skip};
+
+fn locked() -> Scene {
+    let scene = Scene::new();
+    scene.commit(&[("a", "a\n")]);
+    scene.lock(&["--budget-files", "a"]);
+    scene
+}
+
+#[test]
+fn a_damaged_store_is_named_and_the_way_out_works() {
+    for damage in ["yes | head -c 9000 > $db", "truncate -s 5000 $db"] {
+        let scene = locked();
+        scene.sh(&format!("db=$(ls ../state/*/state.db); rm -f $db-*; {damage}"));
+        scene.run("echo b > a").refused("state is damaged").says("move it away");
+        scene.sh("mv $(dirname ../state/*/state.db) ../away; $CDIR lock activate IL-0001");
+        scene.run("echo b > a").verified();
+    }
+}
+
+#[test]
+fn a_newer_store_asks_for_an_upgrade_and_nothing_else() {
+    let scene = locked();
+    // The last byte of SQLite's `user_version`.
+    scene.sh("printf z | dd of=$(ls ../state/*/state.db) bs=1 seek=63 conv=notrunc");
+    scene.run("true").refused("upgrade cdir").never_says("damaged");
+}
+
+#[test]
+fn a_full_or_read_only_disk_is_named() {
+    let scene = locked();
+    if scene.try_sh("unshare -Urm true").code != 0 {
+        return skip("this machine has no user namespaces");
+    }
+    scene.sh("cp -a ../state ../saved");
+    let after = |fault: &str| {
+        let disk = "mount -t tmpfs -o size=2m none ../state; cp -a ../saved/. ../state";
+        scene.try_sh(&format!("unshare -Urm sh -ec '{disk}; {fault}; $CDIR run IL-0001 -- touch ran'"))
+    };
+    after("cat /dev/zero > ../state/fill || true").refused("Free some space");
+    after("mount -o remount,ro,bind ../state").refused("Read-only file system").says("make it writable");
+    assert!(!scene.path("ran").exists());
+}
+
+#[test]
+fn the_state_of_the_first_version_still_works() {
+    if !need("node") {
+        return;
+    }
+    let scene = Scene::new();
+    scene.env("FIXTURE", concat!(env!("CARGO_MANIFEST_DIR"), "/tests/states/1"));
+    scene.sh(r#"sh -e "$FIXTURE/put-in-place.sh""#);
+    scene.cdir(&["lock", "show", "IL-0001"]).exits(0).says("Held out");
+    scene.report().verified().changed(&["a"]);
+    scene.sh(r#"sh -e "$FIXTURE/use.sh""#);
+    scene.cdir(&["undo", "IL-0001"]).exits(0);
+    assert_eq!(scene.read("a"), "one\n");
+}
