@@ -107,6 +107,8 @@ pub enum Command {
     /// Watch an honest script and a cheating one being judged, in a scratch repository
     #[command(after_help = "Example:\n  cdir demo")]
     Demo,
+    #[command(flatten)]
+    Describe(crate::describe::DescribeCommand),
 }
 
 #[derive(Debug, Subcommand)]

@@ -6,6 +6,7 @@ mod ci;
 mod claims;
 mod cli;
 mod demo;
+mod describe;
 mod doctor;
 mod explain;
 mod gc;
@@ -83,6 +84,7 @@ fn dispatch(cli: Cli) -> anyhow::Result<ExitCode> {
         Command::Install(command) => install::main(cli.root.as_deref(), command),
         Command::Checks(args) => checks::main(&project()?, &args),
         Command::Undo(command) => undo::main(project().map_err(Into::into), command),
+        Command::Describe(command) => describe::main(command),
         Command::Demo => demo::main(),
         Command::Query(command) => query::main(&project()?, command),
     }

@@ -7,15 +7,33 @@ fn the_version_is_bare() {
     assert_eq!(Scene::new().cdir(&["--version"]).exits(0).stdout.trim(), env!("CARGO_PKG_VERSION"));
 }
 
-#[test]
-fn every_command_has_an_example_in_its_help() {
-    fn visit(scene: &Scene, path: &[&str]) -> usize {
-        let help = scene.cdir(&[path, &["--help"]].concat()).exits(0).says("Example").stdout;
-        let listed = help.lines().skip_while(|line| *line != "Commands:").skip(1);
-        let names = listed.map_while(|line| line.split_whitespace().next()).filter(|name| *name != "help");
-        1 + names.map(|name| visit(scene, &[path, &[name]].concat())).sum::<usize>()
+/// Every command at every depth, as `lock new`, with the description that its parent lists.
+pub fn commands(scene: &Scene, parent: &[&str]) -> Vec<(String, String)> {
+    let help = scene.cdir(&[parent, &["--help"]].concat()).exits(0).stdout;
+    let listed = help.lines().skip_while(|line| *line != "Commands:").skip(1);
+    let mut found = Vec::new();
+    for (name, about) in listed.map_while(|line| line.trim().split_once(' ')).filter(|(name, _)| *name != "help") {
+        let path = [parent, &[name]].concat();
+        found.push((path.join(" "), about.trim().to_owned()));
+        found.extend(commands(scene, &path));
     }
-    assert!(visit(&Scene::new(), &[]) >= 10);
+    found
+}
+
+#[test]
+fn every_help_opens_with_its_own_description_and_has_an_example() {
+    let scene = Scene::new();
+    scene.cdir(&["--help"]).exits(0).says("Example:");
+    let commands = commands(&scene, &[]);
+    assert!(commands.iter().any(|(name, _)| name == "worktree merge"), "{commands:?}");
+    for (name, about) in &commands {
+        let help = scene.sh(&format!("\"$CDIR\" {name} --help")).stdout;
+        // Under clap's `defer`, the doc comment of a struct of flags would take the description's place.
+        assert_eq!(help.lines().next(), Some(about.as_str()), "{name}");
+        assert_eq!(commands.iter().filter(|(_, other)| other == about).count(), 1, "{name}: {about}");
+        let example = help.split_once("\nExample").map(|(_, example)| example);
+        assert!(example.is_some_and(|example| example.contains(&format!("cdir {name}"))), "{help}");
+    }
 }
 
 #[test]

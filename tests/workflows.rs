@@ -27,7 +27,8 @@ fn the_action_and_the_examples_pass_their_linters() {
     scene.write("cdir/action.yml", source("action.yml"));
     scene.write(".github/workflows/local.yml", source("examples/github.yml").replace("OWNER/cdir@COMMIT", "./cdir"));
     scene.write(".github/workflows/cdir.yml", source("examples/github.yml"));
-    scene.sh(&format!("actionlint; shellcheck '{TOP}'/action/*.sh"));
+    scene.write(".github/workflows/release.yml", source(".github/workflows/release.yml"));
+    scene.sh(&format!("actionlint; shellcheck '{TOP}'/action/*.sh '{TOP}/.ci/release'"));
     check_schema(&scene, &["--builtin-schema", "vendor.github-actions", "cdir/action.yml"]);
     check_schema(&scene, &["--builtin-schema", "vendor.gitlab-ci", &format!("{TOP}/examples/gitlab.yml")]);
 }

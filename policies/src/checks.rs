@@ -8,6 +8,7 @@ use std::fmt;
 use std::marker::PhantomData;
 use std::num::NonZeroU64;
 
+use schemars::JsonSchema;
 use serde::de::value::MapAccessDeserializer;
 use serde::de::{self, MapAccess, Visitor};
 use serde::{Deserialize, Deserializer};
@@ -16,16 +17,19 @@ use crate::yaml::{self, FileError, SchemaVersion};
 
 const WAIT_MS: u64 = 2 * 60 * 60 * 1000;
 
-#[derive(Clone, Debug, PartialEq, Eq, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase", deny_unknown_fields)]
+#[schemars(description = "A project's named checks, and the paths that need each.")]
 pub struct Checks {
     pub schema_version: SchemaVersion,
     /// In the file's order.
     #[serde(default, deserialize_with = "named_checks")]
+    #[schemars(with = "std::collections::BTreeMap<String, Spelled<LongCheck>>")]
     pub checks: Vec<Check>,
     #[serde(default, deserialize_with = "yaml::list")]
     pub areas: Vec<Area>,
     #[serde(default, deserialize_with = "turns")]
+    #[schemars(with = "Option<Spelled<LongTurns>>")]
     pub turns: Option<Turns>,
     #[serde(default, deserialize_with = "yaml::texts")]
     pub refresh: Vec<String>,
@@ -43,7 +47,7 @@ pub struct Check {
     pub results: Option<String>,
 }
 
-#[derive(Clone, Debug, PartialEq, Eq, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct Area {
     #[serde(deserialize_with = "yaml::globs")]
@@ -110,6 +114,16 @@ enum Spelled<Long> {
     Long(Long),
 }
 
+impl<Long: JsonSchema> JsonSchema for Spelled<Long> {
+    fn schema_name() -> std::borrow::Cow<'static, str> {
+        format!("Spelled{}", Long::schema_name()).into()
+    }
+
+    fn json_schema(generator: &mut schemars::SchemaGenerator) -> schemars::Schema {
+        schemars::json_schema!({ "anyOf": [{ "type": ["string", "boolean"] }, generator.subschema_for::<Long>()] })
+    }
+}
+
 impl<'de, Long: Deserialize<'de>> Deserialize<'de> for Spelled<Long> {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
         struct Either<Long>(PhantomData<Long>);
@@ -174,15 +188,16 @@ impl TryFrom<yaml::Text> for ResultPath {
     }
 }
 
-fn named_checks<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Vec<Check>, D::Error> {
-    #[derive(Deserialize)]
-    #[serde(deny_unknown_fields)]
-    struct Long {
-        run: yaml::Text,
-        r#match: Option<yaml::Text>,
-        results: Option<ResultPath>,
-    }
+#[derive(Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+struct LongCheck {
+    run: yaml::Text,
+    r#match: Option<yaml::Text>,
+    #[schemars(with = "Option<String>")]
+    results: Option<ResultPath>,
+}
 
+fn named_checks<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Vec<Check>, D::Error> {
     struct InOrder;
 
     impl<'de> Visitor<'de> for InOrder {
@@ -198,7 +213,7 @@ fn named_checks<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Vec<Check>
 
         fn visit_map<A: MapAccess<'de>>(self, mut map: A) -> Result<Vec<Check>, A::Error> {
             let mut checks = Vec::new();
-            while let Some((Name(name), spelled)) = map.next_entry::<Name, Spelled<Long>>()? {
+            while let Some((Name(name), spelled)) = map.next_entry::<Name, Spelled<LongCheck>>()? {
                 let (run, matching, results) = match spelled {
                     Spelled::Short(run) => (run, None, None),
                     Spelled::Long(long) => (long.run.0, long.r#match, long.results),
@@ -213,15 +228,15 @@ fn named_checks<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Vec<Check>
     deserializer.deserialize_any(InOrder)
 }
 
-fn turns<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Option<Turns>, D::Error> {
-    #[derive(Deserialize)]
-    #[serde(rename_all = "camelCase", deny_unknown_fields)]
-    struct Long {
-        run: yaml::Text,
-        wait_ms: Option<NonZeroU64>,
-    }
+#[derive(Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase", deny_unknown_fields)]
+struct LongTurns {
+    run: yaml::Text,
+    wait_ms: Option<NonZeroU64>,
+}
 
-    Ok(Option::<Spelled<Long>>::deserialize(deserializer)?.map(|spelled| match spelled {
+fn turns<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Option<Turns>, D::Error> {
+    Ok(Option::<Spelled<LongTurns>>::deserialize(deserializer)?.map(|spelled| match spelled {
         Spelled::Short(run) => Turns { run, wait_ms: WAIT_MS },
         Spelled::Long(long) => Turns { run: long.run.0, wait_ms: long.wait_ms.map_or(WAIT_MS, u64::from) },
     }))

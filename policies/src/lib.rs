@@ -17,6 +17,7 @@ mod policy;
 mod project;
 mod protected;
 pub mod sandbox;
+pub mod schema;
 mod test_rules;
 pub mod worktree;
 pub mod yaml;

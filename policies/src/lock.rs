@@ -11,6 +11,7 @@ mod waive;
 
 use std::fmt;
 
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_saphyr::Spanned;
 use sha2::{Digest, Sha256};
@@ -26,8 +27,9 @@ pub use tolerance::Tolerance;
 pub use waive::{Waiver, with_waivers};
 
 /// Fields are in the order in which they are written. A new one must be left out when unset, or seals would change.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase", deny_unknown_fields)]
+#[schemars(description = "The owner's words, the files in scope and the promises.")]
 pub struct Lock {
     pub schema_version: SchemaVersion,
     pub id: LockId,
@@ -61,7 +63,7 @@ pub struct Lock {
     pub created_by: String,
 }
 
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase", deny_unknown_fields)]
 pub struct Budget {
     #[serde(default, deserialize_with = "yaml::list")]
@@ -73,7 +75,7 @@ pub struct Budget {
 }
 
 /// Tests that the owner has excused, by id or pattern.
-#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(default, rename_all = "camelCase", deny_unknown_fields)]
 pub struct Waivers {
     #[serde(deserialize_with = "yaml::texts", skip_serializing_if = "Vec::is_empty")]
@@ -89,8 +91,9 @@ impl Waivers {
 }
 
 /// A promise. Any payload parses on any kind; [`Lock::check`] asks for the one that the kind needs.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
+#[schemars(description = "A promise.")]
 pub struct Keep {
     pub kind: KeepKind,
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -107,7 +110,7 @@ pub struct Keep {
     pub tolerance: Option<Tolerance>,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "kebab-case")]
 pub enum KeepKind {
     ApiUnchanged,
@@ -119,7 +122,7 @@ pub enum KeepKind {
     Custom,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "lowercase")]
 pub enum Status {
     Draft,
@@ -130,7 +133,7 @@ pub enum Status {
     Abandoned,
 }
 
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct Assumption {
     pub text: String,
@@ -138,7 +141,7 @@ pub struct Assumption {
     pub confirmed: bool,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "lowercase")]
 pub enum Author {
     User,

@@ -2,18 +2,21 @@
 
 use std::collections::BTreeMap;
 
+use schemars::JsonSchema;
 use serde::Deserialize;
 
 use crate::yaml::{self, FileError, SchemaVersion};
 use crate::{Code, GlobSet};
 
 /// The default is what a project without the file gets.
-#[derive(Clone, Debug, Default, PartialEq, Eq, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase", deny_unknown_fields)]
+#[schemars(description = "The rules that hold for every lock of a project.")]
 pub struct Policy {
     pub schema_version: SchemaVersion,
     /// Paths that no lock may change. Each is a valid [`crate::Glob`].
     #[serde(default, deserialize_with = "yaml::globs")]
+    #[schemars(description = "Paths that no lock may change.")]
     pub deny: Vec<String>,
     #[serde(default, deserialize_with = "yaml::or_default")]
     pub tests: TestPolicy,
@@ -23,7 +26,7 @@ pub struct Policy {
     pub ci: CiPolicy,
 }
 
-#[derive(Clone, Debug, Default, PartialEq, Eq, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Deserialize, JsonSchema)]
 #[serde(default, rename_all = "camelCase", deny_unknown_fields)]
 pub struct CiPolicy {
     /// Those of cdir's own files, and of the protected ones, that a branch may change.
@@ -31,7 +34,7 @@ pub struct CiPolicy {
     pub may_change: Vec<String>,
 }
 
-#[derive(Clone, Debug, Default, PartialEq, Eq, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Deserialize, JsonSchema)]
 #[serde(default, rename_all = "camelCase", deny_unknown_fields)]
 pub struct TestPolicy {
     pub integrity: Integrity,

@@ -1,6 +1,7 @@
 //! What `cdir ci` asks, and what it adds to a report.
 
 use cdir_policies::LockId;
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 /// The workflow's flags. They are the maintainer's word, as nothing in the branch is.
@@ -21,7 +22,7 @@ impl CiAsk {
 }
 
 /// The branch that was judged. Commits are full ids.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 pub struct Branch {
     pub base_ref: String,
@@ -34,7 +35,7 @@ pub struct Branch {
     pub conflicts: Vec<String>,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "kebab-case")]
 pub enum LockSource {
     None,
@@ -44,7 +45,7 @@ pub enum LockSource {
 }
 
 /// What merging the branch into its base would come to.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "kebab-case")]
 pub enum Merge {
     AlreadyMerged,

@@ -3,16 +3,19 @@
 use std::fmt;
 use std::str::FromStr;
 
+use schemars::JsonSchema;
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
 use crate::yaml;
 
 /// What to change about the default sandbox. What is unset is not written, so that seals stay as they are.
-#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(default, rename_all = "camelCase", deny_unknown_fields)]
+#[schemars(description = "What to change about the default sandbox.")]
 pub struct Settings {
     /// Ask [`Settings::network_mode`] for the mode in force.
     #[serde(skip_serializing_if = "Option::is_none")]
+    #[schemars(description = "How much of the network the work gets.")]
     pub network: Option<NetworkMode>,
     /// `HOST[:PORT]`, `*.wildcard` or `@group`.
     #[serde(deserialize_with = "yaml::texts", skip_serializing_if = "Vec::is_empty")]
@@ -22,6 +25,7 @@ pub struct Settings {
     pub allow_ports: Vec<u16>,
     /// Paths, or [`Settings::SSH_AGENT`].
     #[serde(deserialize_with = "yaml::texts", skip_serializing_if = "Vec::is_empty")]
+    #[schemars(description = "Paths, or `ssh-agent`.")]
     pub allow_sockets: Vec<String>,
     /// The command's own ports that the host may reach.
     #[serde(deserialize_with = "ports", skip_serializing_if = "Vec::is_empty")]
@@ -40,10 +44,11 @@ pub struct Settings {
     /// In seconds.
     #[serde(deserialize_with = "read_timeout", serialize_with = "write_timeout")]
     #[serde(skip_serializing_if = "Option::is_none")]
+    #[schemars(with = "Option<crate::schema::Duration>", description = "How long the work may take, such as 30m.")]
     pub timeout: Option<u64>,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "kebab-case")]
 pub enum NetworkMode {
     None,
