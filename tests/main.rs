@@ -23,6 +23,7 @@ mod integrity;
 mod kills;
 mod ladder;
 mod lifecycle;
+mod manual;
 mod mcp;
 mod mcp_approval;
 mod mcp_client;
