@@ -92,7 +92,9 @@ impl Glob {
                 Some(Wildcards { needle, regex }) => {
                     let compile = || RegexBuilder::new(&expression(&self.clean)).size_limit(usize::MAX).build();
                     (regex.get().is_some() || path.contains_str(needle))
-                        && regex.get_or_init(|| compile().expect("the text is escaped")).is_match(path)
+                        && regex
+                            .get_or_init(|| compile().expect("the text is escaped"))
+                            .is_match(path.to_str_lossy().as_bytes())
                 }
                 None => matches!(path.strip_prefix(self.clean.as_bytes()), Some([] | [b'/', ..])),
             }
@@ -107,7 +109,7 @@ fn expression(clean: &str) -> String {
             '*' if rest.starts_with("**/") => ("(?-u:.*/)?".into(), 3),
             '*' if rest.starts_with("**") => ("(?-u:.*)".into(), 2),
             '*' => ("(?-u:[^/]*)".into(), 1),
-            '?' => (r"(?:[^/]|(?-u:[\x80-\xff]))".into(), 1),
+            '?' => ("[^/]".into(), 1),
             _ => (regex::escape(next.encode_utf8(&mut [0; 4])), next.len_utf8()),
         };
         regex.push_str(&piece);
@@ -142,7 +144,7 @@ impl GlobSet {
         {
             return self.globs.iter().any(|glob| glob.matches(path));
         }
-        !path.starts_with_str("../") && self.compiled().is_match(path)
+        !path.starts_with_str("../") && self.compiled().is_match(path.to_str_lossy().as_bytes())
     }
 
     fn compiled(&self) -> &RegexSet {
@@ -190,14 +192,54 @@ mod tests {
         }
     }
 
+    /// Tries every way to give the start of `path` to the first piece of `pattern`.
+    fn naive(pattern: &str, path: &str) -> bool {
+        let Some(first) = pattern.chars().next() else { return path.is_empty() };
+        let piece = ["**/", "**"].into_iter().find(|piece| pattern.starts_with(piece));
+        let piece = piece.unwrap_or(&pattern[..first.len_utf8()]);
+        (0..=path.len()).filter_map(|at| path.split_at_checked(at)).any(|(start, rest)| {
+            let fits = match piece {
+                "**/" => start.is_empty() || start.ends_with('/'),
+                "**" => true,
+                "*" => !start.contains('/'),
+                "?" => start.chars().count() == 1 && start != "/",
+                _ => start == piece,
+            };
+            fits && naive(&pattern[piece.len()..], rest)
+        })
+    }
+
     proptest::proptest! {
         #![proptest_config(proptest::test_runner::Config { rng_seed: proptest::test_runner::RngSeed::Fixed(1), ..Default::default() })]
+
+        #[test]
+        fn a_pattern_matches_what_a_naive_matcher_does(
+            pattern in r"([aé.\[*?]{0,2}[a*?]/){0,2}[aé.\[*?]{0,2}[a*?]",
+            paths in proptest::collection::vec(r"([aé.\[\n]?[aé]/){0,3}[aé.\[]?[aé]", 40),
+        ) {
+            let (glob, set) = (Glob::new(&pattern).unwrap(), GlobSet::new([&pattern]).unwrap());
+            for path in paths {
+                let expected = match pattern.contains(['*', '?']) {
+                    true => naive(&pattern, &path),
+                    false => path == pattern || path.starts_with(&format!("{pattern}/")),
+                };
+                let bytes = path.as_bytes();
+                let answers = [glob.matches(bytes), set.matches(bytes), set.compiled().is_match(bytes)];
+                proptest::prop_assert_eq!(answers, [expected; 3], "{:?}", path);
+            }
+        }
 
         #[test]
         fn a_set_answers_alike_before_and_after_it_is_compiled(pattern in r"[ab*][ab/*?]{0,6}", path in "[ab][ab/]{0,6}") {
             let set = GlobSet::new([&pattern]).unwrap();
             proptest::prop_assert_eq!(set.matches(path.as_bytes()), set.compiled().is_match(path.as_bytes()));
         }
+    }
+
+    #[test]
+    fn a_letter_of_two_bytes_is_one_character() {
+        let matches = |pattern| Glob::new(pattern).unwrap().matches("é".as_bytes());
+        assert_eq!(["?", "??", "?*?"].map(matches), [true, false, false]);
     }
 
     #[test]
