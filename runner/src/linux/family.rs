@@ -1,5 +1,6 @@
 //! The keeper's descendants. It is a subreaper, so no process leaves them by losing its parent.
 
+use std::collections::HashMap;
 use std::time::{Duration, Instant};
 use std::{fs, thread};
 
@@ -27,6 +28,23 @@ pub fn includes(task: Pid) -> bool {
         }
     }
     false
+}
+
+/// Whether there are more than `most` descendants.
+pub fn exceeds(most: usize) -> Result<bool> {
+    let all = processes()?;
+    if all.len() <= most {
+        return Ok(false);
+    }
+    let mut children: HashMap<Option<Pid>, Vec<Pid>> = HashMap::new();
+    all.into_iter().for_each(|pid| children.entry(parent(pid)).or_default().push(pid));
+    let (mut pending, mut count) = (vec![getpid()], 0);
+    while let Some(pid) = pending.pop() {
+        let found = children.remove(&Some(pid)).unwrap_or_default();
+        count += found.len();
+        pending.extend(found);
+    }
+    Ok(count > most)
 }
 
 /// Signals the descendants, or those of them in `group`. Fails if there are none.

@@ -11,6 +11,7 @@ use nix::sys::signal::{SigHandler, SigSet, Signal, signal};
 use nix::sys::signalfd::{SfdFlags, SignalFd};
 use nix::unistd::{Pid, getpgrp, setpgid};
 
+use super::census::Census;
 use super::doors::{self, Door, Doors};
 use super::enter::{self, Progress};
 use super::plan::Plan;
@@ -57,6 +58,8 @@ struct Sandbox {
     gaps: Vec<String>,
     doors: Arc<Doors>,
     proxy: Option<OwnedFd>,
+    /// For a command that runs detached, as checks do: nobody is there to interrupt it.
+    census: Option<Census>,
 }
 
 impl Sandbox {
@@ -76,6 +79,7 @@ impl Sandbox {
         let layout = Layout::of(&order.job.rules)?;
         let doors = Doors::new(network, &layout)?;
         let mut published = doors::reserve(network, plan)?;
+        let census = (order.detach && !order.rehearsal).then(Census::new).transpose()?;
         let (first, progress) = enter::start(order, plan, &layout)?;
         let job = (!order.detach).then(getpgrp);
         // The command stays in the holder's process group, for job control. Killing that group must spare the keeper.
@@ -98,7 +102,7 @@ impl Sandbox {
             Some(filter) => broker::start(filter, Arc::clone(&doors), proxy.as_ref().map(AsFd::as_fd))?,
             None => plan = plan.without_broker(),
         }
-        Ok(Self { tier, first, progress, doors, proxy, job, ended: None, gaps: plan.gaps() })
+        Ok(Self { tier, first, progress, doors, proxy, job, census, ended: None, gaps: plan.gaps() })
     }
 
     /// Returns when the command has ended or must be ended.
@@ -113,13 +117,15 @@ impl Sandbox {
                 Ok(Some(_)) => {}
                 Ok(None) => {
                     let init = (self.tier == Tier::Namespaces && self.ended.is_none()).then_some(&self.progress);
-                    let init_spoke = pause(holder, &deaths, init, deadline)?;
+                    let wake = deadline.into_iter().chain(self.census.as_ref().map(|census| census.due)).min();
+                    let init_spoke = pause(holder, &deaths, init, wake)?;
                     let stopped = if init_spoke { self.hear_init() } else { suspend::has_stopped(self.first) };
                     self.job.filter(|_| stopped).into_iter().for_each(suspend::suspend);
                 }
                 Err(Errno::ECHILD) if timed_out => break Exit::TimedOut,
                 Err(error) => return Err(error).step("wait for the command"),
             }
+            self.census.as_mut().map(Census::take).transpose()?;
             if deadline.is_some_and(|deadline| Instant::now() >= deadline) {
                 if timed_out {
                     break Exit::TimedOut;

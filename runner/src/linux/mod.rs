@@ -2,6 +2,7 @@
 
 mod bpf;
 mod broker;
+mod census;
 mod doors;
 mod enter;
 mod family;
