@@ -103,8 +103,8 @@ fn apply(oracle: &mut Oracle, project: &Project, number: usize, step: &Step) -> 
             return Ok(());
         }
         Action::File { mode } => {
-            let mut file = draft.tempfile_in(folder)?;
-            copy_to(&mut file)?;
+            let file = draft.tempfile_in(folder)?;
+            copy_to(&mut cdir_policies::Sparse(file.as_file()))?;
             file.as_file().set_permissions(Permissions::from_mode(mode))?;
             file.into_temp_path()
         }

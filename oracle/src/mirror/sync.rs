@@ -9,6 +9,7 @@ use std::fs::{self, File, Permissions};
 use std::io::Write;
 use std::os::unix::ffi::OsStrExt;
 use std::os::unix::fs::{PermissionsExt, symlink};
+use std::path::Path;
 use std::sync::Mutex;
 use std::time::{Duration, UNIX_EPOCH};
 
@@ -166,6 +167,14 @@ impl Mirror {
             if found.stamp.mode & 0o700 != 0o700 {
                 fs::set_permissions(self.at(&found.path), Permissions::from_mode(0o755))?;
             }
+            // No path reaches what a probe nested this deep, so it would block every later attempt.
+            let place = self.at(&found.path);
+            if overflows(&place) {
+                fs::remove_dir_all(&place).with_context(|| {
+                    format!("a check nested folders too deep to clear; delete {}", self.folder.display())
+                })?;
+                return Ok(Step::Skip);
+            }
             folders.lock().expect("no walker panicked").insert(found.path.clone());
             Ok(Step::Enter(()))
         })?;
@@ -216,4 +225,12 @@ fn mode(entry: &Entry) -> u32 {
 fn module(path: &RepoPath) -> RepoPath {
     let folder = Some(path.parent()).filter(|folder| folder.file_name() != b"__pycache__");
     folder.unwrap_or_else(|| path.parent().parent()).join(path.file_name().split_str(".").next().unwrap_or_default())
+}
+
+/// Whether something in `folder` has a longer path than the system takes.
+fn overflows(folder: &Path) -> bool {
+    const LONGEST_NAME: usize = 255;
+    let is_too_long = |length: usize| length >= nix::libc::PATH_MAX as usize;
+    is_too_long(folder.as_os_str().len() + 1 + LONGEST_NAME)
+        && fs::read_dir(folder).into_iter().flatten().flatten().any(|child| is_too_long(child.path().as_os_str().len()))
 }

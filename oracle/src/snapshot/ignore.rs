@@ -1,6 +1,6 @@
 //! Git's ignore rules, frozen at the baseline so that a new rule hides nothing.
 
-use std::collections::{BTreeMap, HashMap, HashSet};
+use std::collections::{BTreeMap, HashSet};
 use std::fs;
 use std::path::{Path, PathBuf};
 use std::sync::RwLock;
@@ -19,7 +19,8 @@ use crate::store::Store;
 const GENERAL: &str = ".git";
 
 pub struct IgnoreRules {
-    by_folder: RwLock<HashMap<RepoPath, Rules>>,
+    /// Not hashed: each path looks up every folder above it, and hashing those is slow in a deep tree.
+    by_folder: RwLock<BTreeMap<RepoPath, Rules>>,
     /// The tree from which rules are still being read. `None` once they are frozen.
     live: Option<PathBuf>,
     /// The files that hold a folder's rules. A later one's win.

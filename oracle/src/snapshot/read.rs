@@ -16,6 +16,8 @@ use crate::hash::Hash;
 use crate::store::{Intake, Store};
 
 const LARGEST_FILE: u64 = 4 << 30;
+/// A file this large costs the work nothing if it is sparse, but must still be read.
+const SMALLEST_SPARSE: u64 = 64 << 10;
 /// A younger file could be written again within the same tick of a coarse clock.
 pub const SETTLED: Duration = Duration::from_secs(2);
 /// How much is held in memory between reading and storing.
@@ -45,6 +47,7 @@ pub fn read(store: &Store, top: &Path, mut files: Vec<Found>, cache: Option<&str
         }
     }
 
+    refuse_holes(top, &unread)?;
     let (objects, mut learned, mut held) = (store.objects(), 0, 0);
     let batches = unread.split_inclusive(|found| {
         held = if held >= BATCH_BYTES { 0 } else { held } + found.stamp.size.min(1 << 20);
@@ -83,6 +86,23 @@ pub fn read(store: &Store, top: &Path, mut files: Vec<Found>, cache: Option<&str
         known.save(store, name)?;
     }
     Ok(snapshot)
+}
+
+/// Holds the sparse files together to the limit for one file.
+fn refuse_holes(top: &Path, files: &[Found]) -> Result<()> {
+    let mut total = 0;
+    for Found { path, stamp } in files.iter().filter(|found| found.stamp.size >= SMALLEST_SPARSE) {
+        // A file system that compresses also gives a file fewer blocks than its size, but seldom so few.
+        let is_sparse = |meta: fs::Metadata| meta.blocks() * 512 < stamp.size / 16;
+        if top.join(path.as_path()).symlink_metadata().is_ok_and(is_sparse) {
+            total += stamp.size;
+            ensure!(
+                total <= LARGEST_FILE,
+                "{path} and other sparse files are over the limit of 4 GiB for all of them; move or delete some"
+            );
+        }
+    }
+    Ok(())
 }
 
 fn intake(top: &Path, found: &Found, objects: &Path, work_is_alive: bool) -> io::Result<Intake> {

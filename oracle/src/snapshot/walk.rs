@@ -4,7 +4,7 @@ use std::io::{self, ErrorKind};
 use std::path::Path;
 use std::{fs, os::unix::ffi::OsStrExt};
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, bail};
 use cdir_policies::RepoPath;
 use rayon::prelude::*;
 
@@ -52,6 +52,10 @@ pub fn walk<S: Copy + Send + Sync>(
                 }
                 Err(error) if error.kind() == ErrorKind::PermissionDenied => taken.push((folder, state)),
                 Err(error) if error.kind() == ErrorKind::NotFound => {}
+                Err(error) if error.kind() == ErrorKind::InvalidFilename => bail!(
+                    "{:.200}… is nested past the system's limit on a path's length; move or delete that folder",
+                    folder.path.to_string()
+                ),
                 Err(error) => Err(error).with_context(|| format!("cannot list {:.200}", folder.path.to_string()))?,
             }
             Ok((taken, entered))

@@ -2,9 +2,11 @@
 
 use std::fs::File;
 use std::io::{self, Cursor, Read, Write};
+use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
+use cdir_policies::Sparse;
 use rusqlite::OptionalExtension;
 use sha2::{Digest, Sha256};
 
@@ -32,10 +34,10 @@ impl Intake {
         if file.by_ref().take(SMALL + 1).read_to_end(&mut chunk)? as u64 <= SMALL {
             return Ok(Self::small(chunk));
         }
-        let (mut copy, mut hasher, mut size) = (tempfile::NamedTempFile::new_in(objects)?, Sha256::new(), 0);
+        let (copy, mut hasher, mut size) = (tempfile::NamedTempFile::new_in(objects)?, Sha256::new(), 0);
         while !chunk.is_empty() {
             hasher.update(&chunk);
-            copy.write_all(&chunk)?;
+            Sparse(copy.as_file()).write_all(&chunk)?;
             size += chunk.len() as u64;
             chunk.clear();
             file.by_ref().take(SMALL).read_to_end(&mut chunk)?;
@@ -93,7 +95,15 @@ impl Store {
     pub fn copy_to(&self, hash: Hash, file: &mut File) -> Result<()> {
         match self.small(hash)? {
             Some(bytes) => file.write_all(&bytes)?,
-            None => drop(io::copy(&mut self.large(hash)?, file)?),
+            None => {
+                let mut large = self.large(hash)?;
+                let meta = large.metadata()?;
+                if meta.blocks() * 512 < meta.len() / 2 {
+                    io::copy(&mut io::BufReader::with_capacity(SMALL as usize, large), &mut Sparse(file))?;
+                } else {
+                    io::copy(&mut large, file)?;
+                }
+            }
         }
         Ok(())
     }
