@@ -87,6 +87,28 @@ proptest! {
     #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(3), failure_persistence: None, ..Default::default() })]
 
     #[test]
+    fn results_are_read_as_written_and_cut_xml_is_never_whole(
+        tests in prop::collection::btree_map("t[a-z é<&]{0,6}x", 0..3usize, 1..8),
+        end in prop::sample::select(vec!["\n", "\r\n"]),
+        cut: prop::sample::Index,
+    ) {
+        let (mut xml, mut points, mut expected) = (String::from("<testsuite>"), String::new(), Vec::new());
+        for (name, kind) in &tests {
+            let (outcome, tag, ok, note) =
+                [("Passed", "", "ok", ""), ("Failed", "<failure/>", "not ok", ""), ("Skipped", "<skipped/>", "ok", " # SKIP")][*kind];
+            xml += &format!("<testcase name=\"{}\">{tag}</testcase>{end}", quick_xml::escape::escape(name.as_str()));
+            points += &format!("{ok} {} - {name}{note}{end}", expected.len() + 1);
+            expected.push(format!("{outcome} {name}"));
+        }
+        xml += "</testsuite>";
+        let top = Top("/top".into());
+        prop_assert_eq!(&shown(junit::read(&xml, &top)), &expected);
+        prop_assert_eq!(&shown(tap::read(&points)), &expected);
+        let start = &xml[..xml.floor_char_boundary(1 + cut.index(xml.len() - 1))];
+        prop_assert!(junit::read(start, &top).iter().any(|(_, outcome)| matches!(outcome, Outcome::Broken)));
+    }
+
+    #[test]
     fn no_text_makes_a_parser_panic(
         pieces in prop::collection::vec(prop::sample::select(PIECES.split('|').collect::<Vec<_>>()), 0..40),
         head in prop::sample::select(vec!["", "program\t1\t/top/a.rs\n", "cargo\t0\t/top\n"]),
