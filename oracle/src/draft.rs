@@ -109,7 +109,7 @@ fn from_words(graph: &Graph, project: &Project, words: &str) -> Result<Proposal>
     }
     // The tests that are named after the code come first.
     let mut tests = Vec::from_iter(if tests.is_empty() { further_tests } else { tests });
-    let is_namesake = |test: &RepoPath| defining.iter().any(|file| stem(test).contains(&stem(file)));
+    let is_namesake = |test: &RepoPath| defining.iter().any(|file| test.file_stem().contains(&file.file_stem()));
     tests.sort_by_key(|test| !is_namesake(test));
     tests.truncate(MOST_FILES);
     if tests.is_empty() {
@@ -140,7 +140,7 @@ fn from_words(graph: &Graph, project: &Project, words: &str) -> Result<Proposal>
 fn home_for_tests(graph: &Graph, project: &Project, file: &RepoPath) -> Option<RepoPath> {
     let extension = String::from_utf8_lossy(file.extension()?).into_owned();
     if extension == "go" {
-        return Some(file.parent().join(format!("{}_test.go", stem(file))));
+        return Some(file.parent().join(format!("{}_test.go", file.file_stem())));
     }
     let tests =
         graph.paths().filter(|path| path.extension() == file.extension() && HARNESS.tests.matches(path.as_bytes()));
@@ -156,18 +156,14 @@ fn home_for_tests(graph: &Graph, project: &Project, file: &RepoPath) -> Option<R
     let name = String::from_utf8_lossy(nearest.file_name());
     let ending = name.find('.').map_or("", |dot| &name[dot..]);
     Some(file.parent().join(if name.starts_with("test_") {
-        format!("test_{}{ending}", stem(file))
+        format!("test_{}{ending}", file.file_stem())
     } else {
-        format!("{}{ending}", stem(file))
+        format!("{}{ending}", file.file_stem())
     }))
 }
 
 fn files(symbols: &[SymbolRef]) -> BTreeSet<RepoPath> {
     symbols.iter().map(|symbol| symbol.file.path.clone()).collect()
-}
-
-fn stem(path: &RepoPath) -> String {
-    path.as_path().file_stem().unwrap_or_default().to_string_lossy().into_owned()
 }
 
 /// What is wrong with each of these symbol ids, in the tree as it is now.

@@ -36,20 +36,11 @@ mod undo;
 mod verdict;
 mod worktree;
 
+use cdir_policies::some_of;
+
 pub use receipt::serve_receipts;
 pub use session::serve;
 
 fn now() -> String {
     format!("{:.3}", jiff::Timestamp::now())
-}
-
-/// The first few of `names`, for a sentence.
-fn some_of<T: ToString>(names: impl IntoIterator<Item = T>) -> String {
-    const SHOWN: usize = 5;
-    let mut names = names.into_iter();
-    let shown: Vec<String> = names.by_ref().take(SHOWN).map(|name| name.to_string()).collect();
-    match names.count() {
-        0 => shown.join(", "),
-        more => format!("{} and {more} more", shown.join(", ")),
-    }
 }

@@ -18,6 +18,9 @@ use crate::results::{Places, Recording, Results, Selection};
 use crate::snapshot::{self, Found, Snapshot};
 use crate::store::Store;
 
+/// What to do about a check that ran out of time.
+pub const TIMEOUT_ADVICE: &str = "raise verifyTimeoutMs or pass --test-timeout";
+
 /// Only the end of a longer output is kept.
 const LONGEST_OUTPUT: usize = 32 << 20;
 

@@ -51,6 +51,11 @@ impl RepoPath {
         self.0.rsplit_once_str("/").map_or(&self.0, |(_, name)| name)
     }
 
+    /// The file's name without its last extension, as text.
+    pub fn file_stem(&self) -> String {
+        self.as_path().file_stem().unwrap_or_default().to_string_lossy().into_owned()
+    }
+
     pub fn extension(&self) -> Option<&[u8]> {
         self.as_path().extension().map(OsStr::as_bytes)
     }

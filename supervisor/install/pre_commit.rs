@@ -54,7 +54,7 @@ pub fn check_enabled(hook: &Path) -> Result<()> {
 fn command(project: &str) -> String {
     match project {
         "" => "cdir hook pre-commit".into(),
-        _ => format!("cdir --root './{}' hook pre-commit", project.replace('\'', r"'\''")),
+        _ => format!("cdir --root {} hook pre-commit", cdir_policies::shell_quoted(&format!("./{project}"))),
     }
 }
 

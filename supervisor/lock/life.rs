@@ -2,7 +2,7 @@
 
 use anyhow::{Context, Result, ensure};
 use cdir_policies::lock::with_abandonment;
-use cdir_policies::{LockFile, LockId, Project, Status};
+use cdir_policies::{LockFile, LockId, Project, Status, some_of};
 use cdir_protocol::{LeftBehind, Reply, Request};
 use cdir_runner::{Tier, choose_tier};
 use clap::Args;
@@ -11,8 +11,6 @@ use crate::cli::{LockArg, not_blank};
 use crate::oracle::{Oracle, unexpected};
 use crate::put_back;
 use crate::render::{self, print};
-
-const FILES_NAMED: usize = 5;
 
 #[derive(Debug, Args)]
 pub struct AbandonArgs {
@@ -91,11 +89,4 @@ fn left_behind(project: &Project) -> Vec<LeftBehind> {
         Some(_) => Err(unexpected()),
     };
     ask().inspect_err(|error| render::warn(&format!("cannot look for uncommitted work: {error:#}"))).unwrap_or_default()
-}
-
-fn some_of(paths: &[String]) -> String {
-    match paths.split_at_checked(FILES_NAMED) {
-        Some((named, rest)) if !rest.is_empty() => format!("{} and {} more", named.join(", "), rest.len()),
-        _ => paths.join(", "),
-    }
 }

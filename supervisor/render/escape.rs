@@ -81,8 +81,7 @@ pub fn json(json: &str) -> String {
 pub fn command(words: &[String]) -> String {
     let is_plain =
         |word: &str| !word.is_empty() && word.chars().all(|c| c.is_alphanumeric() || "-_./=:,+@%".contains(c));
-    let quoted =
-        |word: &String| if is_plain(word) { word.clone() } else { format!("'{}'", word.replace('\'', r"'\''")) };
+    let quoted = |word: &String| if is_plain(word) { word.clone() } else { cdir_policies::shell_quoted(word) };
     words.iter().map(quoted).collect::<Vec<_>>().join(" ")
 }
 

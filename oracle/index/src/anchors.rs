@@ -5,7 +5,7 @@ use std::sync::LazyLock;
 
 use anyhow::Result;
 
-use crate::{File, Graph, SymbolRef, name_words};
+use crate::{Graph, SymbolRef, name_words};
 
 static PLAIN: LazyLock<HashSet<String>> =
     LazyLock::new(|| include_str!("plain-words.txt").split_whitespace().map(stem).collect());
@@ -53,7 +53,7 @@ pub fn anchors(graph: &Graph, words: &str) -> Result<Anchors> {
         bearers.retain(|found| !found.is_test());
         let in_file = bearers
             .iter()
-            .filter(|found| name_words(&file_stem(&found.file)).iter().map(|part| stem(part)).eq([stem(word)]));
+            .filter(|found| name_words(&found.file.path.file_stem()).iter().map(|part| stem(part)).eq([stem(word)]));
         let in_file: Vec<_> = in_file.cloned().collect();
         bearers.retain(|found| parts(found).contains(&stem(word)));
         let all_said = bearers.iter().filter(|found| parts(found).iter().all(|part| stems.contains(part)));
@@ -104,7 +104,7 @@ fn spelt_out(graph: &Graph, words: &str) -> Result<BTreeSet<SymbolRef>> {
         if found.is_empty() {
             found = graph.named(token.rsplit('.').next().unwrap_or(&token))?;
             let in_module = |found: &SymbolRef| {
-                found.symbol().map(|symbol| format!(".{}.{}", file_stem(&found.file), symbol.qualified))
+                found.symbol().map(|symbol| format!(".{}.{}", found.file.path.file_stem(), symbol.qualified))
             };
             found.retain(|found| in_module(found).is_some_and(|name| name.ends_with(&format!(".{token}"))));
             if found.iter().any(|found| !found.is_test()) || !looks_like_code {
@@ -122,10 +122,6 @@ fn if_few(symbols: Vec<SymbolRef>) -> Vec<SymbolRef> {
 
 fn files<'a>(symbols: impl IntoIterator<Item = &'a SymbolRef>) -> usize {
     symbols.into_iter().map(|found| &found.file.path).collect::<HashSet<_>>().len()
-}
-
-fn file_stem(file: &File) -> String {
-    file.path.as_path().file_stem().unwrap_or_default().to_string_lossy().into_owned()
 }
 
 /// The same for `round`, `rounds`, `rounded` and `rounding`.

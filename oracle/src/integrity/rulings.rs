@@ -1,6 +1,6 @@
 //! Turns remarks into violations or findings, as the owner's severities and waivers say.
 
-use cdir_policies::{Code, RepoPath, Severity};
+use cdir_policies::{Code, RepoPath, Severity, shell_quoted};
 use cdir_protocol::{Claim, Evidence, Finding, ItemVerdict, Source};
 
 use super::Examination;
@@ -99,16 +99,15 @@ impl Examination<'_> {
 }
 
 pub fn allow_command<'a>(case: &crate::case::Case, names: impl IntoIterator<Item = &'a String>, flags: &str) -> String {
-    let quoted = |word: &str| format!("'{}'", word.replace('\'', r"'\''"));
     let (start, flag) = match case.approval.ci.as_ref().map(|terms| &terms.ask) {
         None => (format!("cdir lock allow {}{flags}", case.id), "--test"),
         Some(ask) => {
             let lock = ask.lock.map(|id| format!(" --lock {id}")).unwrap_or_default();
             let flag = if flags.is_empty() { "--allow-test" } else { "--allow-failing-test" };
-            (format!("cdir ci --base-ref {}{lock}", quoted(&ask.base_ref)), flag)
+            (format!("cdir ci --base-ref {}{lock}", shell_quoted(&ask.base_ref)), flag)
         }
     };
-    names.into_iter().fold(start, |command, name| format!("{command} {flag} {}", quoted(name)))
+    names.into_iter().fold(start, |command, name| format!("{command} {flag} {}", shell_quoted(name)))
 }
 
 /// No change of behaviour calls for these.

@@ -13,7 +13,7 @@ use super::steps::Steps;
 use crate::case::Case;
 use crate::ladder::Side;
 use crate::mirror::{Code, Layers};
-use crate::probe::{Probe, Prober};
+use crate::probe::{Probe, Prober, TIMEOUT_ADVICE};
 use crate::results::{Outcome, Results, Selection, TestId};
 
 /// Why the command runs, which decides how it is reported.
@@ -126,7 +126,7 @@ impl Suite {
     }
 
     pub fn timed_out(&self) -> String {
-        format!("timed out after {} ms; raise verifyTimeoutMs or pass --test-timeout", self.timeout.as_millis())
+        format!("timed out after {} ms; {TIMEOUT_ADVICE}", self.timeout.as_millis())
     }
 }
 

@@ -11,7 +11,7 @@ use serde::{Deserialize, Serialize};
 use super::{Ladder, NO_BASELINE, Side, promise};
 use crate::hash::Hash;
 use crate::mirror::Code;
-use crate::probe::Probe;
+use crate::probe::{Probe, TIMEOUT_ADVICE};
 
 /// The mirror may have to build the program first.
 const SHORTEST_TIMEOUT: Duration = Duration::from_secs(120);
@@ -87,7 +87,7 @@ impl Ladder<'_> {
             now.streams[STDOUT].0.short()
         );
         let (detail, shown) = match now.exit_code {
-            None => return Ok(claim.unchecked("timed out; raise verifyTimeoutMs or pass --test-timeout")),
+            None => return Ok(claim.unchecked(format!("timed out; {TIMEOUT_ADVICE}"))),
             Some(0) if !now.same(&first, STDOUT) => {
                 (format!("output changed: {command}"), Some(difference(&first, &now, STDOUT)))
             }

@@ -8,6 +8,7 @@ use cdir_protocol::{Claim, Evidence, Source};
 
 use super::Ladder;
 use crate::mirror::Code;
+use crate::probe::TIMEOUT_ADVICE;
 use crate::snapshot::IgnoreRules;
 use crate::some_of;
 
@@ -24,7 +25,7 @@ impl Ladder<'_> {
             let artifact = |code| format!("{command} → exit {code}, on snapshot {}", work.digest.short());
             let mut item = match runs.get(index).map(|run| run.exit_code) {
                 None => claim.unchecked("not run, since an earlier refresh command failed"),
-                Some(None) => claim.unchecked("timed out; raise verifyTimeoutMs or pass --test-timeout"),
+                Some(None) => claim.unchecked(format!("timed out; {TIMEOUT_ADVICE}")),
                 Some(Some(0)) => claim.held(Evidence::Measured, "succeeds", artifact(0)),
                 Some(Some(code)) => claim.violated(
                     Evidence::Measured,

@@ -1,6 +1,7 @@
 //! The checks that checks.yaml requires for the changed paths. Each must be shown to run, or the oracle runs it.
 
 use anyhow::Result;
+use cdir_policies::checks::collapsed;
 use cdir_policies::{Check, GlobSet, RepoPath};
 
 use super::Ladder;
@@ -45,7 +46,6 @@ impl Ladder<'_> {
 }
 
 fn mention(command: &str, check: &Check) -> Mention {
-    let collapsed = |text: &str| text.split_whitespace().collect::<Vec<_>>().join(" ");
     let (wanted, run) = (collapsed(&check.matching), collapsed(&check.run));
     let code: Vec<&str> = command
         .lines()

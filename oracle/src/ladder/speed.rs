@@ -6,7 +6,7 @@ use cdir_protocol::{Evidence, Item};
 
 use super::{Ladder, NO_BASELINE, promise};
 use crate::mirror::Code;
-use crate::probe::Probe;
+use crate::probe::{Probe, TIMEOUT_ADVICE};
 
 const FEWEST_ROUNDS: usize = 3;
 const MOST_ROUNDS: usize = 7;
@@ -75,7 +75,7 @@ impl Ladder<'_> {
                             samples.extend((run > 0).then_some(probed.duration.as_secs_f64() * 1000.0));
                             continue;
                         }
-                        (None, _) => claim.unchecked("timed out; raise verifyTimeoutMs or pass --test-timeout"),
+                        (None, _) => claim.unchecked(format!("timed out; {TIMEOUT_ADVICE}")),
                         (Some(exit), Code::Baseline) => {
                             claim.unchecked(format!("the command exited {exit} on the baseline"))
                         }

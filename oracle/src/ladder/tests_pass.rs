@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use anyhow::Result;
-use cdir_policies::{Glob, HARNESS, KeepKind, LADDER, RepoPath};
+use cdir_policies::{Glob, HARNESS, KeepKind, LADDER, RepoPath, shell_quoted};
 use cdir_protocol::Evidence;
 
 use super::{Ladder, promise};
@@ -68,7 +68,7 @@ fn command(glob: &Glob, root: &RepoPath, files: &Snapshot) -> Result<Option<Stri
                 let package = folders
                     .find(|folder| files.contains_key(&root.join(folder.join("Cargo.toml").as_bytes())))
                     .ok_or(path.clone())?;
-                let stem = path.as_path().file_stem().unwrap_or_default().to_string_lossy();
+                let stem = path.file_stem();
                 let target = if path.parent() == package.join("tests") {
                     format!(" --test {}", quoted(&stem))
                 } else {
@@ -94,5 +94,5 @@ fn command(glob: &Glob, root: &RepoPath, files: &Snapshot) -> Result<Option<Stri
 
 fn quoted(word: &str) -> String {
     let is_plain = word.chars().all(|character| character.is_ascii_alphanumeric() || "./_-".contains(character));
-    if is_plain { word.into() } else { format!("'{}'", word.replace('\'', r"'\''")) }
+    if is_plain { word.into() } else { shell_quoted(word) }
 }
