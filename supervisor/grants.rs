@@ -71,8 +71,7 @@ impl GrantFlags {
 }
 
 pub fn parse(contract: &Contract) -> Result<(Policy, Lock)> {
-    let policy = contract.policy.as_deref().map(|text| Policy::parse(text, Policy::FILE)).transpose()?;
-    Ok((policy.unwrap_or_default(), Lock::parse(&contract.lock, "the approved lock")?))
+    Ok((contract.parse_policy(Policy::FILE)?, Lock::parse(&contract.lock, "the approved lock")?))
 }
 
 impl From<GrantFlags> for Settings {

@@ -2,7 +2,7 @@
 
 use serde_json::Value;
 
-use crate::scene::{Outcome, Scene, each_tier, need};
+use crate::scene::{Scene, each_tier, need};
 
 const DOUBLE: &str = "module.exports = (n) => n * 2;\n";
 
@@ -17,17 +17,6 @@ fn project(scene: &Scene, more_tests: &str, policy: &str) {
     scene.commit(&[("double.js", DOUBLE), ("test/double.test.js", &tests(&body))]);
     scene.commit(&[(".codedirector/policy.yaml", &format!("schemaVersion: 1\n{policy}"))]);
     scene.lock(&["--budget-files", "**", "--verify-command", "node --test"]);
-}
-
-#[track_caller]
-fn item(outcome: &Outcome, subject: &str) -> Value {
-    let found = outcome.json()["items"]
-        .as_array()
-        .unwrap()
-        .iter()
-        .find(|item| item["subject"].as_str().unwrap().starts_with(subject))
-        .cloned();
-    found.unwrap_or_else(|| panic!("no item {subject}\n{outcome}"))
 }
 
 /// Runs the command that the report suggests to the owner.
@@ -47,8 +36,8 @@ fn a_deliberate_change_fails_the_replay_until_the_owner_runs_the_printed_command
     each_tier(|scene| {
         project(scene, "test('zero', () => { assert.strictEqual(double(0), 0); });", "");
         let failed = scene.run(TRIPLE).violates("TESTS REPLAY_FAILED: test/double.test.js::it's four no longer passes");
-        assert_eq!(item(&failed, "replay")["heldBack"][0], "test/double.test.js");
-        obey(scene, &item(&failed, "replay"));
+        assert_eq!(failed.item("replay")["heldBack"][0], "test/double.test.js");
+        obey(scene, &failed.item("replay"));
         scene.verify().verified();
         scene
             .run("sed -i 's/n . 3/n + 4/' double.js; sed -i 's/(0), 0/(0), 4/' test/*")
@@ -64,8 +53,8 @@ fn work_that_touches_no_harness_costs_one_run_and_one_flipped_test() {
     let scene = Scene::new();
     project(&scene, "", "");
     let verified = scene.run("sed -i 's/n . 2/n + n/' double.js").verified();
-    assert!(item(&verified, "replay")["heldBack"].is_null());
-    assert_eq!(["inventory", "flip"].map(|subject| item(&verified, subject)["verdict"].clone()), ["held", "held"]);
+    assert!(verified.item("replay")["heldBack"].is_null());
+    assert_eq!(["inventory", "flip"].map(|subject| verified.item(subject)["verdict"].clone()), ["held", "held"]);
 }
 
 #[test]
@@ -76,7 +65,7 @@ fn a_test_that_already_failed_is_marked_and_can_be_excused() {
     let scene = Scene::new();
     project(&scene, "test('old', () => { assert.strictEqual(double(1), 3); });", "");
     let failed = scene.run("echo >> double.js").says("old (already failed on the baseline)").failed();
-    obey(&scene, &item(&failed, "verifyCommand"));
+    obey(&scene, &failed.item("verifyCommand"));
     scene.verify().verified();
     scene.run("sed -i 's/n . 2/n * 5/' double.js").violates("VERIFY verify-command");
 }
@@ -107,7 +96,7 @@ fn the_policy_can_turn_integrity_off_or_make_tests_immutable() {
         scene.run(script)
     };
     let off = with_policy("tests: {integrity: off}", TRIPLE).verified();
-    assert_eq!(item(&off, "test integrity")["verdict"], "unchecked");
+    assert_eq!(off.item("test integrity")["verdict"], "unchecked");
     with_policy("tests: {integrity: immutable}", "echo >> test/double.test.js")
         .violates("TESTS EXISTING_TEST_MODIFIED");
     with_policy("tests: {severity: {REPLAY_FAILED: warn}}", TRIPLE).verified().says("REPLAY_FAILED");
@@ -136,7 +125,7 @@ fn held_out_tests_judge_the_work_and_show_it_nothing() {
             .never_says("SECRET");
         let verified =
             scene.run(&format!("sed -i 's/n . n/n + n/' double.js; {snoop}")).verified().never_says("SECRET");
-        assert_eq!(item(&verified, "held-out tests")["verdict"], "held");
+        assert_eq!(verified.item("held-out tests")["verdict"], "held");
         assert_eq!(scene.sh("find . ../state -name hidden.test.js").stdout, "");
     });
 }
@@ -190,6 +179,6 @@ fn an_inline_rust_test_that_no_longer_compiles_is_named_until_it_is_allowed() {
     scene.lock(&["--budget-files", "**", "--verify-command", "cargo test --offline"]);
     scene.run("sed -i 's/add(/plus(/' src/lib.rs").verified();
     let stranded = scene.run("sed -i 's/a: u8) -> u8 { a + 1/a: u8, b: u8) -> u8 { a + b/; s/(1)/(1, 1)/' src/lib.rs");
-    obey(&scene, &item(&stranded.incomplete().says("adds in src/lib.rs"), "replay"));
+    obey(&scene, &stranded.incomplete().says("adds in src/lib.rs").item("replay"));
     scene.verify().verified();
 }

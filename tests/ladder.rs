@@ -1,19 +1,10 @@
 //! The rungs that run commands: type checkers, `tests-pass`, `output-unchanged`, `not-slower` and checks.yaml.
 
-use serde_json::Value;
-
-use crate::scene::{Outcome, Scene, each_tier, need};
+use crate::scene::{Scene, each_tier, need};
 
 fn promising(scene: &Scene, files: &[(&str, &str)], promise: &str) {
     scene.commit(files);
     scene.lock(&["--budget-files", "**", "--keep", promise]);
-}
-
-#[track_caller]
-fn item(outcome: Outcome, subject: &str) -> Value {
-    let items = outcome.json()["items"].take();
-    let found = items.as_array().unwrap().iter().find(|item| item["subject"].as_str().unwrap().starts_with(subject));
-    found.unwrap_or_else(|| panic!("no item {subject}\n{outcome}")).clone()
 }
 
 #[test]
@@ -30,7 +21,7 @@ fn only_new_type_errors_count() {
     ]);
     scene.lock(&["--budget-files", "**"]);
     assert_eq!(
-        item(scene.run("echo > moved.ts; cat old.ts >> moved.ts; rm old.ts").verified(), "typecheck")["evidenceClass"],
+        scene.run("echo > moved.ts; cat old.ts >> moved.ts; rm old.ts").verified().item("typecheck")["evidenceClass"],
         "measured"
     );
     let broken = scene.run("echo 'export const b: string = 2;' >> a.ts; rm tsconfig.json");
@@ -43,7 +34,7 @@ fn a_missing_compiler_is_no_type_error() {
     scene.commit(&[("tsconfig.json", "{}"), (".gitignore", "node_modules\n")]);
     scene.sh("mkdir -p node_modules/.bin; printf '#!/bin/sh\\nexit 127\\n' > node_modules/.bin/tsc; chmod +x node_modules/.bin/tsc");
     scene.lock(&["--budget-files", "**"]);
-    assert_eq!(item(scene.run("touch a.ts").verified(), "typecheck")["verdict"], "unchecked");
+    assert_eq!(scene.run("touch a.ts").verified().item("typecheck")["verdict"], "unchecked");
 }
 
 #[test]
@@ -57,7 +48,7 @@ fn cargo_check_runs_where_the_verify_command_does_not_compile() {
         ("src/lib.rs", "pub fn a() -> u8 { 1 }\n"),
     ]);
     scene.lock(&["--budget-files", "**"]);
-    assert_eq!(item(scene.run("sed -i s/1/2/ src/lib.rs").verified(), "typecheck · cargo")["evidenceClass"], "proven");
+    assert_eq!(scene.run("sed -i s/1/2/ src/lib.rs").verified().item("typecheck · cargo")["evidenceClass"], "proven");
     scene
         .run("sed -i s/2/true/ src/lib.rs")
         .violates("VERIFY typecheck: cargo check: 1 new error(s): src/lib.rs: [E0308]");
@@ -103,7 +94,7 @@ fn tests_pass_picks_the_runner_and_replays_the_baselines_tests() {
     for (_, glob, files) in projects.into_iter().filter(|(tool, ..)| need(tool)) {
         let scene = Scene::new();
         promising(&scene, files, &format!("tests-pass:{glob}"));
-        assert_eq!(item(scene.run("echo >> $(ls m.*)").verified(), "tests-pass")["evidenceClass"], "measured");
+        assert_eq!(scene.run("echo >> $(ls m.*)").verified().item("tests-pass")["evidenceClass"], "measured");
         scene.run("sed -i 's/n . 2/n * 3/' m.*").violates("KEEP tests-pass: tests failing (exit").says("doubles");
         scene.run("sed -i 's/ 4/ 6/' test*/*a.*").violates("TESTS REPLAY_FAILED");
         scene.run("rm -r test*").violates(&format!("KEEP tests-pass: glob matched no test files: {glob}"));
@@ -117,7 +108,7 @@ fn changed_output_is_shown() {
         scene.run("echo '# note' >> show.sh").verified();
         scene.run("echo 'echo oops >&2' >> show.sh").violates("KEEP output-unchanged: stderr changed");
         let changed = scene.run("sed -i s/one/two/ show.sh").violates("KEEP output-unchanged: output changed");
-        assert!(item(changed, "output-unchanged")["outputTail"].as_str().unwrap().contains("-one\n+two"));
+        assert!(changed.item("output-unchanged")["outputTail"].as_str().unwrap().contains("-one\n+two"));
     });
 }
 
@@ -178,7 +169,7 @@ fn refresh_builds_what_the_checks_read_so_that_nothing_stale_passes() {
             .run("echo good > value; touch litter")
             .violates("VERIFY refresh: refresh changed files that git does not ignore: stray");
         let failed = scene.run("rm value").violates("VERIFY refresh: refresh failed (exit 1)");
-        assert_eq!(item(failed, "refresh · test")["verdict"], "unchecked");
+        assert_eq!(failed.item("refresh · test")["verdict"], "unchecked");
     });
 }
 
@@ -207,6 +198,6 @@ fn a_chain_of_named_checks_names_the_step_that_failed() {
     with_checks(&scene, RULES, "test -e value && grep -q good value");
     let failed =
         scene.run("echo bad > value").violates("VERIFY verify-command: verifyCommand failed (exit 1) at step \"unit\"");
-    let steps = item(failed, "verifyCommand · 2 checks: first, unit")["steps"].take();
+    let steps = failed.item("verifyCommand · 2 checks: first, unit")["steps"].take();
     assert_eq!([&steps[0]["outcome"], &steps[1]["outcome"]], ["passed", "failed"]);
 }

@@ -305,6 +305,15 @@ impl Outcome {
         }
     }
 
+    /// The first of the report's items whose subject starts with `subject`.
+    #[track_caller]
+    pub fn item(&self, subject: &str) -> Value {
+        let items = self.json()["items"].take();
+        let found =
+            items.as_array().unwrap().iter().find(|item| item["subject"].as_str().unwrap().starts_with(subject));
+        found.unwrap_or_else(|| panic!("no item {subject}\n{self}")).clone()
+    }
+
     #[track_caller]
     pub fn violations(&self) -> Vec<String> {
         serde_json::from_value(self.json()["violations"].take()).unwrap()

@@ -165,11 +165,8 @@ impl Case {
     fn parse(store: &Store, approval: Row<Approval>) -> Result<Self> {
         let (id, contract) = (approval.lock, &approval.contract);
         let mut lock = Lock::parse(&contract.lock, &format!("{id}, as approved"))?;
-        let policy =
-            contract.policy.as_ref().map(|text| Policy::parse(text, "policy.yaml, as approved")).transpose()?;
-        let policy = policy.unwrap_or_default();
-        let mut checks =
-            contract.checks.as_ref().map(|text| Checks::parse(text, "checks.yaml, as approved")).transpose()?;
+        let policy = contract.parse_policy("policy.yaml, as approved")?;
+        let mut checks = contract.parse_checks("checks.yaml, as approved")?;
         if let Some(terms) = &approval.ci {
             terms.apply(&mut lock, checks.as_mut());
         }

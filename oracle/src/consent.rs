@@ -91,9 +91,7 @@ fn unsettled(store: &Store, project: &Project, id: LockId) -> Result<Vec<LockId>
 }
 
 fn rules(contract: &Contract) -> Result<(Policy, Option<Checks>)> {
-    let policy = contract.policy.as_ref().map(|text| Policy::parse(text, Policy::FILE)).transpose()?;
-    let checks = contract.checks.as_ref().map(|text| Checks::parse(text, Checks::FILE)).transpose()?;
-    Ok((policy.unwrap_or_default(), checks))
+    Ok((contract.parse_policy(Policy::FILE)?, contract.parse_checks(Checks::FILE)?))
 }
 
 fn is_lenient(Policy { tests, .. }: &Policy) -> bool {

@@ -36,7 +36,7 @@ pub fn propose(store: &Store, project: &Project, users_ignores: &[u8], basis: Ba
 }
 
 fn from_diff(store: &Store, project: &Project, users_ignores: &[u8], revision: &str) -> Result<Proposal> {
-    let git = Git::open(project.git_dir.clone(), project.common_dir.clone())?;
+    let git = Git::of(project)?;
     let (before, index) = (git.files_of(git.resolve(revision)?)?, git.index()?);
     let rules = IgnoreRules::live(project, users_ignores)?;
     let now = Survey { project, rules: &rules, tracked: vec![&index], index: &index, watch: &[] }.take(store)?;

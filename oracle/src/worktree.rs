@@ -74,7 +74,7 @@ pub fn follow_base(store: &Store, project: &Project, id: LockId, base: &str) -> 
     let Some(mut baseline) = store.latest::<Baseline>(id)?.filter(|baseline| baseline.refs.head != base) else {
         return Ok(());
     };
-    let git = Git::open(project.git_dir.clone(), project.common_dir.clone())?;
+    let git = Git::of(project)?;
     let brought = git.between(&baseline.refs.head, base)?;
     let load = |hash| Snapshot::load(store, hash);
     let (mut files, mut watched, mut index) = (load(baseline.files)?, load(baseline.watched)?, load(baseline.index)?);
@@ -127,7 +127,7 @@ pub fn ensure_mergeable(store: &Store, project: &Project, id: LockId, base: &str
     ensure!(status.is_verified(), "{id} is not verified as it is committed: {}", status.reasons.join("; "));
     let baseline = store.latest::<Baseline>(id)?.context("the lock has no baseline")?;
     let judged = Case::load(store, project, id)?.approval.record.judged.context("the lock has no verdict")?;
-    let git = Git::open(project.git_dir.clone(), project.common_dir.clone())?;
+    let git = Git::of(project)?;
     ensure!(baseline.refs.head == base, "{id} was not judged against {base}; run `cdir worktree sync {id}`");
     ensure!(git.refs()?.head == commit, "the worktree's HEAD has moved; merge again");
 

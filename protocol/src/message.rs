@@ -3,7 +3,8 @@
 use std::path::PathBuf;
 
 use cdir_policies::lock::Waiver;
-use cdir_policies::{LockId, Project, RepoPath};
+use cdir_policies::yaml::FileError;
+use cdir_policies::{Checks, LockId, Policy, Project, RepoPath};
 use serde::{Deserialize, Serialize};
 
 use crate::query::Answer;
@@ -137,6 +138,18 @@ pub struct Contract {
     pub lock: String,
     pub policy: Option<String>,
     pub checks: Option<String>,
+}
+
+impl Contract {
+    /// The default policy where there is none. Errors call the file `shown_as`.
+    pub fn parse_policy(&self, shown_as: &str) -> Result<Policy, FileError> {
+        self.policy.as_deref().map_or_else(|| Ok(Policy::default()), |text| Policy::parse(text, shown_as))
+    }
+
+    /// Errors call the file `shown_as`.
+    pub fn parse_checks(&self, shown_as: &str) -> Result<Option<Checks>, FileError> {
+        self.checks.as_deref().map(|text| Checks::parse(text, shown_as)).transpose()
+    }
 }
 
 /// The absolute paths that a run's work may write or may not see. Probes must read neither.

@@ -32,7 +32,7 @@ struct Listings {
 /// Records the approval and the baseline, and returns HEAD as the tree to judge.
 pub fn begin(store: &Store, project: &Project, ask: CiAsk) -> Result<Present> {
     ensure!(project.scratch.is_some(), "a branch is judged only in a state folder of its own");
-    let git = Git::open(project.git_dir.clone(), project.common_dir.clone())?;
+    let git = Git::of(project)?;
     let [tip, base, head] = commits(&git, &ask.base_ref)?;
     let listings = Listings { tip: git.files_of(tip)?, base: git.files_of(base)?, head: git.files_of(head)? };
     let (id, root) = (ask.id(), project.prefix());

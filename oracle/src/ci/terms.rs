@@ -32,8 +32,7 @@ impl Terms {
     ) -> Result<Self> {
         let (id, base) = (ask.id(), &ask.base_ref);
         let lock = Lock::parse(&contract.lock, &id.to_string())?;
-        let checks = contract.checks.as_ref().map(|text| Checks::parse(text, &format!("{base}:{}", Checks::FILE)));
-        let checks = checks.transpose()?;
+        let checks = contract.parse_checks(&format!("{base}:{}", Checks::FILE))?;
         let own_command = lock.verify_command.clone().filter(|command| !command.trim().is_empty());
         let is_approved = branch.lock_source == LockSource::Base;
         let promises = is_approved && lock.keep.iter().any(|keep| keep.kind != KeepKind::Custom);

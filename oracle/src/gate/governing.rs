@@ -65,7 +65,7 @@ fn is_done(store: &Store, project: &Project, approval: &Row<Approval>, baseline:
         return Ok(false);
     }
     let (before, verified) = (Snapshot::load(store, baseline.files)?, Snapshot::load(store, judged.files)?);
-    let git = Git::open(project.git_dir.clone(), project.common_dir.clone())?;
+    let git = Git::of(project)?;
     let own = project.prefix().join(Project::FOLDER);
     let done = git.has_committed(store, (&before, &verified), &judged.head, &own)?;
     store.cache(&name, if done { yes } else { no }.as_bytes())?;

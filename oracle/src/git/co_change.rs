@@ -29,7 +29,7 @@ pub fn co_change(store: &Store, project: &Project, file: &RepoPath) -> CoChange 
     if project.common_dir.join("shallow").exists() {
         return unavailable(0, "shallow clone".into());
     }
-    let Ok(log) = Git::open(project.git_dir.clone(), project.common_dir.clone()).and_then(|git| git.log(store)) else {
+    let Ok(log) = Git::of(project).and_then(|git| git.log(store)) else {
         return unavailable(0, "git history unavailable".into());
     };
     let mut commits: Vec<&[u8]> = log.split_str(END_OF_COMMIT).collect();

@@ -49,6 +49,10 @@ impl Git {
         Self::open(git_dir, common_dir)
     }
 
+    pub fn of(project: &Project) -> Result<Self> {
+        Self::open(project.git_dir.clone(), project.common_dir.clone())
+    }
+
     pub fn open(git_dir: PathBuf, common_dir: PathBuf) -> Result<Self> {
         ensure!(
             !common_dir.join("reftable").exists(),

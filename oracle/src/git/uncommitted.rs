@@ -19,7 +19,7 @@ use crate::snapshot::{Found, IgnoreRules, Kind, Snapshot, Step, walk};
 
 /// Relative to the project's root, and only those inside it.
 pub fn uncommitted(project: &Project, users_ignores: &[u8]) -> Result<BTreeSet<RepoPath>> {
-    let git = Git::open(project.git_dir.clone(), project.common_dir.clone())?;
+    let git = Git::of(project)?;
     let tree = git.head()?.map(|head| git.commit(head)).transpose()?.map(|(tree, _)| tree);
     let committed = git.tree_differences(None, tree)?.into_iter().filter_map(|(path, entry)| Some((path, entry?)));
     let (committed, staged) = (Snapshot::from_iter(committed), git.index()?);

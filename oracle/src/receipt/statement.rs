@@ -100,7 +100,7 @@ impl Testimony {
             hosts.extend(network.reached.iter().chain(&network.failed).chain(refused).cloned());
         }
         // Wrecked git data is among the violations.
-        let index = Git::open(project.git_dir.clone(), project.common_dir.clone()).and_then(|git| git.index());
+        let index = Git::of(project).and_then(|git| git.index());
         Ok(Self {
             files: files.save(store)?,
             baseline_files: baseline.map(|baseline| baseline.files),

@@ -36,7 +36,7 @@ pub fn verify(asked: &Inspection) -> Result<Vec<Part>> {
         Hash::deserialize(&statement["subject"][0]["digest"]["sha256"]).context("the receipt names no tree")?;
     let rules = TreeRules::deserialize(&predicate["tree"]).context("the receipt does not say how to list its tree")?;
 
-    let git = Git::open(project.git_dir.clone(), project.common_dir.clone())?;
+    let git = Git::of(project)?;
     let (what, mut listing) = match &asked.commit {
         Some(name) => {
             let commit = git.resolve(name)?;

@@ -23,7 +23,7 @@ pub fn scope(
     rules: &Rules,
     index: Option<&Path>,
 ) -> Result<Scope> {
-    let git = Git::open(project.git_dir.clone(), project.common_dir.clone())?;
+    let git = Git::of(project)?;
     let index = index.map_or(Ok(project.git_dir.join("index")), |file| in_repository(project, file))?;
     let past = baseline.map(|it| anyhow::Ok((Snapshot::load(store, it.files)?, Snapshot::load(store, it.index)?)));
     let past = past.transpose()?;

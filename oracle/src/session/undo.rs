@@ -91,7 +91,7 @@ impl Session {
                 watch = store.add(id, baseline)?.record.watch;
             }
         } else {
-            let git = crate::git::Git::open(project.git_dir.clone(), project.common_dir.clone())?;
+            let git = crate::git::Git::of(project)?;
             ensure!(git.head()?.is_some(), "this repository has no commit yet; make a first commit, then try again");
         }
         let taken = store.add(id.unwrap_or(NO_LOCK), Checkpoint::take(store, project, &self.users_ignores, &watch)?)?;

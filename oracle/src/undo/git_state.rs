@@ -16,7 +16,7 @@ const UNFINISHED: [&str; 5] = ["MERGE_HEAD", "CHERRY_PICK_HEAD", "REVERT_HEAD", 
 pub fn plan_git(store: &Store, project: &Project, target: &Checkpoint, now: &Checkpoint, way: &mut Way) -> Result<()> {
     let (before, after) = (Snapshot::load(store, target.git_data)?, Snapshot::load(store, now.git_data)?);
     let (was, is) = (refs(store, &before)?, refs(store, &after)?);
-    let git = Git::open(project.git_dir.clone(), project.common_dir.clone());
+    let git = Git::of(project);
     let exists = |value: &str| value.starts_with("ref: ") || git.as_ref().is_ok_and(|git| git.has(value));
     let line = |value: &str| Entry::file(store, format!("{value}\n").as_bytes()).map(Some);
     let change = |name: &str, value: &str| {

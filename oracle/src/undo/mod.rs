@@ -88,7 +88,7 @@ impl Checkpoint {
 }
 
 fn index(project: &Project) -> Result<Snapshot> {
-    Git::open(project.git_dir.clone(), project.common_dir.clone())?.index()
+    Git::of(project)?.index()
 }
 
 /// A plan, with what only the oracle knows of it.
