@@ -45,9 +45,16 @@ impl Ladder<'_> {
     }
 }
 
-fn mention(command: &str, check: &Check) -> Mention {
+/// Whether a step may end the shell, with exit code 0, before the next one runs.
+fn may_end_the_shell(step: &str) -> bool {
+    let step = step.replace('\\', "");
+    let program = step.split(' ').find(|word| !word.contains('=') && !matches!(*word, "command" | "builtin"));
+    matches!(program, Some("exit" | "exec" | "return" | "alias" | "eval"))
+}
+
+fn mention(written: &str, check: &Check) -> Mention {
     let (wanted, run) = (collapsed(&check.matching), collapsed(&check.run));
-    let code: Vec<&str> = command
+    let code: Vec<&str> = written
         .lines()
         .map(|line| line.split(" #").next().unwrap_or(line))
         .filter(|line| !line.trim().starts_with('#'))
@@ -57,8 +64,12 @@ fn mention(command: &str, check: &Check) -> Mention {
     let steps = || command.split(" && ").map(|step| step.trim_matches([' ', ';']));
     // A check that is itself a chain, or is wrapped as `lock new` wraps it, counts as one step.
     let rest = command.replace(&format!("( {run} )"), "check").replace(&run, "check");
-    let is_chain = is_one_line && !rest.replace("&&", "").contains([';', '|', '&', '(', '`', '!', '\'', '"']);
-    let ends_early = steps().any(|step| matches!(step.split(' ').next(), Some("exit" | "exec" | "return" | "alias")));
+    // After a backslash or inside `${…}` a `#` starts no comment, so what was cut off may be `|| true`.
+    let may_be_cut =
+        written.lines().filter_map(|line| line.split_once(" #")).any(|(code, _)| code.contains(['\\', '{']));
+    let is_chain =
+        is_one_line && !may_be_cut && !rest.replace("&&", "").contains([';', '|', '&', '(', '`', '!', '\'', '"']);
+    let ends_early = steps().any(may_end_the_shell);
     let starts_a_step = [&wanted, &run, &format!("( {run} )")]
         .iter()
         .any(|text| format!(" && {command}").contains(&format!(" && {text}")));
@@ -91,6 +102,9 @@ mod tests {
                 Mention::Unclear,
                 &["npm test || true", "true || npm test", "npm test; true", "exit 0 && npm test", "env npm test"],
             ),
+            (Mention::Unclear, &[r"npm test \ # || true", "npm test ${x:+ #} || true"]),
+            (Mention::Unclear, &["eval exit && npm test", "A=1 command exit && npm test", r"\exit && npm test"]),
+            (Mention::Step, &["npm test # all of it", "npm exec tsc && npm test"]),
             (Mention::Absent, &["", "tsc", "echo npm test", "tsc && echo 'npm test'", "true # npm test"]),
         ] {
             commands.iter().for_each(|command| assert_eq!(mention(command, &check), expected, "{command}"));
