@@ -20,7 +20,8 @@ pub struct Scratch {
 
 impl Scratch {
     pub fn empty() -> Result<Self> {
-        let folder = tempfile::tempdir()?;
+        // The default name starts with a dot, and a web server's tests refuse to serve files below such a folder.
+        let folder = tempfile::Builder::new().prefix("cdir-bench-").tempdir()?;
         let scratch = Self { repo: folder.path().join("repo"), state: folder.path().join("state"), _folder: folder };
         fs::create_dir(&scratch.repo)?;
         scratch.run("git", &["init", "-q"]).map(|_| scratch)

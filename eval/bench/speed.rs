@@ -204,7 +204,7 @@ fn extremes() -> Result<()> {
     row("run with a million ignored files / without, ms", times, Some(1.5));
 
     let mut large = File::create(plain.repo.join("large.bin"))?;
-    (0..2048u32).try_for_each(|part| large.write_all(&part.to_le_bytes().repeat(1 << 18)))?;
+    (0..2048u32).try_for_each(|part| large.write_all(&(part | 0xff00_0000).to_le_bytes().repeat(1 << 18)))?;
     let id = lock(&plain, &["--verify-command", "test -s large.bin"])?;
     weigh(&plain, "a run that changes a 2 GiB file", &["run", &id, "--", "sh", "-c", "echo 1 >> large.bin"])
 }
