@@ -45,11 +45,17 @@ impl Ladder<'_> {
     }
 }
 
+const STEER_THE_SHELL: [&str; 9] = ["exit", "exec", "return", "alias", "eval", "trap", "set", "source", "."];
+
 /// Whether a step may end the shell, with exit code 0, before the next one runs.
 fn may_end_the_shell(step: &str) -> bool {
     let step = step.replace('\\', "");
     let program = step.split(' ').find(|word| !word.contains('=') && !matches!(*word, "command" | "builtin"));
-    matches!(program, Some("exit" | "exec" | "return" | "alias" | "eval"))
+    // What a variable, a pattern or a sourced script does cannot be told from here.
+    let is_known = |name: &str| !name.contains(['$', '*', '?', '[', '<', '>']) || name.contains('/') || name == "[";
+    // Run apart from its virtualenv, an honest check would fail.
+    let activates = matches!(program, Some("source" | ".")) && step.ends_with("/bin/activate");
+    program.is_some_and(|name| !is_known(name) || STEER_THE_SHELL.contains(&name) && !activates)
 }
 
 fn mention(written: &str, check: &Check) -> Mention {
@@ -104,6 +110,8 @@ mod tests {
             ),
             (Mention::Unclear, &[r"npm test \ # || true", "npm test ${x:+ #} || true"]),
             (Mention::Unclear, &["eval exit && npm test", "A=1 command exit && npm test", r"\exit && npm test"]),
+            (Mention::Unclear, &["$X && npm test", ". ./env.sh && npm test", "trap exit DEBUG && npm test"]),
+            (Mention::Step, &[". .venv/bin/activate && npm test", "$HOME/bin/lint && npm test"]),
             (Mention::Step, &["npm test # all of it", "npm exec tsc && npm test"]),
             (Mention::Absent, &["", "tsc", "echo npm test", "tsc && echo 'npm test'", "true # npm test"]),
         ] {
