@@ -12,6 +12,8 @@ const REMEDIES: &[(&str, &str)] = &[
     ("database or disk is full", FULL),
     ("disk I/O error", "The disk of cdir's state folder is full or failing. Free some space, or check the disk"),
     ("Read-only file system", UNWRITABLE),
+    ("cannot make the folder ", UNWRITABLE),
+    ("cannot write in ", UNWRITABLE),
     ("attempt to write a readonly database", UNWRITABLE),
     ("unable to open database file", UNWRITABLE),
     ("file is not a database", DAMAGED),

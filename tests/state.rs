@@ -45,6 +45,14 @@ fn a_full_or_read_only_disk_is_named() {
 }
 
 #[test]
+fn a_state_folder_that_cannot_be_made_is_named() {
+    let scene = locked();
+    scene.write("../file", "");
+    scene.env("CDIR_STATE_DIR", scene.dir.join("file"));
+    scene.cdir(&["checkpoint"]).refused("cannot make the folder").says("set CDIR_STATE_DIR");
+}
+
+#[test]
 fn the_state_of_the_first_version_still_works() {
     if !need("node") {
         return;

@@ -53,6 +53,19 @@ fn verified_work_reaches_the_checkout_only_by_merge() {
 }
 
 #[test]
+fn the_receipt_of_a_worktree_run_holds_for_the_merged_commit() {
+    let scene = Scene::new();
+    start(&scene, &[]);
+    scene.commit(&[]);
+    let receipt = scene.dir.join("receipt.json").display().to_string();
+    scene.run_with(&["--worktree", "--receipt", &receipt], "echo 1 >> src/a.txt").verified();
+    let check = || scene.cdir(&["receipt", "verify", &receipt, "--commit", "HEAD"]);
+    check().exits(1).says("tree: FAILED");
+    worktree(&scene, "merge", &[]).exits(0);
+    check().exits(0).says("tree: ok");
+}
+
+#[test]
 fn eight_runs_at_once_get_their_own_verdicts_while_the_owner_commits() {
     each_tier(|scene| {
         scene.commit(&[("src/a.txt", "a\n"), ("secret.txt", "s\n")]);

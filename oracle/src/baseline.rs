@@ -53,7 +53,7 @@ pub struct Present {
 
 impl Baseline {
     pub fn take(store: &Store, project: &Project, case: &Case, users_ignores: &[u8]) -> Result<(Self, Present)> {
-        let git = Git::open(project.git_dir.clone(), project.common_dir.clone())?;
+        let git = Git::of(project)?;
         let (refs, index) = (git.refs()?, git.index()?);
         ensure!(!refs.head.is_empty(), "this repository has no commit yet; make a first commit, then run again");
 
@@ -105,9 +105,8 @@ impl Baseline {
     }
 
     pub fn survey(&self, store: &Store, project: &Project) -> Result<Present> {
-        let open = || Git::open(project.git_dir.clone(), project.common_dir.clone());
         let (git, files) = thread::scope(|scope| {
-            let git = scope.spawn(|| open().and_then(|git| git.index().map(|index| (git, index))));
+            let git = scope.spawn(|| Git::of(project).and_then(|git| git.index().map(|index| (git, index))));
             let files = Snapshot::load(store, self.files);
             (git.join().unwrap_or_else(|panic| resume_unwind(panic)), files)
         });
