@@ -105,7 +105,9 @@ opencode:
     - { project: [.opencode/plugins/cdir.ts], user: [$XDG_CONFIG_HOME/opencode/plugins/cdir.ts], whole: plugin }
     - { project: *shared, user: [$XDG_CONFIG_HOME/opencode/skills/cdir/SKILL.md], whole: skill }
   next:
-    always: Start a new session. It has no stop hook, so run `cdir status` when it is done.
+    always: >-
+      Start it once outside `cdir run`, so that it can install its plugin package in its protected folder. It has no
+      stop hook, so run `cdir status` when it is done.
 
 # Never found by itself: the hook also stands in the way of the user's own commits.
 git:
