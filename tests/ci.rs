@@ -136,6 +136,24 @@ fn only_the_workflow_waives_a_test() {
 }
 
 #[test]
+fn the_workflow_can_let_a_test_fail_that_failed_before() {
+    if !need("node") {
+        return;
+    }
+    let scene = Scene::new();
+    let test = |name, value| {
+        format!(
+            "require('node:test')('{name}', () => {{ require('node:assert').strictEqual(require('../src/a.js'), {value}); }});\n"
+        )
+    };
+    scene.write("test/a.test.js", test("value", 1) + &test("broken", 2));
+    scene.commit(&[(CHECKS, &checks("node --test")), ("src/a.js", "module.exports = 1;\n")]);
+    branch(&scene, "echo // >> src/a.js");
+    ci(&scene, &[]).failed();
+    ci(&scene, &["--allow-failing-test", "broken"]).verified();
+}
+
+#[test]
 fn no_checks_and_no_change_are_no_pass() {
     let scene = Scene::new();
     scene.sh("git checkout -qb work");
