@@ -7,6 +7,7 @@ use std::process::ExitCode;
 
 use anyhow::{Context, Result, ensure};
 use cdir_policies::{Project, ProjectError};
+use cdir_protocol::BUSY;
 use cdir_protocol::undo::{Ask, Told};
 
 use crate::cli::undo::GcArgs;
@@ -86,7 +87,7 @@ fn is_gone(project: &Project) -> bool {
 
 pub fn claim(project: &Project) -> Result<File> {
     let file = File::options().create(true).append(true).open(project.busy_file())?;
-    file.try_lock().with_context(|| format!("repository busy: another cdir holds {}", project.tree.display()))?;
+    file.try_lock().with_context(|| format!("{BUSY}: another cdir holds {}", project.tree.display()))?;
     Ok(file)
 }
 

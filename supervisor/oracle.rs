@@ -123,7 +123,6 @@ impl Oracle {
                     let outcome: TurnOutcome = taken.map(|_| ()).map_err(|error| format!("{error:#}"));
                     self.channel.send(&outcome).map_err(lost)?;
                 }
-
                 reply => break reply.map_err(lost),
             }
         }

@@ -118,20 +118,16 @@ impl Attempt {
 
 /// Names a tree's content. Lock files are left out, since each verdict rewrites one.
 pub fn digest(project: &Project, files: &Snapshot) -> Hash {
-    let locks = locks_folder(project);
+    let locks = project.locks_folder();
     files.digest(|path| path.below(&locks).is_none())
 }
 
 pub fn is_lock_file(project: &Project, path: &RepoPath) -> bool {
-    LockFile::id_of(path.file_name()).is_some() && path.parent() == locks_folder(project)
-}
-
-fn locks_folder(project: &Project) -> RepoPath {
-    project.in_tree(&project.locks_dir()).unwrap_or_default()
+    LockFile::id_of(path.file_name()).is_some() && path.parent() == project.locks_folder()
 }
 
 fn marks(project: &Project, tree: &Tree) -> Snapshot {
-    let locks = locks_folder(project);
+    let locks = project.locks_folder();
     let repositories = tree.files.iter().filter(|(_, entry)| entry.kind() == Kind::Repository);
     let marks = tree.files.below(&locks).chain(tree.watched.below(&locks)).chain(repositories);
     marks.map(|(path, entry)| (path.clone(), *entry)).collect()

@@ -49,6 +49,8 @@ pub enum ProjectError {
 
 impl Project {
     pub const FOLDER: &str = ".codedirector";
+    /// From the project's root.
+    pub const LOCKS: &str = ".codedirector/locks";
     /// The file in a state folder that says whose it is.
     pub const RECORD: &str = "project.json";
 
@@ -151,7 +153,12 @@ impl Project {
     }
 
     pub fn locks_dir(&self) -> PathBuf {
-        self.root.join(Self::FOLDER).join("locks")
+        self.root.join(Self::LOCKS)
+    }
+
+    /// The same, as a path inside the work tree.
+    pub fn locks_folder(&self) -> RepoPath {
+        self.prefix().join(Self::LOCKS)
     }
 }
 

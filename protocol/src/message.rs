@@ -10,6 +10,9 @@ use serde::{Deserialize, Serialize};
 use crate::query::Answer;
 use crate::{Approver, Question, Report, Sandbox};
 
+/// Starts every refusal that only waiting mends. The edit hook tries again on it.
+pub const BUSY: &str = "repository busy";
+
 /// The first message. The oracle confines itself to this project, then answers [`Reply::Done`].
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Open {

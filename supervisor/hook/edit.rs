@@ -8,7 +8,7 @@ use std::time::{Duration, Instant};
 use anyhow::{Context, Result};
 use cdir_policies::Project;
 use cdir_protocol::undo::Ask;
-use cdir_protocol::{Gate, Question};
+use cdir_protocol::{BUSY, Gate, Question};
 use serde_json::json;
 
 use super::payload::{Dialect, Payload, is_agents_note};
@@ -74,9 +74,7 @@ fn decide(payload: &Payload, root: &Path) -> Result<Decision> {
             return Ok(Decision::Block(refusal(&gate)));
         }
         match if gate.needs_baseline { take_baseline(&project, &gate) } else { Ok(()) } {
-            Err(error)
-                if error.root_cause().to_string().starts_with("repository busy") && start.elapsed() < PATIENCE =>
-            {
+            Err(error) if error.root_cause().to_string().starts_with(BUSY) && start.elapsed() < PATIENCE => {
                 thread::sleep(Duration::from_millis(100));
             }
             taken => return taken.map(|()| Decision::Allow),

@@ -8,6 +8,7 @@ use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result, anyhow, ensure};
 use cdir_policies::Project;
+use cdir_protocol::BUSY;
 use serde_json::json;
 use tokio::io::{AsyncReadExt, AsyncWriteExt};
 use tokio::net::UnixStream;
@@ -47,7 +48,7 @@ impl Trees {
             Some(call) => format!("{} is running in the background; call run_poll or run_cancel", call.tool),
             None => "another call is under way in this work tree; wait for its result, then call again".into(),
         };
-        ensure!(tree.claim.strong_count() == 0, "repository busy: {advice}");
+        ensure!(tree.claim.strong_count() == 0, "{BUSY}: {advice}");
         let claim = Claim::default();
         tree.claim = Arc::downgrade(&claim);
         Ok(claim)

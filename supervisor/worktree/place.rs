@@ -8,7 +8,7 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result, bail, ensure};
 use cdir_policies::worktree::Origin;
 use cdir_policies::{IGNORED, Lock, LockFile, LockId, Project, Status};
-use cdir_protocol::{Contract, Request, WorktreeStage};
+use cdir_protocol::{BUSY, Contract, Request, WorktreeStage};
 use serde::{Deserialize, Serialize};
 
 use super::furnish;
@@ -68,7 +68,7 @@ impl Worktree {
     /// Keeps every other command that would change it away, until the file is closed.
     pub fn claim(checkout: &Project, id: LockId) -> Result<(Self, File)> {
         let claim = claim_file(checkout, &id.to_string())?;
-        ensure!(claim.try_lock().is_ok(), "repository busy: another cdir is at work in the worktree of {id}");
+        ensure!(claim.try_lock().is_ok(), "{BUSY}: another cdir is at work in the worktree of {id}");
         Ok((Self::of(checkout, id)?, claim))
     }
 
@@ -91,7 +91,7 @@ impl Worktree {
     }
 
     pub fn locks_folder(&self) -> PathBuf {
-        self.checkout.prefix().as_path().join(Project::FOLDER).join("locks")
+        self.checkout.locks_folder().as_path().into()
     }
 
     fn expected(&self) -> Project {

@@ -34,7 +34,7 @@ impl Config<'_> {
     pub fn lock(&self, id: Option<LockId>) -> Result<(String, LockSource)> {
         let Some(id) = id else { return Ok((NO_LOCK.into(), LockSource::None)) };
         let (Listings { tip, base, head }, base_ref) = (self.listings, self.base_ref);
-        let folder = self.root.join(Project::FOLDER).join("locks");
+        let folder = self.root.join(Project::LOCKS);
         let (files, place, source) = match files_of_lock(tip, &folder, id).is_empty() {
             false => (tip, base_ref, LockSource::Base),
             true => (head, "HEAD", LockSource::SelfDeclared),

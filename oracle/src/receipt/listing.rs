@@ -134,8 +134,7 @@ pub fn gitlinks(listed: &Snapshot) -> Gitlinks {
 
 /// Of any project in the tree, since the verifier need not know which one was judged.
 fn is_lock_file(path: &RepoPath) -> bool {
-    path.parent().as_path().ends_with(Path::new(Project::FOLDER).join("locks"))
-        && LockFile::id_of(path.file_name()).is_some()
+    path.parent().as_path().ends_with(Project::LOCKS) && LockFile::id_of(path.file_name()).is_some()
 }
 
 fn content_hash(mut bytes: Vec<u8>, text: Text, lfs: bool, is_lock: bool) -> Hash {

@@ -16,7 +16,7 @@ use std::time::Duration;
 
 use anyhow::{Context, Result, anyhow, bail};
 use cdir_policies::Project;
-use cdir_protocol::{Channel, FrameError, Reply, Request, Sandbox, Standing};
+use cdir_protocol::{BUSY, Channel, FrameError, Reply, Request, Sandbox, Standing};
 use nix::poll::{PollFd, PollFlags, PollTimeout, poll};
 
 use crate::attempt::Attempt;
@@ -144,7 +144,6 @@ impl Session {
                 Holdout::add(&self.store, &self.project, id, &path, executable, &bytes).map(|()| Reply::Done)
             }
             Request::Holdouts => Holdout::paths(&self.store).map(Reply::Holdouts),
-
             Request::Abandon { id, reason, text } => {
                 crate::life::abandon(&self.store, id, reason, text).map(|()| Reply::Done)
             }
@@ -195,7 +194,7 @@ impl Session {
             match file.try_lock() {
                 Ok(()) => self.busy = Some(file),
                 Err(TryLockError::WouldBlock) => {
-                    bail!("repository busy: another cdir is running or judging in this work tree")
+                    bail!("{BUSY}: another cdir is running or judging in this work tree")
                 }
                 Err(TryLockError::Error(error)) => return Err(error).context("cannot claim the work tree"),
             }
