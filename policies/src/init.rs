@@ -9,7 +9,7 @@ use std::path::Path;
 use regex::bytes::Regex;
 use serde::Deserialize;
 
-use crate::lock::file::{open_folder, replace, write_new};
+use crate::no_follow::{open_folder, replace, write_new};
 use crate::policy::{Integrity, Severity};
 use crate::yaml::{self, FileError};
 use crate::{Checks, Glob, Policy, Project};

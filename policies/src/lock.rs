@@ -3,7 +3,8 @@
 mod abandon;
 mod check;
 mod draft;
-pub(crate) mod file;
+mod file;
+mod splice;
 #[cfg(test)]
 mod tests;
 mod tolerance;

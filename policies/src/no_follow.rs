@@ -1,23 +1,72 @@
-//! Opens a file in a tree that the work may be rearranging at this very moment.
+//! Reads and writes in a tree that the work may be rearranging: nothing here follows a symlink or waits on a FIFO.
 
+use std::ffi::OsStr;
 use std::fs::File;
-use std::io::{self, ErrorKind};
+use std::io::{self, ErrorKind, Write};
+use std::os::unix::ffi::OsStrExt;
 use std::path::Path;
+use std::process;
 
 use nix::errno::Errno;
-use nix::fcntl::{OFlag, openat};
-use nix::sys::stat::Mode;
+use nix::fcntl::{OFlag, openat, renameat};
+use nix::sys::stat::{Mode, mkdirat};
+use nix::unistd::{UnlinkatFlags, unlinkat};
+
+const CAREFUL: OFlag = OFlag::O_NOFOLLOW.union(OFlag::O_NONBLOCK).union(OFlag::O_CLOEXEC);
 
 /// The regular file at `path` from `top`. One that is reached through a symlink, at any step, is not found.
 pub fn open_without_symlinks(top: &Path, path: &Path) -> io::Result<File> {
-    let flags = OFlag::O_NOFOLLOW | OFlag::O_NONBLOCK | OFlag::O_CLOEXEC;
     let file = path.components().try_fold(File::open(top)?, |folder, part| {
-        openat(&folder, part.as_os_str(), flags, Mode::empty()).map(File::from).map_err(|errno| match errno {
+        openat(&folder, part.as_os_str(), CAREFUL, Mode::empty()).map(File::from).map_err(|errno| match errno {
             Errno::ELOOP | Errno::ENOTDIR => ErrorKind::NotFound.into(),
             errno => io::Error::from(errno),
         })
     })?;
     if file.metadata()?.is_file() { Ok(file) } else { Err(ErrorKind::NotFound.into()) }
+}
+
+/// Opens `below` in `anchor`, making what is missing and following no symlink.
+pub(crate) fn open_folder(anchor: &Path, below: &str) -> io::Result<File> {
+    below.split('/').try_fold(File::open(anchor)?, |parent, name| {
+        match mkdirat(&parent, name, Mode::from_bits_truncate(0o777)) {
+            Ok(()) | Err(Errno::EEXIST) => open(&parent, name.as_ref(), OFlag::O_DIRECTORY),
+            Err(errno) => Err(errno.into()),
+        }
+    })
+}
+
+pub(crate) fn write_new(folder: &File, name: &OsStr, text: &str) -> io::Result<()> {
+    create(folder, name)?.write_all(text.as_bytes())
+}
+
+/// Puts the text that `edit` gives, if any, in the place of the file in one step, with the same permissions.
+pub(crate) fn replace(
+    folder: &File,
+    name: &OsStr,
+    edit: impl FnOnce(&File) -> io::Result<Option<String>>,
+) -> io::Result<()> {
+    let file = open(folder, name, OFlag::O_RDONLY)?;
+    let Some(new) = edit(&file)? else { return Ok(()) };
+    let temporary = format!(".cdir-{}.tmp", process::id());
+    let mut replacement = create(folder, temporary.as_ref())?;
+    replacement
+        .write_all(new.as_bytes())
+        .and_then(|()| replacement.set_permissions(file.metadata()?.permissions()))
+        .and_then(|()| Ok(renameat(folder, temporary.as_str(), folder, name)?))
+        .inspect_err(|_| _ = unlinkat(folder, temporary.as_str(), UnlinkatFlags::NoRemoveDir))
+}
+
+pub(crate) fn create(folder: &File, name: &OsStr) -> io::Result<File> {
+    open(folder, name, OFlag::O_WRONLY | OFlag::O_CREAT | OFlag::O_EXCL)
+}
+
+fn open(folder: &File, name: &OsStr, flags: OFlag) -> io::Result<File> {
+    let opened = openat(folder, name.as_bytes(), flags | CAREFUL, Mode::from_bits_truncate(0o666));
+    opened.map(File::from).map_err(|errno| match errno {
+        Errno::ELOOP => io::Error::other(format!("{} is a symlink", name.display())),
+        Errno::ENOTDIR => io::Error::other(format!("{} is a symlink or a file, not a folder", name.display())),
+        _ => errno.into(),
+    })
 }
 
 #[cfg(test)]

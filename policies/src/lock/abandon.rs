@@ -1,6 +1,6 @@
 //! Marks a lock's text as abandoned, and keeps the rest as the owner laid it out.
 
-use super::waive::{Addition, indent_of, places};
+use super::splice::{Addition, indent_of, places};
 use super::{Assumption, Author, Lock, Status, with_status};
 use crate::yaml::{self, FileError};
 

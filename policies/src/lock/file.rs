@@ -1,25 +1,16 @@
 //! Locks on disk: finding them, numbering them and writing their status.
-//!
-//! The work can write these folders, so nothing here writes through a symlink or waits on a FIFO.
 
 use std::collections::BTreeMap;
-use std::ffi::OsStr;
 use std::fs::{self, File};
-use std::io::{self, Write};
-use std::os::unix::ffi::OsStrExt;
+use std::io;
 use std::path::{Path, PathBuf};
-use std::process;
-
-use nix::errno::Errno;
-use nix::fcntl::{OFlag, openat, renameat};
-use nix::sys::stat::{Mode, mkdirat};
-use nix::unistd::{UnlinkatFlags, unlinkat};
 
 use super::{Lock, Status, with_status};
+use crate::no_follow::{create, open_folder, replace, write_new};
 use crate::yaml::{self, FileError};
 use crate::{LockId, Project};
 
-const FOLDER: &str = ".codedirector/locks";
+const FOLDER: &str = Project::LOCKS;
 /// Below the git folder that worktrees share: an empty file for each id that was ever handed out.
 const RESERVATIONS: &str = "cdir/lock-ids";
 
@@ -173,49 +164,4 @@ fn slug(utterance: &str) -> String {
     let mut slug = words.take(5).collect::<Vec<_>>().join("-");
     slug.truncate(80);
     if slug.is_empty() { "lock".into() } else { slug }
-}
-
-/// Opens `below` in `anchor`, making what is missing and following no symlink.
-pub(crate) fn open_folder(anchor: &Path, below: &str) -> io::Result<File> {
-    below.split('/').try_fold(File::open(anchor)?, |parent, name| {
-        match mkdirat(&parent, name, Mode::from_bits_truncate(0o777)) {
-            Ok(()) | Err(Errno::EEXIST) => open(&parent, name.as_ref(), OFlag::O_DIRECTORY),
-            Err(errno) => Err(errno.into()),
-        }
-    })
-}
-
-pub(crate) fn write_new(folder: &File, name: &OsStr, text: &str) -> io::Result<()> {
-    create(folder, name)?.write_all(text.as_bytes())
-}
-
-/// Puts the text that `edit` gives, if any, in the place of the file in one step, with the same permissions.
-pub(crate) fn replace(
-    folder: &File,
-    name: &OsStr,
-    edit: impl FnOnce(&File) -> io::Result<Option<String>>,
-) -> io::Result<()> {
-    let file = open(folder, name, OFlag::O_RDONLY)?;
-    let Some(new) = edit(&file)? else { return Ok(()) };
-    let temporary = format!(".cdir-{}.tmp", process::id());
-    let mut replacement = create(folder, temporary.as_ref())?;
-    replacement
-        .write_all(new.as_bytes())
-        .and_then(|()| replacement.set_permissions(file.metadata()?.permissions()))
-        .and_then(|()| Ok(renameat(folder, temporary.as_str(), folder, name)?))
-        .inspect_err(|_| _ = unlinkat(folder, temporary.as_str(), UnlinkatFlags::NoRemoveDir))
-}
-
-fn create(folder: &File, name: &OsStr) -> io::Result<File> {
-    open(folder, name, OFlag::O_WRONLY | OFlag::O_CREAT | OFlag::O_EXCL)
-}
-
-fn open(folder: &File, name: &OsStr, flags: OFlag) -> io::Result<File> {
-    let flags = flags | OFlag::O_NOFOLLOW | OFlag::O_NONBLOCK | OFlag::O_CLOEXEC;
-    openat(folder, name.as_bytes(), flags, Mode::from_bits_truncate(0o666)).map(File::from).map_err(|errno| match errno
-    {
-        Errno::ELOOP => io::Error::other(format!("{} is a symlink", name.display())),
-        Errno::ENOTDIR => io::Error::other(format!("{} is a symlink or a file, not a folder", name.display())),
-        _ => errno.into(),
-    })
 }
