@@ -198,6 +198,18 @@ impl Keep {
         };
         payload.filter(|payload| !payload.trim().is_empty())
     }
+
+    /// The key that this kind of promise needs, if it is missing or blank.
+    pub fn missing_key(&self) -> Option<&'static str> {
+        let key = match self.kind {
+            KeepKind::ApiUnchanged => "symbols",
+            KeepKind::NoNewDependency | KeepKind::NoNewSecret => return None,
+            KeepKind::TestsPass => "glob",
+            KeepKind::OutputUnchanged | KeepKind::NotSlower => "command",
+            KeepKind::Custom => "text",
+        };
+        self.payload().is_none().then_some(key)
+    }
 }
 
 impl KeepKind {

@@ -163,16 +163,9 @@ impl Tool {
         let mut arguments = Arguments::deserialize(Value::Object(given))?;
         arguments.verify_command.take_if(|command| command.trim().is_empty());
         for keep in arguments.keep.iter().flatten() {
-            use cdir_policies::KeepKind::{ApiUnchanged, Custom, NotSlower, OutputUnchanged, TestsPass};
-            let needed = match keep.kind {
-                _ if keep.payload().is_some() => continue,
-                ApiUnchanged => "symbols",
-                TestsPass => "glob",
-                OutputUnchanged | NotSlower => "command",
-                Custom => "text",
-                _ => continue,
-            };
-            bail!("the promise {} needs `{needed}`", keep.kind);
+            if let Some(key) = keep.missing_key() {
+                bail!("the promise {} needs `{key}`", keep.kind);
+            }
         }
         Ok(arguments)
     }

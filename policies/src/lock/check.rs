@@ -195,13 +195,8 @@ impl Checked {
 
     fn promise(&mut self, keep: &Keep) {
         let kind = keep.kind;
+        self.errors.extend(keep.missing_key().map(|key| format!("{kind} needs `{key}`")));
         match (kind, keep.payload()) {
-            (KeepKind::ApiUnchanged, None) => self.errors.push(format!("{kind} needs `symbols`")),
-            (KeepKind::TestsPass, None) => self.errors.push(format!("{kind} needs a `glob`")),
-            (KeepKind::OutputUnchanged | KeepKind::NotSlower, None) => {
-                self.errors.push(format!("{kind} needs a `command`"))
-            }
-            (KeepKind::Custom, None) => self.errors.push(format!("{kind} needs a `text`")),
             (KeepKind::Custom, Some(text)) => {
                 self.warnings.push(format!("{kind}: cdir cannot check {text:?}; a person judges it"));
             }
@@ -213,8 +208,7 @@ impl Checked {
                 }
                 self.globs("tests-pass", &[glob]);
             }
-            (KeepKind::NoNewDependency | KeepKind::NoNewSecret, _)
-            | (KeepKind::ApiUnchanged | KeepKind::OutputUnchanged | KeepKind::NotSlower, Some(_)) => {}
+            _ => {}
         }
     }
 }

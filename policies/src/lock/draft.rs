@@ -6,7 +6,8 @@ use std::str::FromStr;
 
 use serde::Deserialize;
 
-use super::{Assumption, Budget, Keep, KeepKind, Lock, Status, Waivers};
+use super::check::reaches;
+use super::{Assumption, Author, Budget, Keep, KeepKind, Lock, Status, Waivers};
 use crate::yaml::{self, SchemaVersion};
 use crate::{Checks, Glob, LockId, Project};
 
@@ -30,13 +31,13 @@ pub struct Draft {
     pub verify_command: Option<String>,
     pub verify_timeout_ms: Option<u64>,
     pub profile: Option<Profile>,
-    /// Give the verify command if the owner gave none.
+    /// The source of the verify command, if the owner gave none.
     pub checks: Option<Checks>,
     /// With no other verify command, take the one that the project seems to have.
     pub detect_command: bool,
     /// What cdir assumed in proposing the scope.
     pub notes: Vec<String>,
-    /// The size of a change that exists already.
+    /// How many lines the change has, if it exists already.
     pub lines: u64,
 }
 
@@ -75,19 +76,13 @@ impl Draft {
             .verify_command
             .or_else(|| self.checks?.command_for(&files, &project.root))
             .or_else(|| rules.iter().find_map(|rule| rule.verify_command.clone()))
-            .or_else(|| {
-                let kind = rules.iter().find_map(|rule| rule.detect_command.as_ref());
-                let mut found = crate::init::detect(&project.root);
-                found.retain(|(name, _)| kind.map_or(self.detect_command, |kind| kind == name));
-                // In a project of several languages, only the commands that reach the budget.
-                if found.iter().any(|(_, command)| super::check::reaches(command, &files)) {
-                    found.retain(|(_, command)| super::check::reaches(command, &files));
-                }
-                (!found.is_empty()).then(|| Vec::from_iter(found.into_iter().map(|(_, command)| command)).join(" && "))
+            .or_else(|| match rules.iter().find_map(|rule| rule.detect_command.as_deref()) {
+                None if !self.detect_command => None,
+                only => detected_command(&project.root, only, &files),
             });
         // Half as much again, in whole hundreds: a ceiling that honest work trips on gets padded by hand.
         let max_lines = self.max_lines.unwrap_or(MAX_LINES.max((self.lines * 3 / 2).next_multiple_of(100)));
-        let assumption = |text| Assumption { text, source: super::Author::System, confirmed: false };
+        let assumption = |text| Assumption { text, source: Author::System, confirmed: false };
         let timeout =
             |command: &String| if command.contains("xcodebuild") { XCODEBUILD_TIMEOUT_MS } else { TIMEOUT_MS };
         let room = || files.iter().map(|entry| room_for(entry, &project.root)).sum::<u64>().max(1);
@@ -116,6 +111,17 @@ impl Draft {
             created_by: author(project).unwrap_or_else(|| "unknown".into()),
         }
     }
+}
+
+/// The checks that the project seems to have, or `only` the one of that name, as one command.
+fn detected_command(root: &Path, only: Option<&str>, budget: &[String]) -> Option<String> {
+    let found = crate::init::detect(root).into_iter().filter(|(name, _)| only.is_none_or(|only| only == name));
+    let mut commands: Vec<String> = found.map(|(_, command)| command).collect();
+    // In a project of several languages, only the commands that reach the budget.
+    if commands.iter().any(|command| reaches(command, budget)) {
+        commands.retain(|command| reaches(command, budget));
+    }
+    (!commands.is_empty()).then(|| commands.join(" && "))
 }
 
 impl Keep {
