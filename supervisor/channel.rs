@@ -84,7 +84,7 @@ pub fn ask(project: &Project, question: &Question) -> Result<Reply> {
     let mut channel = Channel::open(socket).map_err(lost)?;
     // The relay refuses a long question unread, and its reason says more than the broken pipe.
     let sent = channel.send(question);
-    let mut progress = Progress::new();
+    let mut progress = Progress::default();
     loop {
         match channel.receive() {
             Ok(Reply::Progress(step)) => progress.set(&step),

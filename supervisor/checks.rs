@@ -7,7 +7,7 @@ use anyhow::Result;
 use cdir_policies::{Check, Checks, Project, yaml};
 use serde_json::{Value, json};
 
-use crate::render::{self, text};
+use crate::render::{self, page};
 
 #[derive(Debug, clap::Args)]
 pub struct ChecksArgs {
@@ -68,10 +68,6 @@ fn needed(checks: &Checks, paths: &[String]) -> (Value, String) {
     }
     lines.push(command.as_ref().map_or("No check is needed.".into(), |command| format!("verifyCommand: {command}")));
     (json!({ "status": "rules", "needed": entries, "command": command.unwrap_or_default() }), page(&lines))
-}
-
-fn page(lines: &[String]) -> String {
-    lines.iter().map(|line| text(line) + "\n").collect()
 }
 
 /// By text alone, since the path need not exist.

@@ -13,8 +13,8 @@ use cdir_protocol::undo::{Ask, Told};
 use crate::cli::undo::GcArgs;
 use crate::oracle::{Oracle, unexpected};
 use crate::put_back::open_up;
-use crate::render::{self, count};
-use crate::undo::{ask, say};
+use crate::render::{self, count, say};
+use crate::undo::ask;
 
 pub fn main(project: Result<Project>, args: &GcArgs) -> Result<ExitCode> {
     if let Some(old) = &args.moved_from {

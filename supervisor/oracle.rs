@@ -106,7 +106,7 @@ impl Oracle {
     }
 
     fn reply(&mut self) -> Result<Reply> {
-        let mut progress = Progress::new();
+        let mut progress = Progress::default();
         match self.last_reply(&mut |step| progress.set(step))? {
             Reply::Refused(reason) => Err(anyhow!(reason)),
             reply => Ok(reply),

@@ -18,8 +18,7 @@ use clap::Subcommand;
 
 use crate::cli::{Judging, lock_id};
 use crate::oracle::{self, unexpected};
-use crate::render;
-use crate::undo::say;
+use crate::render::{self, say};
 
 const LARGEST_FILE: u64 = 16 << 20;
 

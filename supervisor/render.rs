@@ -19,7 +19,7 @@ use std::io::{self, Write};
 use anyhow::Context;
 use cdir_policies::RepoPath;
 use cdir_protocol::Report;
-pub use escape::{command, lines, output, text};
+pub use escape::{command, lines, output, page, text};
 pub use progress::Progress;
 use serde_json::Value;
 pub use summary::count;
@@ -97,6 +97,11 @@ pub fn print(rendered: &str) -> anyhow::Result<()> {
         Err(error) if error.kind() == io::ErrorKind::BrokenPipe => Ok(()),
         written => written.context("cannot write to standard output"),
     }
+}
+
+/// Escapes `line` and prints it.
+pub fn say(line: &str) -> anyhow::Result<()> {
+    print(&format!("{}\n", text(line)))
 }
 
 /// Escapes `message` and writes it to stderr as an error.

@@ -64,7 +64,7 @@ pub fn text(status: Option<&LockStatus>) -> String {
     lines.extend(lists.filter(|(_, list)| !list.is_empty()).map(|(name, list)| format!("{name}: {}", list.join(", "))));
     lines.extend((!status.governs).then(|| "The hooks do not answer from this lock.".into()));
     lines.extend(next(status).map(|step| format!("Next: {step}")));
-    lines.iter().map(|line| render::text(line) + "\n").collect()
+    render::page(&lines)
 }
 
 /// The step that leads towards "verified".

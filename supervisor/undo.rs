@@ -14,7 +14,8 @@ use cdir_protocol::{Reply, Request};
 
 use crate::cli::undo::{UndoArgs, UndoCommand};
 use crate::oracle::{Oracle, unexpected};
-use crate::{gc, put_back, render};
+use crate::render::{self, say};
+use crate::{gc, put_back};
 
 pub fn main(project: Result<Project>, command: UndoCommand) -> Result<ExitCode> {
     match command {
@@ -35,10 +36,6 @@ pub fn ask(oracle: &mut Oracle, ask: Ask) -> Result<Told> {
 fn bytes(oracle: &mut Oracle, question: Ask) -> Result<Vec<u8>> {
     let Told::Bytes(bytes) = ask(oracle, question)? else { return Err(unexpected()) };
     Ok(bytes)
-}
-
-pub fn say(line: &str) -> Result<()> {
-    render::print(&format!("{}\n", render::text(line)))
 }
 
 fn checkpoint(project: &Project, id: Option<LockId>) -> Result<ExitCode> {

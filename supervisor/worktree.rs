@@ -19,8 +19,7 @@ use clap::{Args, Subcommand};
 use self::git::Git;
 use self::place::Worktree;
 use crate::cli::{RunArgs, lock_id};
-use crate::render::Format;
-use crate::undo::say;
+use crate::render::{Format, say};
 
 #[derive(Debug, Args)]
 pub struct WorktreeArgs {

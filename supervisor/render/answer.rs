@@ -4,7 +4,7 @@ use cdir_protocol::query::{
     Affected, Answer, BlastRadius, Calls, CoChange, Flawed, Indexed, Map, Matches, Neighbour, Resolution, Symbol,
 };
 
-use super::{count, text};
+use super::count;
 
 const CHARACTERS_PER_TOKEN: usize = 4;
 /// How much of each list `why` shows. Its JSON has them whole.
@@ -12,8 +12,9 @@ const SHOWN: usize = 20;
 /// How many names a sentence holds.
 const NAMED: usize = 3;
 
+/// Every line is escaped here, so the functions below need not.
 pub fn page(answer: &Answer) -> String {
-    escaped(&match answer {
+    super::page(&match answer {
         Answer::Index(indexed) => index(indexed),
         Answer::Map(found) => map(found, &found.symbols),
         Answer::Why(why) => {
@@ -30,7 +31,7 @@ pub fn page(answer: &Answer) -> String {
 
 /// Drops the least relevant symbols until the page fits. The heading and the warnings always stay.
 pub fn packed(mut found: Map, max_tokens: usize) -> Map {
-    let size = |lines: &[String]| escaped(lines).chars().count();
+    let size = |lines: &[String]| super::page(lines).chars().count();
     let mut used = size(&map(&found, &[]));
     let fitting = found.symbols.iter().take_while(|symbol| {
         used += size(&[one_line(symbol)]);
@@ -38,11 +39,6 @@ pub fn packed(mut found: Map, max_tokens: usize) -> Map {
     });
     found.symbols.truncate(fitting.count());
     found
-}
-
-/// Every line is escaped here, so the functions below need not.
-fn escaped(lines: &[String]) -> String {
-    lines.iter().map(|line| text(line) + "\n").collect()
 }
 
 fn index(indexed: &Indexed) -> Vec<String> {

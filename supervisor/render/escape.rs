@@ -30,6 +30,11 @@ pub fn lines(raw: &str) -> Vec<String> {
     raw.lines().map(whole_line).collect()
 }
 
+/// Each of `lines` as [`text`], with a newline after it.
+pub fn page(lines: &[String]) -> String {
+    lines.iter().map(|line| text(line) + "\n").collect()
+}
+
 /// A command's output as its user would have seen it, without colours and overwritten progress lines.
 pub fn output(raw: &str) -> Vec<String> {
     let plain = anstream::adapter::strip_str(raw).to_string();

@@ -9,10 +9,6 @@ use indicatif::{ProgressBar, ProgressStyle};
 pub struct Progress(Option<ProgressBar>);
 
 impl Progress {
-    pub fn new() -> Self {
-        Self::default()
-    }
-
     pub fn set(&mut self, message: &str) {
         let stderr = std::io::stderr();
         if !std::io::IsTerminal::is_terminal(&stderr)
@@ -28,18 +24,14 @@ impl Progress {
         });
         spinner.set_message(super::text(message));
     }
+}
 
-    /// Wipes the line and ends the spinner's thread. `set` starts it again.
-    pub fn clear(&mut self) {
-        if let Some(spinner) = self.0.take() {
+/// Wipes the line and ends the spinner's thread.
+impl Drop for Progress {
+    fn drop(&mut self) {
+        if let Some(spinner) = &self.0 {
             spinner.disable_steady_tick();
             spinner.finish_and_clear();
         }
-    }
-}
-
-impl Drop for Progress {
-    fn drop(&mut self) {
-        self.clear();
     }
 }

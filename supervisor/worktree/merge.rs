@@ -11,8 +11,7 @@ use cdir_protocol::{Report, Request, Verdict, WorktreeStage};
 use super::git::{Git, Place};
 use super::place::{Worktree, claim_file};
 use crate::oracle::Oracle;
-use crate::render::{self, Format};
-use crate::undo::say;
+use crate::render::{self, Format, say};
 use crate::{gc, put_back, run, status};
 
 impl Worktree {

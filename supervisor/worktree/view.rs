@@ -23,8 +23,8 @@ pub fn ls(checkout: &Project, git: &Git, as_json: bool) -> Result<ExitCode> {
         let all: Vec<_> = all.map(|(seen, worktree)| to_json(&worktree, &seen)).collect();
         render::json(json!({ "schemaVersion": 1, "worktrees": all }))
     } else {
-        let lines: String = all.map(|(seen, worktree)| render::text(&line(&worktree, &seen)) + "\n").collect();
-        if lines.is_empty() { "No lock has a worktree.\n".into() } else { lines }
+        let lines: Vec<_> = all.map(|(seen, worktree)| line(&worktree, &seen)).collect();
+        if lines.is_empty() { "No lock has a worktree.\n".into() } else { render::page(&lines) }
     };
     render::print(&text).map(|()| ExitCode::SUCCESS)
 }
@@ -37,7 +37,7 @@ pub fn status(checkout: &Project, git: &Git, id: LockId, as_json: bool) -> Resul
     lines.extend(next(&worktree, &seen).map(|step| format!("Next: {step}")));
     let seen = Ok(seen);
     lines.insert(0, line(&worktree, &seen));
-    let text = lines.iter().map(|line| render::text(line) + "\n").collect();
+    let text = render::page(&lines);
     render::print(&if as_json { render::json(to_json(&worktree, &seen)) } else { text }).map(|()| ExitCode::SUCCESS)
 }
 
