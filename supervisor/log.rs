@@ -8,8 +8,7 @@ use cdir_protocol::{Log, LogEntry, Reply, Request};
 use clap::Args;
 use serde_json::{Map, Value, json};
 
-use crate::lock::oracle_if_any;
-use crate::oracle::unexpected;
+use crate::oracle::{Oracle, unexpected};
 use crate::render::{self, count, print};
 
 #[derive(Debug, Args)]
@@ -26,7 +25,7 @@ pub struct LogArgs {
 }
 
 pub fn main(project: &Project, args: &LogArgs) -> Result<ExitCode> {
-    let log = match oracle_if_any(project)?.map(|mut oracle| oracle.ask(&Request::Log(args.id))).transpose()? {
+    let log = match Oracle::ask_if_any(project, &Request::Log(args.id))? {
         None => Log::default(),
         Some(Reply::Log(log)) => log,
         Some(_) => return Err(unexpected()),

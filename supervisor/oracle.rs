@@ -10,9 +10,9 @@ use std::os::unix::process::CommandExt;
 use std::process::{Command, ExitCode, Stdio};
 
 use anyhow::{Context, Error, Result, anyhow};
-use cdir_policies::{LockId, Project};
+use cdir_policies::Project;
 use cdir_protocol::receipt::{Ask, KEY_VARIABLE, Told};
-use cdir_protocol::{Approver, Channel, Contract, FrameError, Open, Question, Reply, Request, Standing, TurnOutcome};
+use cdir_protocol::{Channel, FrameError, Open, Question, Reply, Request, Standing, TurnOutcome};
 use cdir_runner::{Process, Tier};
 
 use crate::channel;
@@ -35,6 +35,13 @@ impl Oracle {
     /// An oracle that keeps approvals, but neither runs nor judges.
     pub fn start(project: &Project) -> Result<Self> {
         Self::open(Open { project: project.clone(), tier: None, beside_run: false })
+    }
+
+    /// `None` where nothing was ever approved: there is no state then, and a mere look should not make any.
+    pub fn start_if_any(project: &Project) -> Result<Option<Self>> {
+        let state = project.state_dir();
+        let exists = state.try_exists().with_context(|| format!("cannot read {}", state.display()))?;
+        exists.then(|| Self::start(project)).transpose()
     }
 
     pub fn start_judge(project: &Project, tier: Tier) -> Result<Self> {
@@ -64,16 +71,17 @@ impl Oracle {
         oracle.reply().and_then(done).map(|()| oracle)
     }
 
-    pub fn approve(&mut self, id: LockId, files: Contract, by: Approver) -> Result<()> {
-        self.tell(&Request::Approve { id, files, by })
-    }
-
     /// Asks what changes nothing: through the channel inside `cdir run`, and a fresh oracle outside it.
     pub fn question(project: &Project, question: Question) -> Result<Reply> {
         if channel::is_inside() {
             return channel::ask(project, &question);
         }
         Self::start(project)?.ask(&Request::Question(question))
+    }
+
+    /// `None` as for [`Self::start_if_any`].
+    pub fn ask_if_any(project: &Project, request: &Request) -> Result<Option<Reply>> {
+        Self::start_if_any(project)?.map(|mut oracle| oracle.ask(request)).transpose()
     }
 
     pub fn standings(&mut self) -> Result<Vec<Standing>> {

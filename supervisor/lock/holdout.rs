@@ -30,7 +30,7 @@ pub fn main(project: &Project, args: &HoldoutArgs) -> Result<()> {
 
 /// The paths that each lock holds out, from the top of the tree.
 pub fn all(project: &Project) -> Result<Vec<(LockId, RepoPath)>> {
-    match super::oracle_if_any(project)?.map(|mut oracle| oracle.ask(&Request::Holdouts)).transpose()? {
+    match Oracle::ask_if_any(project, &Request::Holdouts)? {
         None => Ok(Vec::new()),
         Some(Reply::Holdouts(paths)) => Ok(paths),
         Some(_) => Err(unexpected()),

@@ -83,7 +83,7 @@ pub fn other_locks(project: &Project, id: LockId) -> Vec<String> {
 
 /// Only advice rests on this, so a failure stops no command.
 fn left_behind(project: &Project) -> Vec<LeftBehind> {
-    let ask = || match super::oracle_if_any(project)?.map(|mut oracle| oracle.ask(&Request::LeftBehind)).transpose()? {
+    let ask = || match Oracle::ask_if_any(project, &Request::LeftBehind)? {
         None => Ok(Vec::new()),
         Some(Reply::LeftBehind(left)) => Ok(left),
         Some(_) => Err(unexpected()),

@@ -7,7 +7,8 @@ use cdir_policies::lock::Checked;
 use cdir_policies::{Lock, LockFile, Project};
 use cdir_protocol::{Contract, Question, Reply, Standing};
 
-use super::{Approval, view};
+use super::standing::{Approval, Edit};
+use super::view;
 use crate::oracle::{Oracle, unexpected};
 use crate::render::print;
 
@@ -42,7 +43,7 @@ fn approved(project: &Project, standing: &Standing) -> Result<(LockFile, Approva
     let lock = Lock::parse(&text, &format!("{id}, as approved"))?;
     let (path, edits) = match LockFile::find(project, id) {
         Ok(file) => (file.path.clone(), Approval::of(project, &file, std::slice::from_ref(standing)).edits),
-        Err(error) => ("(unreadable)".into(), vec![super::Edit { file: "the lock", diff: error.to_string() }]),
+        Err(error) => ("(unreadable)".into(), vec![Edit { file: "the lock", diff: error.to_string() }]),
     };
     Ok((LockFile { path, text, lock }, Approval { status: standing.status, foreign: false, edits }))
 }

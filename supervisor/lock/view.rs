@@ -4,7 +4,7 @@ use anstyle::Style;
 use cdir_policies::lock::{Checked, Waivers};
 use cdir_policies::{Keep, KeepKind, Lock, LockFile, LockId, RepoPath, Status};
 
-use super::{Approval, Edit};
+use super::standing::{Approval, Edit};
 use crate::render::terminal::{BAD, BOLD, DIM, DOUBT, GOOD};
 use crate::render::{count, lines, text};
 
