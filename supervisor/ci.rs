@@ -10,7 +10,7 @@ use cdir_protocol::{CiAsk, Request};
 use clap::Args;
 
 use crate::cli::{Judging, lock_id, not_blank, positive};
-use crate::{gc, render, run};
+use crate::{render, run, state};
 
 #[derive(Debug, Args)]
 pub struct CiArgs {
@@ -52,7 +52,7 @@ pub fn main(project: &Project, args: &CiArgs) -> Result<ExitCode> {
     let name = scratch.path().file_name().map(|name| name.to_string_lossy().into_owned());
     let project = Project { scratch: name, ..project.clone() };
     let code = judge(&project, args);
-    if let Err(error) = gc::delete_folder(scratch.path()) {
+    if let Err(error) = state::delete_folder(scratch.path()) {
         render::warn(&format!("{error:#}"));
     }
     code

@@ -1,19 +1,18 @@
 //! `cdir gc`: bounds this project's store, drops the state of projects that are gone, and follows a move.
 
 use std::fs::{self, File};
-use std::io::{self, ErrorKind};
-use std::path::Path;
+use std::io::ErrorKind;
+use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
 use anyhow::{Context, Result, ensure};
 use cdir_policies::{Project, ProjectError};
-use cdir_protocol::BUSY;
 use cdir_protocol::undo::{Ask, Told};
 
 use crate::cli::undo::GcArgs;
 use crate::oracle::{Oracle, unexpected};
-use crate::put_back::open_up;
 use crate::render::{self, count, say};
+use crate::state::{claim, delete_folder, drop_state, known};
 use crate::undo::ask;
 
 pub fn main(project: Result<Project>, args: &GcArgs) -> Result<ExitCode> {
@@ -55,7 +54,7 @@ pub fn main(project: Result<Project>, args: &GcArgs) -> Result<ExitCode> {
 }
 
 /// `cdir ci` locks its folder before it fills it, so one that is filled and not locked is abandoned.
-fn left_by_ci(home: &Path) -> Vec<std::path::PathBuf> {
+fn left_by_ci(home: &Path) -> Vec<PathBuf> {
     let named = |entry: &fs::DirEntry| {
         entry.file_type().is_ok_and(|kind| kind.is_dir())
             && entry.file_name().to_str().and_then(|name| name.strip_prefix("ci-")).is_some_and(|rest| rest.len() == 6)
@@ -67,60 +66,9 @@ fn left_by_ci(home: &Path) -> Vec<std::path::PathBuf> {
     folders.filter(|folder| has_store(folder) && File::open(folder).is_ok_and(|it| it.try_lock().is_ok())).collect()
 }
 
-/// The projects that have state here. A folder whose record does not lead back to it is none of cdir's.
-pub fn known(home: &Path) -> Result<Vec<Project>> {
-    let folders = match fs::read_dir(home) {
-        Err(error) if error.kind() == ErrorKind::NotFound => return Ok(Vec::new()),
-        folders => folders.with_context(|| format!("cannot list {}", home.display()))?,
-    };
-    let recorded = folders.flatten().filter_map(|folder| {
-        let project = serde_json::from_slice(&fs::read(folder.path().join(Project::RECORD)).ok()?).ok()?;
-        Some(Project { state_home: home.into(), ..project }).filter(|project| project.state_dir() == folder.path())
-    });
-    Ok(recorded.collect())
-}
-
 /// A project's root may come and go with a branch, so it is the work tree that counts.
 fn is_gone(project: &Project) -> bool {
     project.tree.symlink_metadata().is_err_and(|error| error.kind() == ErrorKind::NotFound)
-}
-
-pub fn claim(project: &Project) -> Result<File> {
-    let file = File::options().create(true).append(true).open(project.busy_file())?;
-    file.try_lock().with_context(|| format!("{BUSY}: another cdir holds {}", project.tree.display()))?;
-    Ok(file)
-}
-
-/// The state goes last, since its record is how the rest is found.
-pub fn drop_state(project: &Project) -> Result<()> {
-    for folder in [
-        project.mirror_dir(),
-        project.so_far_mirror_dir(),
-        project.state_dir().with_extension("cache"),
-        project.state_dir(),
-    ] {
-        delete_folder(&folder)?;
-    }
-    Ok(())
-}
-
-pub fn delete_folder(folder: &Path) -> Result<()> {
-    if folder.symlink_metadata().is_ok() && fs::remove_dir_all(folder).is_err() {
-        let removed = unlock(folder).and_then(|()| fs::remove_dir_all(folder));
-        removed.with_context(|| format!("cannot delete {}", folder.display()))?;
-    }
-    Ok(())
-}
-
-/// Go's module cache, for one, is made of read-only folders.
-fn unlock(top: &Path) -> io::Result<()> {
-    let mut folders = vec![top.to_path_buf()];
-    while let Some(folder) = folders.pop() {
-        open_up(&folder)?;
-        let inner = fs::read_dir(folder)?.flatten().filter(|entry| entry.file_type().is_ok_and(|kind| kind.is_dir()));
-        folders.extend(inner.map(|entry| entry.path()));
-    }
-    Ok(())
 }
 
 fn follow_move(project: &Project, old: &Path, dry_run: bool) -> Result<()> {

@@ -27,6 +27,7 @@ mod remedy;
 mod render;
 mod run;
 mod sandbox;
+mod state;
 mod status;
 mod terminal;
 mod turn;

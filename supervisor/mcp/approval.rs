@@ -10,7 +10,7 @@ use serde_json::json;
 use super::outcome::Outcome;
 use super::worker::Job;
 use crate::oracle::{Oracle, unexpected};
-use crate::{gc, grants, lock, render};
+use crate::{grants, lock, render, state};
 
 /// A question is never cut short. One that is longer than this is left to the command line.
 const LONGEST_QUESTION: usize = 16_000;
@@ -97,7 +97,7 @@ fn question(project: &Project, file: &LockFile, contract: &Contract, overlaps: V
 /// by naming a subfolder as `root` an agent would leave a failed baseline and the policy behind.
 fn overlaps(Job { project, is_own_project, .. }: &Job) -> Result<Vec<String>> {
     let is_new = !is_own_project && lock::standings(project)?.is_empty();
-    let mut others = gc::known(&project.state_home)?;
+    let mut others = state::known(&project.state_home)?;
     others.retain(|other| {
         let are_worktrees = other.common_dir == project.common_dir && other.tree != project.tree;
         let is_nested = other.tree.starts_with(&project.tree) || project.tree.starts_with(&other.tree);

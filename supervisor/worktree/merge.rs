@@ -12,7 +12,7 @@ use super::git::{Git, Place};
 use super::place::{Worktree, claim_file};
 use crate::oracle::Oracle;
 use crate::render::{self, Format, say};
-use crate::{gc, put_back, run, status};
+use crate::{put_back, run, state, status};
 
 impl Worktree {
     pub fn tip(&self, git: &Git) -> Result<String> {
@@ -101,7 +101,7 @@ impl Worktree {
         drop(oracle);
         Oracle::start(&project)?.tell(&Request::Mergeable { id, base: tip.clone(), commit: commit.clone() })?;
 
-        let _busy = gc::claim(&self.checkout)?;
+        let _busy = state::claim(&self.checkout)?;
         self.record.landing = Some(commit.clone());
         self.save()?;
         let step = Place::WriteCheckout(Some(&project.git_dir));

@@ -13,8 +13,8 @@ use serde::{Deserialize, Serialize};
 
 use super::furnish;
 use super::git::{Git, Place};
-use crate::gc;
 use crate::oracle::Oracle;
+use crate::state;
 
 const RECORD: &str = "worktree.json";
 
@@ -160,12 +160,12 @@ impl Worktree {
     /// The record goes first, so that what a crash leaves is no worktree.
     pub fn delete(&self) -> Result<()> {
         let project = self.expected();
-        let _busy = gc::claim(&project)?;
+        let _busy = state::claim(&project)?;
         if self.exists() {
             fs::remove_file(self.tree.with_file_name(RECORD))?;
         }
-        gc::drop_state(&project)?;
-        gc::delete_folder(self.folder())
+        state::drop_state(&project)?;
+        state::delete_folder(self.folder())
     }
 
     fn folder(&self) -> &Path {

@@ -1,0 +1,63 @@
+//! Projects' state folders, seen from outside: listing, claiming and deleting them. Only the oracle opens a store.
+
+use std::fs::{self, File};
+use std::io::{self, ErrorKind};
+use std::path::Path;
+
+use anyhow::{Context, Result};
+use cdir_policies::Project;
+use cdir_protocol::BUSY;
+
+use crate::put_back::open_up;
+
+/// The projects that have state here. A folder whose record does not lead back to it is none of cdir's.
+pub fn known(home: &Path) -> Result<Vec<Project>> {
+    let folders = match fs::read_dir(home) {
+        Err(error) if error.kind() == ErrorKind::NotFound => return Ok(Vec::new()),
+        folders => folders.with_context(|| format!("cannot list {}", home.display()))?,
+    };
+    let recorded = folders.flatten().filter_map(|folder| {
+        let project = serde_json::from_slice(&fs::read(folder.path().join(Project::RECORD)).ok()?).ok()?;
+        Some(Project { state_home: home.into(), ..project }).filter(|project| project.state_dir() == folder.path())
+    });
+    Ok(recorded.collect())
+}
+
+/// Keeps every run and judgement out of the work tree, until the file is closed.
+pub fn claim(project: &Project) -> Result<File> {
+    let file = File::options().create(true).append(true).open(project.busy_file())?;
+    file.try_lock().with_context(|| format!("{BUSY}: another cdir holds {}", project.tree.display()))?;
+    Ok(file)
+}
+
+/// The state goes last, since its record is how the rest is found.
+pub fn drop_state(project: &Project) -> Result<()> {
+    for folder in [
+        project.mirror_dir(),
+        project.so_far_mirror_dir(),
+        project.state_dir().with_extension("cache"),
+        project.state_dir(),
+    ] {
+        delete_folder(&folder)?;
+    }
+    Ok(())
+}
+
+pub fn delete_folder(folder: &Path) -> Result<()> {
+    if folder.symlink_metadata().is_ok() && fs::remove_dir_all(folder).is_err() {
+        let removed = unlock(folder).and_then(|()| fs::remove_dir_all(folder));
+        removed.with_context(|| format!("cannot delete {}", folder.display()))?;
+    }
+    Ok(())
+}
+
+/// Go's module cache, for one, is made of read-only folders.
+fn unlock(top: &Path) -> io::Result<()> {
+    let mut folders = vec![top.to_path_buf()];
+    while let Some(folder) = folders.pop() {
+        open_up(&folder)?;
+        let inner = fs::read_dir(folder)?.flatten().filter(|entry| entry.file_type().is_ok_and(|kind| kind.is_dir()));
+        folders.extend(inner.map(|entry| entry.path()));
+    }
+    Ok(())
+}
