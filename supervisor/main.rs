@@ -25,6 +25,7 @@ mod query;
 mod receipt;
 mod remedy;
 mod render;
+mod replace;
 mod run;
 mod sandbox;
 mod state;

@@ -2,9 +2,8 @@
 
 use std::env;
 use std::ffi::OsString;
-use std::fs::{self, File, Permissions};
-use std::io::{Read, Write};
-use std::os::unix::fs::PermissionsExt;
+use std::fs::{self, File};
+use std::io::Read;
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 use std::sync::OnceLock;
@@ -19,6 +18,7 @@ use clap::Subcommand;
 use crate::cli::{Judging, lock_id};
 use crate::oracle::{self, unexpected};
 use crate::render::{self, say};
+use crate::replace::{self, Mode};
 
 const LARGEST_FILE: u64 = 16 << 20;
 
@@ -116,13 +116,8 @@ fn export(project: &Project, id: LockId, which: Which, file: Option<&Path>) -> R
         return Err(unexpected());
     };
     let Some(file) = file else { return render::print(&envelope) };
-    let save = || -> Result<()> {
-        let mut draft = tempfile::NamedTempFile::new_in(file.parent().unwrap_or(&file))?;
-        draft.write_all(envelope.as_bytes())?;
-        draft.as_file().set_permissions(Permissions::from_mode(0o644))?;
-        Ok(draft.persist(&file).map(drop)?)
-    };
-    save().with_context(|| format!("cannot write the receipt to {}", file.display()))
+    replace::file(&file, envelope.as_bytes(), Mode::Exactly(0o644))
+        .with_context(|| format!("cannot write the receipt to {}", file.display()))
 }
 
 /// `file` by its real path. The work may have planted a symlink on the way to it.

@@ -1,11 +1,12 @@
 //! Reads a config file, and replaces it in one step.
 
-use std::fs::{self, Permissions};
-use std::io::{ErrorKind, Write};
-use std::os::unix::fs::{MetadataExt, PermissionsExt, fchown};
+use std::fs;
+use std::io::ErrorKind;
 use std::path::Path;
 
 use anyhow::{Context, Result, bail};
+
+use crate::replace::{self, Mode};
 
 /// Claude Code keeps its history beside its servers, which makes for files of several megabytes.
 const MAX_MEGABYTES: u64 = 32;
@@ -32,20 +33,8 @@ pub fn write(path: &Path, text: &str, new_mode: u32) -> Result<()> {
         bail!("it is read-only; make it writable, or edit it by hand, from `cdir install AGENT --print-config`");
     }
     let folder = path.parent().context("it has no folder")?;
-    let replace = || -> std::io::Result<()> {
-        fs::create_dir_all(folder)?;
-        let mode = Permissions::from_mode(if old.is_some() { 0o600 } else { new_mode });
-        let mut draft = tempfile::Builder::new().prefix(".cdir-").permissions(mode).tempfile_in(folder)?;
-        draft.write_all(text.as_bytes())?;
-        if let Some(old) = &old {
-            fchown(&draft, Some(old.uid()), Some(old.gid()))?;
-            draft.as_file().set_permissions(old.permissions())?;
-        }
-        draft.as_file().sync_all()?;
-        draft.persist(path)?;
-        Ok(())
-    };
-    replace().context("cannot write it")
+    let mode = old.as_ref().map_or(Mode::LessUmask(new_mode), Mode::Like);
+    fs::create_dir_all(folder).and_then(|()| replace::file(path, text.as_bytes(), mode)).context("cannot write it")
 }
 
 /// Also removes the folders below `base` that this leaves empty.

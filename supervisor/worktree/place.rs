@@ -1,9 +1,9 @@
 //! One lock's worktree on the disk: a repository of its own that borrows the checkout's objects.
 
 use std::fs::{self, DirBuilder, File};
-use std::io::{ErrorKind, Write};
+use std::io::ErrorKind;
 use std::os::unix::fs::DirBuilderExt;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use anyhow::{Context, Result, bail, ensure};
 use cdir_policies::worktree::Origin;
@@ -14,6 +14,7 @@ use serde::{Deserialize, Serialize};
 use super::furnish;
 use super::git::{Git, Place};
 use crate::oracle::Oracle;
+use crate::replace::{self, Mode};
 use crate::state;
 
 const RECORD: &str = "worktree.json";
@@ -152,9 +153,8 @@ impl Worktree {
 
     pub fn save(&self) -> Result<()> {
         let file = self.tree.with_file_name(RECORD);
-        let mut new = tempfile::NamedTempFile::new_in(self.folder())?;
-        new.write_all(&serde_json::to_vec(&self.record)?)?;
-        new.persist(&file).map(drop).with_context(|| format!("cannot write {}", file.display()))
+        replace::file(&file, &serde_json::to_vec(&self.record)?, Mode::LessUmask(0o600))
+            .with_context(|| format!("cannot write {}", file.display()))
     }
 
     /// The record goes first, so that what a crash leaves is no worktree.
@@ -165,11 +165,7 @@ impl Worktree {
             fs::remove_file(self.tree.with_file_name(RECORD))?;
         }
         state::drop_state(&project)?;
-        state::delete_folder(self.folder())
-    }
-
-    fn folder(&self) -> &Path {
-        self.tree.parent().unwrap_or(&self.tree)
+        state::delete_folder(self.tree.parent().unwrap_or(&self.tree))
     }
 }
 
