@@ -66,7 +66,7 @@ fn judge(project: &Project, args: &CiArgs) -> Result<ExitCode> {
         may_fail: args.allow_failing_test.clone(),
         allow_config_change: args.allow_config_change,
     };
-    let (id, (mut oracle, _)) = (ask.id(), run::start(project, &args.judging)?);
+    let (id, mut oracle) = (ask.id(), run::start(project, &args.judging)?);
     oracle.tell(&Request::BeginCi(ask))?;
     let report = run::ask_verdict(&mut oracle, id, false, args.test_timeout)?;
     drop(oracle);

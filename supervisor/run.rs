@@ -70,41 +70,44 @@ pub fn work(project: &Project, args: &RunArgs, presets: Presets) -> Result<Repor
         claims.iter().try_for_each(|place| place.hand_over_after_work(&mut oracle))?;
         ask_verdict(&mut oracle, id, false, timeout_ms)
     };
-    match attempt() {
-        Ok(report) => Ok(report),
-        Err(error) => {
-            // The user's next shell prompt may run git, so a fresh oracle finishes what this one could not.
-            drop(oracle);
-            if let Err(error) = hold(project, &args.judging) {
-                render::warn(&format!("git's control files were not checked after the run: {error:#}"));
-            }
-            // The owner may have abandoned the lock while the work ran.
-            let standings = Oracle::start(project).and_then(|mut oracle| oracle.standings()).unwrap_or_default();
-            let abandoned = standings.iter().any(|standing| standing.id == id && standing.status == Status::Abandoned);
-            record_status(project, id, if abandoned { Status::Abandoned } else { Status::Incomplete });
-            Err(error)
-        }
+    let report = attempt();
+    if report.is_err() {
+        drop(oracle);
+        clear_up(project, id, &args.judging);
     }
+    report
+}
+
+/// After a run that got no verdict. The user's next shell prompt may run git, so a fresh oracle puts git's control
+/// files back.
+fn clear_up(project: &Project, id: LockId, judging: &Judging) {
+    if let Err(error) = hold(project, judging) {
+        render::warn(&format!("git's control files were not checked after the run: {error:#}"));
+    }
+    // The owner may have abandoned the lock while the work ran.
+    let standings = Oracle::start(project).and_then(|mut oracle| oracle.standings()).unwrap_or_default();
+    let abandoned = standings.iter().any(|standing| standing.id == id && standing.status == Status::Abandoned);
+    record_status(project, id, if abandoned { Status::Abandoned } else { Status::Incomplete });
 }
 
 pub fn verify(project: &Project, args: &VerifyArgs) -> Result<ExitCode> {
-    let report = ask_verdict(&mut start(project, &args.judging)?.0, args.id, false, args.test_timeout)?;
+    let report = ask_verdict(&mut start(project, &args.judging)?, args.id, false, args.test_timeout)?;
     conclude_and_sign(project, &report, &args.judging, true)
 }
 
 pub fn report(project: &Project, args: &ReportArgs) -> Result<ExitCode> {
     let report = match args.attempt {
         Some(attempt) => ask_report(&mut Oracle::start(project)?, &Request::Recorded { id: args.id, attempt })?,
-        None => ask_verdict(&mut start(project, &args.judging)?.0, args.id, !args.reverify, None)?,
+        None => ask_verdict(&mut start(project, &args.judging)?, args.id, !args.reverify, None)?,
     };
     conclude_and_sign(project, &report, &args.judging, true)
 }
 
 /// An oracle that is ready to judge the tree as it is, and has the claims.
-pub fn start(project: &Project, judging: &Judging) -> Result<(Oracle, Tier)> {
-    let (mut oracle, tier) = hold(project, judging)?;
+pub fn start(project: &Project, judging: &Judging) -> Result<Oracle> {
+    let (mut oracle, _) = hold(project, judging)?;
     judging.claims.iter().try_for_each(|file| claims::Place::of(project, file)?.hand_over(&mut oracle))?;
-    Ok((oracle, tier))
+    Ok(oracle)
 }
 
 /// An oracle that holds the work tree, with any crashed run cleared up.
@@ -137,6 +140,7 @@ pub fn conclude_and_sign(project: &Project, report: &Report, judging: &Judging, 
     crate::receipt::write(project, report, judging).map(|()| code)
 }
 
+/// Writes the verdict to the lock's file, shows the report if there is a `format`, and gives the exit code.
 pub fn conclude(project: &Project, report: &Report, format: Option<Format>) -> Result<ExitCode> {
     let (status, code) = match report.verdict {
         Verdict::Verified => (Status::Verified, ExitCode::SUCCESS),

@@ -89,7 +89,7 @@ fn judging(job: &Job) -> Judging {
 
 fn judge(job: &Job, reuse: bool) -> Result<Report> {
     let (id, timeout_ms) = (job.lock()?.lock.id, positive(job.arguments.test_timeout_ms));
-    let report = run::ask_verdict(&mut run::start(&job.project, &judging(job))?.0, id, reuse, timeout_ms)?;
+    let report = run::ask_verdict(&mut run::start(&job.project, &judging(job))?, id, reuse, timeout_ms)?;
     run::conclude(&job.project, &report, None).map(|_| report)
 }
 

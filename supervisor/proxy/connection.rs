@@ -1,10 +1,7 @@
 //! Serves one connection: one tunnel, or one plain request. Nothing after that request is passed on.
 
-use std::future::poll_fn;
 use std::io;
 use std::net::{Ipv4Addr, Ipv6Addr, SocketAddr};
-use std::pin::pin;
-use std::task::Poll;
 use std::time::Duration;
 
 use cdir_policies::sandbox::{Endpoint, Host, Refusal};
@@ -132,7 +129,7 @@ async fn exchange(client: &mut Stream, mut server: Stream, body: Body) -> io::Re
     let (from_client, mut to_client) = tokio::io::split(client);
     let (from_server, mut to_server) = server.get_mut().split();
     let (mut from_client, mut from_server) = (BufReader::new(from_client), BufReader::new(from_server));
-    let mut upload = pin!(async {
+    let upload = async {
         // A server may answer, and stop reading, before the body has ended.
         if http::copy_body(body, &mut from_client, &mut to_server).await.is_err() {
             let _ = to_server.shutdown().await;
@@ -140,8 +137,8 @@ async fn exchange(client: &mut Stream, mut server: Stream, body: Body) -> io::Re
         let _ = copy_buf(&mut from_client, &mut sink()).await;
         // A client that has only stopped sending still gets its answer. One that has gone frees its place.
         sleep(PATIENCE).await;
-    });
-    let mut download = pin!(async {
+    };
+    let download = async {
         loop {
             match http::read_response(&mut from_server).await {
                 Err(error) => return Ok(Some(error)),
@@ -155,12 +152,12 @@ async fn exchange(client: &mut Stream, mut server: Stream, body: Body) -> io::Re
                 }
             }
         }
-    });
-    poll_fn(|context| match download.as_mut().poll(context) {
-        Poll::Pending => upload.as_mut().poll(context).map(|()| Ok(None)),
-        done => done,
-    })
-    .await
+    };
+    tokio::select! {
+        biased;
+        answered = download => answered,
+        () = upload => Ok(None),
+    }
 }
 
 async fn decline(mut client: Stream, status: &str, text: &str) -> io::Result<()> {

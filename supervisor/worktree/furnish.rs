@@ -6,7 +6,7 @@ use std::os::unix::fs::symlink;
 use std::os::unix::process::CommandExt;
 use std::path::Path;
 use std::process::Command;
-use std::{env, fs};
+use std::{env, fs, io};
 
 use anyhow::{Context, Result};
 use cdir_policies::worktree::relocated;
@@ -23,7 +23,7 @@ pub fn copy_ignored(checkout: &Path, tree: &Path, listed: &[u8], hidden: &[Strin
     let mut pending: Vec<_> =
         paths.map(|path| (RepoPath::new(path.strip_suffix(b"/").unwrap_or(path)), false)).collect();
     while let Some((path, installed)) = pending.pop() {
-        let (from, to) = (checkout.join(path.as_path()), tree.join(path.as_path()));
+        let from = checkout.join(path.as_path());
         let is_built = IGNORED.caches.matches(path.as_bytes()) || IGNORED.outputs.matches(path.as_bytes());
         let installed = installed
             || IGNORED.dependencies.matches(path.as_bytes())
@@ -37,37 +37,40 @@ pub fn copy_ignored(checkout: &Path, tree: &Path, listed: &[u8], hidden: &[Strin
         {
             continue;
         }
-        let mut copy = || {
-            let found = from.symlink_metadata()?;
-            if found.is_dir() {
-                for child in fs::read_dir(&from)? {
-                    pending.push((path.join(child?.file_name().as_bytes()), installed));
-                }
-                return Ok(());
-            }
-            if to.symlink_metadata().is_ok() {
-                return Ok(());
-            }
-            fs::create_dir_all(to.parent().unwrap_or(tree))?;
-            if found.is_symlink() {
-                let target = relocated(fs::read_link(&from)?.as_os_str().as_bytes(), checkout, tree);
-                symlink(OsStr::from_bytes(&target), &to)?;
-            } else if found.is_file() && found.len() <= LARGEST && IGNORED.hold_paths.matches(path.as_bytes()) {
-                fs::write(&to, relocated(&fs::read(&from)?, checkout, tree))?;
-                fs::set_permissions(&to, found.permissions())?;
-            } else if found.is_file() && (installed || found.len() <= LARGEST) {
-                fs::copy(&from, &to)?;
-            } else if found.is_file() {
-                render::warn(&format!("{path} is ignored and over 16 MiB, so the worktree does not get it"));
-            }
-            std::io::Result::Ok(())
-        };
-        match copy() {
+        match copy_entry(checkout, tree, &path, installed) {
             Err(error) if !installed => render::warn(&format!("the worktree does not get {path}: {error}")),
-            copied => copied.with_context(|| format!("cannot copy {path} to the worktree"))?,
+            copied => {
+                let children = copied.with_context(|| format!("cannot copy {path} to the worktree"))?;
+                pending.extend(children.into_iter().map(|child| (child, installed)));
+            }
         }
     }
     Ok(())
+}
+
+/// Copies a file or a symlink that `tree` lacks. For a folder it only returns what that holds.
+fn copy_entry(checkout: &Path, tree: &Path, path: &RepoPath, installed: bool) -> io::Result<Vec<RepoPath>> {
+    let (from, to) = (checkout.join(path.as_path()), tree.join(path.as_path()));
+    let found = from.symlink_metadata()?;
+    if found.is_dir() {
+        return fs::read_dir(&from)?.map(|child| Ok(path.join(child?.file_name().as_bytes()))).collect();
+    }
+    if to.symlink_metadata().is_ok() {
+        return Ok(Vec::new());
+    }
+    fs::create_dir_all(to.parent().unwrap_or(tree))?;
+    if found.is_symlink() {
+        let target = relocated(fs::read_link(&from)?.as_os_str().as_bytes(), checkout, tree);
+        symlink(OsStr::from_bytes(&target), &to)?;
+    } else if found.is_file() && found.len() <= LARGEST && IGNORED.hold_paths.matches(path.as_bytes()) {
+        fs::write(&to, relocated(&fs::read(&from)?, checkout, tree))?;
+        fs::set_permissions(&to, found.permissions())?;
+    } else if found.is_file() && (installed || found.len() <= LARGEST) {
+        fs::copy(&from, &to)?;
+    } else if found.is_file() {
+        render::warn(&format!("{path} is ignored and over 16 MiB, so the worktree does not get it"));
+    }
+    Ok(Vec::new())
 }
 
 /// An activated virtualenv would have the checks import the checkout's code. If a search path leads into the

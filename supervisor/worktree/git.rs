@@ -1,7 +1,7 @@
 //! Runs the steps of `steps.sh`. Git obeys config that work may have written, so it runs only in a sandbox.
 
 use std::env;
-use std::ffi::OsStr;
+use std::ffi::{OsStr, OsString};
 use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
 
@@ -36,9 +36,29 @@ impl Git {
     }
 
     pub fn bytes(&self, place: Place, step: &[&dyn AsRef<OsStr>]) -> Result<Vec<u8>> {
-        let (checkout, home) = (&self.checkout, self.checkout.worktrees_home());
-        let scratch = crate::sandbox::scratch(checkout).context("cannot create a temp folder; check TMPDIR")?;
-        let out = scratch.path();
+        let scratch = crate::sandbox::scratch(&self.checkout).context("cannot create a temp folder; check TMPDIR")?;
+        let (out, (rules, cwd)) = (scratch.path(), self.confinement(place));
+        let mut argv = vec!["/bin/sh".into(), "-c".into(), STEPS.into(), "cdir".into(), out.into()];
+        argv.extend(step.iter().map(|word| word.as_ref().to_owned()));
+        let (rules, env) = (Rules { temp: out.into(), ..rules }, self.variables(out)?);
+        let job = Job { argv, env, cwd: cwd.into(), tier: self.tier, rules, timeout: None };
+        let status = cdir_runner::spawn(&job)?.wait()?.exit.status();
+        let output = |name| {
+            let mut bytes = Vec::new();
+            std::io::copy(&mut open_without_symlinks(out, Path::new(name))?, &mut bytes).map(|_| bytes)
+        };
+        if status != 0 {
+            let said = output("stderr")?;
+            let said = String::from_utf8_lossy(&said);
+            ensure!(!said.trim().is_empty(), "git exited {status} in {}", cwd.display());
+            anyhow::bail!("{}", said.trim());
+        }
+        Ok(output("stdout")?)
+    }
+
+    /// The step's rules, and the folder in which it starts.
+    fn confinement<'a>(&'a self, place: Place<'a>) -> (Rules, &'a Path) {
+        let checkout = &self.checkout;
         let own = [checkout.tree.clone(), checkout.common_dir.clone()];
         let Grants { mut read, mut write, mut hide, .. } = Grants::for_probe(checkout);
         hide.retain(|path| !own.contains(path));
@@ -58,7 +78,12 @@ impl Git {
                 &checkout.tree
             }
         };
+        (Rules { read, write, hide, ..Rules::default() }, cwd)
+    }
 
+    /// `out` is the step's scratch folder.
+    fn variables(&self, out: &Path) -> Result<Vec<(OsString, OsString)>> {
+        let (checkout, home) = (&self.checkout, self.checkout.worktrees_home());
         let mut env = environment(env::vars_os(), &out.join("tmp"), &out.join("cache")).vars;
         // No program that work could have written stands in for git, and no variable leads git to another repository.
         let is_apart = |bin: &PathBuf| bin.is_absolute() && !bin.starts_with(&checkout.tree) && !bin.starts_with(&home);
@@ -69,22 +94,6 @@ impl Git {
             name != "PATH" && (!starts("GIT_") || kept.into_iter().any(starts))
         });
         env.push(("PATH".into(), path));
-
-        let mut argv = vec!["/bin/sh".into(), "-c".into(), STEPS.into(), "cdir".into(), out.into()];
-        argv.extend(step.iter().map(|word| word.as_ref().to_owned()));
-        let rules = Rules { read, write, hide, temp: out.into(), ..Rules::default() };
-        let job = Job { argv, env, cwd: cwd.into(), tier: self.tier, rules, timeout: None };
-        let status = cdir_runner::spawn(&job)?.wait()?.exit.status();
-        let output = |name| {
-            let mut bytes = Vec::new();
-            std::io::copy(&mut open_without_symlinks(out, Path::new(name))?, &mut bytes).map(|_| bytes)
-        };
-        if status != 0 {
-            let said = output("stderr")?;
-            let said = String::from_utf8_lossy(&said);
-            ensure!(!said.trim().is_empty(), "git exited {status} in {}", cwd.display());
-            anyhow::bail!("{}", said.trim());
-        }
-        Ok(output("stdout")?)
+        Ok(env)
     }
 }
