@@ -28,12 +28,12 @@ mod render;
 mod replace;
 mod run;
 mod sandbox;
+mod sandbox_explain;
 mod state;
 mod status;
 mod terminal;
 mod turn;
 mod undo;
-mod why;
 mod worktree;
 
 use std::process::ExitCode;

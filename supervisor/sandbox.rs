@@ -18,7 +18,7 @@ use crate::channel::{Relay, SCRATCH_PREFIX};
 use crate::cli::SandboxArgs;
 use crate::network::Access;
 use crate::terminal::SavedTerminal;
-use crate::{grants, render, why};
+use crate::{grants, render, sandbox_explain};
 
 /// A command with the work's default grants, ready to start.
 pub struct Work {
@@ -131,9 +131,9 @@ pub fn command(project: &Project, args: &SandboxArgs) -> anyhow::Result<ExitCode
     if let Some(subject) = &args.explain {
         let tier = cdir_runner::choose_tier(args.sandbox)?;
         grants::ensure_enforceable(project, tier, &settings)?;
-        render::print(&match why::is_path(subject) {
-            true => why::path(project, &layers, &work.job.rules, tier, subject)?,
-            false => why::host(&work.network.policy, tier, subject)?,
+        render::print(&match sandbox_explain::is_path(subject) {
+            true => sandbox_explain::path(project, &layers, &work.job.rules, tier, subject)?,
+            false => sandbox_explain::host(&work.network.policy, tier, subject)?,
         })?;
         return Ok(ExitCode::SUCCESS);
     }
