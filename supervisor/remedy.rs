@@ -5,7 +5,7 @@ const UNWRITABLE: &str = "If that is cdir's state folder, make it writable, or s
 const DAMAGED: &str = "cdir's state is damaged. Restore the project's state folder from a backup, or move it away \
     and approve your locks again; the work tree is not affected";
 
-/// The words of the C library or SQLite, and what to do.
+/// The words of the C library, SQLite or the oracle, and what to do.
 const REMEDIES: &[(&str, &str)] = &[
     ("No space left on device", FULL),
     ("uota exceeded", FULL),
@@ -19,12 +19,25 @@ const REMEDIES: &[(&str, &str)] = &[
     ("file is not a database", DAMAGED),
     ("database disk image is malformed", DAMAGED),
     ("no such table", DAMAGED),
+    (
+        "cdir's state is damaged",
+        "Restore the project's state folder from a backup, or move it away and approve your locks again",
+    ),
 ];
 
 pub fn with_remedy(error: &anyhow::Error) -> String {
+    explained(error, "")
+}
+
+/// For hooks and MCP. An agent must not mend the state itself, since that can shed the baseline that judges it.
+pub fn for_agent(error: &anyhow::Error) -> String {
+    explained(error, "Do not mend this yourself; stop and tell the owner: ")
+}
+
+fn explained(error: &anyhow::Error, lead: &str) -> String {
     let message = format!("{error:#}");
     match REMEDIES.iter().find(|(cause, _)| message.contains(cause)) {
-        Some((_, remedy)) => format!("{message}. {remedy}"),
+        Some((_, remedy)) => format!("{message}. {lead}{remedy}"),
         None => message,
     }
 }

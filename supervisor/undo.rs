@@ -15,7 +15,7 @@ use cdir_protocol::{Reply, Request};
 use crate::cli::undo::{UndoArgs, UndoCommand};
 use crate::oracle::{Oracle, unexpected};
 use crate::render::{self, say};
-use crate::{gc, put_back};
+use crate::{gc, put_back, remedy};
 
 pub fn main(project: Result<Project>, command: UndoCommand) -> Result<ExitCode> {
     match command {
@@ -141,7 +141,7 @@ fn diff(project: &Project, id: LockId) -> Result<ExitCode> {
                 written => written.context("cannot write the diff")?,
             },
             Err(error) => {
-                render::error(&format!("{error:#}"));
+                render::error(&remedy::with_remedy(&error));
                 code = ExitCode::FAILURE;
             }
         }

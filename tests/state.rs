@@ -1,5 +1,8 @@
 //! A state folder that is full, read-only, damaged, newer, or from an earlier version.
 
+use serde_json::json;
+
+use crate::mcp_client::Client;
 use crate::scene::{Scene, need, skip};
 
 fn locked() -> Scene {
@@ -18,6 +21,17 @@ fn a_damaged_store_is_named_and_the_way_out_works() {
         scene.sh("mv $(dirname ../state/*/state.db) ../away; $CDIR lock activate IL-0001");
         scene.run("echo b > a").verified();
     }
+}
+
+#[test]
+fn hooks_and_mcp_give_the_way_out_and_leave_it_to_the_owner() {
+    let scene = locked();
+    scene.sh("db=$(ls ../state/*/state.db); rm -f $db-*; yes | head -c 9000 > $db");
+    scene.write("../payload", json!({ "tool_name": "Edit", "tool_input": { "file_path": "a" } }).to_string());
+    for hook in ["hook", "hook stop"] {
+        scene.try_sh(&format!("$CDIR {hook} < ../payload")).exits(2).says("tell the owner").says("move it away");
+    }
+    Client::new(&scene).call("status", json!({})).fails("tell the owner").fails("move it away");
 }
 
 #[test]

@@ -14,7 +14,7 @@ use serde_json::json;
 use super::payload::{Dialect, Payload, is_agents_note};
 use super::{BLOCK, answer, folders, gate, listed, message, place};
 use crate::oracle::Oracle;
-use crate::{put_back, undo};
+use crate::{put_back, remedy, undo};
 
 const REMINDER: &str = "no active Vibe Check covers this edit, so nothing will verify it. Draft a lock with \
                         `cdir lock new` or the lock_draft tool, and have it approved first.";
@@ -31,7 +31,8 @@ pub fn main(root: &Path) -> ExitCode {
     let payload = Payload::read();
     let dialect = payload.as_ref().map_or(Dialect::Strict, Payload::dialect);
     let decision = payload.and_then(|payload| decide(&payload, root));
-    match (decision.unwrap_or_else(|error| Decision::Block(format!("cannot check this edit: {error:#}"))), dialect) {
+    let unchecked = |error| Decision::Block(format!("cannot check this edit: {}", remedy::for_agent(&error)));
+    match (decision.unwrap_or_else(unchecked), dialect) {
         (Decision::Block(reason), _) => {
             let reason = message(&reason);
             let json = (dialect == Dialect::Plain).then(|| json!({ "decision": "deny", "reason": reason }));

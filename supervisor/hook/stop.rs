@@ -12,7 +12,7 @@ use serde_json::json;
 use super::payload::{Dialect, Payload};
 use super::{BLOCK, answer, folders, gate, listed, message, place};
 use crate::oracle::Oracle;
-use crate::{channel, run, status};
+use crate::{channel, remedy, run, status};
 
 const MOST_BLOCKS: u64 = 3;
 
@@ -27,12 +27,11 @@ pub fn main(root: &Path) -> ExitCode {
         Ok(Some(project)) if !payload.was_interrupted() => project,
         Ok(_) => return let_go(None),
         // There is no place to count in, and a refusal that is not counted could repeat for ever.
-        Err(error) => return let_go(Some(format!("{error:#}"))),
+        Err(error) => return let_go(Some(remedy::with_remedy(&error))),
     };
     let (counter, mut lock) = (counter(&project, payload.session()), None);
-    let missing = what_is_missing(&project, &mut lock);
-    let Some(missing) = missing.unwrap_or_else(|error| Some(format!("The work could not be checked: {error:#}")))
-    else {
+    let unchecked = |error| Some(format!("The work could not be checked: {}", remedy::for_agent(&error)));
+    let Some(missing) = what_is_missing(&project, &mut lock).unwrap_or_else(unchecked) else {
         _ = fs::remove_file(counter);
         return let_go(None);
     };
@@ -40,7 +39,7 @@ pub fn main(root: &Path) -> ExitCode {
         Ok(blocks) if blocks >= MOST_BLOCKS => let_go(Some(missing)),
         Ok(_) if is_cursor => answer(Some(json!({ "followup_message": message(&missing) })), None, 0),
         Ok(_) => answer(None, Some(&message(&missing)), BLOCK),
-        Err(error) => let_go(Some(format!("{missing}\n{error:#}"))),
+        Err(error) => let_go(Some(format!("{missing}\n{}", remedy::with_remedy(&error)))),
     }
 }
 

@@ -7,7 +7,7 @@ use serde_json::{Value, json};
 
 use super::approval::Shown;
 use super::tools::{NoSuchLock, Tool};
-use crate::render;
+use crate::{remedy, render};
 
 /// In bytes, of the text and of the structured content each.
 const LONGEST: usize = 16_000;
@@ -54,7 +54,7 @@ impl Outcome {
     pub fn failure(tool: Tool, error: &anyhow::Error) -> Self {
         match error.downcast_ref::<NoSuchLock>() {
             Some(missing) => Self::refusal(missing.to_string()),
-            None => Self { end: End::Threw, ..Self::refusal(format!("{tool} failed: {error:#}")) },
+            None => Self { end: End::Threw, ..Self::refusal(format!("{tool} failed: {}", remedy::for_agent(error))) },
         }
     }
 
