@@ -24,6 +24,31 @@ fn a_damaged_store_is_named_and_the_way_out_works() {
 }
 
 #[test]
+fn no_check_runs_on_damaged_content_and_undo_writes_none() {
+    for damage in ["truncate -s 0 $object", "printf good | dd of=$object conv=notrunc", "rm $object"] {
+        let scene = Scene::new();
+        let big = format!("bad\n{}", "x\n".repeat(1 << 20));
+        scene.commit(&[("a", "a\n"), ("big", &big)]);
+        scene.lock(&["--budget-files", "a", "--verify-command", "! grep -q bad big"]);
+        scene.run("echo b > a").failed();
+        scene.sh(&format!("rm -r ../state/*.mirror; object=$(ls ../state/*/objects/*); {damage}"));
+
+        scene.write("big", "edited\n");
+        scene.cdir(&["undo", "IL-0001"]).refused("state is damaged").says("move it away");
+        assert_eq!(scene.read("big"), "edited\n");
+        scene.write("big", &big);
+        // A file that is read again replaces a missing copy, and then fails the check as it should.
+        if !damage.starts_with("rm") {
+            scene.verify().refused("state is damaged").says("move it away");
+        }
+        scene.run("echo c > a").exits(1).never_says(r#""verified""#);
+
+        scene.sh("mv $(dirname ../state/*/state.db) ../away; $CDIR lock activate IL-0001");
+        scene.run("echo d > a").violates("VERIFY");
+    }
+}
+
+#[test]
 fn hooks_and_mcp_give_the_way_out_and_leave_it_to_the_owner() {
     let scene = locked();
     scene.sh("db=$(ls ../state/*/state.db); rm -f $db-*; yes | head -c 9000 > $db");
@@ -56,6 +81,30 @@ fn a_full_or_read_only_disk_is_named() {
     after("cat /dev/zero > ../state/fill || true").refused("Free some space");
     after("mount -o remount,ro,bind ../state").refused("Read-only file system").says("make it writable");
     assert!(!scene.path("ran").exists());
+}
+
+#[test]
+fn a_disk_that_fills_during_a_run_gives_no_verdict_until_there_is_room() {
+    // No room for anything; none for the stored copy of the work; room for that, but not for the mirror's copy.
+    let fill = "cat /dev/zero > $XDG_CACHE_HOME/fill || true; echo b > a";
+    let grow = |megabytes| format!("yes $(seq -s x 20000) | head -c {megabytes}000000 > a");
+    for work in [fill.into(), grow(10), grow(5)] {
+        let scene = Scene::new();
+        if scene.try_sh("unshare -Urm true").code != 0 {
+            return skip("this machine has no user namespaces");
+        }
+        scene.commit(&[("a", "a\n")]);
+        scene.lock(&["--budget-files", "a", "--verify-command", "test -s a"]);
+        scene.write("../work", work);
+        let script = r#"cp -a ../state ../saved; mount -t tmpfs -o size=8m none ../state; cp -a ../saved/. ../state
+            $CDIR run IL-0001 -- sh -c "$(cat ../work)" > ../full 2>&1 || echo "exit $?" >> ../full
+            $CDIR status --json >> ../full 2>&1 || true
+            mount -o remount,size=64m ../state
+            $CDIR run IL-0001 --format=json -- true"#;
+        scene.sh(&format!("unshare -Urm sh -ec '{script}'")).verified().changed(&["a"]);
+        let full = scene.sh("cat ../full").says("exit 1").says("Free some space");
+        full.never_says("VERIFIED").never_says(r#""verified": true"#);
+    }
 }
 
 #[test]

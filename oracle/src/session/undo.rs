@@ -8,7 +8,6 @@ use cdir_policies::{LockId, RepoPath};
 use cdir_protocol::undo::{Ask, Plan, Told, Wish};
 use cdir_protocol::{ChangeClass, Layer};
 use serde_json::json;
-use sha2::{Digest, Sha256};
 
 use super::Session;
 use crate::baseline::Baseline;
@@ -30,7 +29,7 @@ const PART: u64 = 1 << 20;
 pub(super) struct Offer {
     lock: Option<LockId>,
     contents: Vec<Option<Hash>>,
-    reading: Option<(usize, Box<dyn Read>, Sha256)>,
+    reading: Option<(usize, Box<dyn Read>)>,
     differences: Vec<Difference>,
 }
 
@@ -165,17 +164,13 @@ impl Session {
 
     fn content(&mut self, step: usize) -> Result<Vec<u8>> {
         let hash = self.offer.contents.get(step).copied().flatten().context("that step writes nothing")?;
-        let (_, mut reader, mut hasher) = match self.offer.reading.take() {
-            Some(reading) if reading.0 == step => reading,
-            _ => (step, self.store.reader(hash)?, Sha256::new()),
+        let mut reader = match self.offer.reading.take() {
+            Some((begun, reader)) if begun == step => reader,
+            _ => self.store.reader(hash)?,
         };
         let mut part = Vec::new();
-        if reader.by_ref().take(PART).read_to_end(&mut part)? == 0 {
-            let whole = Hash(hasher.finalize().into()) == hash;
-            ensure!(whole, "cdir's state is damaged: content {} has changed", hash.short());
-        } else {
-            hasher.update(&part);
-            self.offer.reading = Some((step, reader, hasher));
+        if reader.by_ref().take(PART).read_to_end(&mut part)? > 0 {
+            self.offer.reading = Some((step, reader));
         }
         Ok(part)
     }

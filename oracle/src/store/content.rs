@@ -1,7 +1,7 @@
 //! File contents by SHA-256: small ones in the database, large ones as files.
 
 use std::fs::File;
-use std::io::{self, Cursor, Read, Write};
+use std::io::{self, Cursor, Read, Seek, Write};
 use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 
@@ -76,7 +76,6 @@ impl Store {
     pub fn bytes(&self, hash: Hash) -> Result<Vec<u8>> {
         let mut bytes = Vec::new();
         self.reader(hash)?.read_to_end(&mut bytes)?;
-        ensure!(Hash::of(&bytes) == hash, "cdir's state is damaged: content {} has changed", hash.short());
         Ok(bytes)
     }
 
@@ -110,11 +109,26 @@ impl Store {
 
     fn small(&self, hash: Hash) -> Result<Option<Vec<u8>>> {
         let mut select = self.db.prepare_cached("SELECT bytes FROM contents WHERE hash = ?")?;
-        Ok(select.query_row([hash.0], |row| row.get(0)).optional()?)
+        let bytes: Option<Vec<u8>> = select.query_row([hash.0], |row| row.get(0)).optional()?;
+        bytes.iter().try_for_each(|bytes| ensure_intact(hash, Hash::of(bytes)))?;
+        Ok(bytes)
     }
 
     fn large(&self, hash: Hash) -> Result<File> {
-        File::open(self.objects().join(hash.to_string()))
-            .with_context(|| format!("cdir's state is damaged: content {} is missing", hash.short()))
+        let mut file = File::open(self.objects().join(hash.to_string()))
+            .with_context(|| format!("cdir's state is damaged: content {} is missing", hash.short()))?;
+        let (mut hasher, mut chunk) = (Sha256::new(), vec![0; 1 << 16]);
+        while let length @ 1.. = file.read(&mut chunk)? {
+            hasher.update(&chunk[..length]);
+        }
+        ensure_intact(hash, Hash(hasher.finalize().into()))?;
+        file.rewind()?;
+        Ok(file)
     }
+}
+
+/// No content leaves the store unchecked: a check that ran on other bytes would say nothing about the tree.
+fn ensure_intact(wanted: Hash, found: Hash) -> Result<()> {
+    ensure!(found == wanted, "cdir's state is damaged: content {} has changed", wanted.short());
+    Ok(())
 }
