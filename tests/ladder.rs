@@ -193,6 +193,35 @@ fn a_required_check_must_really_run() {
 }
 
 #[test]
+fn a_step_that_ends_the_shell_does_not_stand_for_a_required_check() {
+    if !need("npm") {
+        return;
+    }
+    let scene = Scene::new();
+    scene.write("package.json", r#"{"scripts": {"test": "grep -q good value"}}"#);
+    with_checks(&scene, "checks: {unit: npm test}\nareas: [{paths: [value], need: [unit]}]", "eval exit && npm test");
+    scene.run("echo bad > value").violates("CHECKS: \"unit\", run by itself, failed");
+    scene.run("echo very good > value").verified();
+}
+
+#[test]
+fn a_required_check_may_have_several_lines_and_a_comment() {
+    let scene = Scene::new();
+    let rules = "schemaVersion: 1
+checks:
+  first: test -e value
+  unit: |
+    test -s value # not empty
+    grep -q good value
+areas: [{paths: [value], need: [first, unit]}]
+";
+    scene.commit(&[("value", "good\n"), (".codedirector/checks.yaml", rules)]);
+    scene.lock(&["--budget-files", "value"]);
+    scene.run("echo very good > value").verified();
+    scene.run("echo bad > value").violates("VERIFY verify-command");
+}
+
+#[test]
 fn a_chain_of_named_checks_names_the_step_that_failed() {
     let scene = Scene::new();
     with_checks(&scene, RULES, "test -e value && grep -q good value");

@@ -11,6 +11,7 @@ use crate::case::Case;
 use crate::hash::Hash;
 use crate::ladder::Checks;
 use crate::scope::Scope;
+use crate::shell::plain_steps;
 use crate::some_of;
 
 /// How a command or a test ended for the oracle. `None` where it got no clear answer.
@@ -143,15 +144,4 @@ fn left_out(claims: &[Claimed], case: &Case, scope: &Scope) -> Vec<String> {
     let checks = named.iter().filter(|check| !is_claimed(&check.matching) && !is_claimed(&check.run));
     let checks = checks.map(|check| format!("\"{}\" ({})", check.name, check.run.trim()));
     checks.chain(steps.map(|step| format!("`{step}`"))).collect()
-}
-
-/// The steps of an `&&` chain, if it cannot pass unless each of them would pass by itself.
-pub fn plain_steps(command: &str) -> Option<Vec<&str>> {
-    let steps: Vec<&str> = command.split("&&").map(str::trim).collect();
-    let is_plain = |step: &&str| {
-        let first = step.split_whitespace().next().unwrap_or_default();
-        !step.contains([';', '|', '&', '(', '{', '`', '!', '\'', '"', '#', '\n', '\\'])
-            && !["cd", "pushd", "exit", "exec", "return", "alias", "export", "set", "source", "."].contains(&first)
-    };
-    steps.iter().all(is_plain).then_some(steps)
 }

@@ -28,6 +28,7 @@ mod results;
 mod review;
 mod scope;
 mod session;
+mod shell;
 mod snapshot;
 mod store;
 mod syntax;

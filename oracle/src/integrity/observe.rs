@@ -5,8 +5,9 @@ use cdir_protocol::StepOutcome;
 use super::Examination;
 use super::suite::Run;
 use super::trial::Trial;
-use crate::claims::{Observed, Subject, plain_steps};
+use crate::claims::{Observed, Subject};
 use crate::results::{Outcome, TestId};
+use crate::shell::plain_steps;
 
 impl Examination<'_> {
     pub(super) fn observe(&mut self, trial: &Trial) {

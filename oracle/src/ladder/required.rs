@@ -6,6 +6,7 @@ use cdir_policies::{Check, GlobSet, RepoPath};
 
 use super::Ladder;
 use crate::integrity::{Purpose, Suite};
+use crate::shell::plain_steps;
 
 #[derive(Debug, PartialEq)]
 enum Mention {
@@ -45,54 +46,54 @@ impl Ladder<'_> {
     }
 }
 
-const STEER_THE_SHELL: [&str; 9] = ["exit", "exec", "return", "alias", "eval", "trap", "set", "source", "."];
+/// Stands for a check's own command, which counts as one step whatever shell it holds.
+const WHOLE_CHECK: &str = "\0";
 
-/// Whether a step may end the shell, with exit code 0, before the next one runs.
-fn may_end_the_shell(step: &str) -> bool {
-    let step = step.replace('\\', "");
-    let program = step.split(' ').find(|word| !word.contains('=') && !matches!(*word, "command" | "builtin"));
-    // What a variable, a pattern or a sourced script does cannot be told from here.
-    let is_known = |name: &str| !name.contains(['$', '*', '?', '[', '<', '>']) || name.contains('/') || name == "[";
-    // Run apart from its virtualenv, an honest check would fail.
-    let activates = matches!(program, Some("source" | ".")) && step.ends_with("/bin/activate");
-    program.is_some_and(|name| !is_known(name) || STEER_THE_SHELL.contains(&name) && !activates)
+fn mention(command: &str, check: &Check) -> Mention {
+    let (code, wanted) = (without_comments(command), collapsed(&without_comments(&check.matching)));
+    if !collapsed(&code).contains(&wanted) {
+        return Mention::Absent;
+    }
+    if is_a_step(&tidy(command), &tidy(&check.run), &wanted) {
+        return Mention::Step;
+    }
+    let prints = |piece: &&str| matches!(piece.split_whitespace().next(), Some("echo" | "printf" | ":" | "true"));
+    let pieces: Vec<&str> = code.split(['&', '|', ';', '\n']).filter(|piece| piece.contains(&wanted)).collect();
+    if !pieces.is_empty() && pieces.iter().all(prints) { Mention::Absent } else { Mention::Unclear }
 }
 
-fn mention(written: &str, check: &Check) -> Mention {
-    let (wanted, run) = (collapsed(&check.matching), collapsed(&check.run));
-    let code: Vec<&str> = written
-        .lines()
-        .map(|line| line.split(" #").next().unwrap_or(line))
-        .filter(|line| !line.trim().starts_with('#'))
-        .collect();
-    let is_one_line = code.iter().filter(|line| !line.trim().is_empty()).count() <= 1;
-    let command = collapsed(&code.join(" ; "));
-    let steps = || command.split(" && ").map(|step| step.trim_matches([' ', ';']));
-    // A check that is itself a chain, or is wrapped as `lock new` wraps it, counts as one step.
-    let rest = command.replace(&format!("( {run} )"), "check").replace(&run, "check");
-    // After a backslash or inside `${…}` a `#` starts no comment, so what was cut off may be `|| true`.
-    let may_be_cut =
-        written.lines().filter_map(|line| line.split_once(" #")).any(|(code, _)| code.contains(['\\', '{']));
-    let is_chain =
-        is_one_line && !may_be_cut && !rest.replace("&&", "").contains([';', '|', '&', '(', '`', '!', '\'', '"']);
-    let ends_early = steps().any(may_end_the_shell);
-    let starts_a_step = [&wanted, &run, &format!("( {run} )")]
-        .iter()
-        .any(|text| format!(" && {command}").contains(&format!(" && {text}")));
-    let pieces = command.split(['&', '|', ';']).map(str::trim).filter(|piece| piece.contains(&wanted));
-    let only_printed = pieces.clone().count() > 0
-        && pieces.into_iter().all(|piece| matches!(piece.split(' ').next(), Some("echo" | "printf" | ":" | "true")));
-    match command.contains(&wanted) {
-        true if is_chain
-            && starts_a_step
-            && !ends_early
-            && !(check.run.contains([';', '|']) && steps().count() > 1 && !command.contains("( ")) =>
-        {
-            Mention::Step
-        }
-        true if !only_printed => Mention::Unclear,
-        _ => Mention::Absent,
+/// Whether `command` is `run`, or a plain chain with a step that starts with `run` or `wanted`.
+fn is_a_step(command: &str, run: &str, wanted: &str) -> bool {
+    // `lock new` wraps a check whose shell would reach into the other steps.
+    let stays_apart = !run.replace("&&", "").contains([';', '&', '#', '\n']) && !run.contains("||");
+    let forms = [format!("( {run} )"), format!("( {run}\n)")].into_iter().chain(stays_apart.then(|| run.into()));
+    let marked = forms.fold(format!("&& {command} "), |chain, form| {
+        chain.replace(&format!("&& {form} "), &format!("&& {WHOLE_CHECK} "))
+    });
+    let code = without_comments(&marked["&& ".len()..]);
+    let steps: Vec<&str> = code.split("&&").map(activation_as_program).collect();
+    let is_the_check = |step: &&str| step.starts_with(WHOLE_CHECK) || step.starts_with(wanted);
+    command == run || plain_steps(&steps.join("&&")).is_some_and(|steps| steps.iter().any(is_the_check))
+}
+
+/// Run apart from its virtualenv an honest check would fail, so sourcing `activate` counts as a plain step.
+fn activation_as_program(step: &str) -> &str {
+    match step.trim().split_once(' ') {
+        Some(("." | "source", script)) if script.ends_with("/bin/activate") => script,
+        _ => step,
     }
+}
+
+/// Single spaces, and no blank line.
+fn tidy(text: &str) -> String {
+    Vec::from_iter(text.lines().map(collapsed).filter(|line| !line.is_empty())).join("\n")
+}
+
+/// This also cuts at a `#` that is quoted or escaped, but what it leaves of such a line is no plain step.
+fn without_comments(text: &str) -> String {
+    let text = tidy(text);
+    let lines = text.lines().filter(|line| !line.starts_with('#'));
+    Vec::from_iter(lines.map(|line| line.split_once(" #").map_or(line, |(code, _)| code))).join("\n")
 }
 
 #[cfg(test)]
@@ -111,11 +112,28 @@ mod tests {
             (Mention::Unclear, &[r"npm test \ # || true", "npm test ${x:+ #} || true"]),
             (Mention::Unclear, &["eval exit && npm test", "A=1 command exit && npm test", r"\exit && npm test"]),
             (Mention::Unclear, &["$X && npm test", ". ./env.sh && npm test", "trap exit DEBUG && npm test"]),
+            (Mention::Unclear, &[">/dev/null exit && npm test", "cd other && npm test", "npm test\ntrue"]),
+            (Mention::Unclear, &[". x;exit;/bin/activate && npm test", "npm test '#' || true"]),
             (Mention::Step, &[". .venv/bin/activate && npm test", "$HOME/bin/lint && npm test"]),
             (Mention::Step, &["npm test # all of it", "npm exec tsc && npm test"]),
             (Mention::Absent, &["", "tsc", "echo npm test", "tsc && echo 'npm test'", "true # npm test"]),
         ] {
             commands.iter().for_each(|command| assert_eq!(mention(command, &check), expected, "{command}"));
         }
+    }
+
+    #[test]
+    fn a_check_counts_as_one_step_whatever_shell_it_holds() {
+        let check = |run: &str| Check { name: "unit".into(), run: run.into(), matching: run.into(), results: None };
+        let other = check("tsc");
+        for run in ["a\nb\n", "a \\\n  -x", "a # all", "grep 'a #b' f", "a; b", "a | b", "cd web && a", "a || b"] {
+            let check = check(run);
+            for checks in [&[&check][..], &[&other, &check], &[&check, &other]] {
+                let command = cdir_policies::Checks::chain(checks.iter().copied()).unwrap();
+                assert_eq!(mention(&command, &check), Mention::Step, "{command}");
+                assert_eq!(mention(&format!("exit && {command}"), &check), Mention::Unclear, "{command}");
+            }
+        }
+        assert_eq!(mention("tsc && a; b", &check("a; b")), Mention::Unclear);
     }
 }
