@@ -53,6 +53,17 @@ fn the_rules_come_from_the_tip_and_the_baseline_from_the_merge_base() {
 }
 
 #[test]
+fn an_error_in_the_rules_names_the_base_that_holds_them() {
+    for file in [POLICY, CHECKS] {
+        let scene = Scene::new();
+        base(&scene);
+        scene.commit(&[(file, "schemaVersion: 1\nunknown: []\n")]);
+        branch(&scene, "echo more >> src/a.txt");
+        ci(&scene, &[]).refused(&format!("main:{file}")).never_says("as approved");
+    }
+}
+
+#[test]
 fn a_dirty_checkout_neither_saves_nor_sinks_head() {
     let scene = Scene::new();
     base(&scene);

@@ -40,16 +40,20 @@ pub fn begin(store: &Store, project: &Project, ask: CiAsk) -> Result<Present> {
     let config = Config { git: &git, root: &root, listings: &listings, base_ref: &ask.base_ref };
     let (lock, lock_source) = config.lock(ask.lock)?;
     let contract = Contract { lock, policy: config.at_tip(Policy::FILE)?, checks: config.at_tip(Checks::FILE)? };
+    // Parsed here only so that an error names the commit, which a `Case` does not know.
+    contract.parse_policy(&format!("{}:{}", ask.base_ref, Policy::FILE))?;
     let (excused, mut notes) = config.excused(ask.lock);
 
-    let (merge, conflicts) = match () {
-        () if base == head => (Merge::AlreadyMerged, Vec::new()),
-        () if base == tip => (Merge::FastForward, Vec::new()),
-        () => match merge::conflicts(&git, &listings) {
+    let (merge, conflicts) = if base == head {
+        (Merge::AlreadyMerged, Vec::new())
+    } else if base == tip {
+        (Merge::FastForward, Vec::new())
+    } else {
+        match merge::conflicts(&git, &listings) {
             None => (Merge::Unknown, Vec::new()),
             Some(paths) if paths.is_empty() => (Merge::Clean, Vec::new()),
             Some(paths) => (Merge::Conflicts, paths.iter().map(|path| path.relative_to(&root).to_string()).collect()),
-        },
+        }
     };
     let branch = Branch {
         base_ref: ask.base_ref.clone(),
