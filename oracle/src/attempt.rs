@@ -1,7 +1,7 @@
 //! One run of the work: what stood before it, how it ended, and what it left behind.
 
 use anyhow::Result;
-use cdir_policies::{LockFile, Project, RepoPath};
+use cdir_policies::{LockFile, LockId, Project, RepoPath};
 use cdir_protocol::{Aftermath, PathRules, PutBack, Report, Sandbox};
 use serde::{Deserialize, Serialize};
 
@@ -86,7 +86,13 @@ impl Attempt {
         self.newest_baseline.is_some_and(|newest| newest < baseline.id)
     }
 
-    /// Git's control files are checked even when the tree cannot be read.
+    /// Whether the file of lock `id` changed while the work ran.
+    pub fn wrote_lock(&self, id: LockId) -> bool {
+        let mut written = self.left.iter().flat_map(|left| &left.locks_written);
+        written.any(|(path, _)| LockFile::id_of(path.file_name()) == Some(id))
+    }
+
+    /// Records what the run left. Git's control files are checked even when the tree cannot be read.
     pub fn settle(&mut self, store: &Store, project: &Project, tree: Option<&Tree>) -> Result<()> {
         let before = Snapshot::load(store, self.marks_before)?;
         let after = tree.map_or_else(|| before.clone(), |tree| marks(project, tree));

@@ -46,6 +46,8 @@ impl Record for Baseline {
 
 /// The tree and the index at one moment.
 pub struct Present {
+    /// The files of the baseline by whose rules the tree was read.
+    pub before: Snapshot,
     pub tree: Tree,
     /// An error if the work wrecked git's folder. The tree can be judged all the same.
     pub git: Result<(Git, Snapshot)>,
@@ -83,7 +85,7 @@ impl Baseline {
             notes: Vec::new(),
             seed: RandomState::new().hash_one(case.id),
         };
-        Ok((baseline, Present { tree, git: Ok((git, index)) }))
+        Ok((baseline, Present { before: tree.files.clone(), tree, git: Ok((git, index)) }))
     }
 
     pub fn copy_extras(&mut self, store: &Store, project: &Project, tree: &Tree) -> Result<()> {
@@ -118,7 +120,7 @@ impl Baseline {
             index: git.as_ref().map_or(&no_index, |(_, index)| index),
             watch: &globs(&self.watch)?,
         };
-        Ok(Present { tree: survey.take(store)?, git })
+        Ok(Present { tree: survey.take(store)?, before: files, git })
     }
 }
 

@@ -55,6 +55,7 @@ impl Approval {
             elsewhere: false,
         }
     }
+
     pub fn status(&self) -> Status {
         match self.verdict {
             _ if self.abandoned.is_some() => Status::Abandoned,
@@ -129,11 +130,8 @@ impl Case {
                 return Err(edited(id, &difference));
             }
             // Comments and layout are free to the owner. From the work they are a violation, which this must not hide.
-            let attempts = store.history::<Attempt>(id)?;
-            let mut written =
-                attempts.iter().filter_map(|attempt| attempt.left.as_ref()).flat_map(|left| &left.locks_written);
             let active = with_status(&text, Status::Active);
-            if written.any(|(path, _)| LockFile::id_of(path.file_name()) == Some(id)) {
+            if store.history::<Attempt>(id)?.iter().any(|attempt| attempt.wrote_lock(id)) {
                 let approved = with_waivers(&case.approval.contract.lock, &name, waiver, names)?;
                 let approved = with_status(&approved, Status::Active);
                 if approved != active {

@@ -16,7 +16,7 @@ use serde_json::json;
 use crate::baseline::{Baseline, Present};
 use crate::case::{Approval, Case};
 use crate::git::{Git, Refs};
-use crate::snapshot::Snapshot;
+use crate::snapshot::{Snapshot, Tree};
 use crate::store::Store;
 use crate::{ladder, mirror, some_of};
 use config::Config;
@@ -94,24 +94,27 @@ pub fn begin(store: &Store, project: &Project, ask: CiAsk) -> Result<Present> {
         seed: RandomState::new().hash_one(id),
     };
     if ladder::runs_probes(store, project, &case, &sides.before)? {
-        let extras = mirror::Extras::read(store, project, &sides.tree)?;
-        let used = sides.tree.ignored.iter().map(|found| &found.path).filter(|path| {
-            [&extras.dependencies, &extras.rest]
-                .iter()
-                .any(|files| files.contains_key(*path) || files.below(path).next().is_some())
-        });
-        let used = some_of(used.map(|path| path.relative_to(&root)));
-        baseline.notes.extend((!used.is_empty()).then(|| {
-            format!(
-                "installed dependencies and other ignored files came from the branch's checkout, for the baseline's \
-                 checks too, so cdir cannot vouch for them: {used}"
-            )
-        }));
-        baseline.extras = Some(extras.save(store)?);
+        copy_extras(store, project, &sides.tree, &mut baseline)?;
     }
     store.log(id, "baseline", json!({ "files": baseline.files, "head": baseline.refs.head }))?;
     store.add(id, baseline)?;
-    Ok(Present { tree: sides.tree, git: Ok((git, listings.head)) })
+    Ok(Present { before: sides.before, tree: sides.tree, git: Ok((git, listings.head)) })
+}
+
+/// A commit holds no ignored files, so those of the branch's checkout serve both sides.
+fn copy_extras(store: &Store, project: &Project, tree: &Tree, baseline: &mut Baseline) -> Result<()> {
+    let extras = mirror::Extras::read(store, project, tree)?;
+    let used = tree.ignored.iter().map(|found| &found.path);
+    let used = used.filter(|path| extras.dependencies.holds(path) || extras.rest.holds(path));
+    let used = some_of(used.map(|path| path.relative_to(&project.prefix())));
+    if !used.is_empty() {
+        baseline.notes.push(format!(
+            "installed dependencies and other ignored files came from the branch's checkout, for the baseline's \
+             checks too, so cdir cannot vouch for them: {used}"
+        ));
+    }
+    baseline.extras = Some(extras.save(store)?);
+    Ok(())
 }
 
 /// The base's tip, the merge base and HEAD.

@@ -8,8 +8,7 @@ use serde::{Deserialize, Serialize};
 use crate::attempt::digest;
 use crate::hash::Hash;
 use crate::ladder::Setting;
-use crate::scope::Scope;
-use crate::snapshot::Snapshot;
+use crate::scope::{Inquiry, Scope};
 use crate::store::Store;
 
 const MOST_PROBLEMS: usize = 10;
@@ -38,10 +37,11 @@ impl Judged {
     }
 
     /// Names the judge's inputs. Git's data counts by what scope makes of it, so committing judged work changes nothing.
-    pub fn grounds(project: &Project, watched: &Snapshot, scope: &Scope, setting: &Setting) -> Result<Hash> {
+    pub fn grounds(inquiry: &Inquiry, scope: &Scope, setting: &Setting) -> Result<Hash> {
+        let watched = digest(inquiry.project, &inquiry.present.tree.watched);
         let in_git: Vec<_> = scope.in_git.iter().map(|version| (&version.path, version.entry.hash)).collect();
         let of_scope = (&scope.paths, &scope.violations, &scope.blind_spots, in_git);
-        Ok(Hash::of(serde_json::to_vec(&(setting.work.digest, digest(project, watched), &setting.unmerged, of_scope))?))
+        Ok(Hash::of(serde_json::to_vec(&(setting.work.digest, watched, &setting.unmerged, of_scope))?))
     }
 
     pub fn ending_in(self, report: &Report) -> Self {

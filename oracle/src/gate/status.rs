@@ -8,7 +8,7 @@ use super::{Judged, governing};
 use crate::attempt::is_lock_file;
 use crate::baseline::Baseline;
 use crate::case::{Approval, Case};
-use crate::ladder::{self, Setting, Side};
+use crate::ladder::Setting;
 use crate::scope::Inquiry;
 use crate::snapshot::Snapshot;
 use crate::store::{Row, Store};
@@ -76,13 +76,9 @@ fn what_changed(
         return Ok(Some(some_of(files.iter().map(|path| path.relative_to(&project.prefix())))));
     }
 
-    let (before, attempts) = (Side::of_baseline(store, project, baseline)?, life::attempts(store, case.id)?.1);
-    let inquiry =
-        Inquiry { store, project, case, baseline, before: &before.files, present: &present, attempts: &attempts };
-    let (scope, watched) = (inquiry.scope()?, present.tree.watched.clone());
-    let runs_probes = ladder::runs_probes(store, project, case, &before.files)?;
-    let command = runs_probes.then(|| case.lock.verify_command.as_deref().unwrap_or_default());
-    let setting = Setting::new(store, project, before, baseline, present, command)?;
-    let is_same = Judged::grounds(project, &watched, &scope, &setting)? == judged.grounds;
+    let attempts = &life::attempts(store, case.id)?.1;
+    let inquiry = Inquiry { store, project, case, baseline, present: &present, attempts };
+    let scope = inquiry.scope()?;
+    let is_same = Judged::grounds(&inquiry, &scope, &Setting::new(&inquiry, &scope)?)? == judged.grounds;
     Ok((!is_same).then(|| "git's index, commits or settings, an ignored file, or an installed package".into()))
 }

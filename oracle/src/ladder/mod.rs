@@ -15,7 +15,7 @@ use std::collections::HashSet;
 use std::time::Duration;
 
 use anyhow::Result;
-use cdir_policies::{Keep, KeepKind, Project, RepoPath};
+use cdir_policies::{Keep, KeepKind, Project};
 use cdir_protocol::{Claim, Finding, Item, ItemVerdict, Source};
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
@@ -77,8 +77,6 @@ pub struct Ladder<'a> {
     pub project: &'a Project,
     pub case: &'a Case,
     pub setting: &'a Setting,
-    /// Every path that scope counts as changed.
-    pub changed: &'a [RepoPath],
     pub prober: &'a mut Prober,
     /// Overrides the lock's timeout.
     pub timeout_ms: Option<u64>,

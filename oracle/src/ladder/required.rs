@@ -23,7 +23,7 @@ impl Ladder<'_> {
         let (case, root) = (self.case, self.project.prefix());
         let Some(rules) = case.checks.as_ref().filter(|_| !crate::ci::chose_checks(case)) else { return Ok(()) };
         let changed: Vec<RepoPath> =
-            self.changed.iter().filter_map(|path| path.below(&root).map(RepoPath::new)).collect();
+            self.setting.changed.iter().filter_map(|path| path.below(&root).map(RepoPath::new)).collect();
         for check @ Check { name, matching, run, .. } in &rules.checks {
             let areas =
                 GlobSet::new(rules.areas.iter().filter(|area| area.need.contains(name)).flat_map(|area| &area.paths))?;

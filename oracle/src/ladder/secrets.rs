@@ -75,7 +75,7 @@ impl Ladder<'_> {
         added.retain(|(_, secret)| !take(&mut removed, secret));
         if !self.setting.in_git.is_empty() {
             let mut known = HashSet::<Hash>::from_iter(added.iter().map(|(_, secret)| secret.value));
-            for path in self.changed {
+            for path in &self.setting.changed {
                 known.extend(secrets(before.get(path))?.iter().map(|secret| secret.value));
             }
             for version in &self.setting.in_git {

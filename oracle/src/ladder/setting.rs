@@ -6,10 +6,13 @@ use anyhow::Result;
 use cdir_policies::{IGNORED, Project, RepoPath};
 use cdir_protocol::Finding;
 
+use super::runs_probes;
 use crate::attempt::digest;
 use crate::baseline::{Baseline, Present};
 use crate::hash::Hash;
 use crate::mirror::{self, Extras, Layers};
+use crate::scope::in_git::GitVersion;
+use crate::scope::{Inquiry, Scope};
 use crate::snapshot::Snapshot;
 use crate::some_of;
 use crate::store::Store;
@@ -30,10 +33,11 @@ impl Side {
         Self { digest: Hash::of(parts.map(|hash| hash.0).concat()), files_digest: parts[0], files, extras, git_data }
     }
 
-    pub fn of_baseline(store: &Store, project: &Project, baseline: &Baseline) -> Result<Self> {
+    /// `present` was read by this baseline's rules, and so holds its files.
+    pub fn of_baseline(store: &Store, project: &Project, baseline: &Baseline, present: &Present) -> Result<Self> {
         let extras = baseline.extras.as_ref().map(|stored| Extras::load(store, stored)).transpose()?;
-        let (files, git_data) = (Snapshot::load(store, baseline.files)?, Snapshot::load(store, baseline.git_data)?);
-        Ok(Self::new(project, files, extras.unwrap_or_default(), git_data))
+        let git_data = Snapshot::load(store, baseline.git_data)?;
+        Ok(Self::new(project, present.before.clone(), extras.unwrap_or_default(), git_data))
     }
 
     pub fn layers(&self) -> Layers<'_> {
@@ -45,12 +49,14 @@ pub struct Setting {
     /// `None` for a lock that was never run.
     pub baseline: Option<Side>,
     pub work: Side,
+    /// Every path that scope counts as changed.
+    pub changed: Vec<RepoPath>,
     /// Test runners that the work installed or upgraded.
     pub new_runners: BTreeSet<String>,
     pub findings: Vec<Finding>,
     /// Paths with a conflict in git's index.
     pub unmerged: Vec<RepoPath>,
-    pub in_git: Vec<crate::scope::in_git::GitVersion>,
+    pub in_git: Vec<GitVersion>,
     /// The baseline's frozen rules.
     pub ignore_rules: Option<Hash>,
     /// The lock's secret.
@@ -60,38 +66,27 @@ pub struct Setting {
 }
 
 impl Setting {
-    /// `command` is the test command, perhaps empty. With `None` no probe will run, so nothing ignored is read.
-    pub fn new(
-        store: &Store,
-        project: &Project,
-        before: Side,
-        &Baseline { seed, ignore_rules, .. }: &Baseline,
-        now: Present,
-        command: Option<&str>,
-    ) -> Result<Self> {
-        let Some(command) = command else {
-            let work = Side::new(project, now.tree.files, Extras::default(), Snapshot::default());
-            return Ok(Self { baseline: Some(before), seed, ..Self::without_baseline(work) });
+    /// Nothing ignored is read unless a probe will run.
+    pub fn new(inquiry: &Inquiry, scope: &Scope) -> Result<Self> {
+        let &Inquiry { store, project, case, baseline, present, .. } = inquiry;
+        let (before, tree) = (Side::of_baseline(store, project, baseline, present)?, &present.tree);
+        let setting = |before, work| Self {
+            baseline: Some(before),
+            changed: scope.paths.clone(),
+            in_git: scope.in_git.clone(),
+            seed: baseline.seed,
+            ..Self::without_baseline(work)
         };
-        let tree = &now.tree;
-        let present = Extras::read(store, project, tree)?;
+        if !runs_probes(store, project, case, &before.files)? {
+            return Ok(setting(before, Side::new(project, tree.files.clone(), Extras::default(), Snapshot::default())));
+        }
 
-        let (mut manifests, mut commands) = (String::new(), command.to_owned());
-        for path in
-            before.files.differences(&tree.files).into_iter().filter(|path| IGNORED.manifests.matches(path.as_bytes()))
-        {
-            for entry in [before.files.get(path), tree.files.get(path)].into_iter().flatten().filter(|e| e.is_file()) {
-                manifests += &(store.text(entry.hash)? + "\n");
-            }
-        }
-        if let Some(entry) = before.files.get(&project.prefix().join("package.json")) {
-            let package: serde_json::Value = serde_json::from_slice(&store.bytes(entry.hash)?).unwrap_or_default();
-            commands += &format!(" {}", package["scripts"]);
-        }
-        let adoption = mirror::adopt(store, &before.extras.dependencies, &present.dependencies, &manifests, &commands)?;
+        let on_disk = Extras::read(store, project, tree)?;
+        let (manifests, commands) = (changed_manifests(store, present)?, test_commands(inquiry)?);
+        let adoption = mirror::adopt(store, &before.extras.dependencies, &on_disk.dependencies, &manifests, &commands)?;
         let extras = Extras { dependencies: adoption.dependencies, ..before.extras.clone() };
 
-        let mut edits = extras.edits(store, &present)?;
+        let mut edits = extras.edits(store, &on_disk)?;
         edits.retain(|path| !tree.files.contains_key(path));
         let remarks = [
             ("the checks used these packages as the work installed them", some_of(&adoption.packages)),
@@ -104,18 +99,12 @@ impl Setting {
         // Wrecked git data is a violation of scope; the checks can still run.
         let git_data =
             mirror::git_data(store, project, Some(&before.git_data)).unwrap_or_else(|_| before.git_data.clone());
-        let work = Side::new(project, tree.files.clone(), extras, git_data);
-        let unmerged = now.git.as_ref().map_or(Ok(Vec::new()), |(git, _)| git.unmerged())?;
         Ok(Self {
-            baseline: Some(before),
-            work,
             new_runners: adoption.runners,
             findings,
-            unmerged,
-            in_git: Vec::new(),
-            seed,
-            flips: true,
-            ignore_rules: Some(ignore_rules),
+            unmerged: present.git.as_ref().map_or(Ok(Vec::new()), |(git, _)| git.unmerged())?,
+            ignore_rules: Some(baseline.ignore_rules),
+            ..setting(before, Side::new(project, tree.files.clone(), extras, git_data))
         })
     }
 
@@ -124,6 +113,7 @@ impl Setting {
         Self {
             baseline: None,
             work: present,
+            changed: Vec::new(),
             new_runners: BTreeSet::new(),
             findings: Vec::new(),
             unmerged: Vec::new(),
@@ -133,4 +123,21 @@ impl Setting {
             ignore_rules: None,
         }
     }
+}
+
+/// The text, before and after, of each manifest and lockfile that the work changed.
+fn changed_manifests(store: &Store, Present { before, tree, .. }: &Present) -> Result<String> {
+    let paths = before.differences(&tree.files).into_iter().filter(|path| IGNORED.manifests.matches(path.as_bytes()));
+    let versions = paths.flat_map(|path| [before.get(path), tree.files.get(path)]).flatten();
+    versions.filter(|entry| entry.is_file()).map(|entry| Ok(store.text(entry.hash)? + "\n")).collect()
+}
+
+/// The verify command, and the baseline's npm scripts, which it may call.
+fn test_commands(&Inquiry { store, project, case, present, .. }: &Inquiry) -> Result<String> {
+    let mut commands = case.lock.verify_command.clone().unwrap_or_default();
+    if let Some(entry) = present.before.get(&project.prefix().join("package.json")) {
+        let package: serde_json::Value = serde_json::from_slice(&store.bytes(entry.hash)?).unwrap_or_default();
+        commands += &format!(" {}", package["scripts"]);
+    }
+    Ok(commands)
 }

@@ -86,8 +86,7 @@ impl Listing {
             }
             listing.add_gitlinks(&[(folder, head.hash)]);
         }
-        let is_empty_folder = |path: &RepoPath| !files.contains_key(path) && files.below(path).next().is_none();
-        listing.add_gitlinks(&Vec::from_iter(indexed.iter().filter(|(path, _)| is_empty_folder(path)).cloned()));
+        listing.add_gitlinks(&Vec::from_iter(indexed.iter().filter(|(path, _)| !files.holds(path)).cloned()));
         Ok(listing)
     }
 

@@ -45,12 +45,12 @@ pub struct OwnPlace {
 }
 
 impl Testimony {
+    /// `files` is the stored snapshot that was judged.
     pub fn new(
-        store: &Store,
         project: &Project,
         case: &Case,
         baseline: Option<&Baseline>,
-        files: &Snapshot,
+        files: Hash,
         report: &Report,
     ) -> Result<Self> {
         anyhow::ensure!(report.verdict != Verdict::Passing, "a check of the work so far gets no receipt");
@@ -102,7 +102,7 @@ impl Testimony {
         // Wrecked git data is among the violations.
         let index = Git::of(project).and_then(|git| git.index());
         Ok(Self {
-            files: files.save(store)?,
+            files,
             baseline_files: baseline.map(|baseline| baseline.files),
             gitlinks: gitlinks(&index.unwrap_or_default()),
             hosts,

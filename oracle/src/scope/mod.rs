@@ -50,13 +50,12 @@ impl Touch {
     }
 }
 
+/// All that a lock's scope is judged from.
 pub struct Inquiry<'a> {
     pub store: &'a Store,
     pub project: &'a Project,
     pub case: &'a Case,
     pub baseline: &'a Baseline,
-    /// The baseline's files.
-    pub before: &'a Snapshot,
     pub present: &'a Present,
     pub attempts: &'a [Row<Attempt>],
 }
@@ -97,19 +96,20 @@ impl Inquiry<'_> {
     }
 
     fn touches(&self, scope: &mut Scope) -> Result<BTreeMap<RepoPath, Touch>> {
-        let (tree, watched) = (&self.present.tree, Snapshot::load(self.store, self.baseline.watched)?);
+        let Present { before, tree, .. } = self.present;
+        let watched = Snapshot::load(self.store, self.baseline.watched)?;
         let touch = |path: &RepoPath| Touch {
-            before: self.before.get(path).or(watched.get(path)).copied(),
+            before: before.get(path).or(watched.get(path)).copied(),
             after: tree.files.get(path).or(tree.watched.get(path)).copied(),
             ignored: watched.contains_key(path) || tree.watched.contains_key(path),
             in_git: Vec::new(),
         };
-        let paths = [self.before.differences(&tree.files), watched.differences(&tree.watched)].concat();
+        let paths = [before.differences(&tree.files), watched.differences(&tree.watched)].concat();
         let mut touches: BTreeMap<_, _> = paths.into_iter().map(|path| (path.clone(), touch(path))).collect();
         touches.retain(|_, touch| touch.in_tree());
 
         let index = Snapshot::load(self.store, self.baseline.index)?;
-        let past = Past { refs: &self.baseline.refs, index: &index, files: self.before };
+        let past = Past { refs: &self.baseline.refs, index: &index, files: before };
         let git = self.present.git.as_ref().map_err(|error| anyhow::anyhow!("{error:#}"));
         match git.and_then(|(git, index)| git.changes(self.store, &past, index)) {
             Ok(changes) => {

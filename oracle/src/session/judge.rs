@@ -1,8 +1,8 @@
 //! The request for a verdict on the tree as it is now.
 
 use anyhow::Result;
-use cdir_policies::{LockFile, LockId, RepoPath};
-use cdir_protocol::{ChecksFrom, Report, Rerun};
+use cdir_policies::LockId;
+use cdir_protocol::{ChecksFrom, Finding, Report, Rerun};
 use serde::{Deserialize, Serialize};
 use serde_json::json;
 
@@ -14,11 +14,8 @@ use crate::gate::Judged;
 use crate::hash::Hash;
 use crate::ladder::{self, Checks, Ladder, Setting, Side};
 use crate::life;
-use crate::probe::Prober;
 use crate::receipt::Testimony;
 use crate::scope::{Inquiry, Scope};
-
-use crate::snapshot::Snapshot;
 use crate::verdict::{self, Facts};
 
 /// A lock's last checks, and what they rest on.
@@ -58,48 +55,25 @@ impl Session {
         }
         let mut case = Case::load(store, project, id)?;
         // An edit by the work is a violation to report. One by the owner wants approval first.
-        let mut written =
-            attempts.iter().filter_map(|attempt| attempt.left.as_ref()).flat_map(|left| &left.locks_written);
         let edited = case.ensure_unedited(project).err().filter(|_| case.approval.ci.is_none());
-        let by_the_work = left.is_some() || written.any(|(path, _)| LockFile::id_of(path.file_name()) == Some(id));
+        let by_the_work = left.is_some() || attempts.iter().any(|attempt| attempt.wrote_lock(id));
 
         progress("reading the work tree");
-
         let mut baseline = store.latest::<Baseline>(id)?;
-        let mut judged = None;
-        let (scope, setting) = match &mut baseline {
+        let (scope, setting, judged) = match &mut baseline {
             Some(baseline) => {
                 let present = left.map_or_else(|| baseline.survey(store, project), Ok)?;
-                let runs_probes = ladder::runs_probes(store, project, &case, &Snapshot::load(store, baseline.files)?)?;
-                if runs_probes {
+                if ladder::runs_probes(store, project, &case, &present.before)? {
                     self.ensure_extras(baseline, &present, false)?;
                 }
-                let before = Side::of_baseline(store, project, baseline)?;
-                let inquiry = Inquiry {
-                    store,
-                    project,
-                    case: &case,
-                    baseline,
-                    before: &before.files,
-                    present: &present,
-                    attempts: &attempts,
-                };
+                let inquiry = Inquiry { store, project, case: &case, baseline, present: &present, attempts: &attempts };
                 let scope = inquiry.scope()?;
-                let command = runs_probes.then(|| case.lock.verify_command.as_deref().unwrap_or_default());
-                let watched = present.tree.watched.clone();
-                let setting = Setting::new(store, project, before, baseline, present, command)?;
-                let grounds = Judged::grounds(project, &watched, &scope, &setting)?;
-                judged = Some(Judged::new(store, project, baseline.id, &setting, grounds)?);
-                let in_git = scope.in_git.clone();
-                (scope, Setting { in_git, ..setting })
+                let setting = Setting::new(&inquiry, &scope)?;
+                let grounds = Judged::grounds(&inquiry, &scope, &setting)?;
+                let judged = Judged::new(store, project, baseline.id, &setting, grounds)?;
+                (scope, setting, Some(judged))
             }
-            None => {
-                let (mut stand_in, present) = Baseline::take(store, project, &case, &self.users_ignores)?;
-                if ladder::runs_probes(store, project, &case, &present.tree.files)? {
-                    stand_in.copy_extras(store, project, &present.tree)?;
-                }
-                (Scope::default(), Setting::without_baseline(Side::of_baseline(store, project, &stand_in)?))
-            }
+            None => (Scope::default(), self.setting_without_baseline(&case)?, None),
         };
         if let Some(refusal) = edited.filter(|_| !by_the_work || scope.violations.is_empty()) {
             return Err(refusal);
@@ -109,11 +83,23 @@ impl Session {
         let settings = crate::probe_grants::of(store, project, &case, Default::default())?;
         let mut prober = self.take_prober()?;
         prober.grant(&self.project, settings, case.refresh());
-        let checks = self.checks(&case, &mut prober, (&setting, &scope.paths), (reuse, made), timeout_ms, progress);
+        let (store, project) = (&self.store, &self.project);
+        let checks = Checks::default();
+        let ladder = Ladder {
+            store,
+            project,
+            case: &case,
+            setting: &setting,
+            prober: &mut prober,
+            timeout_ms,
+            progress,
+            checks,
+        };
+        let checks = self.checks(ladder, reuse, made);
         let sandbox = sandbox_of(&prober);
         self.prober = Some(prober);
 
-        let (store, digest) = (&self.store, setting.work.files_digest);
+        let digest = setting.work.files_digest;
         let (baseline, (mut checks, checks_from)) = (baseline.as_deref(), checks?);
         let standing = case.approval.claims.take().filter(|old| old.files == digest && self.attempt.is_none());
         case.approval.claims = claims.map(|file| claims::Standing { files: digest, file }).or(standing);
@@ -129,8 +115,8 @@ impl Session {
             checks_from,
             sandbox,
         });
-        let testimony = Testimony::new(store, &self.project, &case, baseline, &setting.work.files, &report)?;
-        case.approval.testimony = Some(testimony);
+        let files = judged.as_ref().map_or_else(|| setting.work.files.save(store), |judged| Ok(judged.files))?;
+        case.approval.testimony = Some(Testimony::new(project, &case, baseline, files, &report)?);
         store.transaction(|| {
             if let Some(attempt) = attempts.last_mut().filter(|attempt| Some(attempt.id) == self.attempt) {
                 attempt.report = Some(report.clone());
@@ -145,22 +131,29 @@ impl Session {
         Ok(report)
     }
 
+    /// The tree as it stands, read as a baseline would be but not recorded as one.
+    fn setting_without_baseline(&self, case: &Case) -> Result<Setting> {
+        let (store, project) = (&self.store, &self.project);
+        let (mut stand_in, present) = Baseline::take(store, project, case, &self.users_ignores)?;
+        if ladder::runs_probes(store, project, case, &present.before)? {
+            stand_in.copy_extras(store, project, &present.tree)?;
+        }
+        Ok(Setting::without_baseline(Side::of_baseline(store, project, &stand_in, &present)?))
+    }
+
     /// With `reuse`, the lock's last checks stand if they ran under this approval on the same files.
-    fn checks(
-        &self,
-        case: &Case,
-        prober: &mut Prober,
-        (setting, changed): (&Setting, &[RepoPath]),
-        (reuse, attempts): (bool, usize),
-        timeout_ms: Option<u64>,
-        progress: &mut dyn FnMut(&str),
-    ) -> Result<(Checks, ChecksFrom)> {
+    fn checks(&self, ladder: Ladder, reuse: bool, attempts: usize) -> Result<(Checks, ChecksFrom)> {
+        let Ladder { case, setting, .. } = ladder;
+        // Only a setting in which probes run has ignore rules.
+        let notes = ladder.prober.notes().iter().filter(|_| setting.ignore_rules.is_some());
+        let findings: Vec<_> = notes.map(Finding::new).chain(setting.findings.clone()).collect();
+
         let sides = (setting.baseline.as_ref().map(|side| side.digest), setting.work.digest);
         let holdouts: Vec<_> = case.holdouts.iter().map(|holdout| (&holdout.path, holdout.entry.hash)).collect();
-        let unmerged = (&setting.unmerged, format!("{:?}", setting.in_git));
+        let in_git = (&setting.unmerged, format!("{:?}", setting.in_git));
+        let files = Hash::of(serde_json::to_vec(&(sides, holdouts, in_git, &setting.changed))?);
         let (baseline, approval) = (self.store.latest::<Baseline>(case.id)?.map(|row| row.id), case.approval.id);
-        let (name, files) =
-            (format!("checks of {}", case.id), Hash::of(serde_json::to_vec(&(sides, holdouts, unmerged, changed))?));
+        let name = format!("checks of {}", case.id);
         let last = self.store.cached(&name)?.and_then(|json| serde_json::from_slice::<Ran>(&json).ok());
         let reason = match &last {
             _ if !reuse => Some(Rerun::Reverify),
@@ -172,25 +165,15 @@ impl Session {
         let ran = match last {
             Some(last) if reason.is_none() => Ran { from: ChecksFrom { reused: true, reason, ..last.from }, ..last },
             _ => {
-                let (store, project, checks) = (&self.store, &self.project, Checks::default());
-                let checks =
-                    Ladder { store, project, case, setting, changed, prober, timeout_ms, progress, checks }.climb()?;
+                let checks = ladder.climb()?;
                 let (attempt, reason) = ((attempts > 0).then_some(attempts), reason.filter(|_| self.attempt.is_none()));
-                Ran {
-                    baseline,
-                    approval,
-                    files,
-                    from: ChecksFrom { at: crate::now(), attempt, reused: false, reason },
-                    checks,
-                }
+                let from = ChecksFrom { at: crate::now(), attempt, reused: false, reason };
+                Ran { baseline, approval, files, from, checks }
             }
         };
         self.store.cache(&name, &serde_json::to_vec(&ran)?)?;
         let Ran { mut checks, from, .. } = ran;
-        checks
-            .findings
-            .extend(prober.notes().iter().filter(|_| setting.ignore_rules.is_some()).map(cdir_protocol::Finding::new));
-        checks.findings.extend(setting.findings.clone());
+        checks.findings.extend(findings);
         Ok((checks, from))
     }
 }

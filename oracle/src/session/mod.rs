@@ -47,7 +47,7 @@ pub fn serve(socket: UnixStream) -> Result<()> {
         let request = match channel.receive() {
             Err(FrameError::Closed) => {
                 // Closing folds SQLite's log into the database. Otherwise every hook would read that log anew.
-                session.store.close();
+                drop(session.store);
                 std::process::exit(0);
             }
             request => request?,

@@ -13,10 +13,10 @@ use crate::baseline::{Baseline, Present};
 use crate::case::Case;
 use crate::integrity::Suite;
 use crate::ladder::{self, Side};
-use crate::snapshot::Snapshot;
 use crate::store::Row;
 use crate::undo::Checkpoint;
 
+/// The folders in which the tree has protected files of agents and editors, outermost first.
 fn tool_folders(Present { tree, .. }: &Present) -> Vec<RepoPath> {
     let paths = tree.files.keys().chain(tree.watched.keys());
     let mut folders: Vec<_> = paths.filter_map(|path| PROTECTED.home_of(path)).collect();
@@ -63,7 +63,7 @@ impl Session {
         };
         store.add(id, checkpoint)?;
         let known_notes = baseline.notes.len();
-        if ladder::runs_probes(store, project, &case, &Snapshot::load(store, baseline.files)?)? {
+        if ladder::runs_probes(store, project, &case, &present.before)? {
             progress("copying installed dependencies");
             self.ensure_extras(&mut baseline, &present, is_new)?;
         }
@@ -81,11 +81,10 @@ impl Session {
             Ok(store.add(id, attempt)?.id)
         })?);
 
-        let warm_up =
-            suite.map(|suite| anyhow::Ok((suite, Side::of_baseline(store, project, &baseline)?))).transpose()?;
+        let side = suite.as_ref().map(|_| Side::of_baseline(store, project, &baseline, &present)).transpose()?;
         self.warming = Some(thread::spawn(move || {
             // A failure leaves no cached result, so the judge runs into it again and reports it.
-            let _ = warm_up.map(|(suite, side)| suite.warm_up(&mut prober, &side));
+            let _ = suite.zip(side).map(|(suite, side)| suite.warm_up(&mut prober, &side));
             prober
         }));
         let warnings = baseline.notes[known_notes..].to_vec();

@@ -8,7 +8,7 @@ use super::{Session, sandbox_of};
 use crate::attempt::Attempt;
 use crate::baseline::Baseline;
 use crate::case::Case;
-use crate::ladder::{self, Checks, Ladder, Setting, Side};
+use crate::ladder::{Checks, Ladder, Setting};
 use crate::scope::Inquiry;
 use crate::verdict::{self, Facts};
 use crate::{life, probe_grants};
@@ -57,21 +57,18 @@ impl Session {
             attempt.exit_code = Some(0);
             attempt.settle(store, project, Some(&present.tree))?;
         }
-        let (before, attempts) = (Side::of_baseline(store, project, baseline)?, &attempts);
-        let scope =
-            Inquiry { store, project, case, baseline, before: &before.files, present: &present, attempts }.scope()?;
-        let runs_probes = ladder::runs_probes(store, project, case, &before.files)?;
-        let command = runs_probes.then(|| case.lock.verify_command.as_deref().unwrap_or_default());
-        let setting = Setting::new(store, project, before, baseline, present, command)?;
+        let attempts = &attempts;
+        let inquiry = Inquiry { store, project, case, baseline, present: &present, attempts };
+        let scope = inquiry.scope()?;
         // Even under another seed, a flip would show the work which few assertions the last one chooses among.
-        let setting = &Setting { in_git: scope.in_git.clone(), seed: 0, flips: false, ..setting };
+        let setting = &Setting { seed: 0, flips: false, ..Setting::new(&inquiry, &scope)? };
 
         progress("running the checks on the baseline");
         let prober = self.prober.as_mut().context("the oracle was started without a sandbox for its checks")?;
         prober.grant(project, probe_grants::of(store, project, case, Default::default())?, case.refresh());
-        let (changed, checks) = (&scope.paths, Checks::default());
+        let checks = Checks::default();
         let mut checks =
-            Ladder { store, project, case, setting, changed, prober, timeout_ms: None, progress, checks }.climb()?;
+            Ladder { store, project, case, setting, prober, timeout_ms: None, progress, checks }.climb()?;
         checks.findings.extend(setting.findings.clone());
 
         let report = verdict::report(Facts {

@@ -16,7 +16,6 @@ use crate::git::control;
 use crate::hash::Hash;
 use crate::ladder;
 use crate::scope::Inquiry;
-use crate::snapshot::Snapshot;
 use crate::store::Row;
 use crate::undo::{self, Checkpoint, Difference, Way, patch};
 
@@ -137,16 +136,8 @@ impl Session {
     fn broke_scope(&self, id: LockId, plan: &mut Plan) -> Result<BTreeSet<RepoPath>> {
         let (store, project, baseline) = (&self.store, &self.project, self.baseline_of(id)?);
         let (case, attempts) = (Case::load(store, project, id)?, crate::life::attempts(store, id)?.1);
-        let (before, present) = (Snapshot::load(store, baseline.files)?, baseline.survey(store, project)?);
-        let inquiry = Inquiry {
-            store,
-            project,
-            case: &case,
-            baseline: &baseline,
-            before: &before,
-            present: &present,
-            attempts: &attempts,
-        };
+        let present = &baseline.survey(store, project)?;
+        let inquiry = Inquiry { store, project, case: &case, baseline: &baseline, present, attempts: &attempts };
         let (scope, mut names) = (inquiry.scope()?, BTreeSet::new());
         let waived = attempts.last().is_some_and(|attempt| attempt.allow_expand);
         for change in scope.changed {

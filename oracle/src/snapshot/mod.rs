@@ -6,8 +6,7 @@ mod stamp;
 mod tree;
 mod walk;
 
-use std::cell::RefCell;
-use std::collections::{BTreeMap, VecDeque};
+use std::collections::BTreeMap;
 use std::ops::{Deref, DerefMut};
 use std::sync::Arc;
 
@@ -76,27 +75,6 @@ impl Entry {
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Snapshot(Arc<BTreeMap<RepoPath, Entry>>);
 
-/// The large snapshots that a store last read or wrote. One verdict asks for the baseline several times.
-#[derive(Default)]
-pub struct Recent(RefCell<VecDeque<(Hash, Snapshot)>>);
-
-impl Recent {
-    const MOST: usize = 3;
-    const FEWEST_ENTRIES: usize = 1000;
-
-    fn get(&self, hash: Hash) -> Option<Snapshot> {
-        self.0.borrow().iter().find(|(known, _)| *known == hash).map(|(_, snapshot)| snapshot.clone())
-    }
-
-    fn keep(&self, hash: Hash, snapshot: &Snapshot) {
-        if snapshot.len() >= Self::FEWEST_ENTRIES && self.get(hash).is_none() {
-            let mut recent = self.0.borrow_mut();
-            recent.push_front((hash, snapshot.clone()));
-            recent.truncate(Self::MOST);
-        }
-    }
-}
-
 impl Snapshot {
     /// The stored form: for each path in order, its mode (4 bytes), size (8), hash (32), the path and a NUL.
     fn manifest<'a>(entries: impl Iterator<Item = (&'a RepoPath, &'a Entry)>) -> Vec<u8> {
@@ -110,12 +88,11 @@ impl Snapshot {
     }
 
     pub fn save(&self, store: &Store) -> Result<Hash> {
-        store.put(&Self::manifest(self.iter())).inspect(|hash| store.recent.keep(*hash, self))
+        store.put(&Self::manifest(self.iter()))
     }
 
     pub fn load(store: &Store, hash: Hash) -> Result<Self> {
-        let read = || Self::parse(&store.bytes(hash)?).context("cdir's state is damaged: a snapshot is cut short");
-        store.recent.get(hash).map_or_else(read, Ok).inspect(|snapshot| store.recent.keep(hash, snapshot))
+        Self::parse(&store.bytes(hash)?).context("cdir's state is damaged: a snapshot is cut short")
     }
 
     pub fn parse(bytes: &[u8]) -> Option<Self> {
@@ -154,6 +131,11 @@ impl Snapshot {
     pub fn below<'a>(&'a self, folder: &RepoPath) -> impl Iterator<Item = (&'a RepoPath, &'a Entry)> + use<'a> {
         let start = if folder.is_top() { Vec::new() } else { [folder.as_bytes(), b"/"].concat() };
         self.range(RepoPath::new(start.clone())..).take_while(move |(path, _)| path.as_bytes().starts_with(&start))
+    }
+
+    /// Whether there is an entry at `path` or inside it.
+    pub fn holds(&self, path: &RepoPath) -> bool {
+        self.contains_key(path) || self.below(path).next().is_some()
     }
 
     /// Sets or removes `path`. Whatever stood in its way, as a file above it or files below it, goes.

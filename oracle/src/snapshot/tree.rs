@@ -90,14 +90,14 @@ impl Survey<'_> {
 
         let protected = PROTECTED.protection(path).is_some();
         Ok(if is_folder {
-            let holds = |paths: &Snapshot| paths.contains_key(path) || paths.below(path).next().is_some();
             let watched = self
                 .watch
                 .iter()
                 .filter_map(Glob::literal_start)
                 .map(RepoPath::from)
                 .any(|start| start.below(path).is_some() || path.below(&start).is_some());
-            let enter = protected || watched || holds(self.index) || self.tracked.iter().copied().any(holds);
+            let enter =
+                protected || watched || self.index.holds(path) || self.tracked.iter().any(|paths| paths.holds(path));
             if enter { Step::Enter(Seen::Ignored) } else { Step::Skip }
         } else if self.index.contains_key(path) {
             Step::Take(if self.is_built_or_installed(path) { Seen::Ignored } else { Seen::Counted })

@@ -16,8 +16,6 @@ use rusqlite::{Connection, OptionalExtension, Transaction, TransactionBehavior};
 pub use content::Intake;
 pub use records::{Record, Row};
 
-use crate::snapshot::Recent;
-
 /// Step N takes the schema from version N to N + 1. A released step never changes.
 const MIGRATIONS: &[&str] = &[include_str!("schema-1.sql")];
 
@@ -25,7 +23,6 @@ pub struct Store {
     db: Connection,
     folder: PathBuf,
     aside: bool,
-    pub recent: Recent,
 }
 
 impl Store {
@@ -37,17 +34,11 @@ impl Store {
             db.busy_timeout(Duration::from_secs(120))?;
             // The oracle may write nowhere else, so SQLite gets no temporary files.
             db.execute_batch("PRAGMA journal_mode = WAL; PRAGMA synchronous = NORMAL; PRAGMA temp_store = MEMORY")?;
-            let store = Self { db, folder: folder.into(), aside: false, recent: Recent::default() };
+            let store = Self { db, folder: folder.into(), aside: false };
             store.migrate()?;
             Ok(store)
         };
         store().with_context(|| format!("cannot open cdir's state in {}", folder.display()))
-    }
-
-    /// For a process that is about to end, and need not free its memory piece by piece.
-    pub fn close(self) {
-        drop(self.db);
-        std::mem::forget(self.recent);
     }
 
     fn migrate(&self) -> Result<()> {
