@@ -62,13 +62,8 @@ impl Baseline {
         let run_by_git = control::named_in_tree(store, project, &control::scan(store, project, [].into_iter())?)?;
         let watch = [reaching_ignored_files(project, case)?, run_by_git.clone()].concat();
         let (rules, patterns) = (IgnoreRules::live(project, users_ignores)?, globs(&watch)?);
-        let mut survey = Survey { project, rules: &rules, tracked: vec![&index], index: &index, watch: &patterns };
-        let mut tree = survey.take(store)?;
-        let nested = tracked_by_nested_repositories(project, &tree);
-        if nested.keys().any(|path| !tree.files.contains_key(path)) {
-            survey.tracked.push(&nested);
-            tree = survey.take(store)?;
-        }
+        let survey = Survey { project, rules: &rules, tracked: vec![&index], index: &index, watch: &patterns };
+        let tree = survey.take_with_nested_indexes(store)?;
 
         let baseline = Self {
             captured_at: crate::now(),
@@ -128,14 +123,4 @@ impl Baseline {
 pub fn reaching_ignored_files(project: &Project, case: &Case) -> Result<Vec<String>> {
     let literal = case.deny()?.into_iter().filter(|glob| glob.literal_start().is_some());
     Ok(literal.map(|glob| project.prefix().join(glob.as_str().trim()).to_string()).collect())
-}
-
-pub fn tracked_by_nested_repositories(project: &Project, tree: &Tree) -> Snapshot {
-    let mut tracked = Snapshot::default();
-    for folder in tree.repositories().map(|dot_git| dot_git.parent()) {
-        if let Ok(index) = Git::at(&project.tree.join(folder.as_path())).and_then(|git| git.index()) {
-            tracked.extend(index.iter().map(|(path, entry)| (folder.join(path.as_bytes()), *entry)));
-        }
-    }
-    tracked
 }

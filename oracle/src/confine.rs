@@ -43,28 +43,23 @@ pub fn confine(Open { project, tier, beside_run }: Open) -> Result<Confined> {
         .open(&busy)
         .with_context(|| format!("cannot write {}", busy.display()))?;
 
+    let users_ignores = users_ignores(&project);
+    let mut read = vec![project.tree.clone(), project.common_dir.clone(), busy];
     let Some(tier) = tier else {
         // Approvals and the index give no verdict, so they need not fail on a machine without a sandbox.
-        let mut read = vec![project.tree.clone(), project.common_dir.clone(), busy];
         read.extend(borrowed_objects(&project));
-        let users_ignores = users_ignores(&project);
         let _ = cdir_runner::confine_self(cdir_runner::TIERS[0], &read, &[state]);
         return Ok(Confined { project, users_ignores, prober: None });
     };
     let tier: Tier = tier.parse().map_err(|error| anyhow!("{error}"))?;
-    let users_ignores = users_ignores(&project);
     let (grants, gaps) = (Grants::for_probe(&project), cdir_runner::gaps(tier));
     let launcher = Launcher::start()?;
     // Checks of the work so far never touch the mirror in which the verdict's checks and the held-out tests run.
     let mirror_dir = if beside_run { project.so_far_mirror_dir() } else { project.mirror_dir() };
     let mirror = Mirror::new(&project, mirror_dir.clone(), tier)?;
 
-    let mut read = vec![project.tree.clone(), project.common_dir.clone(), busy];
-    read.extend(
-        borrowed_objects(&project)
-            .into_iter()
-            .filter(|folder| grants.read.iter().any(|granted| folder.starts_with(granted))),
-    );
+    let is_granted = |folder: &PathBuf| grants.read.iter().any(|granted| folder.starts_with(granted));
+    read.extend(borrowed_objects(&project).into_iter().filter(is_granted));
     read.extend(mirror.outside_site_packages().iter().cloned());
     cdir_runner::confine_self(tier, &read, &[state.clone(), mirror_dir])?;
 

@@ -87,7 +87,7 @@ fn from_words(graph: &Graph, project: &Project, words: &str) -> Result<Proposal>
     }
 
     let defining = files(&found.symbols);
-    let (mut callers, mut tests, mut further_tests) = (Vec::new(), BTreeSet::new(), BTreeSet::new());
+    let (mut callers, mut tests) = (Vec::new(), BTreeSet::new());
     for anchor in &found.symbols {
         for edge in graph.callers(anchor)?.into_iter().filter(|edge| edge.how != Resolution::NameOnly) {
             if edge.from.is_test() {
@@ -97,35 +97,20 @@ fn from_words(graph: &Graph, project: &Project, words: &str) -> Result<Proposal>
             }
         }
     }
-    let calling: BTreeSet<_> = &(&files(&callers) - &defining) - &off_limits;
-    for caller in callers.iter().filter(|_| tests.is_empty() && calling.len() <= MOST_FILES) {
-        further_tests.extend(
-            graph
-                .callers(caller)?
-                .into_iter()
-                .filter(|edge| edge.from.is_test())
-                .map(|edge| edge.from.file.path.clone()),
-        );
+    let mut calling: BTreeSet<_> = &(&files(&callers) - &defining) - &off_limits;
+    if tests.is_empty() && calling.len() <= MOST_FILES {
+        tests = tests_calling(graph, &callers)?;
     }
-    // The tests that are named after the code come first.
-    let mut tests = Vec::from_iter(if tests.is_empty() { further_tests } else { tests });
-    let is_namesake = |test: &RepoPath| defining.iter().any(|file| test.file_stem().contains(&file.file_stem()));
-    tests.sort_by_key(|test| !is_namesake(test));
-    tests.truncate(MOST_FILES);
-    if tests.is_empty() {
-        tests = defining.iter().filter_map(|file| home_for_tests(graph, project, file)).collect();
-    }
+    let tests = tests_for_budget(graph, project, &defining, tests);
 
     let how = if found.strength == Strength::Exact { "name" } else { "match" };
     proposal.notes.push(format!("the words {how} {}", some_of(found.symbols.iter().map(SymbolRef::id))));
     if calling.len() > MOST_FILES {
-        proposal
-            .notes
-            .push(format!("{} other files call this code; add those that may change to budget.files", calling.len()));
+        let note = format!("{} other files call this code; add those that may change to budget.files", calling.len());
+        proposal.notes.push(note);
+        calling.clear();
     }
-    let few_callers = calling.len() <= MOST_FILES;
-    let budget: BTreeSet<_> =
-        defining.iter().cloned().chain(calling.into_iter().filter(|_| few_callers)).chain(tests).collect();
+    let budget: BTreeSet<_> = defining.into_iter().chain(calling).chain(tests).collect();
     for shared in off_limits.intersection(&budget) {
         proposal
             .notes
@@ -134,6 +119,32 @@ fn from_words(graph: &Graph, project: &Project, words: &str) -> Result<Proposal>
     proposal.deny = off_limits.difference(&budget).map(ToString::to_string).collect();
     proposal.budget_files = budget.iter().map(ToString::to_string).collect();
     Ok(proposal)
+}
+
+fn tests_calling(graph: &Graph, symbols: &[SymbolRef]) -> Result<BTreeSet<RepoPath>> {
+    let mut tests = BTreeSet::new();
+    for symbol in symbols {
+        let calls = graph.callers(symbol)?.into_iter().filter(|edge| edge.from.is_test());
+        tests.extend(calls.map(|edge| edge.from.file.path.clone()));
+    }
+    Ok(tests)
+}
+
+/// A few of `tests`, first those that are named after the `code`. If there is none, the places for new ones.
+fn tests_for_budget(
+    graph: &Graph,
+    project: &Project,
+    code: &BTreeSet<RepoPath>,
+    tests: BTreeSet<RepoPath>,
+) -> Vec<RepoPath> {
+    if tests.is_empty() {
+        return code.iter().filter_map(|file| home_for_tests(graph, project, file)).collect();
+    }
+    let mut tests = Vec::from_iter(tests);
+    let is_namesake = |test: &RepoPath| code.iter().any(|file| test.file_stem().contains(&file.file_stem()));
+    tests.sort_by_key(|test| !is_namesake(test));
+    tests.truncate(MOST_FILES);
+    tests
 }
 
 /// Where a first test for `file` would go. Rust's can go in the file itself.

@@ -11,7 +11,7 @@ use crate::hash::Hash;
 use crate::snapshot::Entry;
 use crate::store::{Record, Store};
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, PartialEq)]
 pub struct Holdout {
     /// From the top of the tree.
     pub path: RepoPath,

@@ -29,8 +29,9 @@ pub struct Prober {
     pub tier: Tier,
     pub gaps: Vec<String>,
     defaults: Grants,
-    /// What the lock changes about the defaults, and the outcome.
+    /// What the lock changes about `defaults`.
     pub settings: Settings,
+    /// `defaults` with `settings` applied.
     grants: Grants,
     /// Commands that run before every probe.
     pub refresh: Vec<String>,

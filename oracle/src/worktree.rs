@@ -14,7 +14,7 @@ use crate::baseline::Baseline;
 use crate::case::{Approval, Case};
 use crate::git::Git;
 use crate::holdout::Holdout;
-use crate::snapshot::{Entry, Kind, Snapshot};
+use crate::snapshot::{Kind, Snapshot};
 use crate::store::Store;
 use crate::{life, some_of};
 
@@ -26,20 +26,12 @@ pub fn adopt(project: &Project, Origin { checkout, id }: &Origin) -> Result<()> 
     let approval =
         Approval { verdict: None, judged: None, claims: None, testimony: None, elsewhere: false, ..approval };
     let holdouts = Holdout::of(&theirs, id)?;
-    let lacking = || {
-        let same = |own: &Approval| {
-            (&own.at, &own.contract, &own.abandoned) == (&approval.at, &approval.contract, &approval.abandoned)
-        };
-        let (own, mut new) = (Holdout::of(&ours, id)?, holdouts.clone());
-        new.retain(|new| !own.iter().any(|own| (&own.path, own.entry) == (&new.path, new.entry)));
-        let is_current = new.is_empty() && ours.latest::<Approval>(id)?.is_some_and(|own| same(&own));
-        anyhow::Ok((!is_current).then_some(new))
-    };
-    if lacking()?.is_none() {
+    // Asked first without a transaction, since every hook in a worktree comes through here.
+    if lacking(&ours, id, &approval, &holdouts)?.is_none() {
         return Ok(());
     }
     ours.transaction(|| {
-        let Some(new) = lacking()? else { return Ok(()) };
+        let Some(new) = lacking(&ours, id, &approval, &holdouts)? else { return Ok(()) };
         for holdout in new {
             holdout.copy(&theirs, &ours, id)?;
         }
@@ -48,9 +40,18 @@ pub fn adopt(project: &Project, Origin { checkout, id }: &Origin) -> Result<()> 
             None => ours.log(id, "approved", json!({ "by": approval.by, "inCheckoutAt": approval.at }))?,
         }
         let claims = ours.latest::<Approval>(id)?.and_then(|own| own.record.claims);
-        let copy: Approval = serde_json::from_value(json!(approval))?;
-        ours.add(id, Approval { claims, ..copy }).map(drop)
+        ours.add(id, Approval { claims, ..approval }).map(drop)
     })
+}
+
+/// Those of `holdouts` that `store` lacks. `None` if it has them all, and `approval` too.
+fn lacking(store: &Store, id: LockId, approval: &Approval, holdouts: &[Holdout]) -> Result<Option<Vec<Holdout>>> {
+    let (own, mut new) = (Holdout::of(store, id)?, holdouts.to_vec());
+    new.retain(|new| !own.contains(new));
+    let is_approved = store.latest::<Approval>(id)?.is_some_and(|own| {
+        (&own.at, &own.contract, &own.abandoned) == (&approval.at, &approval.contract, &approval.abandoned)
+    });
+    Ok((!is_approved || !new.is_empty()).then_some(new))
 }
 
 /// Notes in the checkout how a lock's worktree stands. It says nothing of work that is done in the checkout itself.
@@ -82,8 +83,7 @@ pub fn follow_base(store: &Store, project: &Project, id: LockId, base: &str) -> 
         // A submodule is an empty folder here.
         let file = version.filter(|version| version.kind() != Kind::Repository).map(|version| {
             let bytes = git.blob(&version).with_context(|| format!("the base's {path} is missing or over 64 MiB"))?;
-            let mode = if version.kind() == Kind::Symlink { 0o120777 } else { version.mode };
-            anyhow::Ok(Entry { mode, ..Entry::file(store, &bytes)? })
+            version.checked_out(store, &bytes)
         });
         files.set(path, file.transpose()?);
         watched.remove(path);

@@ -117,7 +117,7 @@ impl Reader<'_> {
             self.dirty.extend(rendering.is_none().then(|| path.clone()));
             let entry = match self.disk.get(path).filter(|_| is_lent) {
                 Some(entry) => *entry,
-                None => self.stored(new, &blob(git, path, new)?)?,
+                None => new.checked_out(self.store, &blob(git, path, new)?)?,
             };
             self.after.insert(path.clone(), entry);
             if old == Some(new) {
@@ -130,7 +130,7 @@ impl Reader<'_> {
             let bytes = blob(git, path, old)?;
             let bytes =
                 if crlf && old.is_file() { with_crlf(&bytes) } else { git.lfs_content(&bytes).unwrap_or(bytes) };
-            let entry = self.stored(old, &bytes)?;
+            let entry = old.checked_out(self.store, &bytes)?;
             self.before.insert(path.clone(), entry);
         }
         Ok(())
@@ -172,11 +172,6 @@ impl Reader<'_> {
             format!("the submodule {path} lacks its commit of the merge base; run `git fetch --unshallow` in it")
         })?;
         self.repository(&git, path, &base.unwrap_or_default(), &head)
-    }
-
-    fn stored(&self, version: &Entry, bytes: &[u8]) -> Result<Entry> {
-        let mode = if version.kind() == Kind::Symlink { 0o120777 } else { version.mode };
-        Ok(Entry { mode, ..Entry::file(self.store, bytes)? })
     }
 }
 

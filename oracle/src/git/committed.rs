@@ -5,7 +5,6 @@ use std::path::Path;
 
 use anyhow::Result;
 use cdir_policies::RepoPath;
-use gix::ObjectId;
 
 use super::Git;
 use crate::snapshot::{Entry, Snapshot};
@@ -47,7 +46,8 @@ impl Git {
             next = parents.first().copied();
             if holds_the_work(tree)? {
                 let parent = next.filter(|id| self.has(&id.to_string()));
-                let brought = self.tree_differences(self.tree_of(parent)?, Some(tree))?;
+                let parents_tree = parent.map(|id| self.commit(id)).transpose()?.map(|(tree, _)| tree);
+                let brought = self.tree_differences(parents_tree, Some(tree))?;
                 // A later commit inherits the work, and says nothing of what came with it.
                 let brings_work = brought.iter().any(|(path, _)| work.contains(path));
                 if brought.into_iter().try_fold(brings_work, |all, (path, version)| {
@@ -62,15 +62,9 @@ impl Git {
 
     /// How the index in `file` differs from HEAD.
     pub fn staged(&self, file: &Path) -> Result<Vec<Staged>> {
-        let committed = self.tree_differences(None, self.tree_of(self.head()?)?)?.into_iter();
-        let committed: Snapshot = committed.filter_map(|(path, entry)| Some((path, entry?))).collect();
-        let index = self.index_at(file)?;
+        let (committed, index) = (self.files_at_head()?, self.index_at(file)?);
         let paths = committed.differences(&index).into_iter();
         Ok(paths.map(|path| (path.clone(), committed.get(path).copied(), index.get(path).copied())).collect())
-    }
-
-    fn tree_of(&self, commit: Option<ObjectId>) -> Result<Option<ObjectId>> {
-        commit.map(|id| Ok(self.commit(id)?.0)).transpose()
     }
 }
 

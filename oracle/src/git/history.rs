@@ -1,7 +1,6 @@
 //! What changed in the index and in commits since the baseline.
 
 use std::collections::{BTreeMap, BTreeSet, HashSet};
-use std::fs;
 
 use anyhow::{Context, Result, ensure};
 use bstr::ByteSlice;
@@ -10,7 +9,7 @@ use cdir_protocol::Layer;
 use gix::ObjectId;
 use gix::objs::{self, CommitRefIter, TreeRefIter};
 
-use super::{Git, Refs, SHA1, listed, object_id, unreadable};
+use super::{Git, Refs, SHA1, branches_of_other_worktrees, listed, object_id, unreadable};
 use crate::snapshot::{Entry, Kind, Snapshot};
 use crate::store::Store;
 
@@ -95,7 +94,7 @@ impl Git {
     /// Commits that a ref reaches now and none reached at the baseline. What a fetch brought, and what other
     /// worktrees committed on their own branches, counts only once HEAD or a branch here reaches it.
     fn new_commits(&self, old: &Refs, new: &Refs) -> Result<BTreeSet<ObjectId>> {
-        let elsewhere = self.branches_of_other_worktrees();
+        let elsewhere = branches_of_other_worktrees(&self.git_dir, &self.common_dir);
         let (mut own, mut loose, mut fetched) = (vec![&new.head], Vec::new(), Vec::new());
         for (name, id) in new.named.iter().filter(|(name, id)| old.named.get(*name) != Some(id)) {
             match name.split('/').nth(1) {
@@ -125,15 +124,6 @@ impl Git {
             commits.map(|info| Ok(info.map_err(unreadable("the history"))?.id)).collect::<Result<_>>()?;
         ensure!(commits.len() <= MOST_COMMITS, "there are more than {MOST_COMMITS} new commits");
         Ok(commits)
-    }
-
-    fn branches_of_other_worktrees(&self) -> HashSet<String> {
-        let linked = fs::read_dir(self.common_dir.join("worktrees")).into_iter().flatten().flatten();
-        let others =
-            linked.map(|entry| entry.path()).chain([self.common_dir.clone()]).filter(|dir| *dir != self.git_dir);
-        others
-            .filter_map(|dir| Some(fs::read_to_string(dir.join("HEAD")).ok()?.strip_prefix("ref: ")?.trim_end().into()))
-            .collect()
     }
 
     /// The versions in a commit that none of its parents has.

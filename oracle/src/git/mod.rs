@@ -8,7 +8,8 @@ mod merge_base;
 mod revision;
 mod uncommitted;
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashSet};
+use std::fs;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, anyhow, bail, ensure};
@@ -53,7 +54,7 @@ impl Git {
         Self::open(project.git_dir.clone(), project.common_dir.clone())
     }
 
-    pub fn open(git_dir: PathBuf, common_dir: PathBuf) -> Result<Self> {
+    fn open(git_dir: PathBuf, common_dir: PathBuf) -> Result<Self> {
         ensure!(
             !common_dir.join("reftable").exists(),
             "this repository keeps its refs in a reftable, which cdir cannot read; run `git refs migrate --ref-format=files`"
@@ -139,7 +140,7 @@ impl Git {
         let id = str::from_utf8(pointer).ok()?.lines().nth(1)?.strip_prefix("oid sha256:")?;
         let id = Hash::try_from(id.to_owned()).ok()?.to_string();
         let file = self.common_dir.join("lfs/objects").join(&id[..2]).join(&id[2..4]).join(&id);
-        let bytes = file.is_file().then(|| std::fs::read(file).ok())??;
+        let bytes = file.is_file().then(|| fs::read(file).ok())??;
         (lfs_pointer(Hash::of(&bytes), bytes.len() as u64).as_bytes() == pointer).then_some(bytes)
     }
 
@@ -171,6 +172,14 @@ pub fn head_of(project: &Project) -> Result<Option<ObjectId>> {
         None => Some(head),
     };
     Ok(target.and_then(|found| found.target.try_id().map(ToOwned::to_owned)))
+}
+
+/// The refs that the repository's other work trees have checked out.
+pub fn branches_of_other_worktrees(git_dir: &Path, common_dir: &Path) -> HashSet<String> {
+    let linked = fs::read_dir(common_dir.join("worktrees")).into_iter().flatten().flatten();
+    let others = linked.map(|entry| entry.path()).chain([common_dir.into()]).filter(|folder| folder != git_dir);
+    let heads = others.map(|folder| folder.join("HEAD")).filter(|head| head.is_file());
+    heads.filter_map(|head| Some(fs::read_to_string(head).ok()?.trim().strip_prefix("ref: ")?.into())).collect()
 }
 
 fn ref_store(git_dir: &Path, common_dir: &Path) -> gix::refs::file::Store {
@@ -216,7 +225,7 @@ fn refuse_fifos(common_dir: &Path) -> Result<()> {
         let name = found.path.file_name();
         let bulk =
             name == b"logs" || name == b"lfs" || name.len() == 2 && found.path.parent().file_name() == b"objects";
-        let target = || std::fs::metadata(common_dir.join(found.path.as_path()));
+        let target = || fs::metadata(common_dir.join(found.path.as_path()));
         Ok(match found.stamp.kind() {
             Kind::Folder if !bulk => Step::Enter(()),
             Kind::Special if !name.ends_with(b".ipc") => bail!("{} in git's folder is not a file", found.path),

@@ -1,4 +1,4 @@
-//! Finds a commit by the name that a person gave it.
+//! Finds a commit by the name that a person gave it, and lists its files.
 
 use anyhow::{Context, Result};
 use gix::ObjectId;
@@ -35,5 +35,10 @@ impl Git {
     pub fn files_of(&self, commit: ObjectId) -> Result<Snapshot> {
         let files = self.tree_differences(None, Some(self.commit(commit)?.0))?;
         Ok(files.into_iter().filter_map(|(path, entry)| Some((path, entry?))).collect())
+    }
+
+    /// Empty before the branch's first commit.
+    pub fn files_at_head(&self) -> Result<Snapshot> {
+        self.head()?.map_or(Ok(Snapshot::default()), |head| self.files_of(head))
     }
 }

@@ -15,14 +15,12 @@ use rayon::prelude::*;
 
 use super::{Git, LARGEST_OBJECT, SHA1};
 use crate::hash::Hash;
-use crate::snapshot::{Found, IgnoreRules, Kind, Snapshot, Step, walk};
+use crate::snapshot::{Found, IgnoreRules, Kind, Step, walk};
 
 /// Relative to the project's root, and only those inside it.
 pub fn uncommitted(project: &Project, users_ignores: &[u8]) -> Result<BTreeSet<RepoPath>> {
     let git = Git::of(project)?;
-    let tree = git.head()?.map(|head| git.commit(head)).transpose()?.map(|(tree, _)| tree);
-    let committed = git.tree_differences(None, tree)?.into_iter().filter_map(|(path, entry)| Some((path, entry?)));
-    let (committed, staged) = (Snapshot::from_iter(committed), git.index()?);
+    let (committed, staged) = (git.files_at_head()?, git.index()?);
     let mut paths: Vec<RepoPath> = committed.differences(&staged).into_iter().cloned().collect();
 
     let index = git.index_file()?;

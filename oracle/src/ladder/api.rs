@@ -16,7 +16,7 @@ pub struct Sides<'a> {
 }
 
 /// A file's facts. Those of a missing file are empty.
-pub fn facts(store: &Store, path: &RepoPath, entry: Option<&Entry>) -> Result<Facts> {
+fn facts(store: &Store, path: &RepoPath, entry: Option<&Entry>) -> Result<Facts> {
     Ok(match entry {
         None => Facts::default(),
         Some(entry) if !entry.is_file() || entry.size > LARGEST_FILE => Facts::skipped("not a file of at most 2 MiB"),

@@ -1,6 +1,6 @@
 //! The checks that a lock declares, each answered by a claim with its evidence. The cheapest and strongest come first.
 
-pub mod api;
+mod api;
 mod dependencies;
 mod output;
 mod refresh;
@@ -115,6 +115,15 @@ impl<'a> Ladder<'a> {
 
     fn promises(&self, kind: KeepKind) -> impl Iterator<Item = &'a Keep> + use<'a> {
         self.case.lock.keep.iter().filter(move |keep| keep.kind == kind)
+    }
+
+    /// The baseline, if the lock makes this promise about the whole tree. Without one the promise is left unchecked.
+    fn baseline_for(&mut self, kind: KeepKind) -> Option<&'a Side> {
+        self.promises(kind).next()?;
+        if self.setting.baseline.is_none() {
+            self.checks.add_kept(promise(kind, "").unchecked(NO_BASELINE));
+        }
+        self.setting.baseline.as_ref()
     }
 
     fn timeout(&self) -> Duration {

@@ -6,11 +6,11 @@ use std::sync::LazyLock;
 use anyhow::Result;
 use bstr::ByteSlice;
 use cdir_policies::{KeepKind, yaml};
-use cdir_protocol::Evidence;
+use cdir_protocol::{Evidence, Item};
 use regex::bytes::Regex;
 use serde::Deserialize;
 
-use super::{Ladder, NO_BASELINE, promise};
+use super::{Ladder, promise};
 use crate::hash::Hash;
 use crate::snapshot::{Entry, Kind};
 
@@ -42,15 +42,8 @@ struct Secret {
 
 impl Ladder<'_> {
     pub(super) fn no_new_secret(&mut self) -> Result<()> {
-        if self.promises(KIND).next().is_none() {
-            return Ok(());
-        }
-        let Some(baseline) = &self.setting.baseline else {
-            self.checks.add_kept(promise(KIND, "").unchecked(NO_BASELINE));
-            return Ok(());
-        };
+        let Some(baseline) = self.baseline_for(KIND) else { return Ok(()) };
         let (store, before, after) = (self.store, &baseline.files, &self.setting.work.files);
-        let can_scan = |entry: &Entry| entry.is_file() && entry.size <= LARGEST;
         let secrets = |entry: Option<&Entry>| match entry.filter(|entry| can_scan(entry)) {
             Some(entry) => store.bytes(entry.hash).map(|bytes| scan(&bytes)),
             None => Ok(Vec::new()),
@@ -62,7 +55,7 @@ impl Ladder<'_> {
             let name = path.relative_to(&self.project.prefix()).to_string();
             let entry = after.get(*path).filter(|entry| matches!(entry.kind(), Kind::File | Kind::Unreadable));
             if entry.is_some_and(|entry| !can_scan(entry) && !old_contents.contains(&entry.hash)) {
-                items.push(promise(KIND, &name).unchecked(format!("{name} is unreadable or over 16 MiB")));
+                items.push(not_scanned(&name));
                 continue;
             }
             let mut old = HashMap::new();
@@ -82,7 +75,7 @@ impl Ladder<'_> {
                 let place = if version.staged { "staged" } else { "committed" };
                 let name = format!("{place} {}", version.path.relative_to(&self.project.prefix()));
                 if !can_scan(&version.entry) {
-                    items.push(promise(KIND, &name).unchecked(format!("{name} is unreadable or over 16 MiB")));
+                    items.push(not_scanned(&name));
                 }
                 let new = secrets(Some(&version.entry))?.into_iter().filter(|secret| known.insert(secret.value));
                 added.extend(new.map(|secret| (name.clone(), secret)));
@@ -99,6 +92,14 @@ impl Ladder<'_> {
         items.into_iter().for_each(|item| self.checks.add_kept(item));
         Ok(())
     }
+}
+
+fn can_scan(entry: &Entry) -> bool {
+    entry.is_file() && entry.size <= LARGEST
+}
+
+fn not_scanned(name: &str) -> Item {
+    promise(KIND, name).unchecked(format!("{name} is unreadable or over 16 MiB"))
 }
 
 /// Uses up one earlier occurrence of `secret`, if any is left.

@@ -47,7 +47,7 @@ impl Extras {
             let (cost, room) = (AtomicU64::new(0), LARGEST_PART.min(LARGEST_TOTAL - total));
             let visit = |found: &Found, part| {
                 let is_source = tree.files.contains_key(&found.path) || tree.withheld.contains_key(&found.path);
-                let step = if is_source { Step::Skip } else { sort(top, found, part) };
+                let step = if is_source { Step::Skip } else { classify(top, found, part) };
                 let price = found.stamp.size.max(FILE_COST);
                 let is_rest = matches!(step, Step::Take(Part::Rest) | Step::Enter(Part::Rest));
                 Ok(if is_rest && cost.fetch_add(price, Relaxed) + price > room { Step::Skip } else { step })
@@ -115,7 +115,8 @@ impl Extras {
     }
 }
 
-fn sort(top: &Path, found: &Found, within: Part) -> Step<Part> {
+/// Which part an ignored file or folder belongs to. Caches and build output belong to none.
+fn classify(top: &Path, found: &Found, within: Part) -> Step<Part> {
     let (path, name, is_folder) = (&found.path, found.path.file_name(), found.stamp.kind() == Kind::Folder);
     let is_cache = IGNORED.caches.matches(name);
     let part = match within {

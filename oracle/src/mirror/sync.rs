@@ -37,17 +37,14 @@ const BUILT: Hash = Hash([0; 32]);
 const TICK: Duration = Duration::from_millis(11);
 
 impl Mirror {
+    /// Leaves in the mirror `layers` and the build products that `code` may use, and nothing else.
     pub fn bring_to(&mut self, store: &Store, layers: Layers, code: Code) -> Result<()> {
         let wanted = self.wanted(store, layers)?;
-        let trusted = stamps_can_be_trusted(&self.folder);
         let continuing = self.exposed && code == Code::Work;
-        let mut ledger = match self.ledger.take() {
-            Some(ledger) if trusted || continuing || !self.exposed => ledger,
-            _ if trusted => Stamps::load(store, &self.ledger_name())?,
-            _ => Stamps::default(),
-        };
+        let mut ledger = self.take_ledger(store, continuing)?;
         let (files, folders) = self.inventory()?;
 
+        // What must be written, and what has gone since the last time.
         let is_current = |Found { path, stamp }: &Found| {
             let entry = wanted.get(path);
             entry.is_some_and(|entry| ledger.content(path, *stamp) == Some(entry.hash) && stamp.mode == mode(entry))
@@ -62,6 +59,7 @@ impl Mirror {
         let modules: HashSet<_> =
             missing.iter().map(|(path, _)| *path).chain(gone.iter().copied()).map(module).collect();
 
+        // Every other file goes, unless it is a build product that still holds. So do the folders left empty.
         let mut needed: HashSet<&[u8]> = wanted.keys().flat_map(RepoPath::ancestors).collect();
         let mut kept = HashSet::new();
         for Found { path, stamp } in files.iter().filter(|found| !current.contains(&found.path)) {
@@ -74,6 +72,7 @@ impl Mirror {
                 || path.ancestors().any(|folder| wanted.contains_key(folder));
             // Python trusts bytecode whose source has the same size and the same whole second.
             let stale = path.parent().file_name() == b"__pycache__" && modules.contains(&module(path));
+            // Compiled output may be that of a file which has gone, so then only caches stay.
             if built && !in_the_way && !stale && self.is_build_product(path, gone.is_empty()) {
                 kept.insert(path);
             } else {
@@ -135,6 +134,16 @@ impl Mirror {
             .filter(|found| !is_known(&found.path) && !self.is_build_product(&found.path, true));
         let in_tree = strays.filter_map(|found| found.path.below(&self.copy).map(RepoPath::new));
         Ok(in_tree.filter(|path| path.below(&".git".into()).is_none()).collect())
+    }
+
+    /// Where a write need not move a stamp, the ledger holds only until the work's code has had its turn.
+    fn take_ledger(&mut self, store: &Store, continuing: bool) -> Result<Stamps> {
+        let trusted = stamps_can_be_trusted(&self.folder);
+        Ok(match self.ledger.take() {
+            Some(ledger) if trusted || continuing || !self.exposed => ledger,
+            _ if trusted => Stamps::load(store, &self.ledger_name())?,
+            _ => Stamps::default(),
+        })
     }
 
     /// Files are written differently for the two ways of showing the mirror, so each has its own ledger.

@@ -106,20 +106,14 @@ impl Listing {
             attributes.add(path.parent(), &String::from_utf8_lossy(&read(path, entry)?));
         }
         let mut lines = BTreeMap::new();
-        for (path, entry) in files.iter() {
-            let mode = match entry.kind() {
-                Kind::Repository => continue,
-                Kind::File if entry.mode & 0o100 == 0 => "100644",
-                Kind::File => "100755",
-                Kind::Symlink => "120000",
-                Kind::Folder | Kind::Special | Kind::Unreadable => "000000",
-            };
+        for (path, entry) in files.iter().filter(|(_, entry)| entry.kind() != Kind::Repository) {
+            let mode = format!("{:06o}", entry.git_mode().unwrap_or(0));
             let (text, lfs) = if entry.is_file() { attributes.of(path, autocrlf) } else { (Text::Never, false) };
             let is_lock = entry.is_file() && is_lock_file(path);
             let may_differ = text != Text::Never || is_lock || lfs && entry.size <= LONGEST_POINTER;
             let sha256 =
                 if hashed && !may_differ { entry.hash } else { content_hash(read(path, entry)?, text, lfs, is_lock) };
-            lines.insert(path.clone(), Line { mode: mode.into(), sha256 });
+            lines.insert(path.clone(), Line { mode, sha256 });
         }
         Ok(Self(lines))
     }

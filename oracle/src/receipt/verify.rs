@@ -10,7 +10,6 @@ use serde_json::Value;
 use super::listing::{Listing, gitlinks};
 use super::statement::{PREDICATE_TYPE, STATEMENT_TYPE, TreeRules};
 use super::{envelope, key};
-use crate::baseline::tracked_by_nested_repositories;
 use crate::git::Git;
 use crate::hash::Hash;
 use crate::snapshot::{IgnoreRules, Survey};
@@ -91,12 +90,7 @@ fn trusted_keys(asked: &Inspection) -> Result<Vec<VerifyingKey>> {
 
 fn work_tree(store: &Store, project: &Project, git: &Git, users_ignores: &[u8], autocrlf: bool) -> Result<Listing> {
     let (index, rules) = (git.index()?, IgnoreRules::live(project, users_ignores)?);
-    let mut survey = Survey { project, rules: &rules, tracked: vec![&index], index: &index, watch: &[] };
-    let mut tree = survey.take(store)?;
-    let nested = tracked_by_nested_repositories(project, &tree);
-    if !nested.is_empty() {
-        survey.tracked.push(&nested);
-        tree = survey.take(store)?;
-    }
+    let survey = Survey { project, rules: &rules, tracked: vec![&index], index: &index, watch: &[] };
+    let tree = survey.take_with_nested_indexes(store)?;
     Listing::of_disk(store, &project.tree, &tree.files, &gitlinks(&index), autocrlf)
 }

@@ -24,7 +24,7 @@ use crate::store::{Row, Store};
 #[derive(Default)]
 pub struct Scope {
     pub changed: Vec<Change>,
-    /// The same, from the top of the tree.
+    /// The paths of `changed`, from the top of the tree.
     pub paths: Vec<RepoPath>,
     pub budget: Option<BudgetUse>,
     pub violations: Vec<String>,

@@ -16,49 +16,48 @@ use crate::snapshot::Entry;
 use crate::store::Store;
 
 pub(super) fn excuse(inquiry: &Inquiry, touches: &mut BTreeMap<RepoPath, Touch>) -> Result<()> {
-    let Inquiry { store, project, case, .. } = inquiry;
+    let Inquiry { project, case, .. } = inquiry;
     if let Some(terms) = &case.approval.ci {
         terms.excused.iter().for_each(|path| drop(touches.remove(path)));
         return Ok(());
     }
-    let folder = project.prefix().join(Project::FOLDER);
-    let contract = &case.approval.contract;
-    let mut excused = Vec::new();
+    let (folder, mut excused) = (project.prefix().join(Project::FOLDER), Vec::new());
     for (path, touch) in touches.iter() {
-        let (before, after) = match path.below(&folder) {
-            Some(_) => (stored_meaning(store, touch.before.as_ref())?, stored_meaning(store, touch.after.as_ref())?),
-            None => continue,
-        };
-        let mut allowed = vec![before];
-        match path.below(&folder) {
-            Some(b"policy.yaml") => allowed.push(contract.policy.as_deref().map(meaning)),
-            Some(b"checks.yaml") => allowed.push(contract.checks.as_deref().map(meaning)),
-            _ if is_lock_file(project, path) => {
-                let approvals =
-                    LockFile::id_of(path.file_name()).map(|id| store.history::<Approval>(id)).transpose()?;
-                allowed.extend(approvals.iter().flatten().map(|approval| Some(meaning(&approval.contract.lock))));
-                if let Some(id) = LockFile::id_of(path.file_name()) {
-                    allowed.extend(
-                        store.cached(&draft_name(id))?.map(|text| Some(meaning(&String::from_utf8_lossy(&text)))),
-                    );
-                }
-                let runs = inquiry.attempts.iter().filter_map(|attempt| attempt.left.as_ref());
-                if !runs.flat_map(|left| &left.locks_written).any(|(written, to)| written == path && *to == after) {
-                    allowed.push(after);
-                }
-            }
-            _ => continue,
-        }
-        let in_git = touch.in_git.iter().map(|change| {
-            let git = &inquiry.present.git.as_ref().ok()?.0;
-            Some(meaning(&String::from_utf8_lossy(&git.blob(change.version.as_ref()?)?)))
-        });
-        if in_git.chain([after]).all(|version| allowed.contains(&version)) {
+        if let Some(name) = path.below(&folder)
+            && is_owners(inquiry, path, name, touch)?
+        {
             excused.push(path.clone());
         }
     }
     excused.iter().for_each(|path| drop(touches.remove(path)));
     Ok(())
+}
+
+/// Whether each version of a file, in the tree and in git, is the baseline's or the owner's. `name` is its path
+/// inside `.codedirector/`.
+fn is_owners(inquiry: &Inquiry, path: &RepoPath, name: &[u8], touch: &Touch) -> Result<bool> {
+    let &Inquiry { store, project, case, present, attempts, .. } = inquiry;
+    let (before, after) = (stored_meaning(store, touch.before.as_ref())?, stored_meaning(store, touch.after.as_ref())?);
+    let mut allowed = vec![before];
+    match (name, LockFile::id_of(path.file_name())) {
+        (b"policy.yaml", _) => allowed.push(case.approval.contract.policy.as_deref().map(meaning)),
+        (b"checks.yaml", _) => allowed.push(case.approval.contract.checks.as_deref().map(meaning)),
+        (_, Some(id)) if is_lock_file(project, path) => {
+            let (approvals, draft) = (store.history::<Approval>(id)?, store.cached(&draft_name(id))?);
+            allowed.extend(approvals.iter().map(|approval| Some(meaning(&approval.contract.lock))));
+            allowed.extend(draft.map(|text| Some(meaning(&String::from_utf8_lossy(&text)))));
+            let runs = attempts.iter().filter_map(|attempt| attempt.left.as_ref());
+            if !runs.flat_map(|left| &left.locks_written).any(|(written, to)| written == path && *to == after) {
+                allowed.push(after);
+            }
+        }
+        _ => return Ok(false),
+    }
+    let in_git = touch.in_git.iter().map(|change| {
+        let git = &present.git.as_ref().ok()?.0;
+        Some(meaning(&String::from_utf8_lossy(&git.blob(change.version.as_ref()?)?)))
+    });
+    Ok(in_git.chain([after]).all(|version| allowed.contains(&version)))
 }
 
 pub fn note_draft(store: &Store, id: LockId, text: &str) -> Result<()> {

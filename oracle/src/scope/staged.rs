@@ -48,7 +48,7 @@ pub fn scope(
             Some((files, _)) if !git.is_on_disk(store, files, &path, committed.as_ref())? => files
                 .get(&path)
                 .filter(|entry| entry.is_file())
-                .map(|entry| Entry { mode: if entry.mode & 0o100 == 0 { 0o100644 } else { 0o100755 }, ..*entry }),
+                .and_then(|entry| Some(Entry { mode: entry.git_mode()?, ..*entry })),
             _ => stored(committed)?,
         };
         touches.insert(path, Touch { before, after: stored(staged)?, ..Touch::default() });

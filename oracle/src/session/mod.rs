@@ -28,6 +28,7 @@ use crate::probe::Prober;
 use crate::scope::own_files;
 use crate::store::Store;
 
+/// Set while a request is being answered, which is when nobody reads the socket.
 static ANSWERING: AtomicBool = AtomicBool::new(false);
 
 /// Answers the supervisor on `socket` until it hangs up.

@@ -16,7 +16,7 @@ use crate::ladder::{self, Side};
 use crate::store::Row;
 use crate::undo::Checkpoint;
 
-/// The folders in which the tree has protected files of agents and editors, outermost first.
+/// The folders that hold protected files, such as `web` for `web/.vscode/tasks.json`. Outermost first.
 fn tool_folders(Present { tree, .. }: &Present) -> Vec<RepoPath> {
     let paths = tree.files.keys().chain(tree.watched.keys());
     let mut folders: Vec<_> = paths.filter_map(|path| PROTECTED.home_of(path)).collect();

@@ -62,6 +62,22 @@ impl Entry {
         Ok(Self { mode: 0o100644, size: bytes.len() as u64, hash: store.put(bytes)? })
     }
 
+    /// Stores `bytes` as what a checkout makes of this entry of git's.
+    pub fn checked_out(&self, store: &Store, bytes: &[u8]) -> Result<Self> {
+        let mode = if self.kind() == Kind::Symlink { 0o120777 } else { self.mode };
+        Ok(Self { mode, ..Self::file(store, bytes)? })
+    }
+
+    /// The mode that git would record, if this is a file or a symlink.
+    pub fn git_mode(&self) -> Option<u32> {
+        match self.kind() {
+            Kind::File if self.mode & 0o100 == 0 => Some(0o100644),
+            Kind::File => Some(0o100755),
+            Kind::Symlink => Some(0o120000),
+            _ => None,
+        }
+    }
+
     pub fn kind(&self) -> Kind {
         Kind::of(self.mode)
     }

@@ -16,7 +16,7 @@ use crate::hash::Hash;
 use crate::store::{Intake, Store};
 
 const LARGEST_FILE: u64 = 4 << 30;
-/// A file this large costs the work nothing if it is sparse, but must still be read.
+/// From this size on, files are checked for holes: those cost the work nothing, but must still be read.
 const SMALLEST_SPARSE: u64 = 64 << 10;
 /// A younger file could be written again within the same tick of a coarse clock.
 pub const SETTLED: Duration = Duration::from_secs(2);

@@ -73,6 +73,20 @@ impl Survey<'_> {
         Ok(Tree { files, watched: read(store, top, watched, Some("watched"))?, ignored, withheld: Snapshot::default() })
     }
 
+    /// Also counts the ignored files that a submodule or nested repository tracks.
+    pub fn take_with_nested_indexes(&self, store: &Store) -> Result<Tree> {
+        let (tree, mut nested) = (self.take(store)?, Snapshot::default());
+        for folder in tree.repositories().map(|dot_git| dot_git.parent()) {
+            if let Ok(index) = Git::at(&self.project.tree.join(folder.as_path())).and_then(|git| git.index()) {
+                nested.extend(index.iter().map(|(path, entry)| (folder.join(path.as_bytes()), *entry)));
+            }
+        }
+        if nested.keys().all(|path| tree.files.contains_key(path)) {
+            return Ok(tree);
+        }
+        Survey { tracked: [&self.tracked[..], &[&nested]].concat(), ..*self }.take(store)
+    }
+
     fn visit(&self, found: &Found, parent: Seen, outermost: &Mutex<Vec<Found>>) -> Result<Step<Seen>> {
         let (path, is_folder) = (&found.path, found.stamp.kind() == Kind::Folder);
         if path.file_name() == b".git" {

@@ -1,13 +1,12 @@
 //! The steps that bring back HEAD, its branch, deleted refs and the index.
 
 use std::collections::BTreeMap;
-use std::fs;
 
 use anyhow::Result;
 use cdir_policies::{Project, RepoPath};
 
 use super::{Checkpoint, Way};
-use crate::git::Git;
+use crate::git::{Git, branches_of_other_worktrees};
 use crate::snapshot::{Entry, Snapshot};
 use crate::store::Store;
 
@@ -25,7 +24,8 @@ pub fn plan_git(store: &Store, project: &Project, target: &Checkpoint, now: &Che
 
     let mut head = was.get("HEAD").cloned();
     let branch = was.get("HEAD").and_then(|head| head.strip_prefix("ref: "));
-    let (elsewhere, has_folder) = (checked_out_elsewhere(project), project.common_dir.join("refs").is_dir());
+    let elsewhere = branches_of_other_worktrees(&project.git_dir, &project.common_dir);
+    let has_folder = project.common_dir.join("refs").is_dir();
     for (name, value) in was.iter().filter(|(name, _)| name.starts_with("refs/")) {
         let is_branch = branch == Some(name.as_str());
         let wanted = match is.get(name) {
@@ -102,12 +102,4 @@ fn refs(store: &Store, data: &Snapshot) -> Result<BTreeMap<String, String>> {
     // A name becomes a path to write, and the work may have written packed-refs.
     refs.retain(|name, _| gix::refs::FullName::try_from(name.as_str()).is_ok());
     Ok(refs)
-}
-
-fn checked_out_elsewhere(project: &Project) -> Vec<String> {
-    let linked = fs::read_dir(project.common_dir.join("worktrees")).into_iter().flatten().flatten();
-    let others = linked.map(|entry| entry.path()).chain([project.common_dir.clone()]);
-    let heads = others.filter(|folder| *folder != project.git_dir).map(|folder| folder.join("HEAD"));
-    let texts = heads.filter(|head| head.is_file()).filter_map(|head| fs::read_to_string(head).ok());
-    texts.filter_map(|text| Some(text.trim().strip_prefix("ref: ")?.into())).collect()
 }

@@ -7,24 +7,15 @@ use anyhow::{Result, anyhow, ensure};
 use cdir_policies::RepoPath;
 use similar::{ChangeTag, TextDiff};
 
-use crate::snapshot::{Entry, Kind};
+use crate::snapshot::Entry;
 use crate::store::Store;
 
 const LARGEST: u64 = 16 << 20;
 const BASE85: &[u8] = b"0123456789ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz!#$%&()*+-;<=>?@^_`{|}~";
 
-/// Git's mode for it, if a patch can hold it.
-fn mode(entry: &Entry) -> Option<u32> {
-    match entry.kind() {
-        Kind::File => Some(if entry.mode & 0o100 == 0 { 0o100644 } else { 0o100755 }),
-        Kind::Symlink => Some(0o120000),
-        _ => None,
-    }
-}
-
 pub fn of(store: &Store, path: &RepoPath, was: Option<Entry>, is: Option<Entry>) -> Result<Vec<u8>> {
     for entry in was.iter().chain(&is) {
-        ensure!(mode(entry).is_some(), "{path} is left out: it is no readable file or symlink");
+        ensure!(entry.git_mode().is_some(), "{path} is left out: it is no readable file or symlink");
         ensure!(entry.size <= LARGEST, "{path} is left out: it is over the limit of 16 MiB for a diff");
     }
     if was.zip(is).is_some_and(|(was, is)| was.kind() != is.kind()) {
@@ -33,7 +24,7 @@ pub fn of(store: &Store, path: &RepoPath, was: Option<Entry>, is: Option<Entry>)
     let (mut out, a, b) = (Vec::new(), quoted("a", path), quoted("b", path));
     let same_bytes = was.map(|entry| entry.hash) == is.map(|entry| entry.hash);
     writeln!(out, "diff --git {a} {b}")?;
-    match (was.as_ref().and_then(mode), is.as_ref().and_then(mode)) {
+    match (was.as_ref().and_then(Entry::git_mode), is.as_ref().and_then(Entry::git_mode)) {
         (None, Some(new)) => writeln!(out, "new file mode {new:o}")?,
         (Some(old), None) => writeln!(out, "deleted file mode {old:o}")?,
         (Some(old), Some(new)) if old != new => writeln!(out, "old mode {old:o}\nnew mode {new:o}")?,

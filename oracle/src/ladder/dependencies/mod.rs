@@ -16,7 +16,7 @@ use anyhow::Result;
 use cdir_policies::{KeepKind, RepoPath};
 use cdir_protocol::{Evidence, Finding};
 
-use super::{Ladder, NO_BASELINE, promise};
+use super::{Ladder, promise};
 use crate::snapshot::{Entry, Snapshot};
 use crate::store::Store;
 use compare::{Answer, Manifest};
@@ -27,13 +27,7 @@ const LARGEST: u64 = 32 << 20;
 
 impl Ladder<'_> {
     pub(super) fn no_new_dependency(&mut self) -> Result<()> {
-        if self.promises(KIND).next().is_none() {
-            return Ok(());
-        }
-        let Some(baseline) = &self.setting.baseline else {
-            self.checks.add_kept(promise(KIND, "").unchecked(NO_BASELINE));
-            return Ok(());
-        };
+        let Some(baseline) = self.baseline_for(KIND) else { return Ok(()) };
         let sides = [&baseline.files, &self.setting.work.files];
         let manifests = gather(self.store, sides)?;
         if manifests.is_empty() {
