@@ -6,8 +6,8 @@ use std::path::Path;
 use anyhow::{Result, ensure};
 
 use cdir_policies::sandbox::{
-    Agent, Layers, NetworkMode, NetworkPolicy, Settings, Source, UserConfig, in_tree, parse_duration, parse_port,
-    parse_variable_name, signs_commits,
+    Agent, Layers, NetworkMode, NetworkPolicy, Places, Settings, Source, UserConfig, in_tree, parse_duration,
+    parse_port, parse_variable_name, signs_commits,
 };
 use cdir_policies::{Lock, Policy, Project};
 use cdir_protocol::Contract;
@@ -105,8 +105,8 @@ pub fn ensure_enforceable(project: &Project, tier: Tier, settings: &Settings) ->
 }
 
 /// Says up front what would otherwise fail, obscurely, in the middle of the work.
-pub fn warn_of_signing(project: &Project, settings: &Settings) {
-    if settings.allow_sockets.is_empty() && signs_commits(project) {
+pub fn warn_of_signing(project: &Project, places: &Places, settings: &Settings) {
+    if settings.allow_sockets.is_empty() && signs_commits(project, places) {
         render::warn(
             "git is set to sign commits, and your keys are out of the sandbox's reach: commit with --no-gpg-sign and \
              sign afterwards, or for SSH signing pass --allow-socket ssh-agent, which also allows logins as you",
@@ -124,7 +124,7 @@ pub fn asked_by(project: &Project, contract: &Contract) -> Result<Vec<String>> {
 }
 
 /// The settings that the work gets, its preset's included, for the report.
-pub fn in_force(project: &Project, settings: &Settings, argv: &[OsString]) -> Result<Vec<String>> {
-    let agent = Agent::choose(project, settings.agent.as_deref(), argv)?;
+pub fn in_force(settings: &Settings, argv: &[OsString]) -> Result<Vec<String>> {
+    let agent = Agent::choose(settings.agent.as_deref(), argv)?;
     Ok(agent.map_or_else(|| settings.describe(), |agent| agent.widen(settings).describe()))
 }

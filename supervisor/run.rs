@@ -45,17 +45,15 @@ pub fn work(project: &Project, args: &RunArgs, presets: Presets) -> Result<Repor
 
     let mut attempt = || {
         let layers = args.grants.layers(project, Some(&approved))?;
-        Agent::check_source(project, &layers, &args.command)?;
+        Agent::check_source(&layers, &args.command)?;
         let mut settings = layers.merged();
-        if presets == Presets::OnlyIfNamed
-            && settings.agent.is_none()
-            && Agent::choose(project, None, &args.command)?.is_some()
+        if presets == Presets::OnlyIfNamed && settings.agent.is_none() && Agent::choose(None, &args.command)?.is_some()
         {
             render::warn("this command gets no agent's preset, since the approved lock's sandbox names no agent");
             settings.agent = Some("none".into());
         }
         let read_only = frozen(project, &tool_folders, &grants::parse(&approved)?.1.budget.files, &settings);
-        let grants = grants::in_force(project, &settings, &args.command)?;
+        let grants = grants::in_force(&settings, &args.command)?;
         let (aftermath, outcome, network) = sandbox::run_work(
             project,
             tier,

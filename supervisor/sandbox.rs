@@ -1,15 +1,15 @@
 //! Runs the work in its sandbox, for `cdir run` and for `cdir sandbox`.
 
 use std::ffi::OsString;
-use std::fs::{self, Permissions};
-use std::os::unix::fs::{MetadataExt, PermissionsExt};
+use std::fs::{DirBuilder, Permissions};
+use std::os::unix::fs::{DirBuilderExt, MetadataExt, PermissionsExt};
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 use std::{env, io};
 
 use anyhow::Context;
 use cdir_policies::Project;
-use cdir_policies::sandbox::{Agent, ConfigWatch, Environment, Grants, Settings, frozen, lasting_cache};
+use cdir_policies::sandbox::{Agent, ConfigWatch, Environment, Grants, Places, Settings, frozen, lasting_cache};
 use cdir_protocol::{Aftermath, Network};
 use cdir_runner::{Exit, Job, Options, Rules, Running, Tier};
 use tempfile::TempDir;
@@ -20,10 +20,12 @@ use crate::network::Access;
 use crate::terminal::SavedTerminal;
 use crate::{grants, render, sandbox_explain};
 
+const PRIVATE: u32 = 0o700;
+const NO_TEMP: &str = "cannot create the sandbox's temp folder; check TMPDIR";
+
 /// A command with the work's default grants, ready to start.
-pub struct Work {
+struct Work {
     job: Job,
-    stdout_to_stderr: bool,
     network: Access,
     agent_config: Option<ConfigWatch>,
     _terminal: Option<SavedTerminal>,
@@ -33,28 +35,29 @@ pub struct Work {
 
 impl Work {
     /// Also tells the user what the command will not get.
-    pub fn prepare(
+    fn prepare(
         project: &Project,
         tier: Tier,
         settings: &Settings,
         argv: &[OsString],
         cwd: &Path,
     ) -> anyhow::Result<Self> {
-        let agent = Agent::choose(project, settings.agent.as_deref(), argv)?;
+        let agent = Agent::choose(settings.agent.as_deref(), argv)?;
         let settings = &agent.as_ref().map_or_else(|| settings.clone(), |agent| agent.widen(settings));
-        let scratch = scratch(project).context("cannot create the sandbox's temp folder; check TMPDIR")?;
+        let scratch = scratch(project).context(NO_TEMP)?;
         let folder = scratch.path();
         grants::ensure_enforceable(project, tier, settings)?;
-        grants::warn_of_signing(project, settings);
+        let places = Places::of(project);
+        grants::warn_of_signing(project, &places, settings);
         // Where the state cannot be written, which `Grants::for_work` reports, the cache lasts for this run only.
-        let cache = lasting_cache(project).unwrap_or_else(|_| folder.join("cache"));
+        let cache = lasting_cache(project).or_else(|_| private_folder(folder.join("cache"))).context(NO_TEMP)?;
         let environment = Environment::for_work(settings, &folder.join("tmp"), &cache);
         if !environment.withheld.is_empty() {
             let names = environment.withheld.join(", ");
             render::warn(&format!("withheld variables that look like secrets: {names}; --env NAME passes one"));
         }
-        let mut grants = Grants::for_work(project);
-        let agent_config = agent.as_ref().map(|agent| agent.grant(project, &mut grants)).transpose()?;
+        let mut grants = Grants::for_work(project, &places);
+        let agent_config = agent.as_ref().map(|agent| agent.grant(project, &places, &mut grants)).transpose()?;
         grants.write.push(cache);
         grants.apply(project, settings);
         let Grants { read, write, hide, read_only, notes } = grants;
@@ -71,14 +74,7 @@ impl Work {
             agent.adapt(&mut job.argv, &mut job.env, tier != Tier::Off);
         }
         let network = Access::grant(settings, &mut job)?;
-        Ok(Self {
-            job,
-            network,
-            stdout_to_stderr: false,
-            agent_config,
-            _terminal: SavedTerminal::save(),
-            _scratch: scratch,
-        })
+        Ok(Self { job, network, agent_config, _terminal: SavedTerminal::save(), _scratch: scratch })
     }
 
     fn aftermath(&self, exit: Exit) -> Aftermath {
@@ -89,8 +85,8 @@ impl Work {
     }
 
     /// Keep `self` until the command has ended.
-    pub fn start(&self) -> cdir_runner::Result<Running> {
-        cdir_runner::spawn_with(&self.job, Options { stdout_to_stderr: self.stdout_to_stderr, remove_temp: true })
+    fn start(&self, options: Options) -> cdir_runner::Result<Running> {
+        cdir_runner::spawn_with(&self.job, Options { remove_temp: true, ..options })
     }
 }
 
@@ -103,14 +99,15 @@ pub fn run_work(
     argv: &[OsString],
     stdout_to_stderr: bool,
 ) -> anyhow::Result<(Aftermath, cdir_runner::Outcome, Option<Network>)> {
-    let mut work = Work { stdout_to_stderr, ..Work::prepare(project, tier, settings, argv, &project.root)? };
+    let mut work = Work::prepare(project, tier, settings, argv, &project.root)?;
     work.job.rules.read_only.extend(read_only);
     let relay = Relay::open(project, &mut work.job)?;
-    let running = match work.start() {
+    let options = Options { stdout_to_stderr, ..Options::default() };
+    let running = match work.start(options) {
         // The channel is a convenience. If it is not what was refused, the second try is refused too.
         Err(cdir_runner::Error::Refused(why)) => {
             relay.withdraw(&mut work.job, why)?;
-            work.start()
+            work.start(options)
         }
         started => started,
     };
@@ -137,7 +134,8 @@ pub fn command(project: &Project, args: &SandboxArgs) -> anyhow::Result<ExitCode
         })?;
         return Ok(ExitCode::SUCCESS);
     }
-    let running = match work.start() {
+    let options = Options { holder_exits: true, ..Options::default() };
+    let running = match work.start(options) {
         Ok(running) => running,
         // A trial costs as much as a start, so it is made only now, to tell a missing tier from a bad rule.
         Err(error) => {
@@ -148,7 +146,7 @@ pub fn command(project: &Project, args: &SandboxArgs) -> anyhow::Result<ExitCode
             grants::ensure_enforceable(project, tier, &settings)?;
             render::warn(&format!("using the weaker {tier} sandbox ({error}); --sandbox {tier} chooses it quietly"));
             work.job.tier = tier;
-            work.start()?
+            work.start(options)?
         }
     };
     let (outcome, network) = work.network.attend(running)?;
@@ -163,16 +161,17 @@ pub fn command(project: &Project, args: &SandboxArgs) -> anyhow::Result<ExitCode
     Ok(outcome.exit.status().into())
 }
 
+/// A private folder outside the tree, with a `tmp` in it.
 pub fn scratch(project: &Project) -> io::Result<TempDir> {
     let parent = env::temp_dir().canonicalize().ok().filter(|folder| !folder.starts_with(&project.tree));
-    let private = Permissions::from_mode(0o700);
     let scratch = tempfile::Builder::new()
         .prefix(SCRATCH_PREFIX)
-        .permissions(private.clone())
+        .permissions(Permissions::from_mode(PRIVATE))
         .tempdir_in(parent.as_deref().unwrap_or(Path::new("/tmp")))?;
-    for name in ["tmp", "cache"] {
-        fs::create_dir(scratch.path().join(name))?;
-        fs::set_permissions(scratch.path().join(name), private.clone())?;
-    }
+    private_folder(scratch.path().join("tmp"))?;
     Ok(scratch)
+}
+
+fn private_folder(path: PathBuf) -> io::Result<PathBuf> {
+    DirBuilder::new().mode(PRIVATE).create(&path).map(|()| path)
 }

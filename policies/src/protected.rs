@@ -5,9 +5,12 @@ use std::sync::LazyLock;
 
 use serde::Deserialize;
 
-use crate::{Glob, GlobSet, RepoPath, yaml};
+use crate::yaml::prepared;
+use crate::{Glob, GlobSet, RepoPath};
 
-pub static PROTECTED: LazyLock<Protected> = LazyLock::new(Protected::load);
+/// As written, for those who need no matching.
+pub(crate) static PATTERNS: LazyLock<Patterns> = LazyLock::new(|| prepared!("protected"));
+pub static PROTECTED: LazyLock<Protected> = LazyLock::new(|| Protected::new(&PATTERNS));
 
 pub struct Protected {
     always: GlobSet,
@@ -15,15 +18,14 @@ pub struct Protected {
     steering: GlobSet,
     /// The first segment of each protected pattern, such as `.claude`.
     heads: HashSet<Vec<u8>>,
-    pub run_later_patterns: Vec<String>,
-    pub git_settings: Vec<String>,
+    pub git_settings: &'static [String],
 }
 
 #[derive(Deserialize)]
 #[serde(rename_all = "camelCase")]
-struct Table {
+pub(crate) struct Patterns {
     always: Vec<String>,
-    run_later: Vec<String>,
+    pub run_later: Vec<String>,
     steering: Vec<String>,
     git_settings: Vec<String>,
 }
@@ -37,16 +39,14 @@ pub enum Protection {
 }
 
 impl Protected {
-    fn load() -> Self {
-        let table: Table = yaml::builtin(include_str!("../data/protected.yaml"));
+    fn new(table: &'static Patterns) -> Self {
         let heads = table.always.iter().chain(&table.run_later).filter_map(|pattern| pattern.split('/').next());
         Self {
             heads: heads.map(Vec::from).collect(),
             always: GlobSet::at_any_depth(&table.always),
             run_later: GlobSet::at_any_depth(&table.run_later),
             steering: GlobSet::at_any_depth(&table.steering),
-            run_later_patterns: table.run_later,
-            git_settings: table.git_settings,
+            git_settings: &table.git_settings,
         }
     }
 

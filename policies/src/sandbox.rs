@@ -1,4 +1,4 @@
-//! What a sandbox grants by default: files here, and variables in [`environment`].
+//! What a sandbox grants: the default files here, and the variables, hosts, presets and settings in the modules below.
 //!
 //! The work can write the tree and its git folders. So nothing read from those may widen a later run's grants to
 //! private data.
@@ -14,6 +14,7 @@ mod layers;
 mod network;
 mod places;
 mod redact;
+mod route;
 mod settings;
 mod toolchains;
 mod variables;
@@ -29,13 +30,12 @@ pub use granted::{in_tree, is_credential_store, real};
 pub use hosts::{AddressClass, Endpoint, Host, HostPattern, split_port};
 pub use layers::{Layers, SettingError, Source, UserConfig};
 pub use network::{NetworkPolicy, Permit, Refusal};
-pub use places::locate;
+pub use places::{Places, locate};
 pub use redact::{redact, redact_command};
 pub use settings::{NetworkMode, Settings, parse_duration, parse_port, parse_variable_name};
-pub use variables::leave_offline_mode;
-pub use variables::{Environment, environment};
+pub use variables::{Environment, environment, leave_offline_mode};
 
-use self::places::{FILES, Places};
+use self::places::FILES;
 use crate::Project;
 
 #[derive(Clone, Debug, Default)]
@@ -54,9 +54,9 @@ impl Grants {
     /// For the work: it writes the tree and its git folders.
     ///
     /// This creates the state folder, and on the first call for a project records where its git data lies.
-    pub fn for_work(project: &Project) -> Self {
+    pub fn for_work(project: &Project, places: &Places) -> Self {
         let remembered = git::remember(project);
-        let mut grants = Self::shared(project);
+        let mut grants = Self::shared(project, places);
         if let Err(error) = remembered {
             let state = &project.state_home;
             grants
@@ -81,17 +81,16 @@ impl Grants {
     ///
     /// This reads the user's home and the state folder, so call it before confining the process.
     pub fn for_probe(project: &Project) -> Self {
-        let mut grants = Self::shared(project);
+        let mut grants = Self::shared(project, &Places::of(project));
         grants.hide.push(project.tree.clone());
         grants.hide.extend(Some(project.common_dir.clone()).filter(|folder| !folder.starts_with(&project.tree)));
         grants
     }
 
-    fn shared(project: &Project) -> Self {
-        let places = Places::new(project, std::env::vars_os().collect());
+    fn shared(project: &Project, places: &Places) -> Self {
         let mut grants = Self { read: places.expand(&FILES.system), ..Self::default() };
-        let mut wanted = toolchains::find(project, &places);
-        wanted.extend(git::global_files(&places));
+        grants.read.extend(toolchains::find(project, places));
+        let mut wanted = git::global_files(places);
         match git::alternates(project) {
             Ok(stores) => wanted.extend(stores),
             Err(note) => grants.notes.push(note),

@@ -98,6 +98,15 @@ pub fn builtin<T: DeserializeOwned>(text: &'static str) -> T {
     parse(text, "built-in data").unwrap_or_else(|error| panic!("{error}"))
 }
 
+/// Reads one of the data files that `build.rs` has turned into JSON.
+macro_rules! prepared {
+    ($name:literal) => {
+        serde_json::from_str(include_str!(concat!(env!("OUT_DIR"), "/", $name, ".json")))
+            .expect(concat!($name, ".yaml fits its type"))
+    };
+}
+pub(crate) use prepared;
+
 /// For `deserialize_with`: a key with nothing under it, as when its entries are commented out, is an empty list.
 pub fn list<'de, D: serde::Deserializer<'de>, T: Deserialize<'de>>(deserializer: D) -> Result<Vec<T>, D::Error> {
     or_default(deserializer)

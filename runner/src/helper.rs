@@ -1,7 +1,7 @@
 //! Starts this program again as a keeper or a launcher, and takes up that role on the other side.
 
 use std::fs::{self, Permissions};
-use std::os::fd::{AsFd, AsRawFd, FromRawFd, OwnedFd, RawFd};
+use std::os::fd::{AsRawFd, FromRawFd, OwnedFd, RawFd};
 use std::os::unix::fs::PermissionsExt;
 use std::os::unix::process::CommandExt;
 use std::path::Path;
@@ -17,6 +17,8 @@ use crate::{Result, launcher, os};
 
 /// How long processes have between SIGTERM and SIGKILL.
 pub const GRACE: Duration = Duration::from_secs(3);
+/// A killed process can take this long to leave a slow disk or to free its memory.
+pub const PATIENCE: Duration = Duration::from_secs(60);
 
 pub const KEEPER: &str = "--internal-keeper";
 pub const LAUNCHER: &str = "--internal-launcher";
@@ -25,7 +27,7 @@ pub const LAUNCHER: &str = "--internal-launcher";
 pub fn enter_if_helper() {
     let mut arguments = env::args_os().skip(1);
     let role: fn(Channel) -> ! = match arguments.next() {
-        Some(role) if role == KEEPER => os::keep,
+        Some(role) if role == KEEPER => await_order,
         Some(role) if role == LAUNCHER => launcher::serve,
         _ => return,
     };
@@ -38,15 +40,21 @@ pub fn enter_if_helper() {
     role(unsafe { OwnedFd::from_raw_fd(fd) }.into())
 }
 
-pub fn start(role: &str, prepare: impl FnOnce(&mut Command)) -> Result<(Channel, Child)> {
-    let (ours, theirs) = Channel::pair()?;
-    let fd = theirs.as_fd().as_raw_fd();
+/// The start of a keeper that is not a copy of its holder, and so must be told what to run.
+pub fn await_order(holder: Channel) -> ! {
+    let Ok(order) = holder.receive() else { quit(1) };
+    os::keep(holder, &order)
+}
+
+/// `theirs` is the helper's end of a channel.
+pub fn start(role: &str, theirs: OwnedFd, prepare: impl FnOnce(&mut Command)) -> Result<Child> {
+    let fd = theirs.as_raw_fd();
     let mut command = Command::new(os::own_program().step("find cdir's own program")?);
     command.arg0("cdir").arg(role).arg(fd.to_string()).current_dir("/");
     prepare(&mut command);
     // SAFETY: the closure makes one async-signal-safe call, and allocates nothing.
     unsafe { command.pre_exec(move || set_flags(fd, 0)) };
-    Ok((ours, command.spawn().step("start the sandbox's helper process")?))
+    command.spawn().step("start the sandbox's helper process")
 }
 
 fn set_flags(fd: RawFd, flags: i32) -> io::Result<()> {

@@ -60,6 +60,8 @@ pub struct Options {
     pub stdout_to_stderr: bool,
     /// Delete `rules.temp` once a command that started has ended, even if its holder was killed.
     pub remove_temp: bool,
+    /// The holder exits as soon as the sandbox is empty, so it need not wait while the kernel takes that apart.
+    pub holder_exits: bool,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]

@@ -10,7 +10,7 @@ use nix::unistd::{ForkResult, dup2_stderr, dup2_stdout, fork, setsid};
 use crate::channel::{Channel, Order};
 use crate::error::Step;
 use crate::helper::{self, quit};
-use crate::{Job, Options, Result, Running, os};
+use crate::{Job, Options, Result, Running};
 
 #[derive(Debug)]
 pub struct Launcher {
@@ -21,7 +21,8 @@ pub struct Launcher {
 impl Launcher {
     /// Call this before `confine_self`.
     pub fn start() -> Result<Self> {
-        let (channel, process) = helper::start(helper::LAUNCHER, |command| {
+        let (channel, theirs) = Channel::pair()?;
+        let process = helper::start(helper::LAUNCHER, theirs.into(), |command| {
             command.stdin(Stdio::null()).stdout(Stdio::null()).stderr(Stdio::null());
         })?;
         Ok(Self { channel: Mutex::new(channel), process })
@@ -37,7 +38,7 @@ impl Launcher {
             .step("reach the process that starts checks")?;
         drop((theirs, stdout, stderr));
         let order = Order { job: job.clone(), options: Options::default(), detach: true, rehearsal: false };
-        Running::begin(ours, None, &order)
+        Running::new(ours, None).send(&order)?.await_start()
     }
 }
 
@@ -61,7 +62,7 @@ pub(crate) fn serve(requests: Channel) -> ! {
                 quit(1);
             }
             drop((requests, stdout, stderr));
-            os::keep(holder.into());
+            helper::await_order(holder.into());
         }
     }
     quit(0)

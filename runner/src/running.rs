@@ -2,7 +2,6 @@
 
 use std::net::TcpListener;
 use std::os::fd::OwnedFd;
-use std::os::unix::net::UnixStream;
 use std::{env, io};
 
 use nix::sys::signal::{SaFlags, SigAction, SigHandler, SigSet, Signal, sigaction};
@@ -20,6 +19,10 @@ pub struct Running {
     keeper: Option<Process>,
     interrupts: Option<Interrupts>,
     proxy: Option<TcpListener>,
+    /// Whether, after an outcome, the keeper is left to exit in its own time.
+    leaves_keeper: bool,
+    /// The outcome has come, and there is nothing to wait for.
+    left: bool,
 }
 
 /// Starts the job on our stdin, stdout, stderr and terminal. An error means that the command did not run.
@@ -47,29 +50,42 @@ pub(crate) fn rehearse(tier: Tier) -> Result<()> {
 }
 
 fn start(order: &Order) -> Result<Running> {
-    let (ours, theirs) = UnixStream::pair().step("make a socket pair")?;
+    let (ours, theirs) = Channel::pair()?;
     let keep = |holder: OwnedFd| {
         let redirected = !order.options.stdout_to_stderr || dup2_stdout(io::stderr()).is_ok();
-        if redirected && env::set_current_dir("/").is_ok() { os::keep(holder.into()) } else { 1 }
+        if redirected && env::set_current_dir("/").is_ok() { os::keep(holder.into(), order) } else { 1 }
     };
-    if let Ok(keeper) = Process::copy(theirs.into(), keep) {
-        return Running::begin(OwnedFd::from(ours).into(), Some(keeper), order);
-    }
-    let (channel, keeper) = helper::start(helper::KEEPER, |command| {
-        if order.options.stdout_to_stderr {
-            command.stdout(io::stderr());
+    match Process::copy(theirs.into(), keep) {
+        Ok(keeper) => {
+            let mut running = Running::new(ours, Some(keeper));
+            // A copy holds none of our files open. But published ports are free again only once it has gone.
+            running.leaves_keeper = order.options.holder_exits && order.job.rules.network.published_ports.is_empty();
+            running.await_start()
         }
-    })?;
-    Running::begin(channel, Some(keeper.into()), order)
+        Err(theirs) => {
+            let keeper = helper::start(helper::KEEPER, theirs, |command| {
+                if order.options.stdout_to_stderr {
+                    command.stdout(io::stderr());
+                }
+            })?;
+            Running::new(ours, Some(keeper.into())).send(order)?.await_start()
+        }
+    }
 }
 
 impl Running {
-    pub(crate) fn begin(channel: Channel, keeper: Option<Process>, order: &Order) -> Result<Self> {
-        let mut running = Self { channel, keeper, proxy: None, interrupts: None };
-        running.channel.send(order).step("hand the command to the sandbox")?;
-        let (started, mut fds) = running.channel.receive_with::<Result<()>>().map_err(|_| Error::KeeperLost)?;
-        running.proxy = fds.pop().map(TcpListener::from);
-        started.map(|()| running)
+    pub(crate) fn new(channel: Channel, keeper: Option<Process>) -> Self {
+        Self { channel, keeper, proxy: None, interrupts: None, leaves_keeper: false, left: false }
+    }
+
+    pub(crate) fn send(self, order: &Order) -> Result<Self> {
+        self.channel.send(order).step("hand the command to the sandbox").map(|()| self)
+    }
+
+    pub(crate) fn await_start(mut self) -> Result<Self> {
+        let (started, mut fds) = self.channel.receive_with::<Result<()>>().map_err(|_| Error::KeeperLost)?;
+        self.proxy = fds.pop().map(TcpListener::from);
+        started.map(|()| self)
     }
 
     /// With `Reach::Proxy`, the listener at which the command's connections wait.
@@ -78,19 +94,19 @@ impl Running {
     }
 
     /// Returns `Ok` only once every process that the command started is dead.
-    pub fn wait(self) -> Result<Outcome> {
-        self.answer()
-    }
-
-    fn answer<T: serde::de::DeserializeOwned>(&self) -> Result<T> {
-        self.channel.receive::<Result<T>>().map_err(|_| Error::KeeperLost)?
+    pub fn wait(mut self) -> Result<Outcome> {
+        let outcome = self.channel.receive::<Result<Outcome>>().map_err(|_| Error::KeeperLost)??;
+        self.left = self.leaves_keeper;
+        Ok(outcome)
     }
 }
 
 impl Drop for Running {
     fn drop(&mut self) {
-        self.channel.hang_up();
-        self.keeper.iter().for_each(Process::wait);
+        if !self.left {
+            self.channel.hang_up();
+            self.keeper.iter().for_each(Process::wait);
+        }
     }
 }
 

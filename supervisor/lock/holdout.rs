@@ -6,7 +6,7 @@ use std::os::unix::fs::{OpenOptionsExt, PermissionsExt};
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
-use cdir_policies::sandbox::Grants;
+use cdir_policies::sandbox::{Grants, Places};
 use cdir_policies::{LockFile, LockId, Project, RepoPath};
 use cdir_protocol::{Reply, Request};
 use nix::fcntl::OFlag;
@@ -46,7 +46,7 @@ pub fn of(project: &Project, id: LockId) -> Result<Vec<RepoPath>> {
 /// The file's content, and whether it is executable.
 fn read(project: &Project, file: &Path) -> Result<(Vec<u8>, bool)> {
     let real = file.canonicalize()?;
-    if let Some(folder) = grant_over(&real, &Grants::for_work(project)) {
+    if let Some(folder) = grant_over(&real, &Grants::for_work(project, &Places::of(project))) {
         let place = match real.starts_with(&project.tree) {
             true => "the work tree".into(),
             false => format!("{}, which the sandbox grants", folder.display()),

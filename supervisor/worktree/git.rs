@@ -6,7 +6,7 @@ use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
-use cdir_policies::sandbox::{Grants, environment};
+use cdir_policies::sandbox::{Grants, Places, environment};
 use cdir_policies::{Project, open_without_symlinks};
 use cdir_runner::{Job, Rules, Tier, choose_tier};
 
@@ -74,7 +74,7 @@ impl Git {
             }
             Place::WriteCheckout(from) => {
                 read.extend(from.map(PathBuf::from));
-                write = Grants::for_work(checkout).write;
+                write = Grants::for_work(checkout, &Places::of(checkout)).write;
                 &checkout.tree
             }
         };
@@ -84,7 +84,8 @@ impl Git {
     /// `out` is the step's scratch folder.
     fn variables(&self, out: &Path) -> Result<Vec<(OsString, OsString)>> {
         let (checkout, home) = (&self.checkout, self.checkout.worktrees_home());
-        let mut env = environment(env::vars_os(), &out.join("tmp"), &out.join("cache")).vars;
+        let temp = out.join("tmp");
+        let mut env = environment(env::vars_os(), &temp, &temp).vars;
         // No program that work could have written stands in for git, and no variable leads git to another repository.
         let is_apart = |bin: &PathBuf| bin.is_absolute() && !bin.starts_with(&checkout.tree) && !bin.starts_with(&home);
         let path = env::join_paths(env::split_paths(&env::var_os("PATH").unwrap_or_default()).filter(is_apart))?;

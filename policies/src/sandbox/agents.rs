@@ -13,7 +13,8 @@ use serde::Deserialize;
 use super::agent_config::{ConfigWatch, Keys, Watched};
 use super::places::{Places, locate};
 use super::{Grants, Layers, NetworkMode, Settings, Source, toolchains};
-use crate::{Project, yaml};
+use crate::Project;
+use crate::yaml::prepared;
 
 /// The data file explains each field.
 #[derive(Default, Deserialize)]
@@ -48,8 +49,7 @@ struct Unnest {
     variables: BTreeMap<String, String>,
 }
 
-static PRESETS: LazyLock<BTreeMap<String, Preset>> =
-    LazyLock::new(|| yaml::builtin(include_str!("../../data/agents.yaml")));
+static PRESETS: LazyLock<BTreeMap<String, Preset>> = LazyLock::new(|| prepared!("agents"));
 
 /// The name that turns presets off.
 const NONE: &str = "none";
@@ -76,12 +76,11 @@ pub struct Agent {
     /// Whether the command is the agent itself, and not a script that starts it.
     direct: bool,
     program: Option<PathBuf>,
-    places: Places,
 }
 
 impl Agent {
     /// The preset that is `named`, or else the one for this command.
-    pub fn choose(project: &Project, named: Option<&str>, argv: &[OsString]) -> Result<Option<Self>, AgentError> {
+    pub fn choose(named: Option<&str>, argv: &[OsString]) -> Result<Option<Self>, AgentError> {
         let Some(command) = argv.first() else { return Ok(None) };
         let program = find_program(command);
         let real = program.as_ref().and_then(|program| program.canonicalize().ok());
@@ -92,17 +91,14 @@ impl Agent {
             Some(name) => Some(PRESETS.get_key_value(name).ok_or_else(|| AgentError::Unknown(name.into()))?),
             None => PRESETS.iter().find(|(_, preset)| starts(preset)),
         };
-        Ok(found.map(|(name, preset)| {
-            let places = Places::new(project, env::vars_os().collect());
-            Self { name, preset, direct: starts(preset), program, places }
-        }))
+        Ok(found.map(|(name, preset)| Self { name, preset, direct: starts(preset), program }))
     }
 
     /// A file in the repository cannot hand an agent's login to another program.
-    pub fn check_source(project: &Project, layers: &Layers, argv: &[OsString]) -> Result<(), AgentError> {
+    pub fn check_source(layers: &Layers, argv: &[OsString]) -> Result<(), AgentError> {
         let named = layers.0.iter().rev().find_map(|(by, settings)| Some((*by, settings.agent.as_deref()?)));
         let Some((by @ (Source::Policy | Source::Lock), name)) = named else { return Ok(()) };
-        match Self::choose(project, Some(name), argv)? {
+        match Self::choose(Some(name), argv)? {
             Some(agent) if !agent.direct => Err(AgentError::NamedInRepository(by, agent.name)),
             _ => Ok(()),
         }
@@ -119,8 +115,8 @@ impl Agent {
     }
 
     /// Grants the agent its program and its state, which this creates. Ask the result afterwards what changed.
-    pub fn grant(&self, project: &Project, grants: &mut Grants) -> Result<ConfigWatch, AgentError> {
-        let Self { preset, places, .. } = self;
+    pub fn grant(&self, project: &Project, places: &Places, grants: &mut Grants) -> Result<ConfigWatch, AgentError> {
+        let preset = self.preset;
         for folder in preset.state.iter().filter_map(|folder| places.path(folder)) {
             let made = DirBuilder::new().recursive(true).mode(0o700).create(&folder);
             let real = made.and_then(|()| folder.canonicalize()).map_err(unusable(&folder))?;

@@ -6,6 +6,7 @@ use std::path::PathBuf;
 use super::Settings;
 use super::granted::{in_tree, real};
 use super::places::matching;
+use crate::protected::PATTERNS;
 use crate::{Glob, PROTECTED, Project, RepoPath};
 
 /// Each costs a mount. Those nearest the top of the tree come first.
@@ -25,7 +26,7 @@ pub fn frozen(project: &Project, nested: &[RepoPath], budget: &[String], setting
     let mut frozen = Vec::new();
     for folder in above.chain(nested.iter().map(|folder| project.tree.join(folder.as_path()))) {
         let mut found = Vec::new();
-        for pattern in &PROTECTED.run_later_patterns {
+        for pattern in &PATTERNS.run_later {
             match pattern.strip_suffix("/**") {
                 Some(whole) => found.extend(matching(&folder.join(whole))),
                 // A folder named `.env` is a virtualenv.

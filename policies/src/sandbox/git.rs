@@ -8,7 +8,7 @@ use std::fs::{self, DirBuilder, File};
 use std::io::{self, Write};
 use std::os::unix::ffi::OsStrExt;
 use std::os::unix::fs::DirBuilderExt;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use bstr::ByteSlice;
 use sha2::{Digest, Sha256};
@@ -25,12 +25,7 @@ pub fn global_files(places: &Places) -> Vec<PathBuf> {
     let mut files = places.expand(&FILES.git_files);
     for index in 0..MAX_FILES {
         let Some(path) = configs.get(index).cloned() else { break };
-        let Some(text) = read_small(&path).filter(|_| places.may_grant(&path)) else { continue };
-        let Ok(config) =
-            gix_config::File::from_bytes_no_includes(&text, gix_config::file::Metadata::api(), Default::default())
-        else {
-            continue;
-        };
+        let Some(config) = config_at(&path).filter(|_| places.may_grant(&path)) else { continue };
         let locate = |value: &[u8]| match value.strip_prefix(b"~/") {
             Some(rest) => Some(places.path("~")?.join(OsStr::from_bytes(rest))),
             None => Some(path.parent()?.join(OsStr::from_bytes(value))),
@@ -43,6 +38,12 @@ pub fn global_files(places: &Places) -> Vec<PathBuf> {
         }
     }
     configs.into_iter().chain(files).filter(|path| path.is_file()).collect()
+}
+
+/// One file of config, without its includes.
+fn config_at(path: &Path) -> Option<gix_config::File> {
+    gix_config::File::from_bytes_no_includes(&read_small(path)?, gix_config::file::Metadata::api(), Default::default())
+        .ok()
 }
 
 /// Records the pointers, unless that was done before.
@@ -120,14 +121,8 @@ impl Pointer {
 }
 
 /// Whether the user's or the repository's config turns on `commit.gpgSign`.
-pub fn signs_commits(project: &Project) -> bool {
-    let mut files = global_files(&Places::new(project, std::env::vars_os().collect()));
+pub fn signs_commits(project: &Project, places: &Places) -> bool {
+    let mut files = global_files(places);
     files.push(project.common_dir.join("config"));
-    let says = |path: &PathBuf| {
-        let text = read_small(path)?;
-        let config =
-            gix_config::File::from_bytes_no_includes(&text, gix_config::file::Metadata::api(), Default::default());
-        config.ok()?.boolean("commit.gpgSign").ok().flatten()
-    };
-    files.iter().rev().find_map(says).unwrap_or(false)
+    files.iter().rev().find_map(|path| config_at(path)?.boolean("commit.gpgSign").ok().flatten()).unwrap_or(false)
 }

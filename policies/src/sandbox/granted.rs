@@ -1,14 +1,12 @@
 //! The paths that settings name: which may be granted, and what they change for the work and for probes.
 
+use std::env;
 use std::path::{Path, PathBuf};
-use std::{env, fs};
 
 use super::places::Places;
+use super::route::Route;
 use super::{Grants, SettingError, Settings, Source, UserConfig};
 use crate::{Project, RepoPath};
-
-/// The kernel's own limit on symlinks in one path.
-const MAX_LINKS: u32 = 40;
 
 /// Where `path` leads. What does not exist is kept as written.
 pub fn real(path: impl AsRef<Path>) -> PathBuf {
@@ -24,19 +22,10 @@ pub fn in_tree(project: &Project, path: impl AsRef<Path>) -> Option<RepoPath> {
     project.in_tree(&real(entrance).join(path.strip_prefix(entrance).ok()?).components().collect::<PathBuf>())
 }
 
-/// Whether the way to `path` takes a symlink that lies in one of `folders`.
+/// Whether the way to `path` takes a symlink that lies in one of `folders`, or cannot be told.
 pub(super) fn takes_link_in(path: &Path, folders: &[PathBuf]) -> bool {
-    fn within(path: &Path, folders: &[PathBuf], links_left: u32) -> bool {
-        let Some(link) = path.ancestors().filter(|above| above.is_symlink()).last() else { return false };
-        let (Some(parent), Ok(target), Ok(rest)) = (link.parent(), fs::read_link(link), path.strip_prefix(link)) else {
-            return true;
-        };
-        let next: PathBuf = real(parent).join(target).join(rest).components().collect();
-        links_left == 0
-            || folders.iter().any(|folder| real(parent).starts_with(folder))
-            || within(&next, folders, links_left - 1)
-    }
-    within(path, folders, MAX_LINKS)
+    let is_inside = |link: &PathBuf| folders.iter().any(|folder| link.starts_with(folder) && link != folder);
+    Route::to(path).is_none_or(|route| route.links.iter().any(is_inside))
 }
 
 /// Refuses what `by` may not ask for. `written` is every path that any source lets the work write.
@@ -47,7 +36,7 @@ pub(super) fn vet(project: &Project, by: Source, settings: &Settings, written: &
     {
         return Ok(());
     }
-    let places = Places::new(project, env::vars_os().collect());
+    let places = Places::of(project);
     let writable = writable(project, written);
     let state = Project::state_home_as_given().unwrap_or_else(|_| project.state_home.clone());
     let config = UserConfig::path();
@@ -128,7 +117,7 @@ fn writable(project: &Project, written: &[String]) -> Vec<PathBuf> {
 }
 
 pub fn is_credential_store(project: &Project, path: &Path) -> bool {
-    Places::new(project, env::vars_os().collect()).credentials().iter().any(|store| path.starts_with(store))
+    Places::of(project).credentials().iter().any(|store| path.starts_with(store))
 }
 
 impl Grants {

@@ -8,7 +8,9 @@ use std::sync::LazyLock;
 
 use serde::Deserialize;
 
-use crate::{Project, yaml};
+use super::route::Route;
+use crate::Project;
+use crate::yaml::prepared;
 
 #[derive(Deserialize)]
 #[serde(rename_all = "camelCase", deny_unknown_fields)]
@@ -27,13 +29,11 @@ pub struct Files {
     logins: Vec<String>,
 }
 
-pub static FILES: LazyLock<Files> = LazyLock::new(|| yaml::builtin(include_str!("../../data/sandbox-files.yaml")));
+pub static FILES: LazyLock<Files> = LazyLock::new(|| prepared!("sandbox-files"));
 
-/// The kernel's own limit on symlinks in one path.
-const MAX_LINKS: u32 = 40;
-
+/// This user's variables, private folders and credential stores, as they are now.
 pub struct Places {
-    pub variables: BTreeMap<OsString, OsString>,
+    pub(super) variables: BTreeMap<OsString, OsString>,
     /// What the work can write.
     writable: [PathBuf; 2],
     /// No grant may be one of these, or lie above one.
@@ -43,9 +43,9 @@ pub struct Places {
 }
 
 impl Places {
-    pub fn new(project: &Project, variables: BTreeMap<OsString, OsString>) -> Self {
+    pub fn of(project: &Project) -> Self {
         let mut places = Self {
-            variables,
+            variables: std::env::vars_os().collect(),
             writable: [project.tree.clone(), project.common_dir.clone()],
             private: Vec::new(),
             credentials: Vec::new(),
@@ -62,62 +62,40 @@ impl Places {
     }
 
     /// The credential stores that exist.
-    pub fn credentials(&self) -> &[PathBuf] {
+    pub(super) fn credentials(&self) -> &[PathBuf] {
         &self.credentials
     }
 
     /// The agents' logins that exist. An agent could aim a symlink in its own folder, so the last step is not followed.
-    pub fn logins(&self) -> Vec<PathBuf> {
+    pub(super) fn logins(&self) -> Vec<PathBuf> {
         let files = self.expand(&FILES.logins).into_iter().filter(|file| !file.is_symlink());
         files.filter_map(|file| file.canonicalize().ok()).collect()
     }
 
     /// The existing paths that these patterns name.
-    pub fn expand(&self, patterns: &[impl AsRef<str>]) -> Vec<PathBuf> {
+    pub(super) fn expand(&self, patterns: &[impl AsRef<str>]) -> Vec<PathBuf> {
         patterns.iter().filter_map(|pattern| self.path(pattern.as_ref())).flat_map(|path| matching(&path)).collect()
     }
 
-    pub fn path(&self, pattern: &str) -> Option<PathBuf> {
+    pub(super) fn path(&self, pattern: &str) -> Option<PathBuf> {
         locate(pattern, &self.variables)
     }
 
     /// Whether `path` exists, is beyond the work's influence, and holds nothing private.
-    pub fn may_grant(&self, path: &Path) -> bool {
-        let Ok(real) = path.canonicalize() else { return false };
-        path.is_absolute()
-            && self.is_settled(path, MAX_LINKS)
+    pub(super) fn may_grant(&self, path: &Path) -> bool {
+        let Some(Route { steps, real, .. }) = path.exists().then(|| Route::to(path)).flatten() else { return false };
+        !steps.iter().any(|step| self.writable.contains(step))
             && !self.private.iter().any(|private| private.starts_with(&real))
             && !self.credentials.iter().chain([&self.state_home]).any(|store| real.starts_with(store))
     }
 
     /// Some service accounts have a home such as /bin or /usr/sbin.
-    pub fn is_system(&self, home: &Path) -> bool {
+    pub(super) fn is_system(&self, home: &Path) -> bool {
         self.expand(&FILES.system).iter().any(|path| path.canonicalize().is_ok_and(|real| real == home))
     }
 
     fn home_is_in(&self, tree: &Path) -> bool {
         self.path("~").and_then(|home| home.canonicalize().ok()).is_some_and(|home| home.starts_with(tree))
-    }
-
-    /// Whether no step on the way to `path`, through any symlink, lies where the work can write.
-    fn is_settled(&self, path: &Path, links_left: u32) -> bool {
-        let mut real = PathBuf::new();
-        let mut parts = path.components();
-        while let Some(part) = parts.next() {
-            if part.as_os_str() == ".." {
-                real.pop();
-                continue;
-            }
-            real.push(part);
-            if self.writable.contains(&real) {
-                return false;
-            }
-            if let Ok(target) = fs::read_link(&real) {
-                real.pop();
-                return links_left > 0 && self.is_settled(&real.join(target).join(parts.as_path()), links_left - 1);
-            }
-        }
-        true
     }
 }
 

@@ -1,5 +1,6 @@
 //! Finds the user's compilers, interpreters and installed packages.
 
+use std::collections::BTreeSet;
 use std::ffi::OsStr;
 use std::path::{Path, PathBuf};
 use std::{env, fs};
@@ -7,7 +8,7 @@ use std::{env, fs};
 use super::places::{FILES, Places, matching};
 use crate::Project;
 
-/// Candidates for reading. The caller drops those that are private or that the work could have redirected.
+/// Those that are not private, and that the work could not have redirected.
 pub fn find(project: &Project, places: &Places) -> Vec<PathBuf> {
     let mut found = places.expand(&FILES.toolchains);
     for folder in project.tree.ancestors().skip(1) {
@@ -16,21 +17,23 @@ pub fn find(project: &Project, places: &Places) -> Vec<PathBuf> {
 
     let mut environments = places.expand(&["$VIRTUAL_ENV"]);
     let search_path = places.variables.get(OsStr::new("PATH")).map(env::split_paths).into_iter().flatten();
-    for folder in search_path.filter(|folder| places.may_grant(folder)) {
+    let mut programs = Vec::from_iter(search_path);
+    programs.retain(|folder| places.may_grant(folder));
+    for folder in &programs {
         if let Some(prefix) = folder.parent().filter(|prefix| folder.ends_with("bin") && is_installation(prefix)) {
             found.push(prefix.into());
             environments.push(prefix.into());
         }
         // Its programs are links into the packages beside it.
         found.extend(folder.parent().filter(|_| folder.ends_with("node_modules/.bin")).map(PathBuf::from));
-        found.push(folder);
     }
 
-    for folder in [&project.tree, &project.root] {
+    for folder in BTreeSet::from([&project.tree, &project.root]) {
         environments.extend(fs::read_dir(folder).into_iter().flatten().flatten().map(|entry| entry.path()));
     }
     found.extend(environments.iter().flat_map(|environment| interpreter_behind(environment)));
-    found
+    found.retain(|path| places.may_grant(path));
+    [found, programs].concat()
 }
 
 fn is_installation(prefix: &Path) -> bool {

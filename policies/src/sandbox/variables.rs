@@ -9,7 +9,7 @@ use serde::Deserialize;
 
 use super::cache::PackageStore;
 use super::{NetworkMode, Settings, places};
-use crate::yaml;
+use crate::yaml::prepared;
 
 #[derive(Deserialize)]
 #[serde(rename_all = "camelCase", deny_unknown_fields)]
@@ -29,8 +29,7 @@ pub(super) struct Variables {
     pub token_shapes: Vec<String>,
 }
 
-pub(super) static VARIABLES: LazyLock<Variables> =
-    LazyLock::new(|| yaml::builtin(include_str!("../../data/sandbox-environment.yaml")));
+pub(super) static VARIABLES: LazyLock<Variables> = LazyLock::new(|| prepared!("sandbox-environment"));
 
 #[derive(Clone, Debug)]
 pub struct Environment {

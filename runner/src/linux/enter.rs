@@ -1,7 +1,7 @@
 //! The steps by which a process confines itself, in order.
 
-use std::ffi::OsString;
 use std::io::{self, Write};
+use std::net::SocketAddr;
 use std::os::fd::{AsFd, OwnedFd};
 use std::os::unix::process::CommandExt;
 use std::path::PathBuf;
@@ -39,8 +39,11 @@ pub enum Progress {
     Ready,
     /// From init: the command is suspended.
     Stopped,
-    /// From init: how the command ended.
-    Ended(Exit),
+    /// From init: how the command ended, and whether init is the only process left.
+    Ended {
+        exit: Exit,
+        emptied: bool,
+    },
 }
 
 /// Forks the sandbox's first process. The caller must have one thread.
@@ -59,36 +62,39 @@ pub fn start(order: &Order, plan: Plan, layout: &Layout) -> Result<(Pid, Channel
     }
     // If the keeper died before this line, sending it `Ready` fails and nothing runs.
     drop(ours);
-    let mut env = order.job.env.clone();
-    let confined = prctl::set_pdeathsig(Signal::SIGKILL).step("tie the sandbox to its keeper").and_then(|()| {
-        if plan.tier == Tier::Namespaces {
-            furnish_namespaces(user, order, plan, layout)?;
-        }
-        if let Some(proxy) = doors::make(&order.job.rules.network, plan, &keeper)? {
-            point_at_proxy(&mut env, proxy);
-        }
-        if plan.tier == Tier::Namespaces {
-            if plan.private_network() && !order.job.rules.network.published_ports.is_empty() {
-                start_dialler(&keeper)?;
-            }
-            if let Some(command) = split()? {
-                be_init(command, &keeper);
-            }
-        }
-        confine_command(order, plan, layout)
-    });
-    let ready = match confined {
-        Ok(broker) => keeper.send_with(&Progress::Ready, broker.as_ref().map(AsFd::as_fd).as_slice()).is_ok(),
-        Err(error) => {
-            let _ = keeper.send(&Progress::Failed(error));
-            false
-        }
-    };
-    quit(match (ready, order.rehearsal) {
-        (false, _) => 1,
-        (true, true) => 0,
-        (true, false) => execute(order, env),
+    quit(or_report(be_first(user, order, plan, layout, &keeper), &keeper))
+}
+
+/// The exit code of a process that got this far.
+fn or_report(ended: Result<i32>, keeper: &Channel) -> i32 {
+    ended.unwrap_or_else(|error| {
+        let _ = keeper.send(&Progress::Failed(error));
+        1
     })
+}
+
+/// The first process is init with namespaces, and otherwise becomes the command.
+fn be_first(user: (Uid, Gid), order: &Order, plan: Plan, layout: &Layout, keeper: &Channel) -> Result<i32> {
+    prctl::set_pdeathsig(Signal::SIGKILL).step("tie the sandbox to its keeper")?;
+    if plan.tier == Tier::Namespaces {
+        furnish_namespaces(user, order, plan, layout)?;
+    }
+    let proxy = doors::make(&order.job.rules.network, plan, keeper)?;
+    let be_command = || {
+        let broker = confine_command(order, plan, layout)?;
+        keeper.send_with(&Progress::Ready, broker.as_ref().map(AsFd::as_fd).as_slice()).step("answer the keeper")?;
+        Ok(if order.rehearsal { 0 } else { execute(order, proxy) })
+    };
+    if plan.tier != Tier::Namespaces {
+        return be_command();
+    }
+    if plan.private_network() && !order.job.rules.network.published_ports.is_empty() {
+        start_dialler(keeper)?;
+    }
+    // SAFETY: init has one thread, and from here on it only waits and sends. The command borrows all that it uses.
+    let command = unsafe { sys::vfork(|| or_report(be_command(), keeper)) }.step("start a process")?;
+    be_init(command, keeper);
+    Ok(0)
 }
 
 fn split() -> Result<Option<Pid>> {
@@ -121,7 +127,7 @@ fn furnish_namespaces((user, group): (Uid, Gid), order: &Order, plan: Plan, layo
 }
 
 /// Process 1 of the namespace. When it exits, the kernel kills all the others.
-fn be_init(command: Pid, keeper: &Channel) -> ! {
+fn be_init(command: Pid, keeper: &Channel) {
     // Signals for the command's process group are not for init.
     let _ = setpgid(Pid::from_raw(0), Pid::from_raw(0));
     while let Ok(dead) = retry(sys::reap) {
@@ -132,11 +138,11 @@ fn be_init(command: Pid, keeper: &Channel) -> ! {
             let _ = keeper.send(&Progress::Stopped);
         }
         if let Some((_, exit)) = dead.filter(|(pid, _)| *pid == command) {
-            let _ = keeper.send(&Progress::Ended(exit));
+            // Every process here descends from init, so with no child there is none at all.
+            let _ = keeper.send(&Progress::Ended { exit, emptied: sys::reap() == Err(Errno::ECHILD) });
             break;
         }
     }
-    quit(0)
 }
 
 fn confine_command(order: &Order, plan: Plan, layout: &Layout) -> Result<Option<OwnedFd>> {
@@ -165,8 +171,12 @@ fn confine_command(order: &Order, plan: Plan, layout: &Layout) -> Result<Option<
 }
 
 /// Returns only if the command cannot start.
-fn execute(order: &Order, env: Vec<(OsString, OsString)>) -> i32 {
+fn execute(order: &Order, proxy: Option<SocketAddr>) -> i32 {
     let Some((program, arguments)) = order.job.argv.split_first() else { return 127 };
+    let mut env = order.job.env.clone();
+    if let Some(proxy) = proxy {
+        point_at_proxy(&mut env, proxy);
+    }
     let _ = SigSet::empty().thread_set_mask();
     let error = Command::new(program).args(arguments).env_clear().envs(env).exec();
     let advice = match error.kind() {

@@ -9,10 +9,8 @@ use nix::unistd::{Pid, getpgid, getpid};
 
 use super::sys;
 use crate::error::Step;
+use crate::helper::PATIENCE;
 use crate::{Error, Result};
-
-/// A killed process can take this long to leave a slow disk or to free its memory.
-const PATIENCE: Duration = Duration::from_secs(60);
 
 /// Whether `task`, a process or a thread, descends from this process.
 pub fn includes(task: Pid) -> bool {
@@ -62,8 +60,7 @@ pub fn any_stopped(group: Pid) -> bool {
 }
 
 pub fn is_stopped(process: Pid) -> bool {
-    let status = fs::read(format!("/proc/{process}/status")).unwrap_or_default();
-    status.split(|byte| *byte == b'\n').any(|line| line.starts_with(b"State:\tT"))
+    status(process, "State:").is_some_and(|state| state.starts_with('T'))
 }
 
 /// Kills and collects children until the kernel says that there are none.
@@ -96,18 +93,18 @@ fn any_alive() -> Result<bool> {
 
 /// The process that `thread` belongs to.
 pub fn process_of(thread: Pid) -> Option<Pid> {
-    status_field(thread, b"Tgid:")
+    status(thread, "Tgid:")?.parse().ok().map(Pid::from_raw)
 }
 
 fn parent(task: Pid) -> Option<Pid> {
-    status_field(task, b"PPid:")
+    status(task, "PPid:")?.parse().ok().map(Pid::from_raw)
 }
 
 /// Read as bytes, since a process chooses its own name. The kernel escapes line breaks in that.
-fn status_field(task: Pid, name: &[u8]) -> Option<Pid> {
+fn status(task: Pid, field: &str) -> Option<String> {
     let status = fs::read(format!("/proc/{task}/status")).ok()?;
-    let value = status.split(|byte| *byte == b'\n').find_map(|line| line.strip_prefix(name))?;
-    str::from_utf8(value).ok()?.trim().parse().ok().map(Pid::from_raw)
+    let value = status.split(|byte| *byte == b'\n').find_map(|line| line.strip_prefix(field.as_bytes()))?;
+    Some(str::from_utf8(value).ok()?.trim().into())
 }
 
 fn processes() -> Result<Vec<Pid>> {

@@ -1,6 +1,8 @@
 //! The process just outside a sandbox, which starts it, watches it and empties it.
 
+use std::fs;
 use std::os::fd::{AsFd, OwnedFd};
+use std::path::Path;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
@@ -9,7 +11,8 @@ use nix::poll::{PollFd, PollFlags, PollTimeout, poll};
 use nix::sys::prctl;
 use nix::sys::signal::{SigHandler, SigSet, Signal, signal};
 use nix::sys::signalfd::{SfdFlags, SignalFd};
-use nix::unistd::{Pid, getpgrp, setpgid};
+use nix::sys::wait::wait;
+use nix::unistd::{Pid, close, getpgrp, setpgid};
 
 use super::census::Census;
 use super::doors::{self, Door, Doors};
@@ -22,28 +25,38 @@ use crate::helper::{GRACE, quit, remove_folder};
 use crate::layout::Layout;
 use crate::{Error, Exit, Outcome, Result, Tier};
 
-pub fn keep(holder: Channel) -> ! {
+pub fn keep(holder: Channel, order: &Order) -> ! {
     // Only SIGKILL may take the keeper from its post.
     let _ = SigSet::all().thread_block();
-    let Ok(order) = holder.receive::<Order>() else { quit(1) };
-    let mut started = false;
-    let mut doors = None;
-    let outcome = Sandbox::start(&order).and_then(|mut sandbox| {
-        started = true;
-        doors = Some(Arc::clone(&sandbox.doors));
-        let proxy = sandbox.proxy.take();
-        holder.send_with(&Result::Ok(()), proxy.as_ref().map(AsFd::as_fd).as_slice()).step("answer the supervisor")?;
-        drop(proxy);
-        sandbox.watch(&holder, order.job.timeout)
-    });
-    let outcome = family::end().and(outcome);
-    let ports_reached = doors.map(|doors| doors.close()).unwrap_or_default();
-    let outcome = outcome.map(|outcome| Outcome { ports_reached, ..outcome });
-    if started && order.options.remove_temp {
-        remove_folder(&order.job.rules.temp);
-    }
+    let mut sandbox = match Sandbox::start(order) {
+        Ok(sandbox) => sandbox,
+        Err(error) => finish(&holder, family::end().and(Err(error))),
+    };
+    let exit = sandbox.announce(&holder).and_then(|()| sandbox.watch(&holder, order.job.timeout));
+    let exit = if sandbox.emptied { exit } else { family::end().and(exit) };
+    let ports_reached = sandbox.doors.close();
+    let _folders = order.options.remove_temp.then(|| remove_quickly(&order.job.rules.temp));
+    finish(&holder, exit.map(|exit| Outcome { exit, gaps: sandbox.gaps, ports_reached }))
+}
+
+fn finish(holder: &Channel, outcome: Result<Outcome>) -> ! {
     let _ = holder.send(&outcome);
+    // Whoever reads the command's output need not wait for init, whose exit takes the mounts apart.
+    for stream in [libc::STDIN_FILENO, libc::STDOUT_FILENO, libc::STDERR_FILENO] {
+        let _ = close(stream);
+    }
+    if outcome.is_ok() {
+        let _ = retry(wait);
+    }
     quit(0)
+}
+
+/// Returns handles on the topmost folders. Their blocks are freed only as those close, which some disks are slow at.
+fn remove_quickly(temp: &Path) -> Vec<OwnedFd> {
+    let inside = fs::read_dir(temp).into_iter().flatten().flatten().take(4).map(|entry| entry.path());
+    let handles = inside.chain([temp.into()]).flat_map(|folder| sys::open_exactly(&folder)).collect();
+    remove_folder(temp);
+    handles
 }
 
 struct Sandbox {
@@ -53,8 +66,10 @@ struct Sandbox {
     progress: Channel,
     /// The holder's process group, if the command shares it.
     job: Option<Pid>,
-    /// Init's last word.
+    /// How the command ended, by init's last word or by its death.
     ended: Option<Exit>,
+    /// Init has said that no other process is left.
+    emptied: bool,
     gaps: Vec<String>,
     doors: Arc<Doors>,
     proxy: Option<OwnedFd>,
@@ -102,18 +117,24 @@ impl Sandbox {
             Some(filter) => broker::start(filter, Arc::clone(&doors), proxy.as_ref().map(AsFd::as_fd))?,
             None => plan = plan.without_broker(),
         }
-        Ok(Self { tier, first, progress, doors, proxy, job, census, ended: None, gaps: plan.gaps() })
+        Ok(Self { tier, first, progress, doors, proxy, job, census, ended: None, emptied: false, gaps: plan.gaps() })
+    }
+
+    /// Tells the holder that the sandbox stands, and hands it the proxy's listener.
+    fn announce(&mut self, holder: &Channel) -> Result<()> {
+        let proxy = self.proxy.take();
+        holder.send_with(&Result::Ok(()), proxy.as_ref().map(AsFd::as_fd).as_slice()).step("answer the supervisor")
     }
 
     /// Returns when the command has ended or must be ended.
-    fn watch(mut self, holder: &Channel, timeout: Option<Duration>) -> Result<Outcome> {
+    fn watch(&mut self, holder: &Channel, timeout: Option<Duration>) -> Result<Exit> {
         let deaths = SignalFd::with_flags(&Signal::SIGCHLD.into(), SfdFlags::SFD_NONBLOCK | SfdFlags::SFD_CLOEXEC)
             .step("watch child processes")?;
         let mut deadline = timeout.and_then(|timeout| Instant::now().checked_add(timeout));
         let mut timed_out = false;
-        let exit = loop {
+        loop {
             match sys::reap() {
-                Ok(Some((pid, exit))) if pid == self.first && !timed_out => break self.exit_of_command(exit),
+                Ok(Some((pid, exit))) if pid == self.first && !timed_out => return Ok(self.exit_of_command(exit)),
                 Ok(Some(_)) => {}
                 Ok(None) => {
                     let init = (self.tier == Tier::Namespaces && self.ended.is_none()).then_some(&self.progress);
@@ -122,19 +143,21 @@ impl Sandbox {
                     let stopped = if init_spoke { self.hear_init() } else { suspend::has_stopped(self.first) };
                     self.job.filter(|_| stopped).into_iter().for_each(suspend::suspend);
                 }
-                Err(Errno::ECHILD) if timed_out => break Exit::TimedOut,
+                Err(Errno::ECHILD) if timed_out => return Ok(Exit::TimedOut),
                 Err(error) => return Err(error).step("wait for the command"),
+            }
+            if let Some(exit) = self.ended.filter(|_| self.emptied && !timed_out) {
+                return Ok(exit);
             }
             self.census.as_mut().map(Census::take).transpose()?;
             if deadline.is_some_and(|deadline| Instant::now() >= deadline) {
                 if timed_out {
-                    break Exit::TimedOut;
+                    return Ok(Exit::TimedOut);
                 }
                 let _ = family::signal(None, libc::SIGTERM);
                 (timed_out, deadline) = (true, Some(Instant::now() + GRACE));
             }
-        };
-        Ok(Outcome { exit, gaps: self.gaps, ports_reached: Vec::new() })
+        }
     }
 
     fn exit_of_command(&mut self, first: Exit) -> Exit {
@@ -146,11 +169,11 @@ impl Sandbox {
 
     /// Takes one message. Says whether the command has stopped, rather than ended.
     fn hear_init(&mut self) -> bool {
-        self.ended = match self.progress.receive() {
-            Ok(Progress::Stopped) => None,
-            Ok(Progress::Ended(exit)) => Some(exit),
-            // Init was killed, and the kernel killed the command with it.
-            _ => Some(Exit::Signal(libc::SIGKILL)),
+        (self.ended, self.emptied) = match self.progress.receive() {
+            Ok(Progress::Stopped) => (None, false),
+            Ok(Progress::Ended { exit, emptied }) => (Some(exit), emptied),
+            // Init was killed, and the kernel kills the command with it.
+            _ => (Some(Exit::Signal(libc::SIGKILL)), false),
         };
         self.ended.is_none()
     }

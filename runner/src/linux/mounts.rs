@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 
 use libc::{MOUNT_ATTR_NODEV, MOUNT_ATTR_NOEXEC, MOUNT_ATTR_NOSUID, MOUNT_ATTR_RDONLY};
 use nix::errno::Errno;
-use nix::fcntl::{OFlag, open, openat};
+use nix::fcntl::{OFlag, OpenHow, ResolveFlag, open, openat, openat2};
 use nix::mount::{MntFlags, MsFlags, mount, umount2};
 use nix::sys::stat::{Mode, fstat, mkdirat};
 use nix::unistd::{fchdir, pivot_root, symlinkat};
@@ -203,20 +203,19 @@ fn attach(root: &OwnedFd, path: &Path, mount: &OwnedFd) -> nix::Result<()> {
 
 /// Opens `path` beneath `top`, creating what is missing if asked. It follows no symlink, which could lead out.
 fn reach(top: &OwnedFd, path: &Path, create: Option<Kind>) -> nix::Result<OwnedFd> {
-    let find = OFlag::O_PATH | OFlag::O_NOFOLLOW | OFlag::O_CLOEXEC;
-    let mut place = top.try_clone().map_err(|_| Errno::EMFILE)?;
-    let mut names = path.iter().filter(|name| *name != "/").peekable();
-    while let Some(name) = names.next() {
-        place = match (openat(&place, name, find, Mode::empty()), create) {
-            (Err(Errno::ENOENT), Some(Kind::File)) if names.peek().is_none() => {
-                openat(&place, name, OFlag::O_CREAT | OFlag::O_EXCL | OFlag::O_CLOEXEC, Mode::S_IRUSR)?
-            }
-            (Err(Errno::ENOENT), Some(_)) => {
-                mkdirat(&place, name, Mode::from_bits_truncate(0o755))?;
-                openat(&place, name, find, Mode::empty())?
-            }
-            (found, _) => found?,
-        };
+    let how = OpenHow::new()
+        .flags(OFlag::O_PATH | OFlag::O_NOFOLLOW | OFlag::O_CLOEXEC)
+        .resolve(ResolveFlag::RESOLVE_IN_ROOT | ResolveFlag::RESOLVE_NO_SYMLINKS);
+    let found = openat2(top, path, how);
+    let (Err(Errno::ENOENT), Some(kind), Some(folder), Some(name)) = (&found, create, path.parent(), path.file_name())
+    else {
+        return found;
+    };
+    let folder = reach(top, folder, Some(Kind::Folder))?;
+    match kind {
+        Kind::File => openat(folder, name, OFlag::O_CREAT | OFlag::O_EXCL | OFlag::O_CLOEXEC, Mode::S_IRUSR),
+        Kind::Folder => {
+            mkdirat(&folder, name, Mode::from_bits_truncate(0o755)).and_then(|()| openat2(folder, name, how))
+        }
     }
-    Ok(place)
 }

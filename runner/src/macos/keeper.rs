@@ -20,24 +20,22 @@ use tempfile::TempDir;
 use super::{SANDBOX_EXEC, gaps, sys};
 use crate::channel::{Channel, Order, retry};
 use crate::error::Step;
-use crate::helper::{GRACE, quit, remove_folder};
+use crate::helper::{GRACE, PATIENCE, quit, remove_folder};
 use crate::layout::Layout;
 use crate::{Error, Exit, Outcome, Reach, Result, Tier, network, seatbelt};
 
 const TICK_MS: u8 = 10;
-const PATIENCE: Duration = Duration::from_secs(60);
 
-pub fn keep(holder: Channel) -> ! {
+pub fn keep(holder: Channel, order: &Order) -> ! {
     // Only SIGKILL may take the keeper from its post.
     let _ = SigSet::all().thread_block();
-    let Ok(order) = holder.receive::<Order>() else { quit(1) };
-    let outcome = Sandbox::start(&order).and_then(|mut sandbox| {
+    let outcome = Sandbox::start(order).and_then(|mut sandbox| {
         let proxy = sandbox.proxy.take();
         let answered =
             holder.send_with(&Result::Ok(()), proxy.as_ref().map(AsFd::as_fd).as_slice()).step("answer the supervisor");
         drop(proxy);
         let exit =
-            answered.and_then(|()| if order.rehearsal { sandbox.rehearse() } else { sandbox.watch(&holder, &order) });
+            answered.and_then(|()| if order.rehearsal { sandbox.rehearse() } else { sandbox.watch(&holder, order) });
         sandbox.end()?;
         if order.options.remove_temp {
             remove_folder(&order.job.rules.temp);
