@@ -5,7 +5,8 @@ use std::sync::LazyLock;
 
 use anyhow::Result;
 
-use crate::{Graph, SymbolRef, name_words};
+use crate::words::name_words;
+use crate::{Graph, SymbolRef};
 
 static PLAIN: LazyLock<HashSet<String>> =
     LazyLock::new(|| include_str!("plain-words.txt").split_whitespace().map(stem).collect());

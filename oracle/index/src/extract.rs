@@ -1,13 +1,14 @@
 //! Reads one file's facts, within limits that keep a hostile file from stalling or crashing the oracle.
 
 use std::cell::RefCell;
-use std::ops::{ControlFlow, Range};
+use std::ops::ControlFlow;
 
 use cdir_policies::RepoPath;
 use tree_sitter::{Node, ParseOptions, Parser, Tree};
 
 use crate::Facts;
 use crate::language::Language;
+use crate::nodes::line;
 
 pub const LARGEST_FILE: u64 = 2 << 20;
 /// A file whose lines are longer than this on average is minified or generated.
@@ -91,65 +92,4 @@ fn first_error(root: Node) -> Option<u32> {
         node = child;
     }
     Some(line(node))
-}
-
-pub(crate) fn line(node: Node) -> u32 {
-    node.start_position().row as u32 + 1
-}
-
-pub(crate) fn lines(node: Node) -> (u32, u32) {
-    (line(node), node.end_position().row as u32 + 1)
-}
-
-pub(crate) fn text<'a>(node: Node, source: &'a str) -> &'a str {
-    source.get(node.byte_range()).unwrap_or_default()
-}
-
-/// The bytes of `node` with the comments and the nodes of the kinds `attached` that stand directly above it.
-pub(crate) fn with_preamble(node: Node, attached: &[&str]) -> Range<usize> {
-    let mut first = node;
-    while let Some(above) = first.prev_sibling()
-        && (attached.contains(&above.kind())
-            || above.kind().ends_with("comment") && above.end_position().row + 1 >= first.start_position().row)
-    {
-        first = above;
-    }
-    first.start_byte()..node.end_byte()
-}
-
-/// The tokens of `node` in one spelling, whatever the formatting: no comments, no trailing commas, and none of the
-/// subtrees that `skip` picks.
-pub(crate) fn spelled(node: Node, source: &str, skip: impl Fn(Node) -> bool) -> String {
-    let (mut result, mut cursor) = (String::new(), node.walk());
-    let is_word = |character: char| character.is_alphanumeric() || "_$\"'`".contains(character);
-    loop {
-        let at = cursor.node();
-        let wanted = !at.kind().ends_with("comment") && !skip(at);
-        let is_atom = at.kind().contains("string") || at.kind() == "lifetime";
-        if wanted && !is_atom && cursor.goto_first_child() {
-            continue;
-        }
-        if wanted {
-            let token = text(at, source);
-            if matches!(token, ")" | "]" | "}" | ">") && result.ends_with(',') {
-                result.pop();
-            }
-            let spaced = |token: &str| matches!(token, "=" | "->" | "=>" | "|" | "{");
-            let after_mark = result.ends_with([',', ';', '=', '|'])
-                || result.ends_with(':') && !result.ends_with("::")
-                || result.ends_with("->")
-                || result.ends_with("=>");
-            let between_words =
-                token.starts_with(is_word) && result.ends_with(|last| is_word(last) || ")]>".contains(last));
-            if !result.is_empty() && !token.is_empty() && (after_mark || between_words || spaced(token)) {
-                result.push(' ');
-            }
-            result += token;
-        }
-        while !cursor.goto_next_sibling() {
-            if !cursor.goto_parent() {
-                return result.trim_end_matches([',', ';', ':', ' ']).to_owned();
-            }
-        }
-    }
 }

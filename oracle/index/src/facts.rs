@@ -140,6 +140,11 @@ impl Facts {
     }
 }
 
+/// The qualified name of `name` in `owner`, which is empty at the top of a file.
+pub(crate) fn qualify(owner: &str, name: &str) -> String {
+    if owner.is_empty() { name.into() } else { format!("{owner}.{name}") }
+}
+
 fn is_default<T: Default + PartialEq>(value: &T) -> bool {
     *value == T::default()
 }

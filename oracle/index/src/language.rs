@@ -1,4 +1,4 @@
-//! What a language must provide. Each has one file in `languages/`.
+//! What a language must provide. Each has a folder in `languages/`.
 
 use cdir_policies::RepoPath;
 
@@ -23,6 +23,8 @@ pub struct Language {
     pub open_types: bool,
     /// A bare name that nothing imports may be another file's, as in a browser's scripts.
     pub shared_globals: bool,
+    /// The names of the methods that a call of their type runs.
+    pub constructors: &'static [&'static str],
     /// Method names of the standard library and of well-known packages that have more than one word. On an unknown
     /// receiver these give no edge, and neither does any name of one word.
     pub common_methods: &'static [&'static str],

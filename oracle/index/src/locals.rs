@@ -3,39 +3,32 @@
 use std::collections::HashMap;
 
 /// The path of a value's type, or of something that has that type. `None` if it is not known.
-pub(crate) type Known = Option<Vec<String>>;
+pub type Known = Option<Vec<String>>;
 
 /// A longer chain of calls and fields is not followed.
 const LONGEST_PATH: usize = 8;
 
+/// Names that shadow each other, each with a meaning `T`.
 #[derive(Default)]
-pub(crate) struct Locals<'a> {
+pub struct Locals<'a, T = Known> {
     /// Each meaning of a name, with the mark at which it was bound.
-    bound: HashMap<&'a str, Vec<(usize, Known)>>,
+    bound: HashMap<&'a str, Vec<(usize, T)>>,
     order: Vec<&'a str>,
 }
 
-impl<'a> Locals<'a> {
-    pub fn bind(&mut self, name: &'a str, known: Known) {
-        self.bound.entry(name).or_default().push((self.order.len(), known));
+impl<'a, T> Locals<'a, T> {
+    pub fn bind(&mut self, name: &'a str, meaning: T) {
+        self.bound.entry(name).or_default().push((self.order.len(), meaning));
         self.order.push(name);
     }
 
+    /// The innermost meaning.
+    pub fn get(&self, name: &str) -> Option<&T> {
+        self.bound.get(name)?.last().map(|(_, meaning)| meaning)
+    }
+
     pub fn has(&self, name: &str) -> bool {
-        self.bound.get(name).is_some_and(|meanings| !meanings.is_empty())
-    }
-
-    /// A local name stands for its type, and any other for itself.
-    pub fn path(&self, name: &str) -> Known {
-        self.bound
-            .get(name)
-            .and_then(|meanings| meanings.last())
-            .map_or_else(|| Some(vec![name.into()]), |(_, known)| known.clone())
-    }
-
-    /// What `name` meant before anything after `mark` shadowed it.
-    pub fn first_since(&self, mark: usize, name: &str) -> Known {
-        self.bound.get(name)?.iter().find(|(at, _)| *at >= mark)?.1.clone()
+        self.get(name).is_some()
     }
 
     pub fn mark(&self) -> usize {
@@ -50,7 +43,19 @@ impl<'a> Locals<'a> {
     }
 }
 
-pub(crate) fn member(owner: Known, name: &str) -> Known {
+impl Locals<'_> {
+    /// A local name stands for its type, and any other for itself.
+    pub fn path(&self, name: &str) -> Known {
+        self.get(name).map_or_else(|| Some(vec![name.into()]), Known::clone)
+    }
+
+    /// What `name` meant before anything after `mark` shadowed it.
+    pub fn first_since(&self, mark: usize, name: &str) -> Known {
+        self.bound.get(name)?.iter().find(|(at, _)| *at >= mark)?.1.clone()
+    }
+}
+
+pub fn member(owner: Known, name: &str) -> Known {
     let mut path = owner.filter(|path| path.len() < LONGEST_PATH)?;
     path.push(name.into());
     Some(path)

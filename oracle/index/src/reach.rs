@@ -8,9 +8,6 @@ use cdir_policies::{HARNESS, RepoPath};
 use crate::language::Language;
 use crate::{Edge, Graph, SymbolRef};
 
-/// Each language's name for the method that a call of its type runs. Java's has the name of the type.
-const CONSTRUCTORS: &[(&str, &str)] = &[("py", "__init__"), ("py", "__new__"), ("swift", "init"), ("", "constructor")];
-
 /// A file that a change reaches.
 pub struct Dependent {
     pub path: RepoPath,
@@ -39,7 +36,7 @@ pub fn callers_by_depth(graph: &Graph, symbol: &SymbolRef, deepest: usize) -> Re
 
 /// The calls of any of `callees`, in order. To call a type is to call its constructor.
 pub fn calls_of(graph: &Graph, mut callees: BTreeSet<SymbolRef>) -> Result<Vec<Edge>> {
-    let constructed: Vec<_> = callees.iter().filter(|callee| is_constructor(callee)).filter_map(owner).collect();
+    let constructed: Vec<_> = callees.iter().filter(|callee| callee.is_constructor()).filter_map(owner).collect();
     callees.extend(constructed);
     graph.callers_of_any(&callees)
 }
@@ -98,12 +95,4 @@ pub(crate) fn is_test_file(path: &RepoPath) -> bool {
 fn owner(member: &SymbolRef) -> Option<SymbolRef> {
     let name = &member.symbol()?.owner;
     member.file.symbols().find(|found| found.symbol().is_some_and(|s| s.qualified == *name && s.kind.is_type()))
-}
-
-fn is_constructor(member: &SymbolRef) -> bool {
-    let is_in = |extension: &str| extension.is_empty() || member.file.path.extension() == Some(extension.as_bytes());
-    member.symbol().is_some_and(|symbol| {
-        CONSTRUCTORS.iter().any(|(extension, name)| symbol.name == *name && is_in(extension))
-            || is_in("java") && symbol.owner.rsplit('.').next() == Some(&symbol.name)
-    })
 }

@@ -1,7 +1,6 @@
 //! The index in SQLite, and how it is brought up to date.
 
 use std::collections::{BTreeSet, HashMap};
-
 use std::io::Read;
 use std::path::Path;
 use std::time::Duration;
@@ -15,6 +14,7 @@ use sha2::{Digest, Sha256};
 use crate::extract::{LARGEST_FILE, STACK, extract_here};
 use crate::language::Language;
 use crate::layout::Layout;
+use crate::words::name_words;
 use crate::{Call, Facts, Graph, call_lines};
 
 /// Raise it when the schema or any language's facts change. An index of another version is built afresh.
@@ -114,46 +114,48 @@ impl Index {
         if self.db.query_row("SELECT count(*) = 0 FROM sqlite_schema", [], |row| row.get(0))? {
             self.db.execute_batch(include_str!("schema.sql"))?;
         }
-        let mut select = self.db.prepare("SELECT path, id, stamp, hash FROM files")?;
-        let rows = select.query_map([], |row| {
-            Ok((
-                RepoPath::new(row.get::<_, Vec<u8>>(0)?),
-                Known { id: row.get(1)?, stamp: row.get(2)?, hash: row.get(3)? },
-            ))
-        });
-        let mut known: HashMap<RepoPath, Known> = rows?.collect::<Result<_, _>>()?;
-
+        let mut known = self.known()?;
         candidates.sort_by(|a, b| a.path.cmp(&b.path));
         let paired = candidates.into_iter().map(|candidate| (known.remove(&candidate.path), candidate));
         let stale: Vec<_> = paired
             .filter(|(known, now)| now.stamp.is_none() || known.as_ref().is_none_or(|known| known.stamp != now.stamp))
             .collect();
-        let mut update = Update { removed: known.len(), ..Update::default() };
         known.values().try_for_each(|gone| self.forget(gone.id))?;
+        let parsed = if stale.is_empty() { 0 } else { self.refresh(root, &stale)? };
+        transaction.commit()?;
+        Ok(Update { parsed, removed: known.len(), ..Update::default() })
+    }
 
-        if !stale.is_empty() {
-            let pool = rayon::ThreadPoolBuilder::new().stack_size(STACK).build()?;
-            for batch in stale.chunks(FILES_AT_ONCE) {
-                let fresh: Vec<Fresh> = pool
-                    .install(|| batch.par_iter().map(|(known, now)| read(root, &now.path, known.as_ref())).collect());
-                for ((known, now), Fresh { hash, change }) in batch.iter().zip(fresh) {
-                    if let Some((facts, content)) = change {
-                        known.iter().try_for_each(|known| self.forget(known.id))?;
-                        self.insert(now, &hash, &facts, &content)?;
-                        update.parsed += usize::from(Language::of(&now.path).is_some());
-                    } else if let Some(known) = known.as_ref().filter(|known| known.stamp != now.stamp) {
-                        self.db
-                            .prepare_cached("UPDATE files SET stamp = ? WHERE id = ?")?
-                            .execute((&now.stamp, known.id))?;
-                    }
+    fn known(&self) -> Result<HashMap<RepoPath, Known>> {
+        let mut select = self.db.prepare("SELECT path, id, stamp, hash FROM files")?;
+        let rows = select.query_map([], |row| {
+            let known = Known { id: row.get(1)?, stamp: row.get(2)?, hash: row.get(3)? };
+            Ok((RepoPath::new(row.get::<_, Vec<u8>>(0)?), known))
+        });
+        Ok(rows?.collect::<Result<_, _>>()?)
+    }
+
+    /// Reads the files that may have changed, and stores those that did. Returns how many it parsed.
+    fn refresh(&self, root: &Path, stale: &[(Option<Known>, Candidate)]) -> Result<usize> {
+        let (pool, mut parsed) = (rayon::ThreadPoolBuilder::new().stack_size(STACK).build()?, 0);
+        for batch in stale.chunks(FILES_AT_ONCE) {
+            let fresh: Vec<Fresh> =
+                pool.install(|| batch.par_iter().map(|(known, now)| read(root, &now.path, known.as_ref())).collect());
+            for ((known, now), Fresh { hash, change }) in batch.iter().zip(fresh) {
+                if let Some((facts, content)) = change {
+                    known.iter().try_for_each(|known| self.forget(known.id))?;
+                    self.insert(now, &hash, &facts, &content)?;
+                    parsed += usize::from(Language::of(&now.path).is_some());
+                } else if let Some(known) = known.as_ref().filter(|known| known.stamp != now.stamp) {
+                    let mut restamp = self.db.prepare_cached("UPDATE files SET stamp = ? WHERE id = ?")?;
+                    restamp.execute((&now.stamp, known.id))?;
                 }
             }
         }
-        drop(select);
-        transaction.commit()?;
-        Ok(update)
+        Ok(parsed)
     }
 
+    /// Loads the layout, and counts what is stored.
     fn survey(&mut self, update: &mut Update) -> Result<()> {
         let mut select = self.db.prepare("SELECT path, id, flaw, symbols FROM files")?;
         let (mut rows, mut sources) = (select.query([])?, Vec::new());
@@ -250,22 +252,4 @@ fn names(facts: &Facts) -> BTreeSet<(&String, Role)> {
     let renamed = facts.imports.iter().filter_map(|import| import.path.last().filter(|name| **name != import.local));
     let imported = facts.imports.iter().filter_map(|import| Some((import.path.last()?, Role::Imports)));
     defined.chain(called).chain(imported).chain(renamed.map(|name| (name, Role::Renames))).collect()
-}
-
-/// The words of a name in lower case: `parseHTTPHeader` and `parse_http_header` give the same three.
-pub fn name_words(name: &str) -> Vec<String> {
-    let (characters, mut words) = (Vec::from_iter(name.chars()), vec![String::new()]);
-    for (index, character) in characters.iter().enumerate() {
-        let (before, after) = (index.checked_sub(1).map(|index| characters[index]), characters.get(index + 1));
-        let hump = character.is_uppercase()
-            && (!before.is_some_and(char::is_uppercase) || after.is_some_and(|c| c.is_lowercase()));
-        if hump || !character.is_alphanumeric() {
-            words.push(String::new());
-        }
-        if let Some(word) = words.last_mut().filter(|_| character.is_alphanumeric()) {
-            word.extend(character.to_lowercase());
-        }
-    }
-    words.retain(|word| !word.is_empty());
-    words
 }

@@ -13,7 +13,8 @@ use rayon::prelude::*;
 use self::resolve::is_particular;
 use crate::language::{Language, Modules};
 use crate::reach::is_test_file;
-use crate::store::{Index, NO_ROW, Role, SYMBOL_BITS, name_words};
+use crate::store::{Index, NO_ROW, Role, SYMBOL_BITS};
+use crate::words::name_words;
 use crate::{Call, Facts, Receiver, Symbol};
 
 pub struct Graph<'a> {
@@ -71,6 +72,7 @@ impl File {
         by_name.sort_by_key(|index| sort_key(&facts, *index));
         Ok(Self { path: path.clone(), facts, language, by_name })
     }
+
     pub fn is_test(&self) -> bool {
         is_test_file(&self.path)
     }
@@ -98,6 +100,10 @@ impl SymbolRef {
 
     pub fn is_test(&self) -> bool {
         self.symbol().is_some_and(|symbol| symbol.for_tests) || self.file.is_test()
+    }
+
+    pub(crate) fn is_constructor(&self) -> bool {
+        self.symbol().is_some_and(|symbol| self.file.language.constructors.contains(&symbol.name.as_str()))
     }
 
     /// The first of its overloads, which stands for them all in edges.
@@ -201,7 +207,7 @@ impl<'a> Graph<'a> {
     }
 
     /// One edge for each call in `file` that resolves.
-    pub fn calls_in(&self, file: &Rc<File>) -> Result<Vec<Edge>> {
+    pub(crate) fn calls_in(&self, file: &Rc<File>) -> Result<Vec<Edge>> {
         self.edges(file, &self.calls(&file.path, |_| true)?)
     }
 
@@ -268,7 +274,7 @@ impl<'a> Graph<'a> {
     }
 
     /// The project's files that `file` imports or calls into.
-    pub fn dependencies(&self, file: &Rc<File>) -> Result<BTreeSet<RepoPath>> {
+    pub(crate) fn dependencies(&self, file: &Rc<File>) -> Result<BTreeSet<RepoPath>> {
         let mut paths = self.imported_files(file)?;
         let sure = self.calls_in(file)?.into_iter().filter(|edge| edge.how != Resolution::NameOnly);
         paths.extend(sure.map(|edge| edge.to.file.path.clone()));
@@ -277,7 +283,7 @@ impl<'a> Graph<'a> {
     }
 
     /// The files whose names `file` sees without importing them. It may use their types and constants unseen.
-    pub fn siblings(&self, file: &File) -> Vec<RepoPath> {
+    pub(crate) fn siblings(&self, file: &File) -> Vec<RepoPath> {
         self.modules(file).siblings(&file.path)
     }
 

@@ -8,7 +8,8 @@ use anyhow::Result;
 use cdir_policies::RepoPath;
 
 use super::{File, Graph, Resolution, SymbolRef};
-use crate::store::{Role, name_words};
+use crate::store::Role;
+use crate::words::name_words;
 use crate::{Call, Import, Kind, Receiver};
 
 /// Re-exports and base classes are followed this far.
@@ -18,7 +19,7 @@ const DEEPEST: usize = 32;
 enum Target {
     Symbol(SymbolRef),
     /// A module of the project, by its files.
-    Module(Rc<[RepoPath]>),
+    Module(Paths),
     /// Imported from outside the project.
     Foreign,
 }
@@ -33,14 +34,21 @@ type Paths = Rc<[RepoPath]>;
 pub struct Memo {
     paths: RefCell<HashMap<Question, Option<Target>>>,
     modules: RefCell<HashMap<(RepoPath, String), Paths>>,
-    definers: RefCell<HashMap<String, Rc<[RepoPath]>>>,
+    definers: RefCell<HashMap<String, Paths>>,
+}
+
+/// A part of a look-up that may lead back to itself.
+#[derive(Clone, PartialEq, Eq, Hash)]
+enum Step {
+    TopLevel { file: RepoPath, name: String, from_outside: bool },
+    Member { file: RepoPath, owner: String, name: String },
 }
 
 /// One look-up, with the steps that it is in the middle of. Imports and bases may form cycles.
 struct Search<'g, 'a> {
     graph: &'g Graph<'a>,
-    asked: HashSet<(RepoPath, String, String)>,
-    answered: HashMap<(RepoPath, String, String), Option<Target>>,
+    asked: HashSet<Step>,
+    answered: HashMap<Step, Option<Target>>,
 }
 
 impl<'a> Graph<'a> {
@@ -122,7 +130,7 @@ impl<'a> Graph<'a> {
         Search { graph: self, asked: HashSet::new(), answered: HashMap::new() }
     }
 
-    fn locate(&self, file: &File, module: &str) -> Rc<[RepoPath]> {
+    fn locate(&self, file: &File, module: &str) -> Paths {
         let locate =
             || if module.is_empty() { vec![file.path.clone()] } else { self.modules(file).locate(&file.path, module) };
         self.memo
@@ -133,11 +141,11 @@ impl<'a> Graph<'a> {
             .clone()
     }
 
-    fn definers(&self, name: &str) -> Result<Rc<[RepoPath]>> {
+    fn definers(&self, name: &str) -> Result<Paths> {
         if let Some(paths) = self.memo.definers.borrow().get(name) {
             return Ok(paths.clone());
         }
-        let paths: Rc<[RepoPath]> = self.paths_that(Role::Defines, name)?.into();
+        let paths: Paths = self.paths_that(Role::Defines, name)?.into();
         self.memo.definers.borrow_mut().insert(name.into(), paths.clone());
         Ok(paths)
     }
@@ -187,12 +195,10 @@ impl Search<'_, '_> {
                 .find(outer, own)
                 .is_some_and(|found| found.symbol().is_some_and(|symbol| symbol.kind == Kind::Module));
             if is_module || file.language.implicit_self {
-                let path = [own, name].map(String::from);
-                if let found @ Some(Target::Symbol(_)) = file
-                    .find(scope, name)
-                    .map(Target::Symbol)
-                    .map_or_else(|| self.path(file, outer, &path), |found| Ok(Some(found)))?
-                {
+                if let Some(member) = file.find(scope, name) {
+                    return Ok(Some(Target::Symbol(member)));
+                }
+                if let found @ Some(Target::Symbol(_)) = self.path(file, outer, &[own, name].map(String::from))? {
                     return Ok(found);
                 }
             }
@@ -219,7 +225,7 @@ impl Search<'_, '_> {
         if let Some(symbol) = file.find("", name) {
             return Ok(Some(Target::Symbol(symbol)));
         }
-        self.once((file.path.clone(), from_outside.to_string(), name.into()), |this| {
+        self.once(Step::TopLevel { file: file.path.clone(), name: name.into(), from_outside }, |this| {
             let visible = || file.facts.imports.iter().filter(|import| import.passed_on || !from_outside);
             let (mut foreign, mut private) = (None, None);
             for import in visible().filter(|import| import.local == name) {
@@ -276,7 +282,8 @@ impl Search<'_, '_> {
         if let Some(member) = owner.file.find(&symbol.qualified, name) {
             return Ok(Some(Target::Symbol(member)));
         }
-        self.once((owner.file.path.clone(), symbol.qualified.clone() + ".", name.into()), |this| {
+        let step = Step::Member { file: owner.file.path.clone(), owner: symbol.qualified.clone(), name: name.into() };
+        self.once(step, |this| {
             // Members that another file adds to the type. Only files that do not define it themselves can.
             if owner.file.language.open_types {
                 for path in this.graph.definers(name)?.iter() {
@@ -299,7 +306,7 @@ impl Search<'_, '_> {
     }
 
     /// Takes a step unless it is already under way, and never twice.
-    fn once(&mut self, step: (RepoPath, String, String), take: impl FnOnce(&mut Self) -> Found) -> Found {
+    fn once(&mut self, step: Step, take: impl FnOnce(&mut Self) -> Found) -> Found {
         if let Some(answer) = self.answered.get(&step) {
             return Ok(answer.clone());
         }

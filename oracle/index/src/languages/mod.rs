@@ -1,4 +1,4 @@
-//! The languages. A new one is a file here and a line in [`ALL`].
+//! The languages. A new one is a folder here and a line in [`ALL`].
 
 mod go;
 mod java;

@@ -19,6 +19,7 @@ pub const GO: Language = Language {
     implicit_self: false,
     open_types: true,
     shared_globals: false,
+    constructors: &[],
     common_methods: &[
         "ExecContext", "IsDir", "IsNil", "IsValid", "IsZero", "LocalAddr", "MarshalJSON", "MarshalText", "MatchString",
         "ModTime", "QueryContext", "QueryRow", "RLock", "RUnlock", "ReadAt", "ReadByte", "ReadFrom", "ReadString",

@@ -1,9 +1,7 @@
 //! Spells a Go declaration without its body or its formatting.
 
+use crate::nodes::{parts, spelled, text};
 use tree_sitter::Node;
-
-use crate::extract::{spelled, text};
-use crate::scopes::parts;
 
 pub fn is_public(name: &str) -> bool {
     name.starts_with(char::is_uppercase)
@@ -13,6 +11,7 @@ pub fn spell(node: Node, source: &str) -> String {
     spelled(node, source, |node| matches!(node.kind(), ";" | "\n"))
 }
 
+/// Empty if `node` has no such field.
 pub fn field(node: Node, name: &str, source: &str) -> String {
     node.child_by_field_name(name).map(|child| spell(child, source)).unwrap_or_default()
 }

@@ -19,6 +19,7 @@ pub const JAVA: Language = Language {
     implicit_self: true,
     open_types: false,
     shared_globals: false,
+    constructors: &["new"],
     common_methods: &[
         "addAll", "charAt", "compareTo", "containsKey", "endsWith", "entrySet", "findFirst", "flatMap", "forEach",
         "getBytes", "getCause", "getClass", "getId", "getKey", "getMessage", "getName", "getPath", "getSimpleName",

@@ -1,9 +1,7 @@
 //! Spells a Java declaration without its body, its formatting or the modifiers that callers cannot see.
 
+use crate::nodes::{parts, spelled};
 use tree_sitter::Node;
-
-use crate::extract::spelled;
-use crate::scopes::parts;
 
 const UNSEEN: [&str; 6] = ["synchronized", "native", "strictfp", "@Override", "@SuppressWarnings", "@SafeVarargs"];
 

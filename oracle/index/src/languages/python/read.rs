@@ -1,5 +1,7 @@
 //! Walks a Python file once for its symbols, imports and calls.
 
+mod assignments;
+mod calls;
 mod imports;
 
 use std::collections::{BTreeSet, HashSet};
@@ -8,10 +10,12 @@ use std::mem::{replace, take};
 use cdir_policies::RepoPath;
 use tree_sitter::Node;
 
-use super::surface::{header, is_public, spell, variable};
-use crate::extract::{line, lines, parse, text, with_preamble};
-use crate::scopes::{Binding, Scope, forget_receiver, parts};
-use crate::{Call, Facts, Kind, Receiver, Symbol, hidden_bases};
+use super::scopes::{Binding, Scope, forget_receiver};
+use super::surface::{header, is_public, spell};
+use crate::extract::parse;
+use crate::facts::qualify;
+use crate::nodes::{Visitor, lines, parts, text, with_preamble};
+use crate::{Facts, Kind, Receiver, Symbol, hidden_bases};
 
 /// Stands for a method's first parameter until the class ends and its fields are known.
 const OWN: &str = "<self>";
@@ -63,45 +67,7 @@ pub fn extract(path: &RepoPath, source: &str) -> Facts {
     })
 }
 
-impl<'a> Reader<'a> {
-    fn finish(mut self) -> Facts {
-        let is_listed = |name: &str| self.listed.as_ref().is_some_and(|names| names.contains(name));
-        let is_open = self.listed.is_none() || self.list_is_open;
-        let is_offered = |name: &str| is_listed(name) || is_public(name) && (is_open || name.starts_with("__"));
-        for symbol in &mut self.facts.symbols {
-            let mut names = symbol.qualified.split('.');
-            symbol.exported = names.next().is_some_and(is_offered) && names.all(is_public);
-            if symbol.qualified == "__all__" {
-                symbol.surface = format!("__all__ = {:?}", Vec::from_iter(self.listed.iter().flatten()));
-            }
-        }
-        hidden_bases::add_to_surfaces(&mut self.facts.symbols, |_| false);
-        for import in &mut self.facts.imports {
-            import.public = import.passed_on && is_listed(&import.local)
-                || import.public && (import.local == "*" || is_offered(&import.local));
-        }
-        // Of two star imports the later one wins.
-        let (stars, named): (Vec<_>, Vec<_>) = self.facts.imports.into_iter().partition(|import| import.local == "*");
-        self.facts.imports = named.into_iter().chain(stars.into_iter().rev()).collect();
-        for call in self.scope.calls.iter_mut().filter(|_| !self.dotted.is_empty()) {
-            if let Some(end) = (2..call.path.len()).rfind(|end| self.dotted.contains(&call.path[..*end].join("."))) {
-                let module = call.path[..end].join(".");
-                call.path.splice(..end, [module]);
-            }
-        }
-        Facts { calls: self.scope.calls, ..self.facts }
-    }
-
-    fn children(&mut self, node: Node) {
-        // Counting from the first child each time beats setting up a cursor, unless there are many.
-        match node.named_child_count() {
-            few @ ..=3 => {
-                (0..few as u32).filter_map(|index| node.named_child(index)).for_each(|child| self.visit(child))
-            }
-            _ => node.named_children(&mut node.walk()).for_each(|child| self.visit(child)),
-        }
-    }
-
+impl Visitor for Reader<'_> {
     fn visit(&mut self, node: Node) {
         let field = |name| node.child_by_field_name(name);
         match node.kind() {
@@ -139,6 +105,36 @@ impl<'a> Reader<'a> {
         }
         self.children(node);
     }
+}
+
+impl<'a> Reader<'a> {
+    fn finish(mut self) -> Facts {
+        let is_listed = |name: &str| self.listed.as_ref().is_some_and(|names| names.contains(name));
+        let is_open = self.listed.is_none() || self.list_is_open;
+        let is_offered = |name: &str| is_listed(name) || is_public(name) && (is_open || name.starts_with("__"));
+        for symbol in &mut self.facts.symbols {
+            let mut names = symbol.qualified.split('.');
+            symbol.exported = names.next().is_some_and(is_offered) && names.all(is_public);
+            if symbol.qualified == "__all__" {
+                symbol.surface = format!("__all__ = {:?}", Vec::from_iter(self.listed.iter().flatten()));
+            }
+        }
+        hidden_bases::add_to_surfaces(&mut self.facts.symbols, |_| false);
+        for import in &mut self.facts.imports {
+            import.public = import.passed_on && is_listed(&import.local)
+                || import.public && (import.local == "*" || is_offered(&import.local));
+        }
+        // Of two star imports the later one wins.
+        let (stars, named): (Vec<_>, Vec<_>) = self.facts.imports.into_iter().partition(|import| import.local == "*");
+        self.facts.imports = named.into_iter().chain(stars.into_iter().rev()).collect();
+        for call in self.scope.calls.iter_mut().filter(|_| !self.dotted.is_empty()) {
+            if let Some(end) = (2..call.path.len()).rfind(|end| self.dotted.contains(&call.path[..*end].join("."))) {
+                let module = call.path[..end].join(".");
+                call.path.splice(..end, [module]);
+            }
+        }
+        Facts { calls: self.scope.calls, ..self.facts }
+    }
 
     fn scoped(&mut self, place: Place, read: impl FnOnce(&mut Self)) {
         let (outer, place) = (take(&mut self.scope), replace(&mut self.place, place));
@@ -160,7 +156,7 @@ impl<'a> Reader<'a> {
         };
         self.facts.symbols.push(Symbol {
             name: name.into(),
-            qualified: if owner.is_empty() { name.into() } else { format!("{owner}.{name}") },
+            qualified: qualify(&owner, name),
             owner,
             kind,
             lines: lines(node),
@@ -279,137 +275,6 @@ impl<'a> Reader<'a> {
             "attribute" | "subscript" => {}
             "class_pattern" => parts(target).into_iter().skip(1).for_each(|part| self.bind_all(part)),
             _ => parts(target).into_iter().for_each(|part| self.bind_all(part)),
-        }
-    }
-
-    fn assignment(&mut self, node: Node) {
-        let (Some(left), right) = (node.child_by_field_name("left"), node.child_by_field_name("right")) else { return };
-        let from = self.from;
-        if self.place == Place::Top && text(left, self.source) == "__all__" {
-            right.into_iter().for_each(|names| self.list(names));
-        }
-        if node.kind() == "assignment" {
-            let known = match node.child_by_field_name("type") {
-                Some(annotation) => self.type_path(annotation),
-                None => right.and_then(|value| self.type_of(value)),
-            };
-            self.assign(left, node, known);
-        }
-        self.visit(left);
-        right.into_iter().for_each(|value| self.visit(value));
-        self.from = from;
-    }
-
-    fn assign(&mut self, target: Node, node: Node, known: Option<Vec<String>>) {
-        let (name, source) = (text(target, self.source), self.source);
-        let is_annotated = node.child_by_field_name("type").is_some();
-        let value = node.child_by_field_name("right");
-        let is_placeholder = !is_annotated && value.is_some_and(|value| value.kind() == "none");
-        match (target.kind(), self.place) {
-            ("subscript", _) => {}
-            ("attribute", _) => {
-                let Some((owner, name)) = name.split_once('.').filter(|(_, name)| !name.contains(['.', '[', '(']))
-                else {
-                    return;
-                };
-                if !matches!(self.scope.names.get(owner), Some(Binding::Alias(alias)) if alias == OWN) {
-                    return;
-                }
-                if self.place == Place::Constructor && is_public(name) {
-                    let annotation = node.child_by_field_name("type").map(|node| format!(": {}", spell(node, source)));
-                    self.class.members.insert(format!("self.{name}{}", annotation.unwrap_or_default()));
-                }
-                if !is_placeholder {
-                    self.class.fields.bind(name, known.into());
-                }
-            }
-            ("identifier", Place::Top) => {
-                let Some(index) = self.declare(name, Kind::Const, node, variable(name, node, false, source)) else {
-                    return;
-                };
-                self.facts.symbols[index].inherits = known.or_else(|| self.path(value?)).into_iter().collect();
-                self.from = Some(index as u32);
-            }
-            ("identifier", Place::Class) => {
-                let declared = variable(name, node, self.class.is_enum, source);
-                if is_annotated && (is_public(name) || self.class.is_record) || self.class.is_enum && is_public(name) {
-                    self.class.ordered.push(declared);
-                } else if is_public(name) && name != "__slots__" {
-                    self.class.members.insert(declared);
-                }
-                if !is_placeholder {
-                    self.class.fields.bind(name, known.into());
-                }
-            }
-            ("identifier", _) => self.scope.bind(name, known.into()),
-            _ => parts(target).into_iter().for_each(|part| self.assign(part, node, None)),
-        }
-    }
-
-    fn list(&mut self, node: Node) {
-        let listed = self.listed.get_or_insert_default();
-        match node.kind() {
-            "string" => drop(listed.insert(text(node, self.source).trim_matches(['"', '\'']))),
-            "list" | "tuple" | "expression_list" | "binary_operator" | "argument_list" | "parenthesized_expression" => {
-                parts(node).into_iter().for_each(|part| self.list(part));
-            }
-            _ => self.list_is_open = true,
-        }
-    }
-
-    fn path(&self, node: Node) -> Option<Vec<String>> {
-        match node.kind() {
-            "identifier" => Some(vec![text(node, self.source).into()]),
-            "attribute" => {
-                let mut path = self.path(node.child_by_field_name("object")?)?;
-                path.push(text(node.child_by_field_name("attribute")?, self.source).into());
-                Some(path)
-            }
-            _ => None,
-        }
-    }
-
-    /// The one class that an annotation names, quoted, optional or generic as it may be.
-    fn type_path(&self, node: Node) -> Option<Vec<String>> {
-        let written = text(node, self.source).replace(['"', '\'', ' '], "");
-        let name = written.trim_start_matches("typing.").trim_start_matches("Optional[").trim_start_matches("None|");
-        let name = name.trim_end_matches("|None");
-        let head = name.split(['[', ']']).next().filter(|_| !name.contains('|'))?;
-        let is_dotted = head.chars().all(|letter| letter.is_alphanumeric() || "._".contains(letter));
-        is_dotted.then(|| head.split('.').map(String::from).collect())
-    }
-
-    fn type_of(&self, value: Node) -> Option<Vec<String>> {
-        if value.kind() == "identifier" {
-            let Binding::Value(path) = self.scope.names.get(text(value, self.source))? else { return None };
-            return Some(path.clone());
-        }
-        let path = self.path(value.child_by_field_name("function")?)?;
-        path.last()?.trim_start_matches('_').starts_with(char::is_uppercase).then_some(path)
-    }
-
-    fn call(&mut self, callee: Node) {
-        let (path, receiver) = match (self.path(callee), callee.child_by_field_name("object")) {
-            (Some(path), _) => (path, Receiver::Named),
-            (None, Some(object)) => {
-                let Some(method) = callee.child_by_field_name("attribute") else { return };
-                let is_super =
-                    object.child_by_field_name("function").is_some_and(|name| text(name, self.source) == "super");
-                let known = if is_super { self.class.bases.first().cloned() } else { self.type_of(object) };
-                if is_super && known.is_none() {
-                    return;
-                }
-                let receiver = if known.is_some() { Receiver::Typed } else { Receiver::Unknown };
-                (known.into_iter().flatten().chain([text(method, self.source).into()]).collect(), receiver)
-            }
-            _ => return,
-        };
-        if self.place == Place::Top && path.len() == 2 && path[0] == "__all__" {
-            callee.next_named_sibling().into_iter().for_each(|arguments| self.list(arguments));
-        }
-        // In a class's body a bare name may be one of the class's own.
-        if self.place != Place::Class || !self.class.fields.names.contains_key(path[0].as_str()) {
-            self.scope.calls.push(Call { from: self.from, path, receiver, line: line(callee) });
         }
     }
 }

@@ -1,9 +1,7 @@
 //! Spells a Python declaration without its body, its formatting or the values of its defaults.
 
+use crate::nodes::{parts, spelled, text};
 use tree_sitter::Node;
-
-use crate::extract::{spelled, text};
-use crate::scopes::parts;
 
 pub fn is_public(name: &str) -> bool {
     !name.starts_with('_') || name.starts_with("__") && name.ends_with("__")

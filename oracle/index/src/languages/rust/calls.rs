@@ -2,9 +2,9 @@
 
 use tree_sitter::Node;
 
+use super::children;
 use super::scope::{Path, Reader};
-use super::{children, field};
-use crate::extract::line;
+use crate::nodes::{field, line, text};
 use crate::{Call, Receiver};
 
 fn is_capitalized(name: &str) -> bool {
@@ -115,7 +115,7 @@ impl Reader<'_, '_> {
     }
 
     fn call_path(&mut self, path: &[String], at: Node) {
-        if !matches!(path, [name] if self.variables.get(name).is_some()) {
+        if !matches!(path, [name] if self.variables.has(name)) {
             self.record(self.expand(path), Receiver::Named, at);
         }
     }
@@ -166,9 +166,8 @@ impl Reader<'_, '_> {
     /// A macro's arguments are not parsed, so a call there is a path followed by parentheses.
     fn tokens(&mut self, tokens: &[Node]) {
         let source = self.source;
-        let word = |index: Option<usize>| {
-            index.and_then(|index| tokens.get(index)).map_or("", |token| crate::extract::text(*token, source))
-        };
+        let word =
+            |index: Option<usize>| index.and_then(|index| tokens.get(index)).map_or("", |token| text(*token, source));
         let is_name = |token: &Node| matches!(token.kind(), "identifier" | "self" | "super" | "crate" | "default");
         let mut in_parameters = false;
         for (index, token) in tokens.iter().enumerate() {

@@ -4,10 +4,11 @@ use std::collections::HashMap;
 
 use tree_sitter::Node;
 
+use super::children;
 use super::scope::{Path, Reader};
 use super::surface::{attributed, header, is_visible, marks, marks_test, parts};
-use super::{children, field};
-use crate::extract::{lines, spelled, with_preamble};
+use crate::facts::qualify;
+use crate::nodes::{field, lines, spelled, with_preamble};
 use crate::{Facts, Import, Kind, Symbol};
 
 /// What the items of one list share.
@@ -46,10 +47,6 @@ fn join_members(symbols: &mut [Symbol]) {
     }
     hidden.sort();
     hidden.into_iter().for_each(|(owner, line)| symbols[owner].surface += &line);
-}
-
-fn qualify(owner: &str, name: &str) -> String {
-    if owner.is_empty() { name.into() } else { format!("{owner}.{name}") }
 }
 
 impl Reader<'_, '_> {

@@ -4,38 +4,16 @@ use std::collections::HashMap;
 
 use tree_sitter::Node;
 
-use super::{children, field};
-use crate::extract::text;
+use super::children;
+use crate::locals::Locals;
+use crate::nodes::{field, text, with_preamble};
 use crate::{Facts, Import};
 
 /// A `super` that does not start its path. Spelt apart, so that no glob import seems to provide `super`.
 pub const PARENT: &str = "..";
 
+/// An empty path stands for something unknown.
 pub type Path = Vec<String>;
-
-/// Bindings that shadow each other. An empty path stands for something unknown.
-#[derive(Default)]
-pub struct Bindings<'s> {
-    order: Vec<&'s str>,
-    by_name: HashMap<&'s str, Vec<Path>>,
-}
-
-impl<'s> Bindings<'s> {
-    pub fn bind(&mut self, name: &'s str, path: Path) {
-        self.order.push(name);
-        self.by_name.entry(name).or_default().push(path);
-    }
-
-    pub fn get(&self, name: &str) -> Option<&Path> {
-        self.by_name.get(name)?.last()
-    }
-
-    fn truncate(&mut self, length: usize) {
-        for name in self.order.drain(length..) {
-            self.by_name.get_mut(name).and_then(Vec::pop);
-        }
-    }
-}
 
 pub struct Reader<'s, 'f> {
     pub source: &'s str,
@@ -43,9 +21,9 @@ pub struct Reader<'s, 'f> {
     /// The inline modules around this place.
     pub modules: Path,
     /// `Self`, type parameters, and what is declared or imported below the file's top level.
-    pub names: Bindings<'s>,
+    pub names: Locals<'s, Path>,
     /// With their types.
-    pub variables: Bindings<'s>,
+    pub variables: Locals<'s, Path>,
     /// The type of each field, by the struct's qualified name and its own.
     pub fields: HashMap<(String, &'s str), Path>,
     pub from: Option<u32>,
@@ -57,10 +35,10 @@ impl<'s> Reader<'s, '_> {
     }
 
     pub fn scoped(&mut self, read: impl FnOnce(&mut Self)) {
-        let lengths = (self.names.order.len(), self.variables.order.len());
+        let (names, variables) = (self.names.mark(), self.variables.mark());
         read(self);
-        self.names.truncate(lengths.0);
-        self.variables.truncate(lengths.1);
+        self.names.unwind(names);
+        self.variables.unwind(variables);
     }
 
     /// A path as written, without type arguments. Empty if `node` is no path.
@@ -126,7 +104,7 @@ impl<'s> Reader<'s, '_> {
     pub fn import(&mut self, node: Node, at_top: bool, for_tests: bool) {
         let public = !for_tests && super::surface::is_visible(node, self.source);
         if !public {
-            self.facts.import_statements.push(crate::extract::with_preamble(node, &["attribute_item"]));
+            self.facts.import_statements.push(with_preamble(node, &["attribute_item"]));
         }
         let mut leaves = Vec::new();
         match (field(node, "argument"), field(node, "name")) {
@@ -157,9 +135,10 @@ impl<'s> Reader<'s, '_> {
             let own = path.filter(|path| path.kind() != "self" || prefix.is_empty());
             [prefix, &own.map(|path| self.segments(path)).unwrap_or_default()].concat()
         };
-        let mut pending = vec![];
         match tree.kind() {
-            "use_list" => pending.extend(children(tree).into_iter().filter(Node::is_named)),
+            "use_list" => {
+                children(tree).into_iter().filter(Node::is_named).for_each(|item| self.leaves(item, prefix, leaves))
+            }
             "scoped_use_list" => {
                 let (path, list) = (field(tree, "path"), field(tree, "list"));
                 for item in list.map(children).unwrap_or_default().into_iter().filter(Node::is_named) {
@@ -175,6 +154,5 @@ impl<'s> Reader<'s, '_> {
             }
             _ => leaves.push((self.text(field(tree, "name").unwrap_or(tree)), extended(Some(tree)))),
         }
-        pending.into_iter().for_each(|item| self.leaves(item, prefix, leaves));
     }
 }

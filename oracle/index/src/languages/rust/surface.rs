@@ -4,8 +4,8 @@ use std::collections::HashSet;
 
 use tree_sitter::Node;
 
-use super::{children, field};
-use crate::extract::{spelled, text};
+use super::children;
+use crate::nodes::{field, spelled, text};
 
 /// Attributes that no user of an item can tell from their absence.
 const INERT: &[&str] = &[

@@ -4,8 +4,9 @@ use std::collections::HashMap;
 
 use tree_sitter::Node;
 
-use super::{child, children, field};
-use crate::extract::{line, text};
+use super::children;
+use crate::locals::Locals;
+use crate::nodes::{child, field, line, text};
 use crate::{Call, Facts, Import, Receiver};
 
 pub type Path = Vec<String>;
@@ -15,17 +16,16 @@ pub struct Reader<'s, 'f> {
     pub facts: &'f mut Facts,
     pub from: Option<u32>,
     pub own_type: Path,
-    /// The local names in scope, in order and with each one's types, the innermost last.
-    order: Vec<&'s str>,
-    locals: HashMap<&'s str, Vec<Option<Path>>>,
+    /// With their types.
+    pub locals: Locals<'s>,
     /// By owner and name.
     properties: HashMap<(String, &'s str), Option<Path>>,
 }
 
 impl<'s, 'f> Reader<'s, 'f> {
     pub fn new(source: &'s str, facts: &'f mut Facts) -> Self {
-        let (own_type, order, locals, properties) = Default::default();
-        Self { source, facts, from: None, own_type, order, locals, properties }
+        let (own_type, locals, properties) = Default::default();
+        Self { source, facts, from: None, own_type, locals, properties }
     }
 
     fn text(&self, node: Node) -> &'s str {
@@ -44,25 +44,6 @@ impl<'s, 'f> Reader<'s, 'f> {
             self.facts.import_statements.extend((!public).then(|| node.byte_range()));
         }
         self.facts.imports.iter().any(|import| matches!(&*import.module, "XCTest" | "Testing"))
-    }
-
-    pub fn depth(&self) -> usize {
-        self.order.len()
-    }
-
-    pub fn leave(&mut self, depth: usize) {
-        for name in self.order.drain(depth..) {
-            self.locals.get_mut(name).and_then(Vec::pop);
-        }
-    }
-
-    pub fn bind(&mut self, name: &'s str, kind: Option<Path>) {
-        self.order.push(name);
-        self.locals.entry(name).or_default().push(kind);
-    }
-
-    fn local(&self, name: &str) -> Option<&Option<Path>> {
-        self.locals.get(name)?.last()
     }
 
     pub fn note_property(&mut self, node: Node, owner: &str) {
@@ -87,7 +68,7 @@ impl<'s, 'f> Reader<'s, 'f> {
             "user_type" => {
                 let names = children(node).into_iter().filter(|part| part.kind() == "type_identifier");
                 Some(Path::from_iter(names.map(|name| self.text(name).into())))
-                    .filter(|path| path.first().is_some_and(|first| self.local(first).is_none()))
+                    .filter(|path| path.first().is_some_and(|first| !self.locals.has(first)))
             }
             "type_annotation" | "optional_type" | "existential_type" | "opaque_type" => {
                 self.type_path(node.named_child(0)?)
@@ -100,7 +81,7 @@ impl<'s, 'f> Reader<'s, 'f> {
     fn path(&self, node: Node) -> Option<Path> {
         match node.kind() {
             "simple_identifier" if self.text(node) == "Self" => Some(self.own_type.clone()),
-            "simple_identifier" if self.local(self.text(node)).is_none() => Some(vec![self.text(node).into()]),
+            "simple_identifier" if !self.locals.has(self.text(node)) => Some(vec![self.text(node).into()]),
             "user_type" => self.type_path(node),
             "navigation_expression" => {
                 Some([self.path(field(node, "target")?)?, vec![self.member(node)?.into()]].concat())
@@ -118,7 +99,7 @@ impl<'s, 'f> Reader<'s, 'f> {
         match value.kind() {
             "self_expression" => Some(self.own_type.clone()),
             "simple_identifier" | "super_expression" => {
-                self.local(self.text(value)).cloned().unwrap_or_else(|| property(&self.own_type, self.text(value)))
+                self.locals.get(self.text(value)).cloned().unwrap_or_else(|| property(&self.own_type, self.text(value)))
             }
             "navigation_expression" => property(&self.type_of(field(value, "target")?)?, self.member(value)?),
             "try_expression" | "await_expression" => self.type_of(field(value, "expr")?),
@@ -143,7 +124,7 @@ impl<'s, 'f> Reader<'s, 'f> {
                 name if cursor.field_name() == Some("bound_identifier") => bound = Some(self.text(name)),
                 part => {
                     if matches!(part.kind(), "," | "{" | "else") {
-                        bound.take().into_iter().for_each(|name| self.bind(name, None));
+                        bound.take().into_iter().for_each(|name| self.locals.bind(name, None));
                     }
                     if part.child_count() > 0 && !(node.kind() == "property_declaration" && part.kind() == "pattern") {
                         self.read(part);
@@ -152,7 +133,7 @@ impl<'s, 'f> Reader<'s, 'f> {
             }
             more = cursor.goto_next_sibling();
         }
-        bound.into_iter().for_each(|name| self.bind(name, None));
+        bound.into_iter().for_each(|name| self.locals.bind(name, None));
     }
 
     fn bind_pattern(&mut self, pattern: Node, kind: Option<Path>) {
@@ -160,7 +141,7 @@ impl<'s, 'f> Reader<'s, 'f> {
         for (index, part) in parts.iter().enumerate() {
             match part.kind() {
                 "simple_identifier" if index == 0 || parts[index - 1].kind() != "." => {
-                    self.bind(self.text(*part), kind.clone())
+                    self.locals.bind(self.text(*part), kind.clone())
                 }
                 "pattern" => self.bind_pattern(*part, None),
                 _ => {}
@@ -169,14 +150,14 @@ impl<'s, 'f> Reader<'s, 'f> {
     }
 
     pub fn read(&mut self, node: Node) {
-        let depth = self.depth();
+        let mark = self.locals.mark();
         match node.kind() {
             "parameter" | "lambda_parameter" | "capture_list_item" | "type_parameter" => {
                 let parts = children(node);
                 let colon = parts.iter().position(|part| matches!(part.kind(), ":" | "=")).unwrap_or(parts.len());
                 let kind = parts[colon..].last().and_then(|kind| self.type_path(*kind));
                 if let Some(name) = parts[..colon].last() {
-                    self.bind(self.text(*name), kind);
+                    self.locals.bind(self.text(*name), kind);
                 }
             }
             "pattern" => self.bind_pattern(node, None),
@@ -190,17 +171,17 @@ impl<'s, 'f> Reader<'s, 'f> {
             "statements" => {
                 for item in children(node) {
                     if matches!(item.kind(), "function_declaration" | "class_declaration") {
-                        field(item, "name").into_iter().for_each(|name| self.bind(self.text(name), None));
+                        field(item, "name").into_iter().for_each(|name| self.locals.bind(self.text(name), None));
                     }
                 }
                 self.below(node);
-                self.leave(depth);
+                self.locals.unwind(mark);
             }
             "class_declaration" => {
                 let outer = std::mem::take(&mut self.own_type);
                 self.below(node);
                 self.own_type = outer;
-                self.leave(depth);
+                self.locals.unwind(mark);
             }
             "function_declaration"
             | "lambda_literal"
@@ -210,7 +191,7 @@ impl<'s, 'f> Reader<'s, 'f> {
             | "switch_entry"
             | "catch_block" => {
                 self.below(node);
-                self.leave(depth);
+                self.locals.unwind(mark);
             }
             "call_expression" | "constructor_expression" => {
                 if let Some((path, receiver)) =

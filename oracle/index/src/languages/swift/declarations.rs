@@ -7,8 +7,9 @@ use std::collections::{HashMap, HashSet};
 use tree_sitter::Node;
 
 use super::calls::{Path, Reader};
-use super::{child, children, field};
-use crate::extract::{lines, spelled, text, with_preamble};
+use super::children;
+use crate::facts::qualify;
+use crate::nodes::{child, field, lines, spelled, text, with_preamble};
 use crate::{Facts, Kind, Symbol};
 
 /// From the narrowest.
@@ -75,19 +76,15 @@ fn export(symbols: &mut [Symbol], levels: &[usize]) {
     listed.into_iter().for_each(|(holder, line)| symbols[holder].surface += &line);
 }
 
-fn qualify(owner: &str, name: &str) -> String {
-    if owner.is_empty() { name.into() } else { format!("{owner}.{name}") }
-}
-
 impl Declarations<'_, '_> {
     fn list(&mut self, list: Node, container: &Container) {
         let items = children(list);
         items.iter().for_each(|item| self.code.note_property(*item, &container.owner));
         for item in items {
-            let (from, depth) = (self.code.from, self.code.depth());
+            let (from, mark) = (self.code.from, self.code.locals.mark());
             self.declaration(item, container);
             self.code.from = from;
-            self.code.leave(depth);
+            self.code.locals.unwind(mark);
         }
     }
 
@@ -164,7 +161,7 @@ impl Declarations<'_, '_> {
         inner.prefix = symbol.qualified.clone();
         let outer = std::mem::replace(&mut self.code.own_type, inner.owner.split('.').map(String::from).collect());
         let base = symbol.inherits.first().filter(|_| keyword.kind() == "class").cloned();
-        self.code.bind("super", base);
+        self.code.locals.bind("super", base);
         self.push(symbol, level.min(container.level));
         child(node, "type_parameters").into_iter().for_each(|parameters| self.code.read(parameters));
         field(node, "body").into_iter().for_each(|body| self.list(body, &inner));

@@ -11,6 +11,7 @@ use tree_sitter::Node;
 use crate::extract::parse;
 use crate::language::Language;
 
+#[rustfmt::skip]
 pub const SWIFT: Language = Language {
     name: "swift",
     family: "swift",
@@ -23,60 +24,17 @@ pub const SWIFT: Language = Language {
     implicit_self: true,
     open_types: true,
     shared_globals: false,
+    constructors: &["init"],
     common_methods: &[
-        "addObserver",
-        "addSubview",
-        "addTarget",
-        "allSatisfy",
-        "appendingPathComponent",
-        "compactMap",
-        "dataTask",
-        "decodeIfPresent",
-        "dropFirst",
-        "dropLast",
-        "encodeIfPresent",
-        "eraseToAnyPublisher",
-        "fileExists",
-        "firstIndex",
-        "flatMap",
-        "forEach",
-        "formUnion",
-        "hasPrefix",
-        "hasSuffix",
-        "isEqual",
-        "layoutSubviews",
-        "mapError",
-        "mapValues",
-        "onAppear",
-        "popLast",
-        "reloadData",
-        "removeAll",
-        "removeFirst",
-        "removeLast",
-        "removeObserver",
-        "removeValue",
-        "replacingOccurrences",
-        "setTitle",
-        "setUp",
-        "setValue",
-        "tearDown",
-        "trimmingCharacters",
-        "updateValue",
-        "viewDidAppear",
-        "viewDidLoad",
-        "viewWillAppear",
-        "withLock",
+        "addObserver", "addSubview", "addTarget", "allSatisfy", "appendingPathComponent", "compactMap", "dataTask",
+        "decodeIfPresent", "dropFirst", "dropLast", "encodeIfPresent", "eraseToAnyPublisher", "fileExists",
+        "firstIndex", "flatMap", "forEach", "formUnion", "hasPrefix", "hasSuffix", "isEqual", "layoutSubviews",
+        "mapError", "mapValues", "onAppear", "popLast", "reloadData", "removeAll", "removeFirst", "removeLast",
+        "removeObserver", "removeValue", "replacingOccurrences", "setTitle", "setUp", "setValue", "tearDown",
+        "trimmingCharacters", "updateValue", "viewDidAppear", "viewDidLoad", "viewWillAppear", "withLock",
     ],
 };
 
 fn children(node: Node) -> Vec<Node> {
     node.children(&mut node.walk()).filter(|child| !child.kind().ends_with("comment")).collect()
-}
-
-fn child<'t>(node: Node<'t>, kind: &str) -> Option<Node<'t>> {
-    node.children(&mut node.walk()).find(|child| child.kind() == kind)
-}
-
-fn field<'t>(node: Node<'t>, name: &str) -> Option<Node<'t>> {
-    node.child_by_field_name(name)
 }

@@ -4,10 +4,11 @@ use std::collections::BTreeMap;
 
 use cdir_policies::RepoPath;
 
-use super::{child, children, field};
-use crate::extract::{parse, text};
+use super::children;
+use crate::extract::parse;
 use crate::language::Modules;
 use crate::layout::Layout;
+use crate::nodes::{child, field, text};
 
 pub struct Targets {
     /// The files of each module, by its folder.

@@ -4,8 +4,8 @@ use std::collections::HashMap;
 
 use tree_sitter::Node;
 
-use super::{Reader, bare, bound, child, field, parts};
-use crate::extract::line;
+use super::{Reader, bare, bound, parts};
+use crate::nodes::{child, field, line};
 use crate::{Call, Receiver};
 
 type Path = Vec<String>;

@@ -2,8 +2,9 @@
 
 use tree_sitter::Node;
 
-use super::{Reader, bare, bound, child, field, is_function, parts};
-use crate::extract::{lines, with_preamble};
+use super::{Reader, bare, bound, is_function, parts};
+use crate::facts::qualify;
+use crate::nodes::{child, field, lines, with_preamble};
 use crate::{Kind, Symbol};
 
 /// Where a declaration stands.
@@ -71,7 +72,7 @@ impl Reader<'_> {
     fn add(&mut self, name: &str, kind: Kind, surface: String, place: Place) -> usize {
         self.facts.symbols.push(Symbol {
             name: name.into(),
-            qualified: if place.owner.is_empty() { name.into() } else { format!("{}.{name}", place.owner) },
+            qualified: qualify(place.owner, name),
             owner: place.owner.into(),
             kind,
             lines: lines(place.whole),

@@ -5,8 +5,9 @@ use std::collections::HashSet;
 use tree_sitter::Node;
 
 use super::declarations::Place;
-use super::{Reader, bare, bound, child, field, is_function, parts};
+use super::{Reader, bare, bound, is_function, parts};
 use crate::Import;
+use crate::nodes::{child, field};
 
 /// The name under which a module exports the value that stands for all of it, as in `module.exports = f`.
 const WHOLE: &str = "export=";

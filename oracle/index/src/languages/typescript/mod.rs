@@ -13,8 +13,9 @@ use cdir_policies::RepoPath;
 use tree_sitter::Node;
 
 use crate::Facts;
-use crate::extract::{parse, text};
+use crate::extract::parse;
 use crate::language::Language;
+use crate::nodes::{child, field, text};
 
 pub const TYPESCRIPT: Language = Language {
     name: "typescript",
@@ -26,6 +27,7 @@ pub const TYPESCRIPT: Language = Language {
     implicit_self: false,
     open_types: false,
     shared_globals: false,
+    constructors: &["constructor"],
     common_methods: &include!("common_methods.in"),
 };
 
@@ -110,17 +112,9 @@ impl<'a> Reader<'a> {
     }
 }
 
-fn field<'t>(node: Node<'t>, name: &str) -> Option<Node<'t>> {
-    node.child_by_field_name(name)
-}
-
-/// The named children, without comments.
+/// The named children, without comments. Unlike [`crate::nodes::parts`], it keeps what did not parse.
 fn parts(node: Node) -> Vec<Node> {
     node.named_children(&mut node.walk()).filter(|child| child.kind() != "comment").collect()
-}
-
-fn child<'t>(node: Node<'t>, kind: &str) -> Option<Node<'t>> {
-    node.children(&mut node.walk()).find(|child| child.kind() == kind)
 }
 
 /// An expression without what leaves its value and its type as they are.

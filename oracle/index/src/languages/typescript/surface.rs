@@ -4,8 +4,8 @@ use std::ops::Range;
 
 use tree_sitter::Node;
 
-use super::{bare, child, field, is_function, parts};
-use crate::extract::text;
+use super::{bare, is_function, parts};
+use crate::nodes::{child, field, text};
 
 #[derive(Clone, Copy)]
 pub struct Speller<'a> {

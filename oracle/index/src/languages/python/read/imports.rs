@@ -4,8 +4,8 @@ use tree_sitter::Node;
 
 use super::{Place, Reader};
 use crate::Import;
-use crate::extract::text;
-use crate::scopes::Binding;
+use crate::languages::python::scopes::Binding;
+use crate::nodes::text;
 
 impl Reader<'_> {
     pub(super) fn import(&mut self, node: Node) {

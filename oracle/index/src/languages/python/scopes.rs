@@ -2,12 +2,10 @@
 
 use std::collections::HashMap;
 
-use tree_sitter::Node;
-
 use crate::{Call, Receiver};
 
 #[derive(Clone, Debug, PartialEq)]
-pub(crate) enum Binding {
+pub enum Binding {
     Unknown,
     /// A value of the type with this path.
     Value(Vec<String>),
@@ -22,7 +20,7 @@ impl From<Option<Vec<String>>> for Binding {
 }
 
 #[derive(Default)]
-pub(crate) struct Scope<'a> {
+pub struct Scope<'a> {
     pub names: HashMap<&'a str, Binding>,
     pub calls: Vec<Call>,
 }
@@ -59,12 +57,7 @@ impl<'a> Scope<'a> {
     }
 }
 
-pub(crate) fn forget_receiver(call: &mut Call) {
+pub fn forget_receiver(call: &mut Call) {
     call.path.drain(..call.path.len().saturating_sub(1));
     call.receiver = Receiver::Unknown;
-}
-
-/// The named children that are not comments.
-pub(crate) fn parts(node: Node) -> Vec<Node> {
-    node.named_children(&mut node.walk()).filter(|child| !child.is_extra()).collect()
 }

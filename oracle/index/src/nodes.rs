@@ -1,0 +1,96 @@
+//! What every language's reader asks of a node of the syntax tree.
+
+use std::ops::Range;
+
+use tree_sitter::Node;
+
+pub fn field<'t>(node: Node<'t>, name: &str) -> Option<Node<'t>> {
+    node.child_by_field_name(name)
+}
+
+/// The first child of this kind, which may be a keyword or punctuation.
+pub fn child<'t>(node: Node<'t>, kind: &str) -> Option<Node<'t>> {
+    node.children(&mut node.walk()).find(|child| child.kind() == kind)
+}
+
+/// The named children that are not comments.
+pub fn parts(node: Node) -> Vec<Node> {
+    node.named_children(&mut node.walk()).filter(|child| !child.is_extra()).collect()
+}
+
+/// A reader that walks a tree from the top.
+pub trait Visitor {
+    fn visit(&mut self, node: Node);
+
+    /// Visits the named children.
+    fn children(&mut self, node: Node) {
+        // Counting from the first child each time beats setting up a cursor, unless there are many.
+        match node.named_child_count() {
+            few @ ..=3 => {
+                (0..few as u32).filter_map(|index| node.named_child(index)).for_each(|child| self.visit(child))
+            }
+            _ => node.named_children(&mut node.walk()).for_each(|child| self.visit(child)),
+        }
+    }
+}
+
+pub fn line(node: Node) -> u32 {
+    node.start_position().row as u32 + 1
+}
+
+pub fn lines(node: Node) -> (u32, u32) {
+    (line(node), node.end_position().row as u32 + 1)
+}
+
+pub fn text<'a>(node: Node, source: &'a str) -> &'a str {
+    source.get(node.byte_range()).unwrap_or_default()
+}
+
+/// The bytes of `node` with the comments and the nodes of the kinds `attached` that stand directly above it.
+pub fn with_preamble(node: Node, attached: &[&str]) -> Range<usize> {
+    let mut first = node;
+    while let Some(above) = first.prev_sibling()
+        && (attached.contains(&above.kind())
+            || above.kind().ends_with("comment") && above.end_position().row + 1 >= first.start_position().row)
+    {
+        first = above;
+    }
+    first.start_byte()..node.end_byte()
+}
+
+/// The tokens of `node` in one spelling, whatever the formatting: no comments, no trailing commas, and none of the
+/// subtrees that `skip` picks.
+pub fn spelled(node: Node, source: &str, skip: impl Fn(Node) -> bool) -> String {
+    let (mut result, mut cursor) = (String::new(), node.walk());
+    let is_word = |character: char| character.is_alphanumeric() || "_$\"'`".contains(character);
+    loop {
+        let at = cursor.node();
+        let wanted = !at.kind().ends_with("comment") && !skip(at);
+        let is_atom = at.kind().contains("string") || at.kind() == "lifetime";
+        if wanted && !is_atom && cursor.goto_first_child() {
+            continue;
+        }
+        if wanted {
+            let token = text(at, source);
+            if matches!(token, ")" | "]" | "}" | ">") && result.ends_with(',') {
+                result.pop();
+            }
+            let spaced = |token: &str| matches!(token, "=" | "->" | "=>" | "|" | "{");
+            let after_mark = result.ends_with([',', ';', '=', '|'])
+                || result.ends_with(':') && !result.ends_with("::")
+                || result.ends_with("->")
+                || result.ends_with("=>");
+            let between_words =
+                token.starts_with(is_word) && result.ends_with(|last| is_word(last) || ")]>".contains(last));
+            if !result.is_empty() && !token.is_empty() && (after_mark || between_words || spaced(token)) {
+                result.push(' ');
+            }
+            result += token;
+        }
+        while !cursor.goto_next_sibling() {
+            if !cursor.goto_parent() {
+                return result.trim_end_matches([',', ';', ':', ' ']).to_owned();
+            }
+        }
+    }
+}
