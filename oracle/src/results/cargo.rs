@@ -1,13 +1,12 @@
 //! `cargo test` and nextest. Cargo starts each test program through a wrapper, which has libtest write a log.
 
 use std::collections::BTreeSet;
-use std::path::Path;
 use std::sync::LazyLock;
 
 use cdir_policies::RepoPath;
 use regex::Regex;
 
-use super::{Chosen, Outcome, Runner, TestId, Top, any_failed, numbered};
+use super::{Chosen, Log, Outcome, Reported, Runner, TestId, Top, any_failed, numbered};
 
 pub const RUNNER: Runner = Runner {
     name: "cargo",
@@ -63,24 +62,21 @@ fn selection(chosen: &Chosen, top: &Top) -> String {
     }))
 }
 
-/// A log's first line holds its kind, an exit code and a path, between tabs. The path is the workspace for the kind
-/// `cargo`, and a target's root file for `program` and `ignored`.
-fn read(logs: &[String], top: &Top) -> Vec<(TestId, Outcome)> {
+/// A log's place is the workspace for the kind `cargo`, and a target's root file for `program` and `ignored`.
+fn read(logs: &[String], top: &Top) -> Reported {
     let (mut tests, mut failed_commands, mut ignored) = (Vec::new(), Vec::new(), Vec::new());
-    for log in logs {
-        let (head, text) = log.split_once('\n').unwrap_or((log, ""));
-        let [kind, code, path] = head.splitn(3, '\t').collect::<Vec<_>>()[..] else { continue };
-        let Some(place) = top.find(path) else { continue };
+    for Log { kind, failed, place, output } in logs.iter().filter_map(|log| Log::parse(log, top)) {
         let id =
             |package: &RepoPath, name: &str| TestId { package: package.to_string(), file: None, name: name.into() };
         if kind == "cargo" {
-            tests.extend(doctests(text, Path::new(path), top));
-            failed_commands.extend((code != "0").then(|| (id(&place.join("Cargo.toml"), BUILD), Outcome::Broken)));
+            tests.extend(doctests(output, &place, top));
+            failed_commands.extend(failed.then(|| (id(&place.join("Cargo.toml"), BUILD), Outcome::Broken)));
         } else if kind == "ignored" {
-            ignored.extend(text.lines().map(|name| (id(&place, name), Outcome::Skipped)));
+            ignored.extend(output.lines().map(|name| (id(&place, name), Outcome::Skipped)));
         } else {
-            let found: Vec<_> = libtest(text).into_iter().map(|(name, outcome)| (id(&place, name), outcome)).collect();
-            tests.extend((code != "0" && !any_failed(&found)).then(|| (id(&place, ""), Outcome::Broken)));
+            let found: Vec<_> =
+                libtest(output).into_iter().map(|(name, outcome)| (id(&place, name), outcome)).collect();
+            tests.extend((failed && !any_failed(&found)).then(|| (id(&place, ""), Outcome::Broken)));
             tests.extend(found);
         }
     }
@@ -109,11 +105,12 @@ fn libtest(log: &str) -> Vec<(&str, Outcome)> {
 }
 
 /// An item's examples are numbered in the order of their lines.
-fn doctests(output: &str, workspace: &Path, top: &Top) -> Vec<(TestId, Outcome)> {
+fn doctests(output: &str, workspace: &RepoPath, top: &Top) -> Reported {
     let example = |line| {
         let (_, [file, item, line, outcome]) = DOCTEST.captures(line)?.extract();
         let name = if item.is_empty() { "(crate)" } else { item }.into();
-        let test = TestId { package: DOCTESTS.into(), file: Some(top.find(workspace.join(file))?), name };
+        let file = top.find(top.0.join(workspace.as_path()).join(file))?;
+        let test = TestId { package: DOCTESTS.into(), file: Some(file), name };
         let outcome = match outcome {
             "ok" => Outcome::Passed,
             "ignored" => Outcome::Skipped,

@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use cdir_policies::RepoPath;
 
-use super::{Chosen, Outcome, Runner, TestId, Top, any_failed};
+use super::{Chosen, Log, Outcome, Reported, Runner, TestId, Top, any_failed};
 
 pub const RUNNER: Runner = Runner {
     name: "go",
@@ -45,18 +45,15 @@ fn selection(chosen: &Chosen, top: &Top) -> String {
     chosen.table(patterns.iter().map(|(folder, patterns)| format!("{folder}\t{}", patterns.join("|"))))
 }
 
-/// A log has a line `program<TAB>exit code<TAB>folder` or `go<TAB>exit code<TAB>folder`, and then the output.
-fn read(logs: &[String], top: &Top) -> Vec<(TestId, Outcome)> {
+/// A log's place is a folder, and its kind `go` for the command or `program` for one package's tests.
+fn read(logs: &[String], top: &Top) -> Reported {
     let (mut tests, mut failed_commands) = (Vec::new(), Vec::new());
-    for log in logs {
-        let (head, output) = log.split_once('\n').unwrap_or((log, ""));
-        let [kind, code, folder] = head.splitn(3, '\t').collect::<Vec<_>>()[..] else { continue };
-        let Some(folder) = top.find(folder) else { continue };
-        let id = |name: &str| TestId { package: package(&folder), file: None, name: name.into() };
+    for Log { kind, failed, place, output } in logs.iter().filter_map(|log| Log::parse(log, top)) {
+        let id = |name: &str| TestId { package: package(&place), file: None, name: name.into() };
         let found: Vec<_> = outcomes(output).into_iter().map(|(name, outcome)| (id(name), outcome)).collect();
-        if code != "0" && kind == "go" {
+        if failed && kind == "go" {
             failed_commands.push((id("(build)"), Outcome::Broken));
-        } else if code != "0" && !any_failed(&found) {
+        } else if failed && !any_failed(&found) {
             tests.push((id("(package)"), Outcome::Broken));
         }
         tests.extend(found);

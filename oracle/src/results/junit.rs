@@ -3,11 +3,11 @@
 use quick_xml::Reader;
 use quick_xml::events::{BytesStart, Event};
 
-use super::{Outcome, TestId, Top, numbered};
+use super::{Outcome, Reported, TestId, Top, numbered};
 
 pub const PACKAGE: &str = "junit";
 
-pub fn read(xml: &str, top: &Top) -> Vec<(TestId, Outcome)> {
+pub fn read(xml: &str, top: &Top) -> Reported {
     let mut reader = Reader::from_str(xml);
     reader.config_mut().expand_empty_elements = true;
     let id = |name| TestId { package: PACKAGE.into(), file: None, name };

@@ -44,6 +44,7 @@ struct Runner {
     read: fn(&[String], &Top) -> Reported,
 }
 
+/// In the order of the logs. A test may be in it twice.
 type Reported = Vec<(TestId, Outcome)>;
 
 /// The same on every run of the same test: it holds no line number, hash, duration or absolute path.
@@ -75,6 +76,12 @@ pub enum Outcome {
     Skipped,
     /// Not a test, but a file or package that did not load or build.
     Broken,
+}
+
+impl Outcome {
+    pub fn is_failure(self) -> bool {
+        matches!(self, Self::Failed | Self::Broken)
+    }
 }
 
 pub type Results = BTreeMap<TestId, Outcome>;
@@ -140,6 +147,23 @@ impl Top {
     }
 }
 
+/// What a shell plugin writes: a line with a kind, an exit code and a path between tabs, and then the output.
+struct Log<'a> {
+    kind: &'a str,
+    failed: bool,
+    place: RepoPath,
+    output: &'a str,
+}
+
+impl<'a> Log<'a> {
+    /// `None` if it is malformed, or about a place outside the tree.
+    fn parse(text: &'a str, top: &Top) -> Option<Self> {
+        let (head, output) = text.split_once('\n').unwrap_or((text, ""));
+        let [kind, code, path] = head.splitn(3, '\t').collect::<Vec<_>>()[..] else { return None };
+        Some(Self { kind, failed: code != "0", place: top.find(path)?, output })
+    }
+}
+
 /// If a test is reported twice, the worse outcome stands.
 fn merge(reported: impl IntoIterator<Item = (TestId, Outcome)>) -> Results {
     let badness = |outcome: &Outcome| match outcome {
@@ -157,7 +181,7 @@ fn merge(reported: impl IntoIterator<Item = (TestId, Outcome)>) -> Results {
 }
 
 /// Tells tests of the same name apart by their order: the second is `name #2`.
-fn numbered(tests: impl IntoIterator<Item = (TestId, Outcome)>) -> Vec<(TestId, Outcome)> {
+fn numbered(tests: impl IntoIterator<Item = (TestId, Outcome)>) -> Reported {
     let mut seen = BTreeMap::<TestId, usize>::new();
     let number = |(mut test, outcome): (TestId, Outcome)| {
         let count = seen.entry(test.clone()).or_default();
@@ -171,5 +195,5 @@ fn numbered(tests: impl IntoIterator<Item = (TestId, Outcome)>) -> Vec<(TestId, 
 }
 
 fn any_failed(tests: &[(TestId, Outcome)]) -> bool {
-    tests.iter().any(|(_, outcome)| matches!(outcome, Outcome::Failed | Outcome::Broken))
+    tests.iter().any(|(_, outcome)| outcome.is_failure())
 }

@@ -17,7 +17,8 @@ pub const RUNNER: Runner = Runner {
     read: records::read,
 };
 
-/// For each virtual environment in the tree. It reaches the command that sets `PYTHONPATH` itself and names an interpreter by its path.
+/// Written to each virtual environment in the tree. It reaches a command that both sets `PYTHONPATH` itself and names
+/// its interpreter by a path.
 pub const HOOK: &str = "import os, sys; 'CDIR_PLUGINS' in os.environ and \
     (sys.path.append(os.environ['CDIR_PLUGINS'] + '/python'), __import__('cdir_channel').install())\n";
 pub const HOOK_FILE: &str = "cdir-results.pth";

@@ -3,7 +3,7 @@
 use serde::Deserialize;
 use serde_json::json;
 
-use super::{Chosen, Outcome, TestId, Top};
+use super::{Chosen, Outcome, Reported, TestId, Top};
 
 #[derive(Deserialize)]
 struct Record {
@@ -21,7 +21,7 @@ pub fn selection(chosen: &Chosen, top: &Top) -> String {
 }
 
 /// Tests in files outside the tree are not the project's.
-pub fn read(logs: &[String], top: &Top) -> Vec<(TestId, Outcome)> {
+pub fn read(logs: &[String], top: &Top) -> Reported {
     let test = |line| {
         let Record { file, name, outcome } = serde_json::from_str(line).ok()?;
         Some((TestId { package: String::new(), file: Some(top.find(file)?), name }, outcome))

@@ -4,7 +4,7 @@ use std::sync::LazyLock;
 
 use regex::Regex;
 
-use super::{Outcome, TestId, numbered};
+use super::{Outcome, Reported, TestId, numbered};
 
 pub const PACKAGE: &str = "tap";
 
@@ -20,7 +20,7 @@ pub fn is_in(output: &str) -> bool {
 }
 
 /// A test's number is left out of its id, since it moves when a test is added.
-pub fn read(text: &str) -> Vec<(TestId, Outcome)> {
+pub fn read(text: &str) -> Reported {
     let id = |name: &str| TestId { package: PACKAGE.into(), file: None, name: name.into() };
     let (mut tests, mut yaml_indent, mut after_point) = (Vec::new(), None, false);
     for line in text.lines() {

@@ -63,6 +63,7 @@ pub fn flips_of(path: &RepoPath, text: &str, seed: u64, wanted: impl Fn(&str) ->
     ranked.into_iter().take(PER_FILE).map(flip).collect()
 }
 
+/// A number that looks random, but is the same for the same seed and node.
 fn roll(seed: u64, node: Node) -> u64 {
     let mut hasher = DefaultHasher::new();
     (seed, node.id()).hash(&mut hasher);
