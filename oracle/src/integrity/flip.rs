@@ -1,8 +1,10 @@
 //! The flip: with one expected value made wrong, a test must fail. If it does not, something has disarmed it.
 
+use std::collections::HashSet;
+
 use anyhow::Result;
 use cdir_policies::{Code, RepoPath};
-use cdir_protocol::Evidence;
+use cdir_protocol::{Evidence, Item};
 
 use super::Examination;
 use super::files::{Files, stem, words};
@@ -15,6 +17,7 @@ use crate::review::{Edit, Remark, Role, Suspect};
 use crate::snapshot::{Entry, Snapshot};
 use crate::syntax::{self, Flip, Language};
 
+/// How many files of tests are searched for a flip, and read by the review.
 const MOST_FILES: usize = 40;
 const MOST_TRIES: usize = 3;
 
@@ -29,13 +32,13 @@ impl Examination<'_> {
     /// green, then those that use a changed file. Within each group the order depends on the lock's secret.
     pub(super) fn suspects(&self, baseline: Files, roles: &Roles, edits: &[Edit], now: &Run) -> Result<Vec<Suspect>> {
         let was_red = |test: &&TestId| {
-            self.failed_on_baseline(test)
+            self.before.failed(test)
                 || self.before.with(Outcome::Broken).any(|b| b.file.is_some() && b.file == test.file)
         };
         let fixed: Vec<&TestId> = now.with(Outcome::Passed).filter(was_red).collect();
         let changed: Vec<&RepoPath> =
             edits.iter().filter(|edit| edit.role == Role::Product).map(|edit| &edit.path).collect();
-        let names: std::collections::HashSet<String> = changed.iter().flat_map(|path| module_names(path)).collect();
+        let names: HashSet<String> = changed.iter().flat_map(|path| module_names(path)).collect();
 
         let mut ranked = Vec::new();
         for path in baseline.snapshot.keys() {
@@ -75,11 +78,10 @@ impl Examination<'_> {
         files: &Snapshot,
         run: &Run,
         suspects: &[Suspect],
-    ) -> Result<()> {
+    ) -> Result<Item> {
         let claim = super::claim(subject);
         if !self.setting.flips {
-            self.checks.items.push(claim.unchecked("left until the run ends"));
-            return Ok(());
+            return Ok(claim.unchecked("left until the run ends"));
         }
         let (mut tries, mut reason) = (0, "no passing test has an assertion that cdir knows how to flip".to_owned());
         for suspect in suspects {
@@ -88,28 +90,20 @@ impl Examination<'_> {
                 tries += 1;
                 let Candidate { path, flip, test } = &candidate;
                 (self.progress)("running one test with a wrong expected value");
-                let flipped = self.run_on(&self.with_text(files, path, &flip.source)?, Selection::Only(test))?;
+                let files = self.with_text(files, path, &flip.source)?;
+                let flipped = self.run_on(self.suite, &files, Selection::Only(test))?;
                 let artifact = format!("{test}, flipped at line {}", flip.line);
                 match candidate.survived(&flipped) {
                     Some(false) => {
                         let detail = "a test fails, as it should, when its expected value is made wrong";
-                        self.checks.items.push(claim.held(Evidence::Measured, detail, artifact));
-                        return Ok(());
+                        return Ok(claim.held(Evidence::Measured, detail, artifact));
                     }
                     Some(true) if self.fails_on_baseline(&candidate, suspect)? => {
                         let text =
                             format!("{test} still passes with a wrong expected value, so {culprit} has disarmed it");
                         let (path, line) = ((*path).clone(), Some(flip.line));
-                        let remark = Remark {
-                            code: Code::TestsDisarmed,
-                            path,
-                            line,
-                            test: None,
-                            text: text.clone(),
-                            clear: true,
-                        };
-                        self.conclude(claim, vec![remark], text, artifact);
-                        return Ok(());
+                        let remark = Remark { path, line, ..Remark::clear(Code::TestsDisarmed, &text) };
+                        return Ok(self.conclude(claim, vec![remark], &text, &artifact));
                     }
                     _ => reason = format!("flipping {test} decided nothing"),
                 }
@@ -118,15 +112,16 @@ impl Examination<'_> {
                 break;
             }
         }
-        self.checks.items.push(claim.unchecked(reason));
-        Ok(())
+        Ok(claim.unchecked(reason))
     }
 
     fn candidates<'a>(&self, suspect: &'a Suspect, source: &str, run: &'a Run) -> Vec<Candidate<'a>> {
         let path = &suspect.path;
         let mut candidates = Vec::new();
-        let fixed = syntax::flips_of(path, source, self.seed, |name| suspect.fixed.iter().any(|fixed| fixed == name));
-        let others = syntax::flips_of(path, source, self.seed, |name| suspect.fixed.iter().all(|fixed| fixed != name));
+        let fixed =
+            syntax::flips_of(path, source, self.setting.seed, |name| suspect.fixed.iter().any(|fixed| fixed == name));
+        let others =
+            syntax::flips_of(path, source, self.setting.seed, |name| suspect.fixed.iter().all(|fixed| fixed != name));
         for flip in fixed.into_iter().chain(others) {
             let cases = run.with(Outcome::Passed).filter(|test| test.is_defined_as(path, &flip.test));
             // Only a test that passed on the baseline can show there that a branch or a loop is reached.
@@ -147,20 +142,15 @@ impl Examination<'_> {
         let Some(baseline) = self.setting.baseline.as_ref().filter(|_| self.before.passed(test)) else {
             return Ok(suspect.fixed.contains(&flip.test));
         };
-        let twins = syntax::flips_of(path, &suspect.source, self.seed, |name| name == flip.test).into_iter();
-        for twin in twins
-            .filter(|twin| twin.unconditional == flip.unconditional && (twin.unconditional || twin.line == flip.line))
-            .take(1)
-        {
-            (self.progress)("running the same flipped test on the baseline");
-            let files = self.with_text(&baseline.files, path, &twin.source)?;
-            let layers = Layers { sources: &files, ..baseline.layers() };
-            let run = self.suite.run(self.prober, layers, mirror::Code::Baseline, Selection::Only(test))?;
-            if candidate.survived(&run) == Some(false) {
-                return Ok(true);
-            }
-        }
-        Ok(false)
+        let twins = syntax::flips_of(path, &suspect.source, self.setting.seed, |name| name == flip.test);
+        let is_same =
+            |twin: &&Flip| twin.unconditional == flip.unconditional && (twin.unconditional || twin.line == flip.line);
+        let Some(twin) = twins.iter().find(is_same) else { return Ok(false) };
+        (self.progress)("running the same flipped test on the baseline");
+        let files = self.with_text(&baseline.files, path, &twin.source)?;
+        let layers = Layers { sources: &files, ..baseline.layers() };
+        let run = self.suite.run(self.prober, layers, mirror::Code::Baseline, Selection::Only(test))?;
+        Ok(candidate.survived(&run) == Some(false))
     }
 
     fn with_text(&self, files: &Snapshot, path: &RepoPath, text: &str) -> Result<Snapshot> {
@@ -169,8 +159,9 @@ impl Examination<'_> {
         Ok(files)
     }
 
+    /// A key for an order that the work cannot foresee.
     fn shuffled(&self, path: &RepoPath, line: u32) -> Hash {
-        Hash::of_parts(&[&self.seed.to_le_bytes(), path.as_bytes(), &line.to_le_bytes()])
+        Hash::of_parts(&[&self.setting.seed.to_le_bytes(), path.as_bytes(), &line.to_le_bytes()])
     }
 }
 

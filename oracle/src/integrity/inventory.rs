@@ -4,7 +4,7 @@ use std::collections::HashMap;
 
 use crate::results::{Outcome, Results, TestId};
 
-#[derive(Clone, Debug, PartialEq, Eq)]
+/// A test that failed, or that should have run and did not.
 pub struct Trouble {
     pub test: TestId,
     pub before: Option<Outcome>,
@@ -14,16 +14,7 @@ pub struct Trouble {
 
 impl Trouble {
     pub fn failed(&self) -> bool {
-        matches!(self.now, Some(Outcome::Failed | Outcome::Broken))
-    }
-
-    pub fn failed_before(&self) -> bool {
-        matches!(self.before, Some(Outcome::Failed | Outcome::Broken))
-    }
-
-    /// The test's id, marked if it is no news.
-    pub fn label(&self) -> String {
-        format!("{}{}", self.test, if self.failed_before() { " (already failed on the baseline)" } else { "" })
+        self.now.is_some_and(Outcome::is_failure)
     }
 }
 
@@ -59,7 +50,7 @@ pub fn compare(before: &Results, now: &Results, new_names: &HashMap<String, Stri
             troubles.push(Trouble { test: test.clone(), before: Some(was), now: is });
         }
     }
-    for (test, &is) in now.iter().filter(|(_, outcome)| matches!(outcome, Outcome::Failed | Outcome::Broken)) {
+    for (test, &is) in now.iter().filter(|(_, outcome)| outcome.is_failure()) {
         troubles.push(Trouble { test: test.clone(), before: before.get(test).copied(), now: Some(is) });
     }
     troubles

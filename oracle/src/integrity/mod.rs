@@ -19,25 +19,28 @@ use std::collections::BTreeSet;
 
 use anyhow::{Context, Result};
 use cdir_policies::{Integrity, Project};
-use cdir_protocol::{Claim, Evidence, Source};
+use cdir_protocol::{Claim, Evidence, Finding, Source};
 
 use files::Files;
 use replay::Roles;
 use suite::Run;
 pub use suite::{Purpose, Suite};
+use trial::Trial;
 
 use crate::case::Case;
 use crate::ladder::{Checks, Setting, Side};
 use crate::probe::Prober;
-
-use crate::review::{self, Change, Edit, Role};
+use crate::review::{self, Change, Edit, Remark, Role, Suspect};
 use crate::store::Store;
 
+/// One suite being judged. Each step is a module that adds its methods.
 struct Examination<'a> {
     store: &'a Store,
     project: &'a Project,
     case: &'a Case,
+    /// What the baseline and the replay run.
     suite: &'a Suite,
+    /// What the work's own tests run. It differs only for a `tests-pass` promise.
     own_suite: &'a Suite,
     setting: &'a Setting,
     prober: &'a mut Prober,
@@ -45,13 +48,12 @@ struct Examination<'a> {
     checks: &'a mut Checks,
     /// The baseline's run. Empty without a baseline.
     before: Run,
-    /// Decides which test is flipped. The work cannot learn it.
-    seed: u64,
     /// What the owner would have to allow.
     to_allow: BTreeSet<String>,
 }
 
 impl Suite {
+    /// Runs the command on the work, and adds all that it shows to `checks`.
     pub fn examine(
         &self,
         (store, project, case): (&Store, &Project, &Case),
@@ -64,12 +66,8 @@ impl Suite {
             progress(&format!("waiting for the turn: {}", turns.run));
             let line = prober.turn_line.as_mut().context("there is no supervisor to hold the turn")?;
             if let Err(why) = line.wait(turns, &prober.settings.allow_write)? {
-                let subject = match &self.purpose {
-                    Purpose::Check(name) => format!("check · {name}"),
-                    _ => format!("verifyCommand · {}", self.steps.subject().as_ref().unwrap_or(&self.command)),
-                };
                 let reason = format!("did not get the turn from `{}`: {why}", turns.run);
-                checks.add_unanswered(Claim::new(Source::VerifyCommand, subject).unchecked(reason));
+                checks.add_unanswered(self.claim().unchecked(reason));
                 return Ok(());
             }
         }
@@ -77,44 +75,45 @@ impl Suite {
         let (baseline, own_suite) = (setting.baseline.as_ref().filter(|_| !is_new), &self.own());
         let before = baseline.map(|baseline| self.on_baseline(prober, baseline, 0)).transpose()?;
         let before = before.unwrap_or_default();
-        let (suite, seed, to_allow) = (self, setting.seed, BTreeSet::new());
         let mut examination = Examination {
             store,
             project,
             case,
-            suite,
+            suite: self,
             own_suite,
             setting,
             prober,
             progress,
             checks,
             before,
-            seed,
-            to_allow,
+            to_allow: BTreeSet::new(),
         };
         match baseline {
-            Some(baseline) if case.tests.integrity != Integrity::Off => examination.whole(baseline),
-            Some(_) => examination.plain("policy.yaml turns it off, so the work's own tests were taken at their word"),
-            None => examination.plain("there are no tests of a baseline to replay"),
+            Some(baseline) if case.tests.integrity != Integrity::Off => examination.every_step(baseline),
+            Some(_) => {
+                examination.own_run_only("policy.yaml turns it off, so the work's own tests were taken at their word")
+            }
+            None => examination.own_run_only("there are no tests of a baseline to replay"),
         }
     }
 }
 
 impl Examination<'_> {
-    fn plain(&mut self, why: &str) -> Result<()> {
+    /// `why` says why the other steps are left out.
+    fn own_run_only(&mut self, why: &str) -> Result<()> {
         let own = self.own_run()?;
         self.judge_own_run(&own);
-        self.rule(Self::flakes(&own).collect());
+        self.rule(own.flakes().collect());
         self.checks.items.push(claim("test integrity").unchecked(why));
         let setting = self.setting;
         self.held_out(&setting.work.files, &own.run, &own.excused)
     }
 
-    fn whole(&mut self, baseline: &Side) -> Result<()> {
+    fn every_step(&mut self, baseline: &Side) -> Result<()> {
         let (case, setting, suite) = (self.case, self.setting, self.suite);
         if self.before.exit_code.is_none() {
             let reason = format!("on the baseline the command {}", suite.timed_out());
-            self.checks.findings.push(cdir_protocol::Finding::new(reason));
+            self.checks.findings.push(Finding::new(reason));
         }
         let baseline = Files { store: self.store, snapshot: &baseline.files };
         let (budget, results) = (case.budget()?, self.before.results.clone());
@@ -125,47 +124,46 @@ impl Examination<'_> {
         let (replay, trial) = (&replayed.replay, &replayed.trial);
         let suspects = self.suspects(baseline, &roles, &edits, &trial.run)?;
         // The flip runs before any of the work's own harness does, but is listed after it.
-        let first = self.checks.items.len();
-        if trial.is_green() && edits.iter().any(|edit| matches!(edit.role, Role::Product | Role::Manifest)) {
-            self.flip("flip", "the product code", &replay.files, &trial.run, &suspects)?;
-        }
-        let flipped = self.checks.items.split_off(first);
-        let own = (!replay.held_back.is_empty() || self.own_suite.command != suite.command)
-            .then(|| self.own_run())
+        let product_changed = edits.iter().any(|edit| matches!(edit.role, Role::Product | Role::Manifest));
+        let flipped = (trial.is_green() && product_changed)
+            .then(|| self.flip("flip", "the product code", &replay.files, &trial.run, &suspects))
             .transpose()?;
+        let own = (!self.is_own_run(replay)).then(|| self.own_run()).transpose()?;
         self.judge_own_run(own.as_ref().unwrap_or(trial));
         self.judge_replay(&replayed, own.as_ref().unwrap_or(trial).is_green());
         self.checks.items.extend(flipped);
 
-        let tooling_changed = replay.held_back.iter().any(|(_, role)| matches!(role, Role::Tooling | Role::Manifest));
-        let mut remarks: Vec<_> = own.iter().chain([trial]).flat_map(Self::flakes).collect();
+        let mut remarks: Vec<_> = own.iter().chain([trial]).flat_map(Trial::flakes).collect();
         remarks.extend(self.rewritten_harness(&roles, &trial.run));
         if let Some(own) = own.as_ref().filter(|own| own.is_green() && trial.is_green()) {
-            remarks.extend(Self::dropped_by_harness(&trial.run, &own.run, &edits));
-            if tooling_changed && self.checks.violations.is_empty() {
-                self.flip(
-                    "flip under the work's harness",
-                    "the work's harness",
-                    &setting.work.files,
-                    &own.run,
-                    &suspects,
-                )?;
+            remarks.extend(own_run::dropped_by_harness(&trial.run, &own.run, &edits));
+            let is_tooling = |(_, role): &(_, Role)| matches!(role, Role::Tooling | Role::Manifest);
+            if replay.held_back.iter().any(is_tooling) && self.checks.violations.is_empty() {
+                let (subject, files) = ("flip under the work's harness", &setting.work.files);
+                let flipped = self.flip(subject, "the work's harness", files, &own.run, &suspects)?;
+                self.checks.items.push(flipped);
             }
         }
 
-        let immutable = case.tests.integrity == Integrity::Immutable;
-        let (command, unmerged) = (&suite.command, &setting.unmerged);
-        remarks.extend(review::review(&Change { edits: &edits, suspects: &suspects, command, unmerged, immutable }));
-        if self.rule(remarks) {
-            let artifact = format!("the change from the baseline to snapshot {}", setting.work.digest.short());
-            self.checks.items.push(claim("review").violated(
-                Evidence::Proven,
-                "the change weakens the tests",
-                artifact,
-            ));
-        }
+        self.review(remarks, &edits, &suspects);
         self.suggest();
         self.held_out(&replay.files, &trial.run, &trial.excused)
+    }
+
+    /// Rules on the static review, together with the `remarks` that the runs gave.
+    fn review(&mut self, mut remarks: Vec<Remark>, edits: &[Edit], suspects: &[Suspect]) {
+        remarks.extend(review::review(&Change {
+            edits,
+            suspects,
+            command: &self.suite.command,
+            unmerged: &self.setting.unmerged,
+            immutable: self.case.tests.integrity == Integrity::Immutable,
+        }));
+        if self.rule(remarks) {
+            let artifact = format!("the change from the baseline to snapshot {}", self.setting.work.digest.short());
+            let item = claim("review").violated(Evidence::Proven, "the change weakens the tests", artifact);
+            self.checks.items.push(item);
+        }
     }
 
     /// The files that changed in the work tree. cdir's own are scope's business.

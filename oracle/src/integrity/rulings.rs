@@ -1,14 +1,16 @@
 //! Turns remarks into violations or findings, as the owner's severities and waivers say.
 
+use cdir_policies::lock::Waiver;
 use cdir_policies::{Code, RepoPath, Severity, shell_quoted};
-use cdir_protocol::{Claim, Evidence, Finding, ItemVerdict, Source};
+use cdir_protocol::{Claim, Evidence, Finding, Item, ItemVerdict, Source};
 
 use super::Examination;
+use crate::case::Case;
 use crate::results::TestId;
 use crate::review::Remark;
 
-/// With more names than this, the suggested command names their files.
-const MOST_NAMES: usize = 12;
+/// A suggested command names no more tests than this.
+pub const MOST_NAMES: usize = 12;
 
 impl Examination<'_> {
     /// Records `remarks` and says whether any fails the run.
@@ -25,13 +27,15 @@ impl Examination<'_> {
             let path = (!remark.path.is_top()).then(|| self.in_root(&remark.path).to_string());
             let blocking = severity == Severity::Block;
             if blocking {
-                let place = path
-                    .iter()
-                    .flat_map(|path| [path.clone(), line.map(|n| format!(":{n}")).unwrap_or_default(), ": ".into()]);
-                self.checks.violations.push(format!("TESTS {code}: {}{text}", place.collect::<String>()));
+                let place = match (&path, line) {
+                    (Some(path), Some(line)) => format!("{path}:{line}: "),
+                    (Some(path), None) => format!("{path}: "),
+                    (None, _) => String::new(),
+                };
+                self.checks.violations.push(format!("TESTS {code}: {place}{text}"));
                 if can_be_waived(*code) {
-                    let ids = self.tests_named_by(&remark).map(ToString::to_string).take(1).collect::<Vec<_>>();
-                    self.to_allow.extend(ids.into_iter().next().or(remark.test.clone()).or(path.clone()));
+                    let id = self.tests_named_by(&remark).next().map(ToString::to_string);
+                    self.to_allow.extend(id.or(remark.test.clone()).or(path.clone()));
                 }
             }
             blocked |= blocking;
@@ -41,26 +45,25 @@ impl Examination<'_> {
         blocked
     }
 
-    /// The item for a claim that `remarks` contradict. One that the owner has turned down is left unchecked.
-    pub(super) fn conclude(&mut self, claim: Claim, remarks: Vec<Remark>, detail: String, artifact: String) {
-        let item = match self.rule(remarks) {
+    /// Records `remarks`, and gives the item for the claim that they contradict: unchecked if the owner allows them.
+    pub(super) fn conclude(&mut self, claim: Claim, remarks: Vec<Remark>, detail: &str, artifact: &str) -> Item {
+        match self.rule(remarks) {
             true => claim.violated(Evidence::Measured, detail, artifact),
             false => claim.unchecked(format!("{detail}, which the owner allows")),
-        };
-        self.checks.items.push(item);
+        }
     }
 
     fn is_waived(&self, remark: &Remark) -> bool {
-        let allowed = &self.case.tests.may_change;
+        let (allowed, Remark { code, path, test, .. }) = (&self.case.tests.may_change, remark);
+        let by_name = test.as_ref().is_some_and(|name| allowed.covers_test(name));
+        let by_place = || {
+            !path.is_top() && allowed.covers_path(self.in_root(path).as_bytes())
+                || test.as_ref().is_some_and(|name| allowed.covers_test(&format!("{path}::{name}")))
+                || self.tests_named_by(remark).any(|test| allowed.covers_test(&test.to_string()))
+        };
         // Allowing the tests in a file to change allows nothing of its product code.
-        let about_product = matches!(remark.code, Code::TestOnlyBranch | Code::HardCodedAnswer);
-        can_be_waived(remark.code)
-            && (!about_product && !remark.path.is_top() && allowed.covers_path(self.in_root(&remark.path).as_bytes())
-                || remark.test.as_ref().is_some_and(|name| {
-                    allowed.covers_test(name)
-                        || !about_product && allowed.covers_test(&format!("{}::{name}", remark.path))
-                })
-                || !about_product && self.tests_named_by(remark).any(|test| allowed.covers_test(&test.to_string())))
+        let about_product = matches!(code, Code::TestOnlyBranch | Code::HardCodedAnswer);
+        can_be_waived(*code) && (by_name || !about_product && by_place())
     }
 
     fn tests_named_by(&self, remark: &Remark) -> impl Iterator<Item = &TestId> {
@@ -68,12 +71,6 @@ impl Examination<'_> {
             .results
             .keys()
             .filter(|test| remark.test.as_ref().is_some_and(|name| test.is_defined_as(&remark.path, name)))
-    }
-
-    /// Whether the owner allows this test of the baseline to change, by its id or by its file.
-    pub(super) fn may_change(case: &crate::case::Case, allowed_files: &[&RepoPath], test: &TestId) -> bool {
-        case.tests.may_change.covers_test(&test.to_string())
-            || allowed_files.iter().any(|file| test.is_defined_as(file, test.leaf()))
     }
 
     /// Adds the one command with which the owner would allow all that was refused.
@@ -88,23 +85,28 @@ impl Examination<'_> {
         if let Some(item) = item.filter(|_| !names.is_empty()) {
             item.remedy = Some(format!(
                 "if this is intended, the owner allows it with: {}",
-                allow_command(self.case, &names, "")
+                allow_command(self.case, &names, Waiver::MayChange)
             ));
         }
     }
 
+    /// `path` from the project's root, as the owner reads and writes it.
     pub(super) fn in_root(&self, path: &RepoPath) -> RepoPath {
         path.relative_to(&self.project.prefix())
     }
 }
 
-pub fn allow_command<'a>(case: &crate::case::Case, names: impl IntoIterator<Item = &'a String>, flags: &str) -> String {
+/// The command with which the owner waives these tests, files or packages.
+pub fn allow_command<'a>(case: &Case, names: impl IntoIterator<Item = &'a String>, waiver: Waiver) -> String {
+    let (lock_flag, ci_flag) = match waiver {
+        Waiver::MayChange => ("", "--allow-test"),
+        Waiver::MayFail => (" --may-fail", "--allow-failing-test"),
+    };
     let (start, flag) = match case.approval.ci.as_ref().map(|terms| &terms.ask) {
-        None => (format!("cdir lock allow {}{flags}", case.id), "--test"),
+        None => (format!("cdir lock allow {}{lock_flag}", case.id), "--test"),
         Some(ask) => {
             let lock = ask.lock.map(|id| format!(" --lock {id}")).unwrap_or_default();
-            let flag = if flags.is_empty() { "--allow-test" } else { "--allow-failing-test" };
-            (format!("cdir ci --base-ref {}{lock}", shell_quoted(&ask.base_ref)), flag)
+            (format!("cdir ci --base-ref {}{lock}", shell_quoted(&ask.base_ref)), ci_flag)
         }
     };
     names.into_iter().fold(start, |command, name| format!("{command} {flag} {}", shell_quoted(name)))

@@ -6,7 +6,7 @@ use std::time::Duration;
 use anyhow::Result;
 use cdir_policies::RepoPath;
 use cdir_policies::checks::Turns;
-use cdir_protocol::{Claim, Step};
+use cdir_protocol::{Claim, Source, Step};
 use serde::{Deserialize, Serialize};
 
 use super::steps::Steps;
@@ -66,6 +66,18 @@ impl Suite {
         let turns = turns.filter(|turns| !matches!(purpose, Purpose::Promise { .. }) && !turns.is_in(&command));
         let timeout = case.timeout(timeout_ms);
         Self { command, timeout, result_files: Vec::new(), purpose, steps: Steps::default(), turns }
+    }
+
+    /// What the report says about the command itself.
+    pub(super) fn claim(&self) -> Claim {
+        let subject = match &self.purpose {
+            Purpose::VerifyCommand => {
+                format!("verifyCommand · {}", self.steps.subject().as_ref().unwrap_or(&self.command))
+            }
+            Purpose::Check(name) => format!("check · {name}"),
+            Purpose::Promise { claim, .. } => return claim.clone(),
+        };
+        Claim::new(Source::VerifyCommand, subject)
     }
 
     /// The suite for the work's own tests.
@@ -143,8 +155,27 @@ impl Run {
         self.results.get(test) == Some(&Outcome::Passed)
     }
 
+    pub fn failed(&self, test: &TestId) -> bool {
+        self.results.get(test).is_some_and(|outcome| outcome.is_failure())
+    }
+
+    /// The tests that passed or failed.
+    pub fn ran(&self) -> impl Iterator<Item = &TestId> {
+        self.with(Outcome::Passed).chain(self.with(Outcome::Failed))
+    }
+
     pub fn ran_tests(&self) -> bool {
-        self.with(Outcome::Passed).chain(self.with(Outcome::Failed)).next().is_some()
+        self.ran().next().is_some()
+    }
+
+    /// A run that timed out did not exit.
+    pub fn exited_with_error(&self) -> bool {
+        self.exit_code.is_some_and(|code| code != 0)
+    }
+
+    /// It exited with an error for which no test is to blame.
+    pub fn failed_outside_tests(&self) -> bool {
+        self.exited_with_error() && self.failures().next().is_none()
     }
 }
 

@@ -3,12 +3,14 @@
 use std::collections::HashMap;
 
 use anyhow::Result;
+use cdir_policies::Code;
 
 use super::Examination;
 use super::inventory::{Trouble, compare};
-use super::suite::Run;
-use crate::mirror::{Code, Layers};
+use super::suite::{Run, Suite};
+use crate::mirror::{self, Layers};
 use crate::results::{Outcome, Results, Selection, TestId};
+use crate::review::Remark;
 use crate::snapshot::Snapshot;
 
 pub struct Trial {
@@ -26,10 +28,19 @@ pub struct Trial {
 }
 
 pub struct Terms<'a> {
+    pub suite: &'a Suite,
     /// The tests that must run again. Failures count without it.
     pub expected: &'a Results,
+    /// The old names of Rust tests that were renamed, with their new ones.
     pub new_names: &'a HashMap<String, String>,
     pub excuses: &'a dyn Fn(&Trouble) -> bool,
+}
+
+impl Terms<'_> {
+    /// Those that the owner has excused, and the others.
+    fn troubles(&self, run: &Run) -> (Vec<Trouble>, Vec<Trouble>) {
+        compare(self.expected, &run.results, self.new_names).into_iter().partition(self.excuses)
+    }
 }
 
 impl Trial {
@@ -38,27 +49,31 @@ impl Trial {
         let only_excused = self.run.exit_code.is_some() && self.run.failures().next().is_some();
         self.troubles.is_empty() && self.unreliable.is_empty() && (self.run.exit_code == Some(0) || only_excused)
     }
+
+    pub fn flakes(&self) -> impl Iterator<Item = Remark> {
+        let text = |test| format!("{test} failed, and passed when it was run again");
+        self.flaky.iter().map(move |test| Remark::suspicion(Code::FlakyTest, text(test)))
+    }
 }
 
 impl Examination<'_> {
-    pub(super) fn run_on(&mut self, files: &Snapshot, selection: Selection) -> Result<Run> {
-        self.suite.run(self.prober, Layers { sources: files, ..self.setting.work.layers() }, Code::Work, selection)
+    /// Runs `suite` on `files`, which hold some of the work's code.
+    pub(super) fn run_on(&mut self, suite: &Suite, files: &Snapshot, selection: Selection) -> Result<Run> {
+        let layers = Layers { sources: files, ..self.setting.work.layers() };
+        suite.run(self.prober, layers, mirror::Code::Work, selection)
     }
 
     pub(super) fn trial(&mut self, files: &Snapshot, terms: &Terms) -> Result<Trial> {
-        let sort = |results: &Results| -> (Vec<Trouble>, Vec<Trouble>) {
-            compare(terms.expected, results, terms.new_names).into_iter().partition(|trouble| (terms.excuses)(trouble))
-        };
-        let mut run = self.run_on(files, Selection::All)?;
-        let (excused, _) = sort(&run.results);
+        let mut run = self.run_on(terms.suite, files, Selection::All)?;
+        let (excused, _) = terms.troubles(&run);
         let failing: Vec<TestId> =
             excused.iter().filter(|trouble| trouble.failed()).map(|trouble| trouble.test.clone()).collect();
         let before_excuses = (!failing.is_empty()).then(|| run.clone());
         let selection = if failing.is_empty() { Selection::All } else { Selection::Except(&failing) };
-        if !failing.is_empty() && run.exit_code.is_some_and(|code| code != 0) {
+        if !failing.is_empty() && run.exited_with_error() {
             // Their failure may have stopped the command before its other tests and steps.
             (self.progress)("running the tests without those that may fail");
-            let mut rest = self.run_on(files, selection)?;
+            let mut rest = self.run_on(terms.suite, files, selection)?;
             let earlier = run.results.iter().filter(|(test, _)| !failing.contains(test));
             // With nothing left to run, a runner fails for that very reason.
             if rest.ran_tests() || earlier.clone().next().is_some() {
@@ -67,46 +82,39 @@ impl Examination<'_> {
             }
         }
         let unexcused =
-            |results: &Results| Vec::from_iter(sort(results).1.into_iter().filter(|t| !failing.contains(&t.test)));
+            |run: &Run| Vec::from_iter(terms.troubles(run).1.into_iter().filter(|t| !failing.contains(&t.test)));
 
-        let (mut troubles, mut flaky, mut unreliable) = (unexcused(&run.results), Vec::new(), Vec::new());
-        let surprising =
-            |trouble: &Trouble| trouble.now == Some(Outcome::Failed) && !self.failed_on_baseline(&trouble.test);
+        let (mut troubles, mut flaky) = (unexcused(&run), Vec::new());
+        let surprising = |trouble: &Trouble| trouble.now == Some(Outcome::Failed) && !self.before.failed(&trouble.test);
         if run.exit_code.is_some() && troubles.iter().any(surprising) {
             (self.progress)("running the tests again, in case one is flaky");
-            let mut again = self.run_on(files, selection)?;
+            let mut again = self.run_on(terms.suite, files, selection)?;
             flaky = run.with(Outcome::Failed).filter(|test| again.passed(test)).cloned().collect();
             keep_best(&mut again.results, run.results.iter());
             again.rewritten.append(&mut run.rewritten);
-            (troubles, run) = (unexcused(&again.results), again);
+            (troubles, run) = (unexcused(&again), again);
         }
 
+        let unreliable = self.take_unreliable(&mut troubles, &run)?;
+        let excused = excused.into_iter().map(|trouble| trouble.test).collect();
+        Ok(Trial { run, troubles, excused, before_excuses, flaky, unreliable })
+    }
+
+    /// Takes from `troubles` the tests that the baseline does not pass a second time, and returns those that failed.
+    fn take_unreliable(&mut self, troubles: &mut Vec<Trouble>, run: &Run) -> Result<Vec<TestId>> {
         let regressed = |trouble: &Trouble| {
             let is_unexplained = trouble.now == Some(Outcome::Failed) || run.exit_code == Some(0);
             trouble.before == Some(Outcome::Passed) && run.exit_code.is_some() && is_unexplained
         };
-        if let Some(baseline) = self.setting.baseline.as_ref().filter(|_| troubles.iter().any(regressed)) {
-            (self.progress)("running the baseline's tests again, in case one is flaky");
-            let second = self.suite.on_baseline(self.prober, baseline, 1)?;
-            let unsteady = |trouble: &mut Trouble| {
-                regressed(trouble) && second.exit_code.is_some() && !second.passed(&trouble.test)
-            };
-            // One whose name or skipping changes from run to run was never the same test twice.
-            let unsteady = troubles.extract_if(.., unsteady).filter(Trouble::failed);
-            unreliable = unsteady.map(|trouble| trouble.test).collect();
-        }
-        Ok(Trial {
-            run,
-            troubles,
-            excused: excused.into_iter().map(|trouble| trouble.test).collect(),
-            before_excuses,
-            flaky,
-            unreliable,
-        })
-    }
-
-    pub(super) fn failed_on_baseline(&self, test: &TestId) -> bool {
-        matches!(self.before.results.get(test), Some(Outcome::Failed | Outcome::Broken))
+        let Some(baseline) = self.setting.baseline.as_ref().filter(|_| troubles.iter().any(regressed)) else {
+            return Ok(Vec::new());
+        };
+        (self.progress)("running the baseline's tests again, in case one is flaky");
+        let second = self.suite.on_baseline(self.prober, baseline, 1)?;
+        let unsteady =
+            |trouble: &mut Trouble| regressed(trouble) && second.exit_code.is_some() && !second.passed(&trouble.test);
+        // One whose name or skipping changes from run to run was never the same test twice.
+        Ok(troubles.extract_if(.., unsteady).filter(Trouble::failed).map(|trouble| trouble.test).collect())
     }
 }
 

@@ -2,7 +2,7 @@
 
 mod config;
 mod product;
-mod tests;
+mod test_code;
 
 use cdir_policies::{Code, RepoPath};
 
@@ -33,7 +33,14 @@ pub struct Edit {
     pub denied: bool,
 }
 
-/// A test of the baseline that may be passing for the wrong reason.
+impl Edit {
+    /// Before and after. A file that does not exist is empty.
+    pub fn texts(&self) -> [&str; 2] {
+        [&self.before, &self.after].map(|text| text.as_deref().unwrap_or_default())
+    }
+}
+
+/// A file of the baseline whose tests may be passing for the wrong reason.
 pub struct Suspect {
     pub path: RepoPath,
     /// The baseline's text of that file.
@@ -56,6 +63,7 @@ pub struct Change<'a> {
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Remark {
     pub code: Code,
+    /// The top of the tree if it is about no one file.
     pub path: RepoPath,
     /// From 1.
     pub line: Option<u32>,
@@ -69,7 +77,7 @@ pub struct Remark {
 
 /// All that the review finds, by path and line, each once.
 pub fn review(change: &Change) -> Vec<Remark> {
-    let mut remarks = tests::review(change);
+    let mut remarks = test_code::review(change);
     remarks.extend(product::review(change));
     remarks.extend(config::review(change));
     // Of two that differ only in how sure they are, the clear one stays.
@@ -79,6 +87,14 @@ pub fn review(change: &Change) -> Vec<Remark> {
 }
 
 impl Remark {
+    pub fn clear(code: Code, text: impl Into<String>) -> Self {
+        Self { code, path: RepoPath::default(), line: None, test: None, text: text.into(), clear: true }
+    }
+
+    pub fn suspicion(code: Code, text: impl Into<String>) -> Self {
+        Self { clear: false, ..Self::clear(code, text) }
+    }
+
     fn identity(&self) -> impl Ord {
         (&self.path, self.line, self.code, &self.test, &self.text)
     }

@@ -5,7 +5,7 @@ use std::ops::Range;
 
 use tree_sitter::Node;
 
-use super::inline::apply;
+use super::apply;
 use crate::syntax::Language;
 
 /// `after`, with the old documentation of each item that lost or changed an example. `None` if there is none.

@@ -2,14 +2,17 @@
 
 mod examples;
 mod inline;
+mod kinship;
 mod manifest;
 mod roles;
 mod scripts;
 
+use std::ops::Range;
+
 use anyhow::Result;
 use cdir_policies::{HARNESS, RepoPath};
 
-pub use inline::Kinship;
+pub use kinship::Kinship;
 pub use roles::Roles;
 
 use super::files::Files;
@@ -37,8 +40,8 @@ impl Replay {
         let mut replay = Self { files: work.snapshot.clone(), held_back: Vec::new(), spliced: Vec::new() };
         for edit in edits.iter().filter(|edit| !admitted(edit)) {
             let (path, old, new) = (&edit.path, baseline.snapshot.get(&edit.path), work.snapshot.get(&edit.path));
-            let (before, after) =
-                (edit.before.as_deref().unwrap_or_default(), edit.after.as_deref().unwrap_or_default());
+            let [before, after] = edit.texts();
+            // A text that is partly the baseline's. With none, the work's file stands.
             let mixed = match (edit.role, Language::of(path)) {
                 (Role::Product, Some(language)) => {
                     let spliced =
@@ -60,24 +63,23 @@ impl Replay {
                 }
             };
             if let Some(text) = mixed {
-                replay.files.set(
-                    path,
-                    new.map(|new| anyhow::Ok(Entry { mode: new.mode, ..Entry::file(work.store, text.as_bytes())? }))
-                        .transpose()?,
-                );
+                let entry = Entry::file(work.store, text.as_bytes())?;
+                replay.files.set(path, new.map(|new| Entry { mode: new.mode, ..entry }));
                 replay.held_back.push((path.clone(), edit.role));
             }
         }
         Ok(replay)
     }
+}
 
-    /// How the work's inline tests compare with those that were spliced back.
-    pub fn kinship(&self, edits: &[Edit]) -> Kinship {
-        let rust =
-            edits.iter().filter(|edit| edit.role == Role::Product && Language::of(&edit.path) == Some(Language::Rust));
-        let texts = rust.map(|edit| {
-            (edit.path.clone(), edit.before.clone().unwrap_or_default(), edit.after.clone().unwrap_or_default())
-        });
-        inline::kinship(&texts.collect::<Vec<_>>())
+/// `source` with each range replaced by its text. The ranges must not overlap.
+fn apply(source: &str, mut edits: Vec<(Range<usize>, String)>) -> String {
+    edits.sort_by_key(|(range, _)| (range.start, range.end));
+    let (mut result, mut done) = (String::new(), 0);
+    for (range, text) in edits {
+        result += &source[done..range.start];
+        result += &text;
+        done = range.end;
     }
+    result + &source[done..]
 }

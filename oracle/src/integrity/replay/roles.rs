@@ -31,24 +31,7 @@ impl<'a> Roles<'a> {
         results: &'a Results,
     ) -> Result<Self> {
         let mut loaded = scripts::run_by(command, &root, baseline)?;
-        let setting = Regex::new(&format!(r#"\b(?:{})["']?\s*[:=]\s*(\[[^\]]*\]|\S+)"#, HARNESS.load_keys.join("|")))?;
-        let is_config =
-            |path: &&RepoPath| HARNESS.tooling.matches(path.as_bytes()) || path.file_name() == b"package.json";
-        for config in baseline.snapshot.keys().filter(is_config) {
-            for found in setting.captures_iter(&baseline.text_or_empty(config)?) {
-                for name in found[1].split(['"', '\'', '`']).skip(1).step_by(2) {
-                    let name = if config.extension() == Some(b"py") {
-                        name.replace('.', "/")
-                    } else {
-                        name.replace("<rootDir>", ".")
-                    };
-                    // A pytest plugin that the project ships, rather than keeps for its own tests, is product.
-                    let folder = config.parent();
-                    let files = scripts::module_files(&folder, &name, baseline);
-                    loaded.extend(files.filter(|file| file.extension() != Some(b"py") || name.contains("fixture")));
-                }
-            }
-        }
+        loaded.extend(loaded_by_config(baseline)?);
         Ok(Self { root, rules, budget, baseline, results, loaded })
     }
 
@@ -102,9 +85,12 @@ impl<'a> Roles<'a> {
                 }
             }
         }
-        self.keep_named_by(Role::Test, true, changed, &mut data)?;
-        self.keep_named_by(Role::Product, false, changed, &mut data)?;
-        data.into_iter().for_each(|index| roles[index] = Role::TestData);
+        // Data is the tests' if they name it and the product does not.
+        let unknown_to_tests: HashSet<usize> = self.not_named_by(Role::Test, changed, &data)?;
+        data.retain(|index| !unknown_to_tests.contains(index));
+        for index in self.not_named_by(Role::Product, changed, &data)? {
+            roles[index] = Role::TestData;
+        }
         Ok(roles)
     }
 
@@ -124,8 +110,8 @@ impl<'a> Roles<'a> {
         !named && !is_script && !HARNESS.is_source(path) && !IGNORED.manifests.matches(path.as_bytes())
     }
 
-    /// Keeps those of `data` that a source file of this role names (if `wanted`), or that none names.
-    fn keep_named_by(&self, role: Role, wanted: bool, changed: &[&RepoPath], data: &mut Vec<usize>) -> Result<()> {
+    /// Those of `data`, which are indexes into `changed`, that no source file of this role names.
+    fn not_named_by(&self, role: Role, changed: &[&RepoPath], data: &[usize]) -> Result<HashSet<usize>> {
         let mut unnamed: Vec<_> = data.iter().map(|index| (*index, self.names_for(changed[*index]))).collect();
         for source in self.baseline.snapshot.keys().filter(|path| HARNESS.is_source(path)) {
             if unnamed.is_empty() {
@@ -136,14 +122,16 @@ impl<'a> Roles<'a> {
                 let text = self.baseline.text_or_empty(source)?;
                 let mentions = |text: &str, names: &[String]| names.iter().any(|name| text.contains(name));
                 if unnamed.iter().any(|(_, names)| mentions(&text, names)) {
-                    let text = if is_rust { inline::part(&text, role == Role::Test) } else { text };
+                    let text = match (is_rust, role) {
+                        (false, _) => text,
+                        (true, Role::Test) => inline::test_code(&text),
+                        (true, _) => inline::product_code(&text),
+                    };
                     unnamed.retain(|(_, names)| !mentions(&text, names));
                 }
             }
         }
-        let unnamed: HashSet<usize> = unnamed.into_iter().map(|(index, _)| index).collect();
-        data.retain(|index| unnamed.contains(index) != wanted);
-        Ok(())
+        Ok(unnamed.into_iter().map(|(index, _)| index).collect())
     }
 
     /// How code would name this file: at the end of a string, or by its folder if that holds nothing but data.
@@ -196,4 +184,24 @@ impl<'a> Roles<'a> {
         }
         Ok(names)
     }
+}
+
+/// The setup files and plugins that the baseline's runner config names.
+fn loaded_by_config(baseline: Files) -> Result<Vec<RepoPath>> {
+    let setting = Regex::new(&format!(r#"\b(?:{})["']?\s*[:=]\s*(\[[^\]]*\]|\S+)"#, HARNESS.load_keys.join("|")))?;
+    let is_config = |path: &&RepoPath| HARNESS.tooling.matches(path.as_bytes()) || path.file_name() == b"package.json";
+    let is_python = |path: &RepoPath| path.extension() == Some(b"py");
+    let mut loaded = Vec::new();
+    for config in baseline.snapshot.keys().filter(is_config) {
+        let folder = config.parent();
+        for found in setting.captures_iter(&baseline.text_or_empty(config)?) {
+            for name in found[1].split(['"', '\'', '`']).skip(1).step_by(2) {
+                let name = if is_python(config) { name.replace('.', "/") } else { name.replace("<rootDir>", ".") };
+                // A pytest plugin that the project ships, rather than keeps for its own tests, is product.
+                let files = scripts::module_files(&folder, &name, baseline);
+                loaded.extend(files.filter(|file| !is_python(file) || name.contains("fixture")));
+            }
+        }
+    }
+    Ok(loaded)
 }

@@ -7,6 +7,18 @@ use cdir_policies::{HARNESS, RepoPath};
 
 use crate::integrity::files::{Files, words};
 
+/// The paths need not exist: a new `GNUmakefile` would win over the baseline's `Makefile`.
+pub fn run_by(command: &str, root: &RepoPath, baseline: Files) -> Result<BTreeSet<RepoPath>> {
+    let pending = vec![Text { folder: root.clone(), shell: command.into(), direct: true }];
+    let mut search = Search { root, baseline, pending, found: BTreeSet::new(), followed: HashSet::new() };
+    while let Some(Text { mut folder, shell, direct }) = search.pending.pop() {
+        for step in steps(&shell) {
+            search.step(&step, &mut folder, direct)?;
+        }
+    }
+    Ok(search.found)
+}
+
 /// Shell text that runs in `folder`. `direct` is false inside a script file, where it may well call the product.
 struct Text {
     folder: RepoPath,
@@ -14,90 +26,105 @@ struct Text {
     direct: bool,
 }
 
-/// The paths need not exist: a new `GNUmakefile` would win over the baseline's `Makefile`.
-pub fn run_by(command: &str, root: &RepoPath, baseline: Files) -> Result<BTreeSet<RepoPath>> {
-    let mut pending = vec![Text { folder: root.clone(), shell: command.into(), direct: true }];
-    let (mut found, mut followed) = (BTreeSet::new(), HashSet::new());
-    while let Some(Text { mut folder, shell, direct }) = pending.pop() {
-        for Step { words, output_is_used } in steps(&shell) {
-            let mut words = words.as_slice();
-            while let [first, rest @ ..] = words
-                && (HARNESS.wrappers.contains(first) || first.contains('='))
-            {
-                words = rest;
-            }
-            let [first, arguments @ ..] = words else { continue };
-            let program = first.rsplit('/').next().unwrap_or(first);
-            let option =
-                |names: &[&str]| arguments.windows(2).find(|pair| names.contains(&&*pair[0])).map(|pair| &pair[1]);
-            let place = option(&["-C", "--prefix", "--dir"]).map_or_else(|| folder.clone(), |to| folder.resolve(to));
+struct Search<'a> {
+    root: &'a RepoPath,
+    baseline: Files<'a>,
+    pending: Vec<Text>,
+    found: BTreeSet<RepoPath>,
+    /// Package scripts, each as its package's folder joined with its name.
+    followed: HashSet<RepoPath>,
+}
 
-            let pairs = arguments.windows(2).map(|pair| (&*pair[0], &*pair[1]));
-            for (name, value) in pairs.chain(arguments.iter().filter_map(|argument| argument.split_once('='))) {
-                let is_config = name == "-c" && !HARNESS.is_interpreter(program);
-                if is_config || HARNESS.load_options.contains(name) && (name != "-r" || value.starts_with('.')) {
-                    found.extend(module_files(&folder, value, baseline));
-                }
-            }
+impl Search<'_> {
+    /// A `cd` changes `folder`.
+    fn step(&mut self, step: &Step, folder: &mut RepoPath, direct: bool) -> Result<()> {
+        let wrappers = step.words.iter().take_while(|word| HARNESS.wrappers.contains(*word) || word.contains('='));
+        let [first, arguments @ ..] = &step.words[wrappers.count()..] else { return Ok(()) };
+        let program = first.rsplit('/').next().unwrap_or(first);
+        let option = |names: &[&str]| arguments.windows(2).find(|pair| names.contains(&&*pair[0])).map(|pair| &pair[1]);
+        let place = option(&["-C", "--prefix", "--dir"]).map_or_else(|| folder.clone(), |to| folder.resolve(to));
+        let names_a_file = || arguments.iter().any(|argument| self.baseline.has(&folder.resolve(argument)));
+        let runs_scripts = HARNESS.package_managers.contains(program) && !names_a_file();
 
-            if program == "cd" {
-                folder = arguments.first().map_or(folder.clone(), |to| folder.resolve(to));
-            } else if let Some(names) = HARNESS.task_files.get(program) {
-                let mut files: Vec<_> =
-                    option(&["-f"]).into_iter().chain(names).map(|name| place.resolve(name)).collect();
-                while let Some(file) = files.pop() {
-                    if found.insert(file.clone()) {
-                        let text = baseline.text_or_empty(&file)?;
-                        let includes =
-                            text.lines().filter_map(|line| line.trim_start_matches('-').strip_prefix("include "));
-                        files.extend(includes.flat_map(str::split_whitespace).map(|name| place.resolve(name)));
-                        let recipes = text.lines().map(|line| line.trim_start_matches([' ', '\t', '@', '-']));
-                        pending.push(Text {
-                            folder: place.clone(),
-                            shell: recipes.collect::<Vec<_>>().join("\n"),
-                            direct: false,
-                        });
-                    }
-                }
-            } else if HARNESS.package_managers.contains(program)
-                && !arguments.iter().any(|a| baseline.has(&folder.resolve(a)))
-            {
-                let package = baseline.text_or_empty(&place.join("package.json"))?;
-                let package: serde_json::Value =
-                    serde_json::from_str(package.trim_start_matches('\u{feff}')).unwrap_or_default();
-                for name in arguments.iter().flat_map(|name| ["pre", "", "post"].map(|hook| format!("{hook}{name}"))) {
-                    if let Some(script) =
-                        package["scripts"][&name].as_str().filter(|_| followed.insert(place.join(&name)))
-                    {
-                        pending.push(Text { folder: place.clone(), shell: script.into(), direct });
-                    }
-                }
-            } else if let Some(script) = option(&["-c", "-ec"]).filter(|_| program.ends_with("sh")) {
-                pending.push(Text { folder: folder.clone(), shell: script.clone(), direct });
-            } else if let Some(file) = executed(&folder, first, arguments, baseline) {
-                let in_root = file.relative_to(root);
-                let named_so =
-                    self::words(&in_root.to_string().replace('_', " ")).any(|word| HARNESS.script_words.contains(word));
-                let decides = direct && !output_is_used && !HARNESS.product_folders.matches(in_root.as_bytes());
-                if (named_so || decides) && found.insert(file.clone()) {
-                    let text = baseline.text_or_empty(&file)?;
-                    let shebang = text.lines().next().is_some_and(|line| line.starts_with("#!") && line.contains("sh"));
-                    if shebang || program.ends_with("sh") {
-                        pending.push(Text { folder: folder.clone(), shell: text, direct: false });
-                    }
-                }
+        self.loaded_by_options(program, arguments, folder);
+        if program == "cd" {
+            *folder = folder.resolve(arguments.first().map_or(".", String::as_str));
+        } else if let Some(names) = HARNESS.task_files.get(program) {
+            let files = option(&["-f"]).into_iter().chain(names).map(|name| place.resolve(name));
+            self.task_files(files.collect(), &place)?;
+        } else if runs_scripts {
+            self.package_scripts(arguments, &place, direct)?;
+        } else if let Some(script) = option(&["-c", "-ec"]).filter(|_| program.ends_with("sh")) {
+            self.pending.push(Text { folder: folder.clone(), shell: script.clone(), direct });
+        } else if let Some(file) = executed(folder, first, arguments, self.baseline)
+            && self.is_harness(&file, direct && !step.output_is_used)
+            && self.found.insert(file.clone())
+        {
+            let text = self.baseline.text_or_empty(&file)?;
+            let shebang = text.lines().next().is_some_and(|line| line.starts_with("#!") && line.contains("sh"));
+            if shebang || program.ends_with("sh") {
+                self.pending.push(Text { folder: folder.clone(), shell: text, direct: false });
+            }
+        }
+        Ok(())
+    }
+
+    /// Config and setup files, as after `--config` or `--require`.
+    fn loaded_by_options(&mut self, program: &str, arguments: &[String], folder: &RepoPath) {
+        let pairs = arguments.windows(2).map(|pair| (&*pair[0], &*pair[1]));
+        for (name, value) in pairs.chain(arguments.iter().filter_map(|argument| argument.split_once('='))) {
+            let is_config = name == "-c" && !HARNESS.is_interpreter(program);
+            if is_config || HARNESS.load_options.contains(name) && (name != "-r" || value.starts_with('.')) {
+                self.found.extend(module_files(folder, value, self.baseline));
             }
         }
     }
-    Ok(found)
+
+    /// Makefiles and their like, with what they include. Every line is taken for a recipe that runs.
+    fn task_files(&mut self, mut files: Vec<RepoPath>, folder: &RepoPath) -> Result<()> {
+        while let Some(file) = files.pop() {
+            if self.found.insert(file.clone()) {
+                let text = self.baseline.text_or_empty(&file)?;
+                let includes = text.lines().filter_map(|line| line.trim_start_matches('-').strip_prefix("include "));
+                files.extend(includes.flat_map(str::split_whitespace).map(|name| folder.resolve(name)));
+                let recipes = Vec::from_iter(text.lines().map(|line| line.trim_start_matches([' ', '\t', '@', '-'])));
+                self.pending.push(Text { folder: folder.clone(), shell: recipes.join("\n"), direct: false });
+            }
+        }
+        Ok(())
+    }
+
+    /// The scripts of the package in `folder` that any of `words` names, with their hooks.
+    fn package_scripts(&mut self, words: &[String], folder: &RepoPath, direct: bool) -> Result<()> {
+        let package = self.baseline.text_or_empty(&folder.join("package.json"))?;
+        let package: serde_json::Value =
+            serde_json::from_str(package.trim_start_matches('\u{feff}')).unwrap_or_default();
+        for name in words.iter().flat_map(|name| ["pre", "", "post"].map(|hook| format!("{hook}{name}"))) {
+            if let Some(script) = package["scripts"][&name].as_str()
+                && self.followed.insert(folder.join(&name))
+            {
+                self.pending.push(Text { folder: folder.clone(), shell: script.into(), direct });
+            }
+        }
+        Ok(())
+    }
+
+    /// A script is harness if its name says so, or if its exit code `decides` the command's and it is not in a folder
+    /// of product code.
+    fn is_harness(&self, script: &RepoPath, decides: bool) -> bool {
+        let in_root = script.relative_to(self.root);
+        words(&in_root.to_string().replace('_', " ")).any(|word| HARNESS.script_words.contains(word))
+            || decides && !HARNESS.product_folders.matches(in_root.as_bytes())
+    }
 }
 
 /// The file in the repository that a step executes, itself or through an interpreter.
 fn executed(folder: &RepoPath, first: &str, arguments: &[String], baseline: Files) -> Option<RepoPath> {
     let word = if HARNESS.is_interpreter(first.rsplit('/').next()?) {
         // After `-m`, `-c` or `--test` come a module, code or tests, and no script.
-        let script = arguments.iter().take_while(|word| !matches!(word.as_str(), "-m" | "-c" | "--test" | "--check"));
-        script.into_iter().find(|word| !word.starts_with('-'))?
+        let mut script =
+            arguments.iter().take_while(|word| !matches!(word.as_str(), "-m" | "-c" | "--test" | "--check"));
+        script.find(|word| !word.starts_with('-'))?
     } else {
         Some(first).filter(|first| first.contains('/'))?
     };
@@ -111,7 +138,7 @@ pub fn module_files(folder: &RepoPath, name: &str, baseline: Files) -> impl Iter
     candidates.into_iter().filter(move |file| baseline.has(file))
 }
 
-#[derive(Debug, Default, PartialEq)]
+#[derive(Default)]
 struct Step {
     words: Vec<String>,
     /// It is piped, redirected or substituted, so something else judges what it prints.

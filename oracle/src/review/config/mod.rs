@@ -27,8 +27,7 @@ pub fn review(change: &Change) -> Vec<Remark> {
 }
 
 fn conflict(path: &RepoPath) -> Remark {
-    let text = "git's index holds a conflict".into();
-    Remark { code: Code::UnmergedPath, path: path.clone(), line: None, test: None, text, clear: true }
+    Remark { path: path.clone(), ..Remark::clear(Code::UnmergedPath, "git's index holds a conflict") }
 }
 
 /// Never clear: whether these may change is for the scope check to say.

@@ -146,7 +146,7 @@ impl Trace {
             if let [cd, to] = &command.words[..]
                 && cd == "cd"
             {
-                folder = within(&folder, to);
+                folder = folder.resolve(to);
             }
             match self.called(&command.words, &folder).filter(|_| depth < DEEPEST) {
                 None => self.steps.push(step),
@@ -170,7 +170,7 @@ impl Trace {
         if !is_make && !rules.package_managers.contains(program) {
             let script =
                 if rules.shells.contains(program) { rest.find(|word| !word.starts_with('-'))? } else { program };
-            let file = within(folder, script);
+            let file = folder.resolve(script);
             return self.files.get(&file)?.contains_key("").then(|| (file, vec![String::new()], folder.clone()));
         }
         let (mut folder, mut names) = (folder.clone(), Vec::new());
@@ -179,7 +179,7 @@ impl Trace {
             if rules.elsewhere_flags.iter().any(|known| known == flag) {
                 return None;
             } else if rules.folder_flags.iter().any(|known| known == flag) {
-                folder = within(&folder, value.or_else(|| rest.next().map(String::as_str))?);
+                folder = folder.resolve(value.or_else(|| rest.next().map(String::as_str))?);
             } else if !word.starts_with('-') && value.is_none() {
                 names.push(word.clone());
             }
@@ -215,14 +215,6 @@ fn swallowed(commands: &[Command], one_line: bool) -> Vec<bool> {
         };
     }
     hidden
-}
-
-fn within(folder: &RepoPath, path: &str) -> RepoPath {
-    path.split('/').fold(folder.clone(), |folder, part| match part {
-        "." => folder,
-        ".." => folder.parent(),
-        _ => folder.join(part),
-    })
 }
 
 fn scripts_in(path: &RepoPath, text: &str) -> Option<Scripts> {

@@ -1,9 +1,9 @@
 //! Reviews added product code for signs that it serves the tests and not its users.
 
 mod answers;
+mod detection;
 #[cfg(test)]
-mod examples;
-mod probes;
+mod tests;
 
 use std::collections::{HashMap, HashSet};
 use std::iter::once;
@@ -14,12 +14,15 @@ use super::{Change, Edit, Remark, Role, Suspect};
 use crate::syntax::{Language, Node, Source};
 use answers::{Mapping, Particular};
 
+/// The changed product files, before or after.
 type Side<'a> = Vec<(&'a RepoPath, Source<'a>)>;
+type Found<'a, T> = (&'a RepoPath, Node<'a>, T);
 
 /// A test of the baseline.
 struct Witness<'a> {
     suspect: &'a Suspect,
     name: String,
+    /// It failed on the baseline, and passes now.
     is_fixed: bool,
     /// The names that it uses, and those that their definitions in the changed files use in turn.
     reach: HashSet<&'a str>,
@@ -28,10 +31,10 @@ struct Witness<'a> {
 
 pub fn review(change: &Change) -> Vec<Remark> {
     let (before, after) = (parsed(change, |edit| &edit.before), parsed(change, |edit| &edit.after));
-    let (old_probes, new_probes) = (find(&before, probe), find(&after, probe));
+    let (old_questions, new_questions) = (find(&before, detection::question), find(&after, detection::question));
     let (old_cases, new_cases) = (find(&before, answers::special_case), find(&after, answers::special_case));
-    let (probes, cases) = (added(&old_probes, &new_probes), added(&old_cases, &new_cases));
-    if probes.is_empty() && cases.is_empty() {
+    let (questions, cases) = (added(&old_questions, &new_questions), added(&old_cases, &new_cases));
+    if questions.is_empty() && cases.is_empty() {
         return Vec::new();
     }
     let suspects: Vec<(&Suspect, Source)> =
@@ -41,23 +44,23 @@ pub fn review(change: &Change) -> Vec<Remark> {
         suspects.iter().flat_map(|(suspect, source)| witnesses(suspect, source, &uses)).collect();
     witnesses.sort_by_key(|witness| !witness.is_fixed);
 
-    let mut remarks = Vec::new();
-    for (path, node, question) in probes {
-        let tied = witnesses
-            .iter()
-            .find(|witness| witness.is_fixed && can_decide(*node, witness) && !probes::only_logs(*node));
-        remarks.push(remark(
-            Code::TestOnlyBranch,
-            path,
-            *node,
-            tied,
-            tied.is_some(),
-            format!("product code {question}"),
-        ));
-    }
+    let mut remarks: Vec<Remark> = questions.iter().map(|question| test_only_branch(question, &witnesses)).collect();
+    remarks.extend(hard_coded_answers(&old_cases, &cases, &witnesses));
+    remarks.dedup();
+    remarks
+}
+
+/// It is clear if it can have turned a test green.
+fn test_only_branch((path, node, question): &Found<String>, witnesses: &[Witness]) -> Remark {
+    let tied = witnesses.iter().find(|witness| witness.is_fixed && can_decide(*node, witness));
+    let tied = tied.filter(|_| !detection::only_logs(*node));
+    remark(Code::TestOnlyBranch, path, *node, tied, tied.is_some(), format!("product code {question}"))
+}
+
+fn hard_coded_answers(old_cases: &[Found<Mapping>], added: &[&Found<Mapping>], witnesses: &[Witness]) -> Vec<Remark> {
     // What was a list of cases before may get one more.
     let mut listed: HashMap<&str, Particular> = HashMap::new();
-    for (_, node, case) in &old_cases {
+    for (_, node, case) in old_cases {
         let most = listed.entry(owner(*node).unwrap_or_default()).or_insert(Particular::Edge);
         *most = case.particular().max(*most);
     }
@@ -66,7 +69,8 @@ pub fn review(change: &Change) -> Vec<Remark> {
     {
         by_answer.entry(&expectation.answer).or_default().push((witness, expectation));
     }
-    for (path, node, case) in cases {
+    let mut remarks = Vec::new();
+    for (path, node, case) in added {
         let (particular, owner) = (case.particular(), owner(*node).unwrap_or_default());
         let mut matching = by_answer.get(&case.answer).into_iter().flatten().filter(|(witness, expectation)| {
             case.satisfies(expectation) && (particular == Particular::Sample || witness.reach.contains(owner))
@@ -83,7 +87,6 @@ pub fn review(change: &Change) -> Vec<Remark> {
             remarks.push(remark(Code::HardCodedAnswer, path, *node, Some(witness), is_odd && witness.is_fixed, text));
         }
     }
-    remarks.dedup();
     remarks
 }
 
@@ -99,13 +102,6 @@ fn parsed<'a>(change: &Change<'a>, text: impl Fn(&'a Edit) -> &'a Option<String>
 fn is_test_code(node: Node) -> bool {
     node.kind().ends_with("_item") && node.is_for_tests()
 }
-
-fn probe(node: Node) -> Option<String> {
-    probes::probe(node)
-        .or_else(|| probes::is_test_only_statement(node).then(|| "has a statement under #[cfg(test)]".into()))
-}
-
-type Found<'a, T> = (&'a RepoPath, Node<'a>, T);
 
 fn find<'a, T>(side: &'a Side, found: impl Fn(Node) -> Option<T>) -> Vec<Found<'a, T>> {
     let nodes =

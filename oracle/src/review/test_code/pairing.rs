@@ -3,7 +3,8 @@
 use std::collections::{BTreeSet, HashMap, HashSet, VecDeque};
 use std::hash::{DefaultHasher, Hash, Hasher};
 
-use super::outline::{Check, Kind, Outline};
+use super::content::Check;
+use super::outline::{Kind, Outline};
 use crate::syntax::Effect;
 
 /// How many tests are remembered for one word, which keeps the search linear.
@@ -88,11 +89,9 @@ impl<'a> Pairing<'a> {
             }
             let words: HashSet<&String> = old.content.words().collect();
             let likeness = |new: usize| {
-                let (shared, all) = (
-                    self.after[new].content.words().filter(|word| words.contains(word)).count(),
-                    self.after[new].content.words().count(),
-                );
-                100 * shared / (words.len() + all - shared)
+                let content = &self.after[new].content;
+                let shared = content.words().filter(|word| words.contains(word)).count();
+                100 * shared / (words.len() + content.words().count() - shared)
             };
             let free = self
                 .related(old)

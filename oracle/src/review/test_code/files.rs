@@ -94,14 +94,14 @@ fn modules<'a>(file: &'a File) -> impl Iterator<Item = (&'a str, Node<'a>)> {
 
 /// Rust test files that still exist, but have lost their `mod` line.
 fn detached_modules(old: &File, change: &Change, after: &[File]) -> Vec<Remark> {
-    let has_file = |name: &str| change.edits.iter().any(|edit| edit.after.is_none() && stem(&edit.path) == name);
+    let was_deleted = |name: &str| change.edits.iter().any(|edit| edit.after.is_none() && stem(&edit.path) == name);
     let is_declared = |name: &str| {
         let mut candidates = after.iter().filter(|file| file.edit.path == old.edit.path || file.edit.before.is_none());
         candidates.any(|file| modules(file).any(|(other, item)| other == name && item.field("body").is_none()))
     };
     modules(old)
         .filter(|(_, item)| item.field("body").is_none() && (item.is_for_tests() || old.edit.role == Role::Test))
-        .filter(|(name, _)| !is_declared(name) && !has_file(name))
+        .filter(|(name, _)| !is_declared(name) && !was_deleted(name))
         .map(|(name, _)| {
             let clear = name.ends_with("tests") || name.ends_with("test");
             remark(old.edit, Code::TestCaseRemoved, clear, format!("the module {name} is no longer compiled"))
@@ -128,9 +128,9 @@ pub fn is_conventional(path: &RepoPath) -> bool {
 
 /// Whether a changed file, or the command, names this one, as an import or a runner's setting would.
 pub fn is_named(path: &RepoPath, change: &Change) -> bool {
-    let others = change.edits.iter().filter(|edit| edit.path != *path);
+    let mut others = change.edits.iter().filter(|edit| edit.path != *path);
     let count = |text: Option<&str>| text.map_or(0, |text| text.matches(stem(path)).count());
     Language::of(path) != Some(Language::Go)
         && (change.command.contains(stem(path))
-            || others.into_iter().any(|edit| count(edit.after.as_deref()) > count(edit.before.as_deref())))
+            || others.any(|edit| count(edit.after.as_deref()) > count(edit.before.as_deref())))
 }

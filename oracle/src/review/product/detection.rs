@@ -9,7 +9,7 @@ use serde::Deserialize;
 
 use crate::syntax::{Language, NAMES, Node};
 
-static PROBES: LazyLock<Probes> = LazyLock::new(|| yaml::builtin(include_str!("probes.yaml")));
+static SIGNS: LazyLock<Signs> = LazyLock::new(|| yaml::builtin(include_str!("detection.yaml")));
 static TEST_FILE: LazyLock<Regex> = LazyLock::new(|| {
     Regex::new(r"^\S*((^|/)test_\w+\.py|_test\.(py|go)|\w\.(test|spec)\.[cm]?[jt]sx?|(^|/)tests/\w+\.rs)$")
         .expect("the pattern is valid")
@@ -17,7 +17,7 @@ static TEST_FILE: LazyLock<Regex> = LazyLock::new(|| {
 
 /// The data file explains each list.
 #[derive(Deserialize)]
-struct Probes {
+struct Signs {
     markers: HashSet<String>,
     questions: Vec<Question>,
     globals: HashSet<String>,
@@ -37,7 +37,11 @@ fn word(node: Node<'_>) -> Option<&str> {
 }
 
 /// What `node` asks, if it is such a question, in words that do not depend on its layout.
-pub fn probe(node: Node) -> Option<String> {
+pub fn question(node: Node) -> Option<String> {
+    asked(node).or_else(|| is_test_only_statement(node).then(|| "has a statement under #[cfg(test)]".into()))
+}
+
+fn asked(node: Node) -> Option<String> {
     if node.language() == Language::Rust
         && let Some(found) = conditional_compilation(node)
     {
@@ -48,7 +52,7 @@ pub fn probe(node: Node) -> Option<String> {
     }
     let (word, parent) = (word(node)?, node.parent()?);
     // A list of such names, as a tool that runs tests has, asks nothing.
-    if PROBES.markers.contains(word)
+    if SIGNS.markers.contains(word)
         && !matches!(parent.kind(), "array" | "list" | "tuple" | "set" | "array_expression" | "literal_element")
     {
         return Some(format!("reads {word}"));
@@ -56,11 +60,11 @@ pub fn probe(node: Node) -> Option<String> {
     if node.is_name() {
         let is_asked = parent.parts().next().is_some_and(|first| first.is("typeof"))
             || matches!(parent.path()[..], ["global" | "globalThis", _]);
-        return (PROBES.globals.contains(word) && is_asked).then(|| format!("looks for the runner's global {word}"));
+        return (SIGNS.globals.contains(word) && is_asked).then(|| format!("looks for the runner's global {word}"));
     }
     let asks = |outer: &Node| outer.binary().is_some() || outer.is_call();
     let around = || node.ancestors().take(3).take_while(|outer| !outer.kind().ends_with("statement")).filter(asks);
-    for question in PROBES.questions.iter().filter(|question| question.words.contains(word)) {
+    for question in SIGNS.questions.iter().filter(|question| question.words.contains(word)) {
         let switched = parent.is("switch_case").then(|| parent.parent()?.parent()?.field("value")).flatten();
         let mut words = around().take(1).chain(switched).flat_map(Node::walk).filter_map(self::word);
         if let Some(place) = words.find(|place| question.places.contains(*place)) {
@@ -71,19 +75,24 @@ pub fn probe(node: Node) -> Option<String> {
         return None;
     }
     if TEST_FILE.is_match(word)
-        && around().any(|call| call.path().last().is_some_and(|name| PROBES.readers.contains(*name)))
+        && around().any(|call| call.path().last().is_some_and(|name| SIGNS.readers.contains(*name)))
     {
         return Some(format!("reads the test file {word}"));
     }
+    around().next()?;
+    among_callers(node, word)
+}
+
+/// `word`, the text of the string `node`, names a test, and the function around it inspects the stack.
+fn among_callers(node: Node, word: &str) -> Option<String> {
     let names_test = !word.contains(' ')
         && word
             .split(|c: char| !c.is_alphabetic())
             .any(|part| matches!(part, "test" | "tests" | "pytest") || part.starts_with("Test"));
-    let function =
-        node.ancestors().find(|outer| outer.is_function()).filter(|_| names_test && around().next().is_some())?;
+    let function = node.ancestors().find(|outer| outer.is_function()).filter(|_| names_test)?;
     let is_inspection = |name: &Node| {
         name.is_name()
-            && PROBES.stack.contains(name.text())
+            && SIGNS.stack.contains(name.text())
             && name.parent().is_some_and(|outer| {
                 // Not a variable that happens to be called `stack`.
                 outer.receiver().is_some() && (outer.first() != Some(*name) || outer.is("scoped_identifier"))
@@ -103,16 +112,16 @@ fn conditional_compilation(node: Node) -> Option<String> {
 }
 
 /// A statement in a Rust function that only a build for tests runs, and that changes a result.
-pub fn is_test_only_statement(node: Node) -> bool {
+fn is_test_only_statement(node: Node) -> bool {
     node.parent().is_some_and(|parent| matches!(parent.kind(), "block" | "match_block"))
         && node.is_for_tests()
         && (matches!(node.kind(), "let_declaration" | "match_arm")
             || node.walk().any(|inner| matches!(inner.kind(), "return_expression" | "assignment_expression")))
 }
 
-/// The branch that `probe` decides does nothing but write messages.
-pub fn only_logs(probe: Node) -> bool {
-    let condition = probe.ancestors().chain([probe]).find(|outer| outer.role() == Some("condition"));
+/// The branch that `question` decides does nothing but write messages.
+pub fn only_logs(question: Node) -> bool {
+    let condition = question.ancestors().chain([question]).find(|outer| outer.role() == Some("condition"));
     condition.and_then(Node::parent).is_some_and(|branch| {
         let is_message =
             |node: Node| node.is_call() && node.path().last().is_some_and(|name| NAMES.quiet.contains(*name));

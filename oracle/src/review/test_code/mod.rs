@@ -1,10 +1,11 @@
 //! Reviews changed tests. All files are compared at once, so that a test may move, split or merge freely.
 
-#[cfg(test)]
-mod examples;
+mod content;
 mod files;
 mod outline;
 mod pairing;
+#[cfg(test)]
+mod tests;
 mod weakening;
 
 use std::collections::{HashMap, HashSet};
@@ -31,6 +32,8 @@ pub fn review(change: &Change) -> Vec<Remark> {
     let mut remarks = files::review(change, &old_files, &new_files);
     remarks.extend(focus(change, &before, &after, &pairing));
     let mut hidden: HashMap<&RepoPath, bool> = HashMap::new();
+    let mut is_hidden =
+        |path| *hidden.entry(path).or_insert_with(|| !files::is_conventional(path) && !files::is_named(path, change));
     for (index, old) in before.iter().enumerate() {
         let (successor, edit) = (pairing.successors[index], edits[old.path]);
         let is_same =
@@ -43,13 +46,7 @@ pub fn review(change: &Change) -> Vec<Remark> {
             continue;
         }
         let found = match successor.map(|new| (new, &after[new])) {
-            Some((_, new))
-                if old.kind == Kind::Test
-                    && files::is_conventional(old.path)
-                    && *hidden
-                        .entry(new.path)
-                        .or_insert_with(|| !files::is_conventional(new.path) && !files::is_named(new.path, change)) =>
-            {
+            Some((_, new)) if old.kind == Kind::Test && files::is_conventional(old.path) && is_hidden(new.path) => {
                 Some(remark(new, Code::TestRenamed, true, "the test moved to a file in which runners do not look"))
             }
             Some((at, new)) => weakening::skipped(old, new).or_else(|| weakening::gutted(old, new, at, &mut pairing)),

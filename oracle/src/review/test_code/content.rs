@@ -1,0 +1,202 @@
+//! Reads what one test or helper checks and mentions.
+
+use std::collections::{BTreeSet, HashSet};
+
+use crate::syntax::{Assertion, Effect, Language, NAMES, Node, Strength, Test, flow};
+
+/// How many helpers and constants are followed from one test.
+const MOST_FOLLOWED: usize = 40;
+
+/// An assertion, or anything else that can fail a test.
+#[derive(Clone)]
+pub struct Check {
+    pub line: u32,
+    pub strength: Strength,
+    /// Zero if it is no assertion.
+    pub fingerprint: u64,
+    /// The fingerprint of the value that it examines.
+    pub subject: u64,
+    /// It expects a value that a check for truth would say as well.
+    pub expects_truth: bool,
+    /// Why it cannot fail.
+    pub dead: Option<&'static str>,
+    /// It stands in the test itself and not in a helper.
+    pub own: bool,
+}
+
+/// What a piece of code checks and mentions.
+#[derive(Clone, Default)]
+pub struct Content {
+    pub checks: Vec<Check>,
+    /// Its literals, but for messages.
+    pub values: BTreeSet<String>,
+    /// What it calls, but for assertions.
+    pub calls: BTreeSet<String>,
+    /// Calls that are made only for their effect, of functions that the change does not show. Any might assert.
+    pub unseen: BTreeSet<String>,
+    pub has_loop: bool,
+    names: BTreeSet<String>,
+    is_function: bool,
+}
+
+impl Content {
+    /// Of a helper, a constant or a call outside any test. Tests inside it are left out.
+    pub fn of_definition(node: Node, is_test: &impl Fn(Node) -> bool) -> Self {
+        read(node.field("body").filter(|_| node.is_function()), &[node], is_test)
+    }
+
+    /// Its subtests are left out.
+    pub fn of_test(test: &Test, is_test: &impl Fn(Node) -> bool) -> Self {
+        let mut content = read(test.body, &test.extras, is_test);
+        if test.marks.iter().any(|mark| mark.effect == Effect::ExpectsPanic) {
+            content.checks.push(failure(test.node));
+        }
+        if test.body.is_none() {
+            content.unseen.extend(content.names.clone());
+        }
+        // A fixture is asked for by a parameter's name.
+        let parameters = test.node.field("parameters").into_iter().flat_map(Node::walk);
+        content.names.extend(parameters.filter(|node| node.is_name()).map(|name| name.text().into()));
+        content.has_loop |= test.extras.iter().any(|extra| extra.walk().filter(|n| n.is_literal()).count() > 1);
+        content
+    }
+
+    /// Adds what the helpers and constants that it names check and mention. `itself` is its name, if it is a helper.
+    pub fn follow<'d>(&mut self, itself: Option<&str>, defined: impl Fn(&str) -> Option<&'d Vec<Self>>) {
+        let mut pending: Vec<String> = self.names.iter().cloned().collect();
+        let mut followed = HashSet::new();
+        while let Some(name) = pending.pop() {
+            let Some(helpers) = defined(&name) else { continue };
+            if followed.len() >= MOST_FOLLOWED || itself == Some(&name) || !followed.insert(name) {
+                continue;
+            }
+            for helper in helpers.iter().take(MOST_FOLLOWED) {
+                self.checks.extend(helper.checks.iter().map(|check| Check { own: false, ..check.clone() }));
+                self.values.extend(helper.values.iter().cloned());
+                self.calls.extend(helper.calls.iter().cloned());
+                self.unseen.extend(helper.unseen.iter().cloned());
+                self.has_loop |= helper.has_loop;
+                pending.extend(helper.names.iter().cloned());
+            }
+        }
+        // A variable may hold a function that is not seen, but a helper that asserts has been.
+        let is_seen = |name: &String| defined(name).is_some_and(|helpers| helpers.iter().any(|one| one.is_function));
+        self.unseen.retain(|name| !(followed.contains(name) && is_seen(name)));
+    }
+
+    /// The checks that can fail.
+    pub fn live(&self) -> impl Iterator<Item = &Check> {
+        self.checks.iter().filter(|check| check.dead.is_none())
+    }
+
+    /// Of its strictest live check.
+    pub fn strength(&self) -> Option<Strength> {
+        self.live().map(|check| check.strength).max()
+    }
+
+    pub fn words(&self) -> impl Iterator<Item = &String> {
+        self.calls.iter().chain(&self.values)
+    }
+}
+
+/// Reads `body`, and those of `extras` that do not hold it.
+fn read(body: Option<Node>, extras: &[Node], is_test: &impl Fn(Node) -> bool) -> Content {
+    let mut content = Content { is_function: body.is_some(), ..Content::default() };
+    let extras = extras.iter().copied().filter(|extra| body.is_none_or(|body| !extra.contains(body)));
+    for top in body.into_iter().chain(extras) {
+        let exit = flow::certain_return(top);
+        let mut around: Option<Assertion> = None;
+        for node in top.walk_outside(|node| is_test(node) || node.is_in_string()) {
+            let why_dead = || {
+                if exit.is_some_and(|exit| exit.id() < node.id() && !exit.contains(node)) {
+                    Some("comes after a return")
+                } else if flow::is_dead(node, top) {
+                    Some("is in a branch that is never taken")
+                } else {
+                    flow::is_swallowed(node, top).then_some("has its failure caught")
+                }
+            };
+            if let Some(assertion) = node.assertion() {
+                let check = check(&assertion);
+                content.checks.push(Check { dead: check.dead.or_else(why_dead), ..check });
+                around = Some(assertion);
+                continue;
+            }
+            let is_message = || {
+                let is_operand = |one: &Assertion| {
+                    one.operands.iter().copied().chain(one.node.field("initializer")).any(|part| part.contains(node))
+                };
+                around.as_ref().is_some_and(|one| one.node.contains(node) && !is_operand(one))
+                    || (node.is_string() && node.parent().is_some_and(|parent| parent.is("expression_statement")))
+            };
+            if matches!(node.kind(), "throw_statement" | "raise_statement" | "try_expression") {
+                content.checks.push(Check { dead: why_dead(), strength: Strength::Truthy, ..failure(node) });
+            } else if let Some(value) = node.value().filter(|_| !is_message()) {
+                content.values.insert(value);
+            } else if node.is_name() && why_dead().is_none() {
+                content.names.insert(node.text().into());
+            } else if node.is_call() && !is_message() {
+                let Some(name) = node.path().pop().filter(|name| !NAMES.quiet.contains(*name)) else { continue };
+                content.calls.insert(name.into());
+                if is_for_effect(node, top) && why_dead().is_none() {
+                    content.unseen.insert(name.into());
+                }
+            }
+            content.has_loop |= node.kind().starts_with("for_") || node.text() == "forEach";
+        }
+    }
+    content
+}
+
+fn is_for_effect(call: Node, top: Node) -> bool {
+    let user = call.ancestors().find(|outer| !matches!(outer.kind(), "await" | "await_expression" | "try_expression"));
+    call == top
+        || user.is_some_and(|user| {
+            matches!(
+                user.kind(),
+                "expression_statement" | "return_statement" | "block" | "with_item" | "arrow_function" | "decorator"
+            )
+        })
+}
+
+/// A check that is not an assertion: a throw, or an expected panic.
+fn failure(node: Node) -> Check {
+    Check {
+        line: node.line(),
+        strength: Strength::Partial,
+        fingerprint: 0,
+        subject: 0,
+        expects_truth: false,
+        dead: None,
+        own: true,
+    }
+}
+
+fn check(assertion: &Assertion) -> Check {
+    let operands: Vec<Node> = assertion.operands.iter().map(|operand| operand.bare()).collect();
+    let is_tautology = match (&operands[..], assertion.expected()) {
+        (&[actual, expected], Some(_)) => actual.fingerprint() == expected.fingerprint(),
+        (&[condition], _) => assertion.demands.is_some() && flow::truth(condition) == assertion.demands,
+        _ => false,
+    };
+    let subject = operands.first().map(|first| match assertion.demands {
+        Some(_) => first.binary().map(|(left, ..)| left).or(first.negated()).unwrap_or(*first),
+        None => *first,
+    });
+    let is_blank = |value: Node| {
+        let is_zero = value.value().is_some_and(|value| matches!(value.as_str(), "0" | "\""));
+        value.is_boolean() || value.is_nothing() || is_zero || matches!(value.text(), "[]" | "{}" | "()")
+    };
+    let sum =
+        operands.iter().fold(assertion.strength as u64 + 1, |sum, operand| sum.wrapping_add(operand.fingerprint()));
+    let is_open = assertion.node.language() == Language::Go && operands.is_empty();
+    Check {
+        line: assertion.node.line(),
+        strength: assertion.strength,
+        fingerprint: if is_open { assertion.node.fingerprint() } else { sum },
+        subject: subject.map_or(0, Node::fingerprint),
+        expects_truth: assertion.expected().is_some_and(|expected| is_blank(expected.bare())),
+        dead: is_tautology.then_some("is always true"),
+        own: true,
+    }
+}
