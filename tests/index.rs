@@ -102,6 +102,14 @@ fn callers_and_callees_are_the_two_ends_of_a_call() {
 }
 
 #[test]
+fn a_call_of_a_java_class_is_a_call_of_its_constructor() {
+    let scene = Scene::new();
+    scene.commit(&[("Cart.java", "class Cart { Cart() {} static Cart empty() { return new Cart(); } }\n")]);
+    let callers = &ask(&scene, &["callers", "Cart.new"])["matches"][0]["callers"];
+    assert_eq!(each(callers, "id"), json!(["Cart.java#Cart.empty"]));
+}
+
+#[test]
 fn search_takes_the_starts_of_words_and_no_query_syntax() {
     let scene = shop();
     assert_eq!(each(&ask(&scene, &["search", "\"forec* (weather"])["matches"], "name"), json!(["forecast"]));
