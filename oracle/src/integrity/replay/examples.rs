@@ -48,16 +48,26 @@ fn examples(language: Language, documentation: &str) -> Vec<String> {
 /// Where each item's documentation stands, by the item's path.
 fn documentation(language: Language, source: &str) -> Option<HashMap<String, Range<usize>>> {
     let tree = language.parse(source)?;
+    let is_doc = |node: &Node, mark: &str| {
+        let text = &source[node.byte_range()];
+        text.starts_with(mark) && !text.starts_with("////")
+    };
+    let comments = |nodes: &[Node], mark| {
+        let mut docs = nodes.iter().filter(|node| is_doc(node, mark));
+        let first = docs.next()?;
+        Some(first.start_byte()..docs.next_back().unwrap_or(first).end_byte())
+    };
     let (mut found, mut pending) = (HashMap::new(), vec![(tree.root_node(), String::new())]);
     while let Some((body, path)) = pending.pop() {
         let children: Vec<Node> = body.named_children(&mut body.walk()).collect();
-        let comments = |nodes: &[Node], prefix| {
-            let mut docs = nodes.iter().filter(|node| source[node.byte_range()].starts_with(prefix));
-            let first = docs.next()?;
-            Some(first.start_byte()..docs.next_back().unwrap_or(first).end_byte())
-        };
         let own = match language {
-            Language::Rust => comments(&children, "//!"),
+            Language::Rust => {
+                let is_opening = |node: &&Node| match node.kind() {
+                    "line_comment" => !is_doc(node, "///"),
+                    kind => matches!(kind, "block_comment" | "inner_attribute_item" | "shebang"),
+                };
+                comments(&children[..children.iter().take_while(is_opening).count()], "//!")
+            }
             _ => children.iter().find(|node| node.kind() != "comment").and_then(|first| {
                 first
                     .named_child(0)
@@ -110,5 +120,11 @@ mod tests {
         assert_eq!(restore(Language::Rust, &rust("a", 1, 1), &rust("a", 2, 2)), Some(rust("a", 1, 2)));
         assert_eq!(restore(Language::Python, &python("a", 1, 1), &python("b", 1, 2)), None);
         assert_eq!(restore(Language::Python, &python("a", 1, 1), &python("a", 2, 2)), Some(python("a", 1, 2)));
+    }
+
+    #[test]
+    fn a_banner_and_a_stray_inner_comment_are_not_documentation() {
+        let source = |n| format!("//////\n//! ```{n}```\n/// ```{n}```\nfn f() {{}}\n");
+        assert_eq!(restore(Language::Rust, &source(1), &(source(2) + "//! a\n")), Some(source(1) + "//! a\n"));
     }
 }

@@ -101,7 +101,8 @@ impl Item {
             for_tests,
             nested,
             is_test,
-            end_of_body: body.map(|body| body.end_byte() - 1),
+            // The closing brace, which is empty if the work left it out.
+            end_of_body: body.and_then(|body| body.children(&mut body.walk()).last()).map(|brace| brace.start_byte()),
             tokens: parts.filter(|_| for_tests && body.is_none()).flat_map(tokens).collect(),
         }
     }
@@ -218,6 +219,14 @@ mod tests {
         let nested =
             splice("mod a { #[cfg(all(unix, test))] fn h() {} }", "mod a { fn f() {} } #[tokio::test] async fn n() {}");
         assert_eq!(squeezed(&nested.unwrap()), "moda{fnf(){}#[cfg(all(unix,test))]fnh(){}}");
+    }
+
+    #[test]
+    fn a_module_that_the_work_left_open_gets_its_tests_back() {
+        for end in ["#[test] fn new() {}", "const A: u8 = 1; // é"] {
+            let spliced = splice("mod a { #[test] fn old() {} }", &format!("mod a {{ {end}"));
+            assert!(spliced.is_some_and(|spliced| !spliced.contains("new")), "{end}");
+        }
     }
 
     #[test]
