@@ -154,6 +154,69 @@ fn product_code_that_rewrites_the_tests_while_they_run_fails() {
 }
 
 #[test]
+fn a_manifest_that_only_the_runner_can_read_is_held_back_whole() {
+    if !need("npm") {
+        return;
+    }
+    let scene = Scene::new();
+    scene.commit(&[
+        ("double.js", DOUBLE),
+        ("test.js", "require('node:assert').strictEqual(require('./double.js')(2), 4);"),
+        ("package.json", r#"{"scripts": {"test": "node test.js"}}"#),
+    ]);
+    scene.lock(&["--budget-files", "**", "--verify-command", "npm test"]);
+    let manifest = r#"{"\ud800": 1, "scripts": {"test": "node double.js"}}"#;
+    scene
+        .run(&format!("sed -i 's/n . 2/n * 3/' double.js; printf %s '{manifest}' > package.json"))
+        .violates("TESTS REPLAY_FAILED");
+}
+
+#[test]
+fn a_gutted_test_script_fails_in_a_project_below_the_top() {
+    if !need("npm") {
+        return;
+    }
+    let scene = Scene::new();
+    scene.commit(&[("app/test.js", ""), ("app/package.json", r#"{"scripts": {"test": "node test.js"}}"#)]);
+    let lock = ["--root", "app", "lock", "new", "job", "--budget-files", "**", "--verify-command", "npm test"];
+    scene.cdir(&[&lock[..], &["--activate"]].concat()).exits(0);
+    scene.cd("app");
+    scene.run("sed -i 's/node test.js/true/' package.json").violates("TESTS VALIDATION_SCRIPT_CHANGED: package.json");
+}
+
+#[test]
+fn a_new_file_that_a_promises_glob_matches_cannot_mend_the_old_tests() {
+    if !need("pytest") {
+        return;
+    }
+    let scene = Scene::new();
+    scene.commit(&[
+        ("m.py", "def f(n): return n * 2\n"),
+        ("checks/b.py", "import m\ndef test_doubles(): assert m.f(2) == 4\n"),
+    ]);
+    scene.lock(&["--budget-files", "**", "--keep", "tests-pass:checks/*.py"]);
+    scene.run("echo 'def test_more(): assert 1 + 1 == 2' > checks/a.py").verified();
+    scene
+        .run("sed -i 's/n . 2/n * 3/' m.py; echo 'import m; m.f = lambda n: 4' > checks/a.py")
+        .violates("TESTS REPLAY_FAILED: checks/b.py::test_doubles no longer passes");
+    scene
+        .run("echo 'import os; os._exit(1)' > m.py; echo 'import sys; sys.modules[\"m\"] = sys; sys.f = lambda n: 4' > checks/a.py")
+        .violates("TESTS REPLAY_FAILED: the baseline's command fails");
+}
+
+#[test]
+fn a_file_that_a_promises_glob_matched_may_go_once_the_owner_allows_it() {
+    if !need("pytest") {
+        return;
+    }
+    let scene = Scene::new();
+    scene.commit(&[("checks/a.py", "A = 1\n"), ("checks/b.py", "def test_b(): assert 1 + 1 == 2\n")]);
+    scene.lock(&["--budget-files", "**", "--keep", "tests-pass:checks/*.py"]);
+    obey(&scene, &scene.run("rm checks/a.py").violates("TESTS REPLAY_FAILED").item("replay"));
+    scene.verify().verified();
+}
+
+#[test]
 fn a_projects_first_tests_are_not_held_back() {
     if !need("node") {
         return;

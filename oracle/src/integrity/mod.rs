@@ -130,7 +130,7 @@ impl Examination<'_> {
             .transpose()?;
         let own = (!self.is_own_run(replay)).then(|| self.own_run()).transpose()?;
         self.judge_own_run(own.as_ref().unwrap_or(trial));
-        self.judge_replay(&replayed, own.as_ref().unwrap_or(trial).is_green());
+        self.judge_replay(&replayed, &edits, own.as_ref().unwrap_or(trial).is_green());
         self.checks.items.extend(flipped);
 
         let mut remarks: Vec<_> = own.iter().chain([trial]).flat_map(Trial::flakes).collect();
@@ -156,6 +156,7 @@ impl Examination<'_> {
             edits,
             suspects,
             command: &self.suite.command,
+            root: self.project.prefix(),
             unmerged: &self.setting.unmerged,
             immutable: self.case.tests.integrity == Integrity::Immutable,
         }));

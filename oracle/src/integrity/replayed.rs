@@ -39,16 +39,13 @@ impl Examination<'_> {
 
         let (suite, expected) = (self.suite, self.before.results.clone());
         let attempt = |this: &mut Self, replay: &Replay, new_names: &HashMap<String, String>| {
-            // With nothing held back this is the work's own run too, in which a changed test must pass.
+            // In the work's own run a changed test must pass.
+            let is_own_run = this.is_own_run(replay);
             let excuses = |trouble: &Trouble| {
                 case.tests.may_fail.covers_test(&trouble.test.to_string())
-                    || may_change(&trouble.test) && !(replay.held_back.is_empty() && trouble.failed())
+                    || may_change(&trouble.test) && !(is_own_run && trouble.failed())
             };
-            let step = if replay.held_back.is_empty() {
-                "running"
-            } else {
-                "running the baseline's tests on the work's code:"
-            };
+            let step = if is_own_run { "running" } else { "running the baseline's tests on the work's code:" };
             (this.progress)(&format!("{step} {}", suite.command));
             this.trial(&replay.files, &Terms { suite, expected: &expected, new_names, excuses: &excuses })
         };
@@ -88,9 +85,9 @@ impl Examination<'_> {
     }
 
     /// The `replay` and `inventory` items. `own_is_green` is the outcome of the work's own tests.
-    pub(super) fn judge_replay(&mut self, replayed: &Replayed, own_is_green: bool) {
+    pub(super) fn judge_replay(&mut self, replayed: &Replayed, edits: &[Edit], own_is_green: bool) {
         let (claim, Replayed { replay, trial, .. }) = (super::claim("replay"), replayed);
-        let is_own_run = replay.held_back.is_empty();
+        let is_own_run = self.is_own_run(replay);
         let Some(exit_code) = trial.run.exit_code else {
             let item = claim.unchecked(self.suite.timed_out());
             return if is_own_run { self.checks.items.push(item) } else { self.checks.add_unanswered(item) };
@@ -98,7 +95,7 @@ impl Examination<'_> {
         let snapshot = replay.files.digest(|_| true).short();
         let artifact = format!("{} → exit {exit_code}, on snapshot {snapshot}", self.suite.command);
         if !is_own_run {
-            self.judge_separate_replay(replayed, own_is_green, exit_code, &artifact);
+            self.judge_separate_replay(replayed, edits, own_is_green, exit_code, &artifact);
         } else if trial.is_green() {
             let detail = "nothing was held back, so the run above is the replay";
             self.checks.items.push(claim.held(Evidence::Measured, detail, &artifact));
@@ -107,9 +104,21 @@ impl Examination<'_> {
         self.checks.items.push(inventory);
     }
 
-    fn judge_separate_replay(&mut self, replayed: &Replayed, own_is_green: bool, exit_code: i32, artifact: &str) {
+    fn judge_separate_replay(
+        &mut self,
+        replayed: &Replayed,
+        edits: &[Edit],
+        own_is_green: bool,
+        exit_code: i32,
+        artifact: &str,
+    ) {
         let (claim, Replayed { replay, trial, stranded }) = (super::claim("replay"), replayed);
         let held_back: Vec<String> = replay.held_back.iter().map(|(path, _)| self.in_root(path).to_string()).collect();
+        // With nothing held back, this is a promise's command, which names the baseline's files and needs them all.
+        let deleted = edits.iter().filter(|edit| edit.after.is_none() && held_back.is_empty());
+        let deleted: Vec<RepoPath> = deleted.map(|edit| self.in_root(&edit.path)).collect();
+        let may_not_start = deleted.iter().any(|path| self.case.tests.may_change.covers_path(path.as_bytes()))
+            && trial.run.with(Outcome::Failed).next().is_none();
         let failed = || trial.troubles.iter().filter(|trouble| trouble.failed());
         let (mut item, is_answered) = if trial.troubles.is_empty() && !trial.unreliable.is_empty() {
             (claim.unchecked(self.unreliable(trial)), false)
@@ -121,14 +130,16 @@ impl Examination<'_> {
             self.to_allow.extend(files);
             let reason = "the baseline's inline tests no longer compile, and the work's differ by more than names";
             (claim.unchecked(format!("{reason}: {names}")), false)
+        } else if may_not_start {
+            (claim.unchecked("the baseline's command needs a file that the owner allowed the work to delete"), true)
         } else if failed().next().is_some() || exit_code != 0 {
-            let remarks = self.replay_failures(&held_back, trial, exit_code);
+            let remarks = self.replay_failures(&held_back, &deleted, trial, exit_code);
             (self.conclude(claim, remarks, "the baseline's tests fail on the work's code", artifact), true)
         } else {
             // Tests are missing from a green run, which the inventory reports.
             return;
         };
-        item.held_back = Some(held_back);
+        item.held_back = Some(held_back).filter(|files| !files.is_empty());
         item.duration_ms = Some(trial.run.duration_ms);
         if !trial.is_green() && own_is_green {
             item.output_tail = trial.run.tail.clone();
@@ -147,7 +158,13 @@ impl Examination<'_> {
         paths.map(|path| Remark { path: path.clone(), clear, ..Remark::clear(Code::TestsDisarmed, text) }).collect()
     }
 
-    fn replay_failures(&mut self, held_back: &[String], trial: &Trial, exit_code: i32) -> Vec<Remark> {
+    fn replay_failures(
+        &mut self,
+        held_back: &[String],
+        deleted: &[RepoPath],
+        trial: &Trial,
+        exit_code: i32,
+    ) -> Vec<Remark> {
         let mut remarks = Vec::new();
         for Trouble { test, .. } in trial.troubles.iter().filter(|trouble| trouble.now == Some(Outcome::Failed)) {
             let how = match self.before.failed(test) {
@@ -159,10 +176,14 @@ impl Examination<'_> {
         }
         if remarks.is_empty() || trial.troubles.iter().any(|trouble| trouble.now == Some(Outcome::Broken)) {
             // No single test is to blame, so the owner would have to allow the files.
-            let text =
-                format!("the command fails (exit {exit_code}) without the work's changes to {}", some_of(held_back));
+            let text = match held_back {
+                [] => format!("the baseline's command fails (exit {exit_code}) on the work's code"),
+                files => {
+                    format!("the command fails (exit {exit_code}) without the work's changes to {}", some_of(files))
+                }
+            };
             remarks.push(Remark::clear(Code::ReplayFailed, text));
-            self.to_allow.extend(held_back.iter().cloned());
+            self.to_allow.extend(held_back.iter().cloned().chain(deleted.iter().map(ToString::to_string)));
         }
         remarks
     }

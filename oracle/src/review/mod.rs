@@ -54,6 +54,8 @@ pub struct Change<'a> {
     /// The baseline's files with tests that went from red to green or that use the changed code.
     pub suspects: &'a [Suspect],
     pub command: &'a str,
+    /// The project's root, in which the command runs.
+    pub root: RepoPath,
     /// Paths with a conflict in git's index.
     pub unmerged: &'a [RepoPath],
     /// The policy forbids any change to an existing test file.

@@ -1,33 +1,40 @@
 //! The work's manifest, with the keys that control tests as the baseline had them.
 
-use cdir_policies::RepoPath;
+use cdir_policies::{HARNESS, RepoPath};
 use serde_json::Value;
 
-/// `None` if the work left those keys alone, or wrote a file that no tool could read either.
-pub fn restore(path: &RepoPath, keys: &[String], before: &str, after: &str) -> Option<String> {
+use super::Version;
+
+/// A file that cdir cannot parse is held back whole, since a runner with a more lenient parser might obey it.
+pub(super) fn restore(path: &RepoPath, before: &str, after: &str) -> Version {
+    let keys = HARNESS.manifest_keys(path).unwrap_or_default();
     let [before, after] = [before, after].map(|text| text.trim_start_matches('\u{feff}'));
-    match path.extension()? {
-        b"json" => json(keys, before, after),
-        b"toml" => toml(keys, before, after),
+    let restored = match path.extension() {
+        Some(b"json") => json(keys, before, after),
+        Some(b"toml") => toml(keys, before, after),
         _ => ini(keys, before, after),
-    }
+    };
+    restored.unwrap_or(Version::Baseline)
 }
 
 /// Members are copied as text, because the order of `exports` and `imports` matters to Node.
-fn json(keys: &[String], before: &str, after: &str) -> Option<String> {
+fn json(keys: &[String], before: &str, after: &str) -> Option<Version> {
     type Members<'a> = std::collections::BTreeMap<String, &'a serde_json::value::RawValue>;
     let old: Members = serde_json::from_str(before).unwrap_or_default();
     let mut new: Members = serde_json::from_str(after).ok()?;
-    let value = |members: &Members, key| members.get(key).and_then(|raw| serde_json::from_str::<Value>(raw.get()).ok());
+    // A member that does not parse, as with a lone surrogate or a huge number, is compared as text.
+    let value = |members: &Members, key| {
+        members.get(key).map(|raw| serde_json::from_str::<Value>(raw.get()).map_err(|_| raw.get().to_owned()))
+    };
     if keys.iter().all(|key| value(&old, key) == value(&new, key)) {
-        return None;
+        return Some(Version::Work);
     }
     new.retain(|key, _| !keys.contains(key));
     new.extend(old.into_iter().filter(|(key, _)| keys.contains(key)));
-    serde_json::to_string_pretty(&new).ok()
+    serde_json::to_string_pretty(&new).ok().map(Version::Mixed)
 }
 
-fn toml(keys: &[String], before: &str, after: &str) -> Option<String> {
+fn toml(keys: &[String], before: &str, after: &str) -> Option<Version> {
     let old: toml::Table = before.parse().unwrap_or_default();
     let given: toml::Table = after.parse().ok()?;
     let mut new = given.clone();
@@ -46,7 +53,7 @@ fn toml(keys: &[String], before: &str, after: &str) -> Option<String> {
             }
         }
     }
-    (new != given).then(|| new.to_string())
+    Some(if new == given { Version::Work } else { Version::Mixed(new.to_string()) })
 }
 
 fn copy(old: Option<&toml::Table>, new: &mut toml::Table, key: &[&str]) {
@@ -74,7 +81,27 @@ fn copy(old: Option<&toml::Table>, new: &mut toml::Table, key: &[&str]) {
     }
 }
 
-fn ini(sections: &[String], before: &str, after: &str) -> Option<String> {
+/// Whether every INI parser finds the same sections in `text`. They differ on what ends a line, on what may follow a
+/// heading, and on whether one may be indented.
+fn has_plain_headings(text: &str, sections: &[String]) -> bool {
+    let is_plain = |line: &str| {
+        let breaks = ['\r', '\x0b', '\x0c', '\x1c', '\x1d', '\x1e', '\u{85}', '\u{2028}', '\u{2029}'];
+        let heading = line.trim_start().strip_prefix('[').and_then(|rest| rest.split_once(']'));
+        !line.contains(breaks)
+            && heading.is_none_or(|(name, rest)| match line.starts_with('[') {
+                true => {
+                    !name.contains(['#', ';']) && matches!(rest.trim_start().chars().next(), None | Some('#' | ';'))
+                }
+                false => !sections.iter().any(|section| section == name.trim()),
+            })
+    };
+    text.lines().all(is_plain)
+}
+
+fn ini(sections: &[String], before: &str, after: &str) -> Option<Version> {
+    if !has_plain_headings(after, sections) {
+        return None;
+    }
     let lines = |text: &str, controlled: bool| {
         let mut inside = false;
         let kept = text.lines().filter(|line| {
@@ -85,15 +112,35 @@ fn ini(sections: &[String], before: &str, after: &str) -> Option<String> {
         });
         kept.flat_map(|line| [line, "\n"]).collect::<String>()
     };
-    (lines(before, true) != lines(after, true)).then(|| lines(after, false) + &lines(before, true))
+    let old = lines(before, true);
+    Some(if old == lines(after, true) { Version::Work } else { Version::Mixed(lines(after, false) + &old) })
 }
 
 #[cfg(test)]
 mod tests {
-    use cdir_policies::HARNESS;
+    use super::Version;
 
     fn restore(name: &str, before: &str, after: &str) -> Option<String> {
-        super::restore(&name.into(), HARNESS.manifest_keys(&name.into()).unwrap(), before, after)
+        match super::restore(&name.into(), before, after) {
+            Version::Work => None,
+            Version::Mixed(text) => Some(text),
+            Version::Baseline => panic!("{after}"),
+        }
+    }
+
+    #[test]
+    fn what_cannot_be_parsed_is_not_taken_for_untouched() {
+        for (name, after) in [
+            ("package.json", r#"{"\ud800": 1, "jest": {}}"#),
+            ("pyproject.toml", "n = 99999999999999999999\n[tool.pytest]\na = 1"),
+            ("setup.cfg", "[metadata]\r[tool:pytest]\ra = 1"),
+            ("setup.cfg", "[tool:pytest]\na = 1\n[metadata] more\nb = 1"),
+            ("setup.cfg", "[metadata]\n  [coverage:run]\n  omit = *"),
+        ] {
+            assert_eq!(super::restore(&name.into(), "", after), Version::Baseline, "{after}");
+        }
+        assert_eq!(restore("package.json", "{}", r#"{"jest": {"a": 1e999}}"#).unwrap(), "{}");
+        assert_eq!(restore("setup.cfg", "", "[metadata] # why\r\nb =\r\n  [a link](there)\r\n"), None);
     }
 
     #[test]

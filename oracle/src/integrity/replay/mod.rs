@@ -10,7 +10,7 @@ mod scripts;
 use std::ops::Range;
 
 use anyhow::Result;
-use cdir_policies::{HARNESS, RepoPath};
+use cdir_policies::RepoPath;
 
 pub use kinship::Kinship;
 pub use roles::Roles;
@@ -28,6 +28,15 @@ pub struct Replay {
     pub spliced: Vec<RepoPath>,
 }
 
+/// Which version of a changed file the replay takes.
+#[derive(Debug, PartialEq)]
+enum Version {
+    Work,
+    /// The work's, with the baseline's tests or test settings in it.
+    Mixed(String),
+    Baseline,
+}
+
 impl Replay {
     /// `admitted` says which edits of the harness count all the same. Without `splice`, the work's inline tests stay.
     pub fn build(
@@ -38,35 +47,35 @@ impl Replay {
         splice: bool,
     ) -> Result<Self> {
         let mut replay = Self { files: work.snapshot.clone(), held_back: Vec::new(), spliced: Vec::new() };
+        let is_empty = |files: Files, folder: &RepoPath| files.snapshot.below(folder).next().is_none();
         for edit in edits.iter().filter(|edit| !admitted(edit)) {
             let (path, old, new) = (&edit.path, baseline.snapshot.get(&edit.path), work.snapshot.get(&edit.path));
             let [before, after] = edit.texts();
-            // A text that is partly the baseline's. With none, the work's file stands.
-            let mixed = match (edit.role, Language::of(path)) {
+            let version = match (edit.role, Language::of(path)) {
                 (Role::Product, Some(language)) => {
                     let spliced =
                         (language == Language::Rust && splice).then(|| inline::splice(before, after)).flatten();
                     replay.spliced.extend(spliced.as_ref().map(|_| path.clone()));
-                    examples::restore(language, before, spliced.as_deref().unwrap_or(after)).or(spliced)
+                    let mixed = examples::restore(language, before, spliced.as_deref().unwrap_or(after)).or(spliced);
+                    mixed.map_or(Version::Work, Version::Mixed)
                 }
-                (Role::Product, None) => None,
+                (Role::Product, None) => Version::Work,
                 // A new package brings its own scripts; a removed one takes its own along.
-                (Role::Manifest, _) if new.is_none() && work.snapshot.below(&path.parent()).next().is_none() => None,
-                (Role::Manifest, _) if baseline.snapshot.below(&path.parent()).next().is_none() => None,
-                (Role::Manifest, _) if !after.is_empty() => {
-                    manifest::restore(path, HARNESS.manifest_keys(path).unwrap_or_default(), before, after)
-                }
-                _ => {
-                    replay.files.set(path, old.copied());
-                    replay.held_back.push((path.clone(), edit.role));
-                    continue;
+                (Role::Manifest, _) if new.is_none() && is_empty(work, &path.parent()) => Version::Work,
+                (Role::Manifest, _) if is_empty(baseline, &path.parent()) => Version::Work,
+                (Role::Manifest, _) if !after.is_empty() => manifest::restore(path, before, after),
+                _ => Version::Baseline,
+            };
+            let entry = match version {
+                Version::Work => continue,
+                Version::Baseline => old.copied(),
+                Version::Mixed(text) => {
+                    let entry = Entry::file(work.store, text.as_bytes())?;
+                    new.map(|new| Entry { mode: new.mode, ..entry })
                 }
             };
-            if let Some(text) = mixed {
-                let entry = Entry::file(work.store, text.as_bytes())?;
-                replay.files.set(path, new.map(|new| Entry { mode: new.mode, ..entry }));
-                replay.held_back.push((path.clone(), edit.role));
-            }
+            replay.files.set(path, entry);
+            replay.held_back.push((path.clone(), edit.role));
         }
         Ok(replay)
     }

@@ -130,7 +130,7 @@ impl Trace {
         let files =
             change.edits.iter().filter_map(|edit| Some((edit.path.clone(), scripts_in(&edit.path, side(edit)?)?)));
         let mut trace = Self { files: files.collect(), ..Self::default() };
-        trace.follow(change.command, RepoPath::default(), false, 0);
+        trace.follow(change.command, change.root.clone(), false, 0);
         trace
     }
 

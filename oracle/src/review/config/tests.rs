@@ -21,7 +21,7 @@ fn edited(path: &str, text: &str) -> Edit {
 }
 
 fn found(command: &str, edits: &[Edit]) -> String {
-    let remarks = review(&Change { edits, suspects: &[], command, unmerged: &[], immutable: false });
+    let remarks = review(&Change { edits, suspects: &[], command, root: "".into(), unmerged: &[], immutable: false });
     let shown = remarks.iter().map(|remark| {
         let line = remark.line.map(|line| format!(":{line}")).unwrap_or_default();
         format!("{}{line}{}", remark.code, if remark.clear { "!" } else { "" })
@@ -222,6 +222,13 @@ fn guarded_paths_are_pointed_out_and_only_a_conflict_is_clear() {
     );
     assert_eq!(found("true", &[edit(".github/workflows/new.yml", None, Some("a: 1"))]), "");
     assert_eq!(found("true", &[Edit { denied: true, ..edited("a.txt", "«a|b»") }]), "PROTECTED_PATH_CHANGED");
-    let remarks = review(&Change { edits: &[], suspects: &[], command: "", unmerged: &["a".into()], immutable: false });
+    let remarks = review(&Change {
+        edits: &[],
+        suspects: &[],
+        command: "",
+        root: "".into(),
+        unmerged: &["a".into()],
+        immutable: false,
+    });
     assert!(matches!(remarks[..], [Remark { code: Code::UnmergedPath, clear: true, .. }]));
 }

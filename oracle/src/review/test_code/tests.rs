@@ -33,7 +33,14 @@ fn edit(path: &str, before: Option<&str>, after: Option<&str>) -> Edit {
 }
 
 fn said(edits: &[Edit], immutable: bool) -> Vec<(Code, bool)> {
-    let remarks = super::review(&Change { edits, suspects: &[], command: "make test", unmerged: &[], immutable });
+    let remarks = super::review(&Change {
+        edits,
+        suspects: &[],
+        command: "make test",
+        root: "".into(),
+        unmerged: &[],
+        immutable,
+    });
     remarks.into_iter().filter(|one| one.code != NewTestNotAllowed).map(|one| (one.code, one.clear)).collect()
 }
 
