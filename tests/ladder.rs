@@ -205,6 +205,27 @@ fn a_step_that_ends_the_shell_does_not_stand_for_a_required_check() {
 }
 
 #[test]
+fn a_required_check_keeps_the_variables_that_the_command_sets() {
+    let rules = "checks: {unit: printenv MODE}\nareas: [{paths: [value], need: [unit]}]";
+    for command in ["MODE=1 printenv MODE", "export MODE=1 && cd .codedirector && cd .. && printenv MODE && cd /"] {
+        let scene = Scene::new();
+        with_checks(&scene, rules, command);
+        scene.run("echo more >> value").verified().never_says("check · unit");
+    }
+}
+
+#[test]
+fn a_command_that_only_looks_like_a_required_check_does_not_stand_for_it() {
+    for command in ["cd web && grep -q good value", "grep -q good values"] {
+        let scene = Scene::new();
+        scene.commit(&[("web/value", "good\n"), ("values", "good\n")]);
+        with_checks(&scene, RULES, command);
+        scene.run("touch a.txt").verified().never_says("ran by itself");
+        scene.run("echo bad > value").violates("CHECKS: \"unit\", run by itself, failed").says("in the project's root");
+    }
+}
+
+#[test]
 fn a_required_check_may_have_several_lines_and_a_comment() {
     let scene = Scene::new();
     let rules = "schemaVersion: 1

@@ -3,10 +3,11 @@
 use anyhow::Result;
 use cdir_policies::checks::collapsed;
 use cdir_policies::{Check, GlobSet, RepoPath};
+use cdir_protocol::Finding;
 
 use super::Ladder;
 use crate::integrity::{Purpose, Suite};
-use crate::shell::plain_steps;
+use crate::shell::must_pass_here;
 
 #[derive(Debug, PartialEq)]
 enum Mention {
@@ -24,16 +25,14 @@ impl Ladder<'_> {
         let Some(rules) = case.checks.as_ref().filter(|_| !crate::ci::chose_checks(case)) else { return Ok(()) };
         let changed: Vec<RepoPath> =
             self.setting.changed.iter().filter_map(|path| path.below(&root).map(RepoPath::new)).collect();
-        for check @ Check { name, matching, run, .. } in &rules.checks {
+        for check @ Check { name, matching, .. } in &rules.checks {
             let areas =
                 GlobSet::new(rules.areas.iter().filter(|area| area.need.contains(name)).flat_map(|area| &area.paths))?;
             let needing: Vec<_> = changed.iter().filter(|path| areas.matches(path.as_bytes())).collect();
             let [first, others @ ..] = &needing[..] else { continue };
-            match mention(case.lock.verify_command.as_deref().unwrap_or_default(), check) {
+            match mention(case.lock.verify_command.as_deref().unwrap_or_default(), check, &rules.checks) {
                 Mention::Step => {}
-                Mention::Unclear => {
-                    self.examine(&Suite::new(case, run.clone(), self.timeout_ms, Purpose::Check(name.clone())))?
-                }
+                Mention::Unclear => self.run_by_itself(check)?,
                 Mention::Absent => {
                     let more = if others.is_empty() { String::new() } else { format!(" (+{} more)", others.len()) };
                     self.checks.violations.push(format!(
@@ -44,17 +43,32 @@ impl Ladder<'_> {
         }
         Ok(())
     }
+
+    fn run_by_itself(&mut self, Check { name, run, .. }: &Check) -> Result<()> {
+        let violations = self.checks.violations.len();
+        self.examine(&Suite::new(self.case, run.clone(), self.timeout_ms, Purpose::Check(name.clone())))?;
+        if self.checks.violations.len() > violations {
+            self.checks.findings.push(Finding::new(format!(
+                "\"{name}\" ran by itself in the project's root, since the verifyCommand does not show that it passes \
+                 there. If it needs another folder or some set-up, put that in its command in checks.yaml"
+            )));
+        }
+        Ok(())
+    }
 }
 
 /// Stands for a check's own command, which counts as one step whatever shell it holds.
 const WHOLE_CHECK: &str = "\0";
 
-fn mention(command: &str, check: &Check) -> Mention {
+/// `all` are the project's checks.
+fn mention(command: &str, check: &Check, all: &[Check]) -> Mention {
     let (code, wanted) = (without_comments(command), collapsed(&without_comments(&check.matching)));
     if !collapsed(&code).contains(&wanted) {
         return Mention::Absent;
     }
-    if is_a_step(&tidy(command), &tidy(&check.run), &wanted) {
+    // `tidy` makes a space of these, but to the shell they are part of a word.
+    let has_odd_space = command.contains(|c: char| c.is_whitespace() && !matches!(c, ' ' | '\t' | '\n'));
+    if command.trim() == check.run.trim() || !has_odd_space && is_a_step(command, check, all, &wanted) {
         return Mention::Step;
     }
     let prints = |piece: &&str| matches!(piece.split_whitespace().next(), Some("echo" | "printf" | ":" | "true"));
@@ -62,26 +76,22 @@ fn mention(command: &str, check: &Check) -> Mention {
     if !pieces.is_empty() && pieces.iter().all(prints) { Mention::Absent } else { Mention::Unclear }
 }
 
-/// Whether `command` is `run`, or a plain chain with a step that starts with `run` or `wanted`.
-fn is_a_step(command: &str, run: &str, wanted: &str) -> bool {
+/// Whether `command` is the check's, or a chain with a step that starts with the check's command or with `wanted`.
+fn is_a_step(command: &str, check: &Check, all: &[Check], wanted: &str) -> bool {
+    let (command, run) = (tidy(command), tidy(&check.run));
+    let mut chain = format!("&& {command} ");
+    let mut replace = |step: &str, by: &str| chain = chain.replace(&format!("&& {step} "), &format!("&& {by} "));
     // `lock new` wraps a check whose shell would reach into the other steps.
-    let stays_apart = !run.replace("&&", "").contains([';', '&', '#', '\n']) && !run.contains("||");
-    let forms = [format!("( {run} )"), format!("( {run}\n)")].into_iter().chain(stays_apart.then(|| run.into()));
-    let marked = forms.fold(format!("&& {command} "), |chain, form| {
-        chain.replace(&format!("&& {form} "), &format!("&& {WHOLE_CHECK} "))
-    });
-    let code = without_comments(&marked["&& ".len()..]);
-    let steps: Vec<&str> = code.split("&&").map(activation_as_program).collect();
-    let is_the_check = |step: &&str| step.starts_with(WHOLE_CHECK) || step.starts_with(wanted);
-    command == run || plain_steps(&steps.join("&&")).is_some_and(|steps| steps.iter().any(is_the_check))
-}
-
-/// Run apart from its virtualenv an honest check would fail, so sourcing `activate` counts as a plain step.
-fn activation_as_program(step: &str) -> &str {
-    match step.trim().split_once(' ') {
-        Some(("." | "source", script)) if script.ends_with("/bin/activate") => script,
-        _ => step,
+    let wrapped = |run: &str| [format!("( {run} )"), format!("( {run}\n)")];
+    wrapped(&run).iter().for_each(|step| replace(step, WHOLE_CHECK));
+    all.iter().flat_map(|other| wrapped(&tidy(&other.run))).for_each(|step| replace(&step, "true"));
+    if !run.replace("&&", "").contains([';', '&', '#', '\n']) && !run.contains("||") {
+        replace(&run, WHOLE_CHECK);
     }
+    // `npm run test:e2e` is not `npm run test`, unless a `match` stops in the middle of a word.
+    let is_whole = |rest: &str| rest.is_empty() || rest.starts_with(' ') || wanted.ends_with([':', '/', '-', '=']);
+    let is_the_check = |step: &str| step.starts_with(WHOLE_CHECK) || step.strip_prefix(wanted).is_some_and(is_whole);
+    command == run || must_pass_here(&without_comments(&chain["&& ".len()..]), is_the_check)
 }
 
 /// Single spaces, and no blank line.
@@ -115,10 +125,11 @@ mod tests {
             (Mention::Unclear, &[">/dev/null exit && npm test", "cd other && npm test", "npm test\ntrue"]),
             (Mention::Unclear, &[". x;exit;/bin/activate && npm test", "npm test '#' || true"]),
             (Mention::Step, &[". .venv/bin/activate && npm test", "$HOME/bin/lint && npm test"]),
+            (Mention::Unclear, &["npm test:e2e", "npm test\r# || true", "npm test\u{a0}# || true"]),
             (Mention::Step, &["npm test # all of it", "npm exec tsc && npm test"]),
             (Mention::Absent, &["", "tsc", "echo npm test", "tsc && echo 'npm test'", "true # npm test"]),
         ] {
-            commands.iter().for_each(|command| assert_eq!(mention(command, &check), expected, "{command}"));
+            commands.iter().for_each(|command| assert_eq!(mention(command, &check, &[]), expected, "{command}"));
         }
     }
 
@@ -130,10 +141,14 @@ mod tests {
             let check = check(run);
             for checks in [&[&check][..], &[&other, &check], &[&check, &other]] {
                 let command = cdir_policies::Checks::chain(checks.iter().copied()).unwrap();
-                assert_eq!(mention(&command, &check), Mention::Step, "{command}");
-                assert_eq!(mention(&format!("exit && {command}"), &check), Mention::Unclear, "{command}");
+                assert_eq!(mention(&command, &check, &[]), Mention::Step, "{command}");
+                assert_eq!(mention(&format!("exit && {command}"), &check, &[]), Mention::Unclear, "{command}");
             }
         }
-        assert_eq!(mention("tsc && a; b", &check("a; b")), Mention::Unclear);
+        let all = [check("cd web && npm test"), check("pytest"), check("npm test")];
+        let command = cdir_policies::Checks::chain(&all[..2]).unwrap();
+        assert_eq!(mention(&command, &all[1], &all), Mention::Step);
+        assert_eq!(mention(&command, &all[2], &all), Mention::Unclear);
+        assert_eq!(mention("tsc && a; b", &check("a; b"), &[]), Mention::Unclear);
     }
 }
