@@ -60,8 +60,7 @@ enum Effect {
     Overwrites,
 }
 
-static TABLE: LazyLock<Table> =
-    LazyLock::new(|| yaml::parse(include_str!("tools.yaml"), "tools.yaml").expect("the table is valid"));
+static TABLE: LazyLock<Table> = LazyLock::new(|| yaml::builtin(include_str!("tools.yaml")));
 
 /// The arguments of all tools. The table says which of them a tool takes.
 #[derive(Clone, Default, Serialize, Deserialize)]

@@ -5,13 +5,13 @@ use std::time::Duration;
 use anyhow::Result;
 use cdir_policies::KeepKind;
 use cdir_policies::sandbox::redact;
-use cdir_protocol::{Evidence, Item};
+use cdir_protocol::{Claim, Evidence, Item};
 use serde::{Deserialize, Serialize};
 
 use super::{Ladder, NO_BASELINE, Side, promise};
 use crate::hash::Hash;
 use crate::mirror::Code;
-use crate::probe::{Probe, TIMEOUT_ADVICE};
+use crate::probe::{Probe, TIMEOUT_ADVICE, tail};
 
 /// The mirror may have to build the program first.
 const SHORTEST_TIMEOUT: Duration = Duration::from_secs(120);
@@ -50,20 +50,10 @@ impl Ladder<'_> {
             Ok([this.capture(command, baseline, Code::Baseline)?, this.capture(command, baseline, Code::Baseline)?])
         })?;
         if let Some(failed) = [&first, &second].into_iter().find(|capture| capture.exit_code != Some(0)) {
-            let how = failed.exit_code.map_or("timed out".into(), |code| format!("exited {code}"));
-            let mut item =
-                claim.unchecked(format!("the command {how} on the baseline, so there is nothing to compare with"));
-            item.output_tail = crate::probe::tail(&failed.streams[STDERR].1);
-            return Ok(item);
+            return Ok(failed_on_baseline(claim, failed));
         }
-        let unstable = |before: &Capture, after: &Capture| {
-            let mut item =
-                claim.clone().unchecked("the output is unstable: it differs between two runs of the baseline");
-            item.output_tail = Some(difference(before, after, STDOUT));
-            item
-        };
         if !first.same(&second, STDOUT) {
-            return Ok(unstable(&first, &second));
+            return Ok(unstable(claim, &first, &second));
         }
 
         let mut now = self.capture(command, work, Code::Work)?;
@@ -76,40 +66,11 @@ impl Ladder<'_> {
             // Two runs in one second, or on one day, can agree on a timestamp by chance.
             let later = self.capture(command, baseline, Code::Baseline)?;
             if !later.same(&first, STDOUT) {
-                return Ok(unstable(&first, &later));
+                return Ok(unstable(claim, &first, &later));
             }
             watch_stderr &= later.same(&first, STDERR);
         }
-
-        let artifact = format!(
-            "{command} → stdout {} at the baseline, {} now",
-            first.streams[STDOUT].0.short(),
-            now.streams[STDOUT].0.short()
-        );
-        let (detail, shown) = match now.exit_code {
-            None => return Ok(claim.unchecked(format!("timed out; {TIMEOUT_ADVICE}"))),
-            Some(0) if !now.same(&first, STDOUT) => {
-                (format!("output changed: {command}"), Some(difference(&first, &now, STDOUT)))
-            }
-            Some(0) if !watch_stderr => {
-                return Ok(claim.held(
-                    Evidence::Measured,
-                    "stdout is identical; stderr varies on the baseline too",
-                    artifact,
-                ));
-            }
-            Some(0) if now.same(&first, STDERR) => {
-                return Ok(claim.held(Evidence::Measured, "stdout and stderr are identical", artifact));
-            }
-            Some(0) => (format!("stderr changed: {command}"), Some(difference(&first, &now, STDERR))),
-            Some(code) => (
-                format!("output command exited {code} (0 on the baseline): {command}"),
-                crate::probe::tail(&now.streams[STDERR].1),
-            ),
-        };
-        let mut item = claim.violated(Evidence::Measured, detail, artifact);
-        item.output_tail = shown;
-        Ok(item)
+        Ok(compared(claim, command, &first, &now, watch_stderr))
     }
 
     fn capture(&mut self, command: &str, side: &Side, code: Code) -> Result<Capture> {
@@ -120,6 +81,42 @@ impl Ladder<'_> {
             (stream.hash, text[text.floor_char_boundary(text.len().saturating_sub(SHOWN_BYTES))..].to_owned())
         });
         Ok(Capture { exit_code, streams })
+    }
+}
+
+fn failed_on_baseline(claim: Claim, failed: &Capture) -> Item {
+    let how = failed.exit_code.map_or("timed out".into(), |code| format!("exited {code}"));
+    let item = claim.unchecked(format!("the command {how} on the baseline, so there is nothing to compare with"));
+    showing(item, tail(&failed.streams[STDERR].1))
+}
+
+fn showing(mut item: Item, output: Option<String>) -> Item {
+    item.output_tail = output;
+    item
+}
+
+fn unstable(claim: Claim, first: &Capture, second: &Capture) -> Item {
+    let item = claim.unchecked("the output is unstable: it differs between two runs of the baseline");
+    showing(item, Some(difference(first, second, STDOUT)))
+}
+
+/// The work's output against a baseline whose stdout is stable. `watch_stderr` says that its stderr is too.
+fn compared(claim: Claim, command: &str, before: &Capture, now: &Capture, watch_stderr: bool) -> Item {
+    let [old, new] = [before, now].map(|capture| capture.streams[STDOUT].0.short());
+    let artifact = format!("{command} → stdout {old} at the baseline, {new} now");
+    let held = |detail: &str| claim.clone().held(Evidence::Measured, detail, &artifact);
+    let violated = |what: &str, output| {
+        showing(claim.clone().violated(Evidence::Measured, format!("{what}: {command}"), &artifact), output)
+    };
+    match now.exit_code {
+        None => claim.unchecked(format!("timed out; {TIMEOUT_ADVICE}")),
+        Some(0) if !now.same(before, STDOUT) => violated("output changed", Some(difference(before, now, STDOUT))),
+        Some(0) if !watch_stderr => held("stdout is identical; stderr varies on the baseline too"),
+        Some(0) if !now.same(before, STDERR) => violated("stderr changed", Some(difference(before, now, STDERR))),
+        Some(0) => held("stdout and stderr are identical"),
+        Some(code) => {
+            violated(&format!("output command exited {code} (0 on the baseline)"), tail(&now.streams[STDERR].1))
+        }
     }
 }
 

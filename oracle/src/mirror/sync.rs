@@ -36,6 +36,16 @@ const BUILT: Hash = Hash([0; 32]);
 /// The longest tick of the clock that file systems stamp with.
 const TICK: Duration = Duration::from_millis(11);
 
+/// What becomes of the files in the mirror. One that is neither current nor kept goes.
+struct Plan<'a> {
+    /// Wanted, and untouched since the oracle wrote them.
+    current: HashSet<&'a RepoPath>,
+    /// Build products that still hold.
+    kept: HashSet<&'a RepoPath>,
+    /// What must be written.
+    missing: Vec<(&'a RepoPath, &'a Entry)>,
+}
+
 impl Mirror {
     /// Leaves in the mirror `layers` and the build products that `code` may use, and nothing else.
     pub fn bring_to(&mut self, store: &Store, layers: Layers, code: Code) -> Result<()> {
@@ -43,59 +53,20 @@ impl Mirror {
         let continuing = self.exposed && code == Code::Work;
         let mut ledger = self.take_ledger(store, continuing)?;
         let (files, folders) = self.inventory()?;
+        let Plan { current, kept, missing } = self.plan(&wanted, &ledger, &files, continuing);
 
-        // What must be written, and what has gone since the last time.
-        let is_current = |Found { path, stamp }: &Found| {
-            let entry = wanted.get(path);
-            entry.is_some_and(|entry| ledger.content(path, *stamp) == Some(entry.hash) && stamp.mode == mode(entry))
-        };
-        let current: HashSet<&RepoPath> =
-            files.iter().filter(|found| is_current(found)).map(|found| &found.path).collect();
-        let missing: Vec<_> = wanted.iter().filter(|(path, _)| !current.contains(path)).collect();
-        let git_folder = self.copy.join(".git");
-        let written_before =
-            ledger.0.iter().filter(|(path, (_, hash))| *hash != BUILT && path.below(&git_folder).is_none());
-        let gone: Vec<_> = written_before.map(|(path, _)| path).filter(|path| !wanted.contains_key(*path)).collect();
-        let modules: HashSet<_> =
-            missing.iter().map(|(path, _)| *path).chain(gone.iter().copied()).map(module).collect();
-
-        // Every other file goes, unless it is a build product that still holds. So do the folders left empty.
-        let mut needed: HashSet<&[u8]> = wanted.keys().flat_map(RepoPath::ancestors).collect();
-        let mut kept = HashSet::new();
-        for Found { path, stamp } in files.iter().filter(|found| !current.contains(&found.path)) {
-            let built = match ledger.0.get(path) {
-                Some((_, hash)) if *hash != BUILT => false,
-                known => continuing || known.is_some_and(|(known, _)| known == stamp),
-            };
-            let in_the_way = wanted.contains_key(path)
-                || needed.contains(path.as_bytes())
-                || path.ancestors().any(|folder| wanted.contains_key(folder));
-            // Python trusts bytecode whose source has the same size and the same whole second.
-            let stale = path.parent().file_name() == b"__pycache__" && modules.contains(&module(path));
-            // Compiled output may be that of a file which has gone, so then only caches stay.
-            if built && !in_the_way && !stale && self.is_build_product(path, gone.is_empty()) {
-                kept.insert(path);
-            } else {
-                fs::remove_file(self.at(path)).with_context(|| format!("cannot clear {path} from the mirror"))?;
-            }
+        let stays = |path: &RepoPath| current.contains(path) || kept.contains(path);
+        for Found { path, .. } in files.iter().filter(|found| !stays(&found.path)) {
+            fs::remove_file(self.at(path)).with_context(|| format!("cannot clear {path} from the mirror"))?;
         }
-        needed.extend(kept.iter().flat_map(|path| path.ancestors()));
-        let fixed = [self.copy.clone(), self.copy.parent(), CACHE.into(), TEMP.into(), OBJECTS.into()];
-        needed.extend(fixed.iter().map(RepoPath::as_bytes));
-        for folder in folders.iter().rev().filter(|folder| !needed.contains(folder.as_bytes())) {
-            fs::remove_dir(self.at(folder)).with_context(|| format!("cannot clear {folder} from the mirror"))?;
-        }
+        self.fit_folders(&folders, wanted.keys().chain(kept.iter().copied()))?;
 
         // Every symlink that was in the way has gone, so no write below can be led elsewhere.
-        for folder in BTreeSet::from_iter(needed).into_iter().filter(|folder| !folders.contains(*folder)) {
-            fs::create_dir(self.at(&RepoPath::new(folder))).context("cannot write the mirror")?;
-        }
-        fs::set_permissions(self.temp(), Permissions::from_mode(0o700))?;
-        ledger.0.retain(|path, _| current.contains(path) || kept.contains(path));
-        for (path, entry) in &missing {
+        ledger.0.retain(|path, _| stays(path));
+        for (path, entry) in missing {
             let stamp =
                 self.write(store, layers, path, entry).with_context(|| format!("cannot write {path} in the mirror"))?;
-            ledger.0.insert((*path).clone(), (stamp, entry.hash));
+            ledger.0.insert(path.clone(), (stamp, entry.hash));
         }
         ledger.save(store, &self.ledger_name())?;
         (self.ledger, self.exposed) = (Some(ledger), code == Code::Work);
@@ -134,6 +105,54 @@ impl Mirror {
             .filter(|found| !is_known(&found.path) && !self.is_build_product(&found.path, true));
         let in_tree = strays.filter_map(|found| found.path.below(&self.copy).map(RepoPath::new));
         Ok(in_tree.filter(|path| path.below(&".git".into()).is_none()).collect())
+    }
+
+    /// With `continuing`, what the work's last probe built may stay too.
+    fn plan<'a>(&self, wanted: &'a Snapshot, ledger: &Stamps, files: &'a [Found], continuing: bool) -> Plan<'a> {
+        let is_current = |Found { path, stamp }: &&Found| {
+            let entry = wanted.get(path);
+            entry.is_some_and(|entry| ledger.content(path, *stamp) == Some(entry.hash) && stamp.mode == mode(entry))
+        };
+        let current: HashSet<&RepoPath> = files.iter().filter(is_current).map(|found| &found.path).collect();
+        let missing: Vec<_> = wanted.iter().filter(|(path, _)| !current.contains(path)).collect();
+
+        let git_folder = self.copy.join(".git");
+        let written_before =
+            ledger.0.iter().filter(|(path, (_, hash))| *hash != BUILT && path.below(&git_folder).is_none());
+        let gone: Vec<_> = written_before.map(|(path, _)| path).filter(|path| !wanted.contains_key(*path)).collect();
+        let modules: HashSet<_> =
+            missing.iter().map(|(path, _)| *path).chain(gone.iter().copied()).map(module).collect();
+        let folders: HashSet<&[u8]> = wanted.keys().flat_map(RepoPath::ancestors).collect();
+        let still_holds = |Found { path, stamp }: &&Found| {
+            let built = match ledger.0.get(path) {
+                Some((_, hash)) if *hash != BUILT => false,
+                known => continuing || known.is_some_and(|(known, _)| known == stamp),
+            };
+            let in_the_way = wanted.contains_key(path)
+                || folders.contains(path.as_bytes())
+                || path.ancestors().any(|folder| wanted.contains_key(folder));
+            // Python trusts bytecode whose source has the same size and the same whole second.
+            let stale = path.parent().file_name() == b"__pycache__" && modules.contains(&module(path));
+            // Compiled output may be that of a file which has gone, so then only caches stay.
+            built && !in_the_way && !stale && self.is_build_product(path, gone.is_empty())
+        };
+        let others = files.iter().filter(|found| !current.contains(&found.path));
+        let kept = others.filter(still_holds).map(|found| &found.path).collect();
+        Plan { current, kept, missing }
+    }
+
+    /// Leaves the mirror's own folders and those above `files`, and no others. `present` are the folders it has now.
+    fn fit_folders<'a>(&self, present: &BTreeSet<RepoPath>, files: impl Iterator<Item = &'a RepoPath>) -> Result<()> {
+        let own = [self.copy.clone(), self.copy.parent(), CACHE.into(), TEMP.into(), OBJECTS.into()];
+        let mut needed: HashSet<&[u8]> = files.flat_map(RepoPath::ancestors).collect();
+        needed.extend(own.iter().map(RepoPath::as_bytes));
+        for folder in present.iter().rev().filter(|folder| !needed.contains(folder.as_bytes())) {
+            fs::remove_dir(self.at(folder)).with_context(|| format!("cannot clear {folder} from the mirror"))?;
+        }
+        for folder in BTreeSet::from_iter(needed).into_iter().filter(|folder| !present.contains(*folder)) {
+            fs::create_dir(self.at(&RepoPath::new(folder))).context("cannot write the mirror")?;
+        }
+        Ok(fs::set_permissions(self.temp(), Permissions::from_mode(0o700))?)
     }
 
     /// Where a write need not move a stamp, the ledger holds only until the work's code has had its turn.
