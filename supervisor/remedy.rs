@@ -21,7 +21,8 @@ const REMEDIES: &[(&str, &str)] = &[
     ("no such table", DAMAGED),
     (
         "cdir's state is damaged",
-        "Restore the project's state folder from a backup, or move it away and approve your locks again",
+        "If the same command fails again, restore the project's state folder from a backup, or move it away and \
+         approve your locks again",
     ),
 ];
 

@@ -3,7 +3,7 @@
 use serde_json::json;
 
 use crate::mcp_client::Client;
-use crate::scene::{Scene, need, skip};
+use crate::scene::{Scene, each_setting, need, skip};
 
 fn locked() -> Scene {
     let scene = Scene::new();
@@ -36,16 +36,50 @@ fn no_check_runs_on_damaged_content_and_undo_writes_none() {
         scene.write("big", "edited\n");
         scene.cdir(&["undo", "IL-0001"]).refused("state is damaged").says("move it away");
         assert_eq!(scene.read("big"), "edited\n");
+        // Reading the same content again repairs the copy, which then fails the check as it should.
         scene.write("big", &big);
-        // A file that is read again replaces a missing copy, and then fails the check as it should.
-        if !damage.starts_with("rm") {
-            scene.verify().refused("state is damaged").says("move it away");
-        }
-        scene.run("echo c > a").exits(1).never_says(r#""verified""#);
-
-        scene.sh("mv $(dirname ../state/*/state.db) ../away; $CDIR lock activate IL-0001");
-        scene.run("echo d > a").violates("VERIFY");
+        scene.run("echo c > a").violates("VERIFY");
     }
+}
+
+#[test]
+fn damaged_content_is_stored_anew_from_a_file_that_the_stat_cache_knows() {
+    let scene = Scene::new();
+    scene.commit(&[("a", "a\n"), ("big", &"x\n".repeat(1 << 20))]);
+    scene.lock(&["--budget-files", "a", "--verify-command", "grep -q x big"]);
+    // Old enough for the stat cache.
+    scene.sh("sleep 2.1");
+    scene.run("echo b > a").verified();
+
+    scene.sh("rm -r ../state/*.mirror; truncate -s 9 ../state/*/objects/*");
+    scene.verify().refused("state is damaged").says("If the same command fails again");
+    scene.verify().verified();
+    scene.sh("cmp big ../state/*/objects/*; rm -r ../state/*.mirror ../state/*/objects/*");
+    scene.verify().verified();
+}
+
+#[test]
+fn an_unreadable_or_malformed_file_is_not_taken_for_damaged_state() {
+    each_setting(|scene| {
+        scene.commit(&[("a.py", "a = 1\n"), ("package.json", "{"), ("pyproject.toml", "["), ("go.mod", "(")]);
+        scene.sh("git branch other; chmod 0 package.json pyproject.toml go.mod");
+        if scene.try_sh("cat package.json").code == 0 {
+            return;
+        }
+        scene.lock(&["--budget-files", "**", "--verify-command", "true"]);
+        scene.run("echo 'a = 2' > a.py").verified().says("checks ran without them: go.mod, package.json");
+        scene.run("touch a.go").incomplete().says("go.mod cannot be read; make it readable");
+        scene.sh("chmod 0 .git/refs/heads/other");
+        scene.cdir(&["undo", "IL-0001"]).never_says("damaged");
+
+        scene.sh("chmod 644 package.json pyproject.toml go.mod .git/refs/heads/other");
+        scene.cdir(&["lock", "abandon", "IL-0001", "--reason", "next"]).exits(0);
+        let lock = scene.draft(&["--budget-files", "a.py", "--verify-command", "true"]);
+        scene.write(&lock, scene.read(&lock).replace("symbols: []", "symbols: ['a.py#a']"));
+        scene.cdir(&["lock", "activate", "IL-0002"]).exits(0);
+        scene.run("true").verified();
+        scene.run("chmod 0 a.py").exits(1).says("a.py changed and cannot be read").never_says("damaged");
+    });
 }
 
 #[test]

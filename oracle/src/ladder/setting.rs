@@ -13,7 +13,7 @@ use crate::hash::Hash;
 use crate::mirror::{self, Extras, Layers};
 use crate::scope::in_git::GitVersion;
 use crate::scope::{Inquiry, Scope};
-use crate::snapshot::Snapshot;
+use crate::snapshot::{Kind, Snapshot, text_of};
 use crate::some_of;
 use crate::store::Store;
 
@@ -88,7 +88,9 @@ impl Setting {
 
         let mut edits = extras.edits(store, &on_disk)?;
         edits.retain(|path| !tree.files.contains_key(path));
+        let unreadable = tree.files.iter().filter(|(_, entry)| entry.kind() == Kind::Unreadable);
         let remarks = [
+            ("unreadable, so the checks ran without them", some_of(unreadable.map(|(path, _)| path))),
             ("the checks used these packages as the work installed them", some_of(&adoption.packages)),
             ("ignored files changed, and the checks used the baseline's instead", some_of(edits)),
             ("ignored, and too large to copy for the checks", some_of(&extras.left_out)),
@@ -135,8 +137,8 @@ fn changed_manifests(store: &Store, Present { before, tree, .. }: &Present) -> R
 /// The verify command, and the baseline's npm scripts, which it may call.
 fn test_commands(&Inquiry { store, project, case, present, .. }: &Inquiry) -> Result<String> {
     let mut commands = case.lock.verify_command.clone().unwrap_or_default();
-    if let Some(entry) = present.before.get(&project.prefix().join("package.json")) {
-        let package: serde_json::Value = serde_json::from_slice(&store.bytes(entry.hash)?).unwrap_or_default();
+    let package = text_of(store, present.before.get(&project.prefix().join("package.json")))?;
+    if let Ok(package) = serde_json::from_str::<serde_json::Value>(package.trim_start_matches('\u{feff}')) {
         commands += &format!(" {}", package["scripts"]);
     }
     Ok(commands)

@@ -13,7 +13,7 @@ use crate::case::Case;
 use crate::claims::{Observed, Subject};
 use crate::mirror::{Code, Layers};
 use crate::probe::Probe;
-use crate::snapshot::Snapshot;
+use crate::snapshot::{Kind, Snapshot, text_of};
 use crate::some_of;
 use crate::store::Store;
 
@@ -46,7 +46,7 @@ pub fn used(
         let command = case.lock.verify_command.as_deref().unwrap_or_default();
         for (name, text) in checker.configs.iter().map(|config| config.split_once(':').unwrap_or((config, ""))) {
             if let Some(entry) = files.get(&root.join(name))
-                && store.text(entry.hash)?.contains(text)
+                && text_of(store, Some(entry))?.contains(text)
             {
                 let is_run =
                     checker.unless.as_deref().map(Regex::new).transpose()?.is_some_and(|words| words.is_match(command));
@@ -83,6 +83,11 @@ impl Ladder<'_> {
 
     fn run_checker(&mut self, checker: &Typechecker, config: &RepoPath, claim: Claim) -> Result<()> {
         let (name, setting) = (&checker.name, self.setting);
+        if setting.work.files.get(config).is_some_and(|entry| entry.kind() == Kind::Unreadable) {
+            let config = config.relative_to(&self.project.prefix());
+            self.checks.add_unanswered(claim.unchecked(format!("{config} cannot be read; make it readable")));
+            return Ok(());
+        }
         (self.progress)(&format!("running {name}"));
         let key = |side: &Side| format!("{name} on {}", side.digest);
         let before = setting

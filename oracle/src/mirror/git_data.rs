@@ -29,6 +29,7 @@ pub fn git_data(store: &Store, project: &Project, baseline: Option<&Snapshot>) -
     let config = match (baseline, data.get(CONFIG.as_bytes())) {
         (Some(baseline), _) => baseline.get(CONFIG.as_bytes()).copied(),
         (None, config) => {
+            let config = config.filter(|entry| entry.is_file());
             let text = config.map(|entry| store.bytes(entry.hash)).transpose()?.unwrap_or_default();
             Some(Entry::file(store, &[&text, &b"\n[core]\n\tbare = false\n\tworktree = ..\n"[..]].concat())?)
         }

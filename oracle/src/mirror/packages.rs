@@ -8,7 +8,7 @@ use anyhow::Result;
 use bstr::ByteSlice;
 use cdir_policies::{IGNORED, RepoPath};
 
-use crate::snapshot::{Entry, Kind, Snapshot};
+use crate::snapshot::{Entry, Kind, Snapshot, text_of};
 use crate::store::Store;
 
 #[derive(Default)]
@@ -75,7 +75,7 @@ fn node_packages(store: &Store, before: &Snapshot, after: &Snapshot, changed: &[
     }
     let mut packages = Vec::new();
     for ((folder, name), files) in by_folder {
-        let manifest = |files: &Snapshot| text(store, files.get(&folder.join("package.json")));
+        let manifest = |files: &Snapshot| text_of(store, files.get(&folder.join("package.json")));
         let version =
             |text: &str| serde_json::from_str::<serde_json::Value>(text).ok().map(|json| json["version"].clone());
         let (old, new) = (manifest(before)?, manifest(after)?);
@@ -104,7 +104,7 @@ fn python_packages(store: &Store, before: &Snapshot, after: &Snapshot, changed: 
         Some(normal(&stem.split_str("-").next()?.to_str_lossy()))
     };
     let listed = |files: &Snapshot, record: &RepoPath| {
-        let rows = text(store, files.get(record))?;
+        let rows = text_of(store, files.get(record))?;
         let paths = rows.lines().filter_map(|row| row.rsplitn(3, ',').nth(2));
         anyhow::Ok(paths.map(|path| record.parent().parent().resolve(path.trim_matches('"'))).collect::<Vec<_>>())
     };
@@ -118,7 +118,7 @@ fn python_packages(store: &Store, before: &Snapshot, after: &Snapshot, changed: 
         // A package cannot claim a file that another one installed.
         let mut files = listed(after, record)?;
         files.retain(|file| !before.contains_key(file));
-        let beside = |file| text(store, after.get(&record.parent().join(file)));
+        let beside = |file| text_of(store, after.get(&record.parent().join(file)));
         let loads_itself =
             |file: &RepoPath| file.extension() == Some(b"pth") || file.file_name().ends_with(b"customize.py");
         let is_plugin = beside("entry_points.txt")?.contains("pytest11") || files.iter().any(loads_itself);
@@ -139,10 +139,6 @@ fn links_into(store: &Store, path: &RepoPath, entry: Option<&Entry>, taken: &BTr
         Some(link) => Ok(taken.contains(&path.parent().resolve(store.bytes(link.hash)?))),
         None => Ok(false),
     }
-}
-
-fn text(store: &Store, entry: Option<&Entry>) -> Result<String> {
-    entry.filter(|entry| entry.is_file()).map_or(Ok(String::new()), |entry| store.text(entry.hash))
 }
 
 /// Every word that could be a package's name, be it written `name@1`, `node_modules/name` or `@scope/name`.

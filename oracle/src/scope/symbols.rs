@@ -10,6 +10,7 @@ use cdir_policies::{Project, RepoPath};
 use super::Touch;
 use crate::case::Case;
 use crate::git::Git;
+use crate::snapshot::{Entry, Kind};
 use crate::store::Store;
 
 pub enum Trespass {
@@ -36,10 +37,13 @@ pub(super) fn trespass(
     if [touch.before, touch.after].iter().flatten().any(|entry| entry.size > LARGEST_FILE) {
         return Ok(Some(Trespass::Unknown("larger than 2 MiB".into())));
     }
+    if [touch.before, touch.after].iter().flatten().any(|entry| entry.kind() == Kind::Unreadable) {
+        return Ok(Some(Trespass::Unknown("unreadable".into())));
+    }
     if touch.before.zip(touch.after).is_some_and(|(before, after)| before.mode != after.mode) {
         return Ok(Some(Trespass::At("its mode".into())));
     }
-    let stored = |entry: Option<crate::snapshot::Entry>| entry.map_or(Ok(Vec::new()), |entry| store.bytes(entry.hash));
+    let stored = |entry: Option<Entry>| entry.map_or(Ok(Vec::new()), |entry| store.bytes(entry.hash));
     let mut versions = vec![stored(touch.after)?];
     if let Some(git) = git {
         versions.extend(

@@ -31,7 +31,7 @@ pub enum Kind {
     Repository,
     /// A FIFO, socket or device.
     Special,
-    /// Its hash stands for its [`Stamp`], so that touching it still shows.
+    /// Its hash stands for its [`Stamp`], so that touching it still shows. The store has no content for it.
     Unreadable,
 }
 
@@ -85,6 +85,11 @@ impl Entry {
     pub fn is_file(&self) -> bool {
         self.kind() == Kind::File
     }
+}
+
+/// The text of a file. It is empty for one that is missing or unreadable, and for whatever is no file.
+pub fn text_of(store: &Store, entry: Option<&Entry>) -> Result<String> {
+    entry.filter(|entry| entry.is_file()).map_or(Ok(String::new()), |entry| store.text(entry.hash))
 }
 
 /// A clone shares the entries until one of the two is changed.

@@ -41,7 +41,7 @@ pub fn read(store: &Store, top: &Path, mut files: Vec<Found>, cache: Option<&str
             stamp.size <= LARGEST_FILE,
             "{path} is over the limit of 4 GiB for one file; ignore it in git or move it"
         );
-        match known.content(&path, stamp) {
+        match known.content(&path, stamp).filter(|hash| !store.has_lost(*hash, stamp.size)) {
             Some(hash) => entries.push((path, Entry { mode: stamp.mode, size: stamp.size, hash })),
             None => unread.push(Found { path, stamp }),
         }

@@ -1,6 +1,9 @@
 //! File contents by SHA-256: small ones in the database, large ones as files.
+//!
+//! A file that fails its hash gets a marker beside it, and is written anew when that content is next stored. It is not
+//! deleted, since it may be the only copy of which anything can be saved.
 
-use std::fs::File;
+use std::fs::{self, File};
 use std::io::{self, Cursor, Read, Seek, Write};
 use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
@@ -14,6 +17,8 @@ use super::Store;
 use crate::hash::Hash;
 
 const SMALL: u64 = 1 << 20;
+/// The marker's extension.
+const DAMAGED: &str = "damaged";
 
 /// A file that was read once, so that the bytes which were hashed are the bytes which are kept.
 pub struct Intake {
@@ -44,8 +49,10 @@ impl Intake {
         }
         let hash = Hash(hasher.finalize().into());
         let place = objects.join(hash.to_string());
-        if !place.exists() {
-            copy.persist(place)?;
+        if needs_writing(&place) {
+            copy.persist(&place)?;
+            // A marker that stays costs only another write.
+            let _ = fs::remove_file(place.with_extension(DAMAGED));
         }
         Ok(Self { hash, size, bytes: None })
     }
@@ -63,9 +70,14 @@ impl Store {
         Ok(())
     }
 
+    /// Whether large content, which was stored once, has gone or was found damaged.
+    pub fn has_lost(&self, hash: Hash, size: u64) -> bool {
+        size > SMALL && needs_writing(&self.objects().join(hash.to_string()))
+    }
+
     pub fn put(&self, bytes: &[u8]) -> Result<Hash> {
         let large = (bytes.len() as u64 > SMALL).then(|| Hash::of(bytes));
-        if let Some(hash) = large.filter(|hash| self.objects().join(hash.to_string()).exists()) {
+        if let Some(hash) = large.filter(|hash| !self.has_lost(*hash, bytes.len() as u64)) {
             return Ok(hash);
         }
         let intake = Intake::read(bytes, bytes.len() as u64, &self.objects())?;
@@ -115,16 +127,22 @@ impl Store {
     }
 
     fn large(&self, hash: Hash) -> Result<File> {
-        let mut file = File::open(self.objects().join(hash.to_string()))
+        let place = self.objects().join(hash.to_string());
+        let mut file = File::open(&place)
             .with_context(|| format!("cdir's state is damaged: content {} is missing", hash.short()))?;
         let (mut hasher, mut chunk) = (Sha256::new(), vec![0; 1 << 16]);
         while let length @ 1.. = file.read(&mut chunk)? {
             hasher.update(&chunk[..length]);
         }
-        ensure_intact(hash, Hash(hasher.finalize().into()))?;
+        ensure_intact(hash, Hash(hasher.finalize().into()))
+            .inspect_err(|_| drop(File::create(place.with_extension(DAMAGED))))?;
         file.rewind()?;
         Ok(file)
     }
+}
+
+fn needs_writing(object: &Path) -> bool {
+    !object.exists() || object.with_extension(DAMAGED).exists()
 }
 
 /// No content leaves the store unchecked: a check that ran on other bytes would say nothing about the tree.

@@ -7,7 +7,7 @@ use cdir_policies::{Project, RepoPath};
 
 use super::{Checkpoint, Way};
 use crate::git::{Git, branches_of_other_worktrees};
-use crate::snapshot::{Entry, Snapshot};
+use crate::snapshot::{Entry, Snapshot, text_of};
 use crate::store::Store;
 
 const UNFINISHED: [&str; 5] = ["MERGE_HEAD", "CHERRY_PICK_HEAD", "REVERT_HEAD", "rebase-merge", "rebase-apply"];
@@ -72,8 +72,8 @@ pub fn plan_git(store: &Store, project: &Project, target: &Checkpoint, now: &Che
     if pruned.is_empty() {
         for path in before.differences(&after) {
             let (name, entry) = (RepoPath::new(path.file_name()), before.get(path).copied());
-            if path.as_bytes() == b".git/index" || path.as_bytes().starts_with(b".git/sharedindex.") && entry.is_some()
-            {
+            let is_shared = path.as_bytes().starts_with(b".git/sharedindex.") && entry.is_some();
+            if (path.as_bytes() == b".git/index" || is_shared) && entry.is_none_or(|entry| entry.is_file()) {
                 way.step(&project.git_dir, name.clone(), entry, format!("restore git's {name}"));
             }
         }
@@ -89,11 +89,10 @@ pub fn plan_git(store: &Store, project: &Project, target: &Checkpoint, now: &Che
 
 /// What HEAD and each ref say, loose or packed: an object's id, or `ref: ` and a name.
 fn refs(store: &Store, data: &Snapshot) -> Result<BTreeMap<String, String>> {
-    let packed =
-        data.get(&b".git/packed-refs"[..]).map(|entry| store.text(entry.hash)).transpose()?.unwrap_or_default();
+    let packed = text_of(store, data.get(&b".git/packed-refs"[..]))?;
     let packed = packed.lines().filter(|line| !line.starts_with('#')).filter_map(|line| line.split_once(' '));
     let mut refs: BTreeMap<_, _> = packed.map(|(id, name)| (name.to_string(), id.to_string())).collect();
-    for (path, entry) in data.iter() {
+    for (path, entry) in data.iter().filter(|(_, entry)| entry.is_file()) {
         let name = path.to_string().split_off(".git/".len());
         if name == "HEAD" || name.starts_with("refs/") {
             refs.insert(name, store.text(entry.hash)?.trim().into());
