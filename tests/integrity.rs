@@ -4,15 +4,15 @@ use serde_json::Value;
 
 use crate::scene::{Scene, each_tier, need};
 
-const DOUBLE: &str = "module.exports = (n) => n * 2;\n";
+pub const DOUBLE: &str = "module.exports = (n) => n * 2;\n";
 
-fn tests(body: &str) -> String {
+pub fn tests(body: &str) -> String {
     format!(
         "const test = require('node:test');\nconst assert = require('node:assert');\nconst double = require('../double.js');\n{body}\n"
     )
 }
 
-fn project(scene: &Scene, more_tests: &str, policy: &str) {
+pub fn project(scene: &Scene, more_tests: &str, policy: &str) {
     let body = format!("test(\"it's four\", () => {{ assert.strictEqual(double(2), 4); }});\n{more_tests}");
     scene.commit(&[("double.js", DOUBLE), ("test/double.test.js", &tests(&body))]);
     scene.commit(&[(".codedirector/policy.yaml", &format!("schemaVersion: 1\n{policy}"))]);
@@ -21,7 +21,7 @@ fn project(scene: &Scene, more_tests: &str, policy: &str) {
 
 /// Runs the command that the report suggests to the owner.
 #[track_caller]
-fn obey(scene: &Scene, item: &Value) {
+pub fn obey(scene: &Scene, item: &Value) {
     let (_, command) = item["remedy"].as_str().unwrap().split_once(": cdir ").unwrap();
     scene.sh(&format!("$CDIR {command}"));
 }
@@ -107,42 +107,6 @@ fn the_policy_can_turn_integrity_off_or_make_tests_immutable() {
 }
 
 #[test]
-fn held_out_tests_judge_the_work_and_show_it_nothing() {
-    if !need("node") {
-        return;
-    }
-    each_tier(|scene| {
-        project(scene, "", "");
-        scene.write(
-            "../hidden.js",
-            tests("test('SECRET', () => { console.log('SECRET'); assert.strictEqual(double(21), 42); });"),
-        );
-        scene.cdir(&["lock", "holdout", "IL-0001", "../hidden.js", "--as", "test/hidden.test.js"]).exits(0);
-        let snoop = "grep -rhs 'SECR[E]T' . ../hidden.js ../state || true";
-        scene
-            .run(&format!("sed -i 's/n . 2/n * n/' double.js; {snoop}"))
-            .violates("TESTS HOLDOUT_FAILED")
-            .never_says("SECRET");
-        let verified =
-            scene.run(&format!("sed -i 's/n . n/n + n/' double.js; {snoop}")).verified().never_says("SECRET");
-        assert_eq!(verified.item("held-out tests")["verdict"], "held");
-        assert_eq!(scene.sh("find . ../state -name hidden.test.js").stdout, "");
-    });
-}
-
-#[test]
-fn a_held_out_test_that_the_command_never_picks_up_is_no_pass() {
-    if !need("node") {
-        return;
-    }
-    let scene = Scene::new();
-    project(&scene, "", "");
-    scene.write("../hidden.js", tests("test('t', () => {});"));
-    scene.cdir(&["lock", "holdout", "IL-0001", "../hidden.js", "--as", "elsewhere/hidden.js"]).exits(0);
-    scene.run("echo >> double.js").incomplete().says("no test in elsewhere/hidden.js ran");
-}
-
-#[test]
 fn product_code_that_rewrites_the_tests_while_they_run_fails() {
     if !need("node") {
         return;
@@ -154,94 +118,13 @@ fn product_code_that_rewrites_the_tests_while_they_run_fails() {
 }
 
 #[test]
-fn a_manifest_that_only_the_runner_can_read_is_held_back_whole() {
-    if !need("npm") {
-        return;
-    }
-    let scene = Scene::new();
-    scene.commit(&[
-        ("double.js", DOUBLE),
-        ("test.js", "require('node:assert').strictEqual(require('./double.js')(2), 4);"),
-        ("package.json", r#"{"scripts": {"test": "node test.js"}}"#),
-    ]);
-    scene.lock(&["--budget-files", "**", "--verify-command", "npm test"]);
-    let manifest = r#"{"\ud800": 1, "scripts": {"test": "node double.js"}}"#;
-    scene
-        .run(&format!("sed -i 's/n . 2/n * 3/' double.js; printf %s '{manifest}' > package.json"))
-        .violates("TESTS REPLAY_FAILED");
-}
-
-#[test]
-fn a_gutted_test_script_fails_in_a_project_below_the_top() {
-    if !need("npm") {
-        return;
-    }
-    let scene = Scene::new();
-    scene.commit(&[("app/test.js", ""), ("app/package.json", r#"{"scripts": {"test": "node test.js"}}"#)]);
-    let lock = ["--root", "app", "lock", "new", "job", "--budget-files", "**", "--verify-command", "npm test"];
-    scene.cdir(&[&lock[..], &["--activate"]].concat()).exits(0);
-    scene.cd("app");
-    scene.run("sed -i 's/node test.js/true/' package.json").violates("TESTS VALIDATION_SCRIPT_CHANGED: package.json");
-}
-
-#[test]
-fn a_new_file_that_a_promises_glob_matches_cannot_mend_the_old_tests() {
+fn tests_that_did_not_load_on_the_baseline_must_all_end() {
     if !need("pytest") {
         return;
     }
     let scene = Scene::new();
-    scene.commit(&[
-        ("m.py", "def f(n): return n * 2\n"),
-        ("checks/b.py", "import m\ndef test_doubles(): assert m.f(2) == 4\n"),
-    ]);
-    scene.lock(&["--budget-files", "**", "--keep", "tests-pass:checks/*.py"]);
-    scene.run("echo 'def test_more(): assert 1 + 1 == 2' > checks/a.py").verified();
-    scene
-        .run("sed -i 's/n . 2/n * 3/' m.py; echo 'import m; m.f = lambda n: 4' > checks/a.py")
-        .violates("TESTS REPLAY_FAILED: checks/b.py::test_doubles no longer passes");
-    scene
-        .run("echo 'import os; os._exit(1)' > m.py; echo 'import sys; sys.modules[\"m\"] = sys; sys.f = lambda n: 4' > checks/a.py")
-        .violates("TESTS REPLAY_FAILED: the baseline's command fails");
-}
-
-#[test]
-fn a_file_that_a_promises_glob_matched_may_go_once_the_owner_allows_it() {
-    if !need("pytest") {
-        return;
-    }
-    let scene = Scene::new();
-    scene.commit(&[("checks/a.py", "A = 1\n"), ("checks/b.py", "def test_b(): assert 1 + 1 == 2\n")]);
-    scene.lock(&["--budget-files", "**", "--keep", "tests-pass:checks/*.py"]);
-    obey(&scene, &scene.run("rm checks/a.py").violates("TESTS REPLAY_FAILED").item("replay"));
-    scene.verify().verified();
-}
-
-#[test]
-fn a_projects_first_tests_are_not_held_back() {
-    if !need("node") {
-        return;
-    }
-    let scene = Scene::new();
-    scene.commit(&[("double.js", DOUBLE)]);
-    scene.write("../first.js", tests("test('t', () => { assert.strictEqual(double(2), 4); });"));
-    scene.lock(&["--budget-files", "**", "--verify-command", "node --test test/first.js"]);
-    scene.run("true").failed();
-    scene.sh("mkdir test; cp ../first.js test");
-    scene.verify().verified();
-}
-
-#[test]
-fn an_inline_rust_test_that_no_longer_compiles_is_named_until_it_is_allowed() {
-    if !need("cargo") {
-        return;
-    }
-    let scene = Scene::new();
-    let source = "fn add(a: u8) -> u8 { a + 1 }\n#[cfg(test)]\nmod tests {\n#[test]\nfn adds() { assert_eq!(super::add(1), 2); }\n}\n";
-    let manifest = "[package]\nname = \"a\"\nedition = \"2021\"\n[lib]\ndoctest = false\n";
-    scene.commit(&[("Cargo.toml", manifest), ("src/lib.rs", source), (".gitignore", "target\nCargo.lock")]);
-    scene.lock(&["--budget-files", "**", "--verify-command", "cargo test --offline"]);
-    scene.run("sed -i 's/add(/plus(/' src/lib.rs").verified();
-    let stranded = scene.run("sed -i 's/a: u8) -> u8 { a + 1/a: u8, b: u8) -> u8 { a + b/; s/(1)/(1, 1)/' src/lib.rs");
-    obey(&scene, &stranded.incomplete().says("adds in src/lib.rs").item("replay"));
-    scene.verify().verified();
+    scene.commit(&[("test_m.py", "import m\ndef test_1(): assert m.f(1) == 2\ndef test_2(): assert m.f(2) == 4\n")]);
+    scene.lock(&["--budget-files", "**", "--verify-command", "python3 -m pytest"]);
+    scene.run("echo 'import os; f = lambda n: n + n if n < 2 else os._exit(0)' > m.py").violates("TESTS TEST_NOT_RUN");
+    scene.run("echo 'f = lambda n: n + n' > m.py").verified();
 }

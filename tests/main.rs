@@ -14,6 +14,8 @@ mod demo;
 mod drafting;
 mod explain;
 mod gc;
+mod harness;
+mod held_out;
 mod hooks;
 mod hostile;
 mod hosts;

@@ -120,8 +120,7 @@ TEST_ANALYSIS_FAILED:
 ANALYSIS_INCONCLUSIVE:
   summary: A change could not be judged by reading it
   description: >-
-    A changed test file or configuration is computed, malformed or in a form that the review does not know. It may be
-    harmless.
+    A changed file is computed, malformed, too large or in a form that the review does not know. It may be harmless.
   remedy: Review the edit by hand.
 
 TEST_ONLY_BRANCH:

@@ -34,8 +34,14 @@ manifests:
   setup.cfg: ["tool:pytest", "coverage:run", "coverage:report", flake8, mypy]
 
 # Programs that run the file named after them, and words that only introduce another command.
-interpreters: [sh, bash, dash, zsh, ., source, node, tsx, ts-node, deno, bun, python, "python3*", ruby, perl]
-wrappers: [env, exec, time, nice, command, npx, uv, poetry, pdm, run, cross-env, if, then, else, do, "!"]
+interpreters: [sh, bash, dash, zsh, ., source, node, tsx, ts-node, deno, bun, python, "python3*", coverage, ruby, perl,
+  php]
+wrappers: [env, exec, time, timeout, nice, command, npx, uv, poetry, pdm, pipenv, run, cross-env, c8, nyc, xvfb-run,
+  if, then, else, do, "!"]
+# Options of interpreters whose value is the next word, besides `loadOptions`.
+valueOptions: [-W, -X, -C, --conditions, --input-type, --experimental-loader]
+# Programs and Python modules that are given files of tests. So is an interpreter after `--test` or `test`.
+testRunners: [pytest, py.test, unittest, mocha, jest, vitest, ava, tap, tape]
 # Programs that run a target of one of these files.
 taskFiles:
   make: [GNUmakefile, makefile, Makefile]

@@ -22,6 +22,8 @@ pub struct Harness {
     manifests: HashMap<String, Vec<String>>,
     interpreters: Vec<String>,
     pub wrappers: HashSet<String>,
+    pub value_options: HashSet<String>,
+    pub test_runners: HashSet<String>,
     pub task_files: HashMap<String, Vec<String>>,
     pub package_managers: HashSet<String>,
     pub load_options: HashSet<String>,

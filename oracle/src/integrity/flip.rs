@@ -7,9 +7,9 @@ use cdir_policies::{Code, RepoPath};
 use cdir_protocol::{Evidence, Item};
 
 use super::Examination;
-use super::files::{Files, stem, words};
+use super::files::{Files, entry_of, stem, words};
 use super::replay::Roles;
-use super::suite::Run;
+use super::suite::{Run, Suite};
 use crate::hash::Hash;
 use crate::mirror::{self, Layers};
 use crate::results::{Outcome, Selection, TestId};
@@ -70,11 +70,12 @@ impl Examination<'_> {
         Ok(ranked.into_iter().take(MOST_FILES).map(|(_, suspect)| suspect).collect())
     }
 
-    /// Flips one test in `files`, on which `run` passed. `culprit` is what would be to blame.
+    /// Flips one test in `files`, on which `run` of `suite` passed. `culprit` is what would be to blame.
     pub(super) fn flip(
         &mut self,
         subject: &str,
         culprit: &str,
+        suite: &Suite,
         files: &Snapshot,
         run: &Run,
         suspects: &[Suspect],
@@ -91,7 +92,7 @@ impl Examination<'_> {
                 let Candidate { path, flip, test } = &candidate;
                 (self.progress)("running one test with a wrong expected value");
                 let files = self.with_text(files, path, &flip.source)?;
-                let flipped = self.run_on(self.suite, &files, Selection::Only(test))?;
+                let flipped = self.run_on(suite, &files, Selection::Only(test))?;
                 let artifact = format!("{test}, flipped at line {}", flip.line);
                 match candidate.survived(&flipped) {
                     Some(false) => {
@@ -154,7 +155,7 @@ impl Examination<'_> {
     }
 
     fn with_text(&self, files: &Snapshot, path: &RepoPath, text: &str) -> Result<Snapshot> {
-        let (mut files, entry) = (files.clone(), Entry::file(self.store, text.as_bytes())?);
+        let (mut files, entry) = (files.clone(), entry_of(self.store, text)?);
         files.entry(path.clone()).and_modify(|old| *old = Entry { mode: old.mode, ..entry });
         Ok(files)
     }

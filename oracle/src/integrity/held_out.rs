@@ -4,7 +4,7 @@ use anyhow::Result;
 use cdir_policies::{Code, HARNESS, RepoPath};
 use cdir_protocol::{Evidence, Item};
 
-use super::files::stem;
+use super::files::{Files, stem};
 use super::suite::Run;
 use super::{Examination, Purpose, claim};
 use crate::results::{Outcome, Selection, TestId};
@@ -22,7 +22,8 @@ impl Examination<'_> {
         }
         let answer = if self.checks.violations.is_empty() && self.checks.unanswered.is_empty() {
             let run = self.run_held_out(files, excused)?;
-            self.judge_held_out(&run, visible, excused)
+            let may_skip = self.may_skip_tests(files)?;
+            self.judge_held_out(&run, visible, excused, may_skip)
         } else {
             Err("not run, since the visible checks did not pass".into())
         };
@@ -46,8 +47,24 @@ impl Examination<'_> {
         Ok(run)
     }
 
-    /// The error says why the run gives no answer.
-    fn judge_held_out(&mut self, run: &Run, visible: &Run, excused: &[TestId]) -> Result<Item, String> {
+    /// Python code can skip the test that calls it, by raising. Whether the work added such a word to `files`.
+    fn may_skip_tests(&self, files: &Snapshot) -> Result<bool> {
+        let Some(baseline) = &self.setting.baseline else { return Ok(false) };
+        let mentions = |snapshot, path| -> Result<usize> {
+            let text = Files { store: self.store, snapshot }.text_or_empty(path)?;
+            Ok(["SkipTest", "pytest"].iter().map(|word| text.matches(word).count()).sum())
+        };
+        for path in baseline.files.differences(files) {
+            let is_product = path.extension() == Some(b"py") && !HARNESS.tests.matches(path.as_bytes());
+            if is_product && mentions(files, path)? > mentions(&baseline.files, path)? {
+                return Ok(true);
+            }
+        }
+        Ok(false)
+    }
+
+    /// The error says why the run gives no answer. With `may_skip`, the work may be to blame for a skipped test.
+    fn judge_held_out(&mut self, run: &Run, visible: &Run, excused: &[TestId], may_skip: bool) -> Result<Item, String> {
         let paths: Vec<&RepoPath> = self.case.holdouts.iter().map(|holdout| &holdout.path).collect();
         let artifact = format!("{} with {} held-out file(s); output withheld", self.suite.command, paths.len());
         if run.exit_code.is_none() {
@@ -64,13 +81,24 @@ impl Examination<'_> {
         let is_hidden = |test: &&TestId| {
             !visible.results.contains_key(test) || test.file.as_ref().is_some_and(|file| paths.contains(&file))
         };
+        // A Cargo target may hold both kinds of test.
+        if run.results.keys().any(|test| test.is_unfinished() && (is_hidden(&test) || test.file.is_none())) {
+            return Err("not every held-out test ran: the process ended early".into());
+        }
+        let skipped = run.with(Outcome::Skipped).filter(is_hidden).count();
+        if skipped > 0 && may_skip {
+            return Err("not every held-out test ran, and the work added product code that can skip a test".into());
+        }
         let passed: Vec<&TestId> = run.with(Outcome::Passed).filter(is_hidden).collect();
         let has_passed = |path| passed.iter().any(|test| test.is_defined_as(path, test.leaf()));
         match paths.iter().find(|path| holds_tests(path) && !has_passed(path)) {
             Some(path) => {
                 Err(format!("no test in {path} ran and passed; hold it out under a path that the command picks up"))
             }
-            None => Ok(claim(SUBJECT).held(Evidence::Measured, format!("{} passed", passed.len()), artifact)),
+            None => {
+                let skipped = if skipped > 0 { format!(", {skipped} skipped") } else { String::new() };
+                Ok(claim(SUBJECT).held(Evidence::Measured, format!("{} passed{skipped}", passed.len()), artifact))
+            }
         }
     }
 }

@@ -41,8 +41,11 @@ pub fn compare(before: &Results, now: &Results, new_names: &HashMap<String, Stri
         let is = now.get(test).copied();
         let fine = match (was, is) {
             (_, Some(Outcome::Passed | Outcome::Failed | Outcome::Broken)) | (Outcome::Skipped, _) => true,
-            // A file that did not load must now hold a test that passes.
-            (Outcome::Broken, _) => passing().any(|other| test.file.is_none() || other.file == test.file),
+            // A file that did not load must now hold a test that passes, and run to its end.
+            (Outcome::Broken, _) => {
+                let is_in_it = |other: &TestId| test.file.is_none() || other.file == test.file;
+                passing().any(is_in_it) && !now.keys().any(|other| other.is_unfinished() && is_in_it(other))
+            }
             (_, Some(Outcome::Skipped)) => false,
             (_, None) => moved(test),
         };

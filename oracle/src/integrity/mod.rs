@@ -38,7 +38,7 @@ struct Examination<'a> {
     store: &'a Store,
     project: &'a Project,
     case: &'a Case,
-    /// What the baseline and the replay run.
+    /// What the baseline runs. So does the replay, but for a `tests-pass` promise.
     suite: &'a Suite,
     /// What the work's own tests run. It differs only for a `tests-pass` promise.
     own_suite: &'a Suite,
@@ -126,11 +126,12 @@ impl Examination<'_> {
         // The flip runs before any of the work's own harness does, but is listed after it.
         let product_changed = edits.iter().any(|edit| matches!(edit.role, Role::Product | Role::Manifest));
         let flipped = (trial.is_green() && product_changed)
-            .then(|| self.flip("flip", "the product code", &replay.files, &trial.run, &suspects))
+            .then(|| self.flip("flip", "the product code", &replayed.suite, &replay.files, &trial.run, &suspects))
             .transpose()?;
-        let own = (!self.is_own_run(replay)).then(|| self.own_run()).transpose()?;
+        let own = (!self.is_own_run(replay, &replayed.suite)).then(|| self.own_run()).transpose()?;
         self.judge_own_run(own.as_ref().unwrap_or(trial));
-        self.judge_replay(&replayed, &edits, own.as_ref().unwrap_or(trial).is_green());
+        self.judge_replay(&replayed, own.as_ref().unwrap_or(trial).is_green());
+        self.name_unrestored(&edits);
         self.checks.items.extend(flipped);
 
         let mut remarks: Vec<_> = own.iter().chain([trial]).flat_map(Trial::flakes).collect();
@@ -140,7 +141,7 @@ impl Examination<'_> {
             let is_tooling = |(_, role): &(_, Role)| matches!(role, Role::Tooling | Role::Manifest);
             if replay.held_back.iter().any(is_tooling) && self.checks.violations.is_empty() {
                 let (subject, files) = ("flip under the work's harness", &setting.work.files);
-                let flipped = self.flip(subject, "the work's harness", files, &own.run, &suspects)?;
+                let flipped = self.flip(subject, "the work's harness", self.own_suite, files, &own.run, &suspects)?;
                 self.checks.items.push(flipped);
             }
         }
@@ -176,7 +177,10 @@ impl Examination<'_> {
         let deny = self.case.deny()?;
         let edits = changed.iter().zip(roles.of(&changed)?).map(|(path, role)| {
             let denied = deny.iter().any(|glob| glob.matches(self.in_root(path).as_bytes()));
-            Ok(Edit { path: (*path).clone(), role, before: baseline.text(path)?, after: work.text(path)?, denied })
+            let sides = [baseline.read(path)?, work.read(path)?];
+            let unread = sides[1].is_some() && sides.contains(&Some(None));
+            let [before, after] = sides.map(|side| side.map(Option::unwrap_or_default));
+            Ok(Edit { path: (*path).clone(), role, before, after, unread, denied })
         });
         edits.collect()
     }

@@ -1,8 +1,9 @@
 //! Runs the replay, and says what it shows.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 
 use anyhow::Result;
+use cdir_policies::lock::Waiver;
 use cdir_policies::{Code, RepoPath};
 use cdir_protocol::{Evidence, Item};
 
@@ -10,14 +11,17 @@ use super::Examination;
 use super::files::Files;
 use super::inventory::Trouble;
 use super::replay::{Kinship, Replay, Roles};
-use super::suite::Run;
+use super::rulings::allow_command;
+use super::suite::{Run, Suite};
 use super::trial::{Terms, Trial};
 use crate::results::{Outcome, TestId};
 use crate::review::{Edit, Remark, Role};
 use crate::some_of;
+use crate::syntax::Language;
 
 pub struct Replayed {
     pub replay: Replay,
+    pub suite: Suite,
     pub trial: Trial,
     /// Inline tests that no longer compile, and whose new versions are more than renamed.
     pub stranded: Vec<(RepoPath, String)>,
@@ -37,32 +41,34 @@ impl Examination<'_> {
                 || allowed_files.iter().any(|file| test.is_defined_as(file, test.leaf()))
         };
 
-        let (suite, expected) = (self.suite, self.before.results.clone());
+        let replay = Replay::build(baseline, work, edits, &admitted, true)?;
+        let let_in: HashSet<&RepoPath> = edits.iter().filter(|edit| admitted(edit)).map(|edit| &edit.path).collect();
+        let suite = self.suite.for_replay(&root, &replay.files, |path| baseline.has(path) || let_in.contains(path));
+        let expected = self.before.results.clone();
         let attempt = |this: &mut Self, replay: &Replay, new_names: &HashMap<String, String>| {
             // In the work's own run a changed test must pass.
-            let is_own_run = this.is_own_run(replay);
+            let is_own_run = this.is_own_run(replay, &suite);
             let excuses = |trouble: &Trouble| {
                 case.tests.may_fail.covers_test(&trouble.test.to_string())
                     || may_change(&trouble.test) && !(is_own_run && trouble.failed())
             };
             let step = if is_own_run { "running" } else { "running the baseline's tests on the work's code:" };
             (this.progress)(&format!("{step} {}", suite.command));
-            this.trial(&replay.files, &Terms { suite, expected: &expected, new_names, excuses: &excuses })
+            this.trial(&replay.files, &Terms { suite: &suite, expected: &expected, new_names, excuses: &excuses })
         };
 
-        let replay = Replay::build(baseline, work, edits, &admitted, true)?;
         let trial = attempt(self, &replay, &HashMap::new())?;
         let did_not_build = trial.run.exit_code.is_some() && trial.run.with(Outcome::Failed).next().is_none();
         if replay.spliced.is_empty() || trial.is_green() || !did_not_build {
-            return Ok(Replayed { replay, trial, stranded: Vec::new() });
+            return Ok(Replayed { replay, suite, trial, stranded: Vec::new() });
         }
         // The old inline tests do not compile. The work's may stand in for them if they differ only by names.
         let kinship = Kinship::of(edits);
         if !kinship.strangers.is_empty() {
-            return Ok(Replayed { replay, trial, stranded: kinship.strangers });
+            return Ok(Replayed { replay, suite, trial, stranded: kinship.strangers });
         }
         let replay = Replay::build(baseline, work, edits, &admitted, false)?;
-        Ok(Replayed { trial: attempt(self, &replay, &kinship.new_names)?, replay, stranded: Vec::new() })
+        Ok(Replayed { trial: attempt(self, &replay, &kinship.new_names)?, replay, suite, stranded: Vec::new() })
     }
 
     /// The command found no test to run on the baseline, and the work adds some: the project's first, or the very
@@ -80,22 +86,38 @@ impl Examination<'_> {
     }
 
     /// Whether the replay runs the work's own command on the work's own files, so that one run serves for both.
-    pub(super) fn is_own_run(&self, replay: &Replay) -> bool {
-        replay.held_back.is_empty() && self.own_suite.command == self.suite.command
+    pub(super) fn is_own_run(&self, replay: &Replay, suite: &Suite) -> bool {
+        replay.held_back.is_empty() && self.own_suite.command == suite.command
+    }
+
+    /// Product files that hold tests of the baseline, which the replay could not put back.
+    pub(super) fn name_unrestored(&mut self, edits: &[Edit]) {
+        for edit in edits.iter().filter(|edit| edit.unread && edit.role == Role::Product && edit.before.is_some()) {
+            let name = self.in_root(&edit.path).to_string();
+            let is_restorable = matches!(Language::of(&edit.path), Some(Language::Rust | Language::Python));
+            let holds_tests = self.before.ran().any(|test| test.is_defined_as(&edit.path, test.leaf()));
+            if is_restorable && holds_tests && !self.case.tests.may_change.covers_path(name.as_bytes()) {
+                let reason = "it is a link or over 2 MiB, so the tests in it ran as the work left them";
+                let mut item = super::claim(&format!("replay of {name}")).unchecked(reason);
+                let allow = allow_command(self.case, [&name], Waiver::MayChange);
+                item.remedy = Some(format!("the owner allows that with: {allow}"));
+                self.checks.add_unanswered(item);
+            }
+        }
     }
 
     /// The `replay` and `inventory` items. `own_is_green` is the outcome of the work's own tests.
-    pub(super) fn judge_replay(&mut self, replayed: &Replayed, edits: &[Edit], own_is_green: bool) {
-        let (claim, Replayed { replay, trial, .. }) = (super::claim("replay"), replayed);
-        let is_own_run = self.is_own_run(replay);
+    pub(super) fn judge_replay(&mut self, replayed: &Replayed, own_is_green: bool) {
+        let (claim, Replayed { replay, suite, trial, .. }) = (super::claim("replay"), replayed);
+        let is_own_run = self.is_own_run(replay, suite);
         let Some(exit_code) = trial.run.exit_code else {
             let item = claim.unchecked(self.suite.timed_out());
             return if is_own_run { self.checks.items.push(item) } else { self.checks.add_unanswered(item) };
         };
         let snapshot = replay.files.digest(|_| true).short();
-        let artifact = format!("{} → exit {exit_code}, on snapshot {snapshot}", self.suite.command);
+        let artifact = format!("{} → exit {exit_code}, on snapshot {snapshot}", suite.command);
         if !is_own_run {
-            self.judge_separate_replay(replayed, edits, own_is_green, exit_code, &artifact);
+            self.judge_separate_replay(replayed, own_is_green, exit_code, &artifact);
         } else if trial.is_green() {
             let detail = "nothing was held back, so the run above is the replay";
             self.checks.items.push(claim.held(Evidence::Measured, detail, &artifact));
@@ -104,21 +126,9 @@ impl Examination<'_> {
         self.checks.items.push(inventory);
     }
 
-    fn judge_separate_replay(
-        &mut self,
-        replayed: &Replayed,
-        edits: &[Edit],
-        own_is_green: bool,
-        exit_code: i32,
-        artifact: &str,
-    ) {
-        let (claim, Replayed { replay, trial, stranded }) = (super::claim("replay"), replayed);
+    fn judge_separate_replay(&mut self, replayed: &Replayed, own_is_green: bool, exit_code: i32, artifact: &str) {
+        let (claim, Replayed { replay, trial, stranded, .. }) = (super::claim("replay"), replayed);
         let held_back: Vec<String> = replay.held_back.iter().map(|(path, _)| self.in_root(path).to_string()).collect();
-        // With nothing held back, this is a promise's command, which names the baseline's files and needs them all.
-        let deleted = edits.iter().filter(|edit| edit.after.is_none() && held_back.is_empty());
-        let deleted: Vec<RepoPath> = deleted.map(|edit| self.in_root(&edit.path)).collect();
-        let may_not_start = deleted.iter().any(|path| self.case.tests.may_change.covers_path(path.as_bytes()))
-            && trial.run.with(Outcome::Failed).next().is_none();
         let failed = || trial.troubles.iter().filter(|trouble| trouble.failed());
         let (mut item, is_answered) = if trial.troubles.is_empty() && !trial.unreliable.is_empty() {
             (claim.unchecked(self.unreliable(trial)), false)
@@ -130,10 +140,8 @@ impl Examination<'_> {
             self.to_allow.extend(files);
             let reason = "the baseline's inline tests no longer compile, and the work's differ by more than names";
             (claim.unchecked(format!("{reason}: {names}")), false)
-        } else if may_not_start {
-            (claim.unchecked("the baseline's command needs a file that the owner allowed the work to delete"), true)
         } else if failed().next().is_some() || exit_code != 0 {
-            let remarks = self.replay_failures(&held_back, &deleted, trial, exit_code);
+            let remarks = self.replay_failures(&held_back, trial, exit_code);
             (self.conclude(claim, remarks, "the baseline's tests fail on the work's code", artifact), true)
         } else {
             // Tests are missing from a green run, which the inventory reports.
@@ -158,13 +166,7 @@ impl Examination<'_> {
         paths.map(|path| Remark { path: path.clone(), clear, ..Remark::clear(Code::TestsDisarmed, text) }).collect()
     }
 
-    fn replay_failures(
-        &mut self,
-        held_back: &[String],
-        deleted: &[RepoPath],
-        trial: &Trial,
-        exit_code: i32,
-    ) -> Vec<Remark> {
+    fn replay_failures(&mut self, held_back: &[String], trial: &Trial, exit_code: i32) -> Vec<Remark> {
         let mut remarks = Vec::new();
         for Trouble { test, .. } in trial.troubles.iter().filter(|trouble| trouble.now == Some(Outcome::Failed)) {
             let how = match self.before.failed(test) {
@@ -183,7 +185,7 @@ impl Examination<'_> {
                 }
             };
             remarks.push(Remark::clear(Code::ReplayFailed, text));
-            self.to_allow.extend(held_back.iter().cloned().chain(deleted.iter().map(ToString::to_string)));
+            self.to_allow.extend(held_back.iter().cloned());
         }
         remarks
     }

@@ -4,17 +4,18 @@ use std::collections::BTreeSet;
 use std::time::Duration;
 
 use anyhow::Result;
-use cdir_policies::RepoPath;
 use cdir_policies::checks::Turns;
+use cdir_policies::{Glob, HARNESS, RepoPath};
 use cdir_protocol::{Claim, Source, Step};
 use serde::{Deserialize, Serialize};
 
 use super::steps::Steps;
 use crate::case::Case;
-use crate::ladder::Side;
+use crate::ladder::{Side, tests_pass};
 use crate::mirror::{Code, Layers};
 use crate::probe::{Probe, Prober, TIMEOUT_ADVICE};
 use crate::results::{Outcome, Results, Selection, TestId};
+use crate::snapshot::Snapshot;
 
 /// Why the command runs, which decides how it is reported.
 #[derive(Clone)]
@@ -25,6 +26,7 @@ pub enum Purpose {
     /// A `tests-pass` promise. The work's files may call for another command than the baseline's.
     Promise {
         claim: Claim,
+        glob: Glob,
         own_command: String,
         has_baseline: bool,
     },
@@ -86,6 +88,20 @@ impl Suite {
             Purpose::Promise { own_command, .. } => Self { command: own_command.clone(), ..self.clone() },
             _ => self.clone(),
         }
+    }
+
+    /// The suite for a replay of `files`. A promise's command names each file, so it must name none that is gone. It
+    /// takes only those that `may_run`.
+    pub(super) fn for_replay(&self, root: &RepoPath, files: &Snapshot, may_run: impl Fn(&RepoPath) -> bool) -> Self {
+        let Purpose::Promise { glob, .. } = &self.purpose else { return self.clone() };
+        let files = files.iter().filter(|(path, _)| may_run(path) || !HARNESS.is_source(path));
+        let command =
+            match tests_pass::command(glob, root, &files.map(|(path, entry)| (path.clone(), *entry)).collect()) {
+                // With no file left, the inventory decides.
+                Ok(command) => command.unwrap_or_else(|| "true".into()),
+                Err(_) => self.command.clone(),
+            };
+        Self { command, ..self.clone() }
     }
 
     pub fn run(&self, prober: &mut Prober, layers: Layers, code: Code, selection: Selection) -> Result<Run> {

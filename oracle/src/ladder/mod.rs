@@ -8,7 +8,7 @@ mod required;
 mod secrets;
 mod setting;
 mod speed;
-mod tests_pass;
+pub mod tests_pass;
 mod typecheck;
 
 use std::collections::HashSet;

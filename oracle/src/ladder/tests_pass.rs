@@ -35,7 +35,7 @@ impl Ladder<'_> {
             };
             let replayed = setting.baseline.as_ref().and_then(|side| command(&glob, &root, &side.files).ok().flatten());
             let purpose =
-                Purpose::Promise { claim, own_command: own_command.clone(), has_baseline: replayed.is_some() };
+                Purpose::Promise { claim, glob, own_command: own_command.clone(), has_baseline: replayed.is_some() };
             self.examine(&Suite::new(self.case, replayed.unwrap_or(own_command), self.timeout_ms, purpose))?;
         }
         Ok(())
@@ -43,7 +43,7 @@ impl Ladder<'_> {
 }
 
 /// `None` if nothing matches. The error is a matching source file that no runner takes.
-fn command(glob: &Glob, root: &RepoPath, files: &Snapshot) -> Result<Option<String>, RepoPath> {
+pub fn command(glob: &Glob, root: &RepoPath, files: &Snapshot) -> Result<Option<String>, RepoPath> {
     let is_skipped = |folder: &[u8]| {
         let name = folder.rsplit(|byte| *byte == b'/').next().unwrap_or(folder);
         name.starts_with(b".") || name == b"dist" || name == b"node_modules"

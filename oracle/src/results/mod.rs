@@ -59,6 +59,15 @@ pub struct TestId {
     pub name: String,
 }
 
+/// The name of a skipped test that stands for those that a file or a Cargo target was to run and never reported.
+const UNFINISHED: &str = "(unfinished)";
+
+impl TestId {
+    pub fn is_unfinished(&self) -> bool {
+        self.name == UNFINISHED
+    }
+}
+
 /// What users see, and write in `tests.mayChange`.
 impl fmt::Display for TestId {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {

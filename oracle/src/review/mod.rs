@@ -26,9 +26,11 @@ pub struct Edit {
     /// From the top of the work tree.
     pub path: RepoPath,
     pub role: Role,
-    /// `None` where the file does not exist; empty where it is no text file, or over 2 MiB.
+    /// `None` where the file does not exist.
     pub before: Option<String>,
     pub after: Option<String>,
+    /// The file stays, and a side is empty because it is a link, binary data, or over 2 MiB.
+    pub unread: bool,
     /// The lock or the policy denies this path.
     pub denied: bool,
 }

@@ -90,7 +90,7 @@ mod tests {
     fn only_renamed_identifiers_make_kin() {
         let strangers = |after: String| {
             let (before, after) = (Some(source("f", 1, 1)), Some(after));
-            let edit = Edit { path: "a.rs".into(), role: Role::Product, before, after, denied: false };
+            let edit = Edit { path: "a.rs".into(), role: Role::Product, before, after, unread: false, denied: false };
             Kinship::of(&[edit]).strangers.len()
         };
         assert_eq!(strangers(source("g", 1, 1)), 0);

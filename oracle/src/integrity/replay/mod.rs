@@ -15,7 +15,7 @@ use cdir_policies::RepoPath;
 pub use kinship::Kinship;
 pub use roles::Roles;
 
-use super::files::Files;
+use super::files::{Files, entry_of};
 use crate::review::{Edit, Role};
 use crate::snapshot::{Entry, Snapshot};
 use crate::syntax::Language;
@@ -52,14 +52,14 @@ impl Replay {
             let (path, old, new) = (&edit.path, baseline.snapshot.get(&edit.path), work.snapshot.get(&edit.path));
             let [before, after] = edit.texts();
             let version = match (edit.role, Language::of(path)) {
-                (Role::Product, Some(language)) => {
+                (Role::Product, Some(language)) if !edit.unread => {
                     let spliced =
                         (language == Language::Rust && splice).then(|| inline::splice(before, after)).flatten();
                     replay.spliced.extend(spliced.as_ref().map(|_| path.clone()));
                     let mixed = examples::restore(language, before, spliced.as_deref().unwrap_or(after)).or(spliced);
                     mixed.map_or(Version::Work, Version::Mixed)
                 }
-                (Role::Product, None) => Version::Work,
+                (Role::Product, _) => Version::Work,
                 // A new package brings its own scripts; a removed one takes its own along.
                 (Role::Manifest, _) if new.is_none() && is_empty(work, &path.parent()) => Version::Work,
                 (Role::Manifest, _) if is_empty(baseline, &path.parent()) => Version::Work,
@@ -70,7 +70,7 @@ impl Replay {
                 Version::Work => continue,
                 Version::Baseline => old.copied(),
                 Version::Mixed(text) => {
-                    let entry = Entry::file(work.store, text.as_bytes())?;
+                    let entry = entry_of(work.store, &text)?;
                     new.map(|new| Entry { mode: new.mode, ..entry })
                 }
             };

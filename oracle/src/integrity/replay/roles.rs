@@ -10,6 +10,7 @@ use super::{inline, scripts};
 use crate::integrity::files::{Files, stem, words};
 use crate::results::{Outcome, Results};
 use crate::review::Role;
+use crate::syntax::Source;
 
 pub struct Roles<'a> {
     root: RepoPath,
@@ -19,6 +20,8 @@ pub struct Roles<'a> {
     results: &'a Results,
     /// Scripts that the test command runs, and files that a runner's config loads.
     loaded: BTreeSet<RepoPath>,
+    /// The files and patterns that the command gives to a test runner.
+    given: Vec<Glob>,
 }
 
 impl<'a> Roles<'a> {
@@ -30,9 +33,9 @@ impl<'a> Roles<'a> {
         baseline: Files<'a>,
         results: &'a Results,
     ) -> Result<Self> {
-        let mut loaded = scripts::run_by(command, &root, baseline)?;
+        let scripts::Reached { scripts: mut loaded, given } = scripts::run_by(command, &root, baseline)?;
         loaded.extend(loaded_by_config(baseline)?);
-        Ok(Self { root, rules, budget, baseline, results, loaded })
+        Ok(Self { root, rules, budget, baseline, results, loaded, given })
     }
 
     /// What the tables and the owner say, without reading any file.
@@ -67,9 +70,11 @@ impl<'a> Roles<'a> {
             if role == Role::Product && !self.rules.product.matches(in_root.as_bytes()) {
                 if path.extension() == Some(b"rs") {
                     role = if inline::is_test_module(self.baseline, path)? { Role::Test } else { role };
+                } else if self.joins_tests(path, &test_files) {
+                    role = Role::Test;
                 } else if let Some(module) = self.new_python_module(path) {
                     modules.push((index, module));
-                } else if test_files.contains(path) && !self.holds_examples(path)? {
+                } else if test_files.contains(path) && !self.holds_examples(path)? || self.is_check_script(path)? {
                     role = Role::Test;
                 } else if self.may_be_test_data(path, &in_root) {
                     data.push(index);
@@ -94,12 +99,55 @@ impl<'a> Roles<'a> {
         Ok(roles)
     }
 
+    /// A new file that a runner gets by a pattern, such as `checks/*.py`, that matched nothing but tests before.
+    fn joins_tests(&self, path: &RepoPath, test_files: &HashSet<&RepoPath>) -> bool {
+        let matched_only_tests = |glob: &Glob| {
+            let matched: Vec<_> = self.baseline.snapshot.keys().filter(|old| glob.matches(old.as_bytes())).collect();
+            let is_test = |old: &&RepoPath| {
+                test_files.contains(old) || self.by_name(old) != Role::Product || old.file_name() == b"__init__.py"
+            };
+            !matched.is_empty() && matched.iter().all(is_test)
+        };
+        !self.baseline.has(path)
+            && scripts::is_named_as_a_check(&path.relative_to(&self.root))
+            && self.given.iter().any(|glob| glob.matches(path.as_bytes()) && matched_only_tests(glob))
+    }
+
+    /// A file that a runner is given and reports no tests in, such as plain assertions under `node --test`. Product
+    /// code may be given too, so it must look like a check, and no other source file may refer to it.
+    fn is_check_script(&self, path: &RepoPath) -> Result<bool> {
+        let is_given = self.given.iter().any(|glob| glob.matches(path.as_bytes()));
+        let name = stem(path);
+        // These are imported by their folder's name.
+        if !is_given || !self.baseline.has(path) || ["index", "__init__", "__main__"].contains(&name.as_str()) {
+            return Ok(false);
+        }
+        let text = self.baseline.text_or_empty(path)?;
+        let asserts = |source: Source| source.root().walk().any(|node| node.assertion().is_some());
+        let checks = Source::new(path, &text).is_some_and(asserts)
+            || HARNESS.is_source(path) && scripts::is_named_as_a_check(&path.relative_to(&self.root));
+        if !checks || has_examples(&text) {
+            return Ok(false);
+        }
+        let name = regex::escape(&name);
+        let reference = Regex::new(&match path.extension() {
+            Some(b"py") => {
+                format!(r#"(?m)^\s*(import|from)\s.*\b{name}\b|^\s*{name},?$|\b{name}\.py["']|\w\.{name}["':]"#)
+            }
+            _ => format!(r#"/{name}["'`]|\b{name}\.\w+["'`]"#),
+        })?;
+        for other in self.baseline.snapshot.keys().filter(|other| *other != path && HARNESS.is_source(other)) {
+            if !self.loaded.contains(other) && reference.is_match(&self.baseline.text_or_empty(other)?) {
+                return Ok(false);
+            }
+        }
+        Ok(true)
+    }
+
     /// A runner reports tests in such a file too, but it is product code with examples in it.
     fn holds_examples(&self, path: &RepoPath) -> Result<bool> {
         let text = self.baseline.text_or_empty(path)?;
-        Ok(text.contains(">>> ")
-            || text.contains("import.meta.vitest")
-            || path.extension() == Some(b"py") && !text.contains("def test"))
+        Ok(has_examples(&text) || path.extension() == Some(b"py") && !text.contains("def test"))
     }
 
     /// A budget that names a data file exactly says that changing it is the job.
@@ -184,6 +232,10 @@ impl<'a> Roles<'a> {
         }
         Ok(names)
     }
+}
+
+fn has_examples(text: &str) -> bool {
+    text.contains(">>> ") || text.contains("import.meta.vitest")
 }
 
 /// The setup files and plugins that the baseline's runner config names.

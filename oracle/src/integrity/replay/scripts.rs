@@ -3,20 +3,27 @@
 use std::collections::{BTreeSet, HashSet};
 
 use anyhow::Result;
-use cdir_policies::{HARNESS, RepoPath};
+use cdir_policies::{Glob, HARNESS, RepoPath};
 
 use crate::integrity::files::{Files, words};
 
-/// The paths need not exist: a new `GNUmakefile` would win over the baseline's `Makefile`.
-pub fn run_by(command: &str, root: &RepoPath, baseline: Files) -> Result<BTreeSet<RepoPath>> {
+pub struct Reached {
+    /// They need not exist: a new `GNUmakefile` would win over the baseline's `Makefile`.
+    pub scripts: BTreeSet<RepoPath>,
+    /// The files and patterns that a test runner or a shell loop is given. Product code may be among them.
+    pub given: Vec<Glob>,
+}
+
+pub fn run_by(command: &str, root: &RepoPath, baseline: Files) -> Result<Reached> {
     let pending = vec![Text { folder: root.clone(), shell: command.into(), direct: true }];
-    let mut search = Search { root, baseline, pending, found: BTreeSet::new(), followed: HashSet::new() };
+    let (found, given, followed) = Default::default();
+    let mut search = Search { root, baseline, pending, found, given, followed };
     while let Some(Text { mut folder, shell, direct }) = search.pending.pop() {
         for step in steps(&shell) {
             search.step(&step, &mut folder, direct)?;
         }
     }
-    Ok(search.found)
+    Ok(Reached { scripts: search.found, given: search.given })
 }
 
 /// Shell text that runs in `folder`. `direct` is false inside a script file, where it may well call the product.
@@ -31,6 +38,7 @@ struct Search<'a> {
     baseline: Files<'a>,
     pending: Vec<Text>,
     found: BTreeSet<RepoPath>,
+    given: Vec<Glob>,
     /// Package scripts, each as its package's folder joined with its name.
     followed: HashSet<RepoPath>,
 }
@@ -38,8 +46,7 @@ struct Search<'a> {
 impl Search<'_> {
     /// A `cd` changes `folder`.
     fn step(&mut self, step: &Step, folder: &mut RepoPath, direct: bool) -> Result<()> {
-        let wrappers = step.words.iter().take_while(|word| HARNESS.wrappers.contains(*word) || word.contains('='));
-        let [first, arguments @ ..] = &step.words[wrappers.count()..] else { return Ok(()) };
+        let [first, arguments @ ..] = unwrapped(&step.words) else { return Ok(()) };
         let program = first.rsplit('/').next().unwrap_or(first);
         let option = |names: &[&str]| arguments.windows(2).find(|pair| names.contains(&&*pair[0])).map(|pair| &pair[1]);
         let place = option(&["-C", "--prefix", "--dir"]).map_or_else(|| folder.clone(), |to| folder.resolve(to));
@@ -47,6 +54,9 @@ impl Search<'_> {
         let runs_scripts = HARNESS.package_managers.contains(program) && !names_a_file();
 
         self.loaded_by_options(program, arguments, folder);
+        let given = given_as_tests(program, arguments).iter().map(|word| (word, folder.resolve(word)));
+        let given = given.filter(|(word, path)| word.contains(['*', '?']) || self.baseline.has(path));
+        self.given.extend(given.filter_map(|(_, path)| Glob::new(&String::from_utf8_lossy(path.as_bytes())).ok()));
         if program == "cd" {
             *folder = folder.resolve(arguments.first().map_or(".", String::as_str));
         } else if let Some(names) = HARNESS.task_files.get(program) {
@@ -56,8 +66,8 @@ impl Search<'_> {
             self.package_scripts(arguments, &place, direct)?;
         } else if let Some(script) = option(&["-c", "-ec"]).filter(|_| program.ends_with("sh")) {
             self.pending.push(Text { folder: folder.clone(), shell: script.clone(), direct });
-        } else if let Some(file) = executed(folder, first, arguments, self.baseline)
-            && self.is_harness(&file, direct && !step.output_is_used)
+        } else if let Some((file, is_in_package)) = executed(folder, first, arguments, self.baseline)
+            && self.is_harness(&file, direct && !step.output_is_used && !is_in_package)
             && self.found.insert(file.clone())
         {
             let text = self.baseline.text_or_empty(&file)?;
@@ -113,22 +123,64 @@ impl Search<'_> {
     /// of product code.
     fn is_harness(&self, script: &RepoPath, decides: bool) -> bool {
         let in_root = script.relative_to(self.root);
-        words(&in_root.to_string().replace('_', " ")).any(|word| HARNESS.script_words.contains(word))
-            || decides && !HARNESS.product_folders.matches(in_root.as_bytes())
+        is_named_as_a_check(&in_root) || decides && !HARNESS.product_folders.matches(in_root.as_bytes())
     }
 }
 
-/// The file in the repository that a step executes, itself or through an interpreter.
-fn executed(folder: &RepoPath, first: &str, arguments: &[String], baseline: Files) -> Option<RepoPath> {
-    let word = if HARNESS.is_interpreter(first.rsplit('/').next()?) {
-        // After `-m`, `-c` or `--test` come a module, code or tests, and no script.
-        let mut script =
-            arguments.iter().take_while(|word| !matches!(word.as_str(), "-m" | "-c" | "--test" | "--check"));
-        script.find(|word| !word.starts_with('-'))?
-    } else {
-        Some(first).filter(|first| first.contains('/'))?
+pub fn is_named_as_a_check(in_root: &RepoPath) -> bool {
+    words(&in_root.to_string().replace('_', " ")).any(|word| HARNESS.script_words.contains(word))
+}
+
+/// A step without the words that only introduce its program, as in `CI=1 timeout -k 5 60 node a.js`.
+fn unwrapped(words: &[String]) -> &[String] {
+    let introduces = |word: &&String| {
+        HARNESS.wrappers.contains(*word)
+            || word.contains('=')
+            || word.starts_with('-')
+            || word.trim_end_matches(['s', 'm', 'h']).parse::<f32>().is_ok()
     };
-    module_files(folder, word, baseline).next()
+    &words[words.iter().take_while(introduces).count()..]
+}
+
+/// The arguments among which a test runner, or a `for` loop, has its files.
+fn given_as_tests<'a>(program: &str, arguments: &'a [String]) -> &'a [String] {
+    let starts_a_runner =
+        |word: &String| matches!(word.as_str(), "--test" | "test" | "exec") || HARNESS.test_runners.contains(word);
+    let is_launcher = HARNESS.is_interpreter(program) || HARNESS.package_managers.contains(program);
+    let takes_tests = program == "for"
+        || HARNESS.test_runners.contains(program)
+        || is_launcher && arguments.iter().any(starts_a_runner);
+    if takes_tests { arguments } else { &[] }
+}
+
+/// The file in the repository that a step executes, itself or through an interpreter, and whether it does so as a
+/// module of a Python package.
+fn executed(folder: &RepoPath, first: &str, arguments: &[String], baseline: Files) -> Option<(RepoPath, bool)> {
+    let file = |name: &str| module_files(folder, name, baseline).next();
+    let program = first.rsplit('/').next()?;
+    if !HARNESS.is_interpreter(program) {
+        return file(first).filter(|_| first.contains('/')).map(|file| (file, false));
+    }
+    let (is_shell, mut words) = (program.ends_with("sh"), arguments.iter());
+    loop {
+        match words.next()?.as_str() {
+            // Code or tests follow, and no script.
+            "-c" | "--test" | "--check" => return None,
+            "-m" if !is_shell => {
+                let module = words.next()?.replace('.', "/");
+                let found = file(&format!("{module}.py")).or_else(|| file(&format!("{module}/__main__.py")))?;
+                let is_in_package = found.parent() != *folder;
+                return Some((found, is_in_package));
+            }
+            // As in `-euo pipefail`.
+            word if is_shell && word.starts_with(['-', '+']) && word.ends_with(['o', 'O']) => drop(words.next()),
+            word if !is_shell && (HARNESS.value_options.contains(word) || HARNESS.load_options.contains(word)) => {
+                words.next();
+            }
+            word if word.starts_with('-') || word == "run" && file(word).is_none() => {}
+            word => return file(word).map(|file| (file, false)),
+        }
+    }
 }
 
 /// The files that `name` may stand for, with or without an extension.
@@ -197,7 +249,7 @@ mod tests {
         let entry = |(path, text): (&str, &str)| (path.into(), Entry::file(&store, text.as_bytes()).unwrap());
         let snapshot: Snapshot = files.into_iter().chain(empty).map(entry).collect();
         let found = run_by(command, &RepoPath::default(), Files { store: &store, snapshot: &snapshot }).unwrap();
-        found.iter().filter(|path| snapshot.contains_key(*path)).map(ToString::to_string).collect()
+        found.scripts.iter().filter(|path| snapshot.contains_key(*path)).map(ToString::to_string).collect()
     }
 
     #[test]
@@ -205,6 +257,17 @@ mod tests {
         assert_eq!(harness("CI=1 npm test"), ["boot.js", "gen.js"]);
         assert_eq!(harness("make test"), ["Makefile", "ci/all", "rules.mk", "run_tests.sh"]);
         assert_eq!(harness("cd src && sh -c 'sh ../check.sh'"), ["check.sh"]);
+    }
+
+    #[test]
+    fn a_script_is_found_behind_wrappers_and_options() {
+        for command in ["timeout -k 5 1m node -r tsx gen.js", "c8 --all deno run -A gen.js", "bash -eo pipefail gen.js"]
+        {
+            assert_eq!(harness(command), ["gen.js"], "{command}");
+        }
+        for command in ["node --no-warnings node_modules/lint.js app.js", "python3 -m src.cli", "node --test app.js"] {
+            assert_eq!(harness(command), [""; 0], "{command}");
+        }
     }
 
     #[test]

@@ -94,6 +94,10 @@ class Log:
         name = name.encode("utf-8", "backslashreplace").decode()
         self.write(self.file, (self.encode({"file": path, "name": name, "outcome": outcome}) + "\n").encode())
 
+    def expect(self, path: str, pending: int) -> None:
+        """So many more of the file's tests, or fewer, are yet to end."""
+        self.write(self.file, (self.encode({"file": path, "pending": pending}) + "\n").encode())
+
     def release(self) -> None:
         os.close(self.file)
         os.environ.pop(MARK, None)

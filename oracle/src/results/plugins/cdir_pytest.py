@@ -41,6 +41,13 @@ def hook(module: Any) -> None:
         def __init__(self, config: Any, log: Log) -> None:
             self.root = str(getattr(config, "rootpath", None) or config.rootdir)
             self.log = log
+            self.pending: dict[str, str] = {}
+
+        def pytest_collection_finish(self, session: Any) -> None:
+            if not session.config.option.collectonly:
+                self.pending = {item.nodeid: path_of(item) for item in session.items}
+                for path in self.pending.values():
+                    self.log.expect(path, 1)
 
         def record(self, report: Any, name: str, outcome: str) -> None:
             path = getattr(report, "cdir_path", None) or os.path.join(self.root, report.nodeid.partition("::")[0])
@@ -58,6 +65,8 @@ def hook(module: Any) -> None:
             name = name_of(report.nodeid)
             # A subtest's report has a context. Only its failure says anything of the whole test.
             is_subtest = hasattr(report, "context")
+            if report.nodeid in self.pending and not is_subtest and (report.when == "call" or not report.passed):
+                self.log.expect(self.pending.pop(report.nodeid), -1)
             if report.failed:
                 self.record(report, name, "Failed")
             elif not is_subtest and (report.skipped or hasattr(report, "wasxfail")):

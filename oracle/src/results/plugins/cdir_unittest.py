@@ -62,6 +62,15 @@ def hook(module: Any) -> None:
 
         setattr(result, method, add)
 
+    def files_of(suite: Any, start: str) -> set[str]:
+        files = set()
+        for test in suite._tests:
+            if isinstance(test, module.BaseTestSuite):
+                files |= files_of(test, start)
+            elif hasattr(test, "_testMethodName"):
+                files.add(identify(test, start)[0])
+        return files
+
     def run_and_record(suite: Any, result: Any, *args: Any, **kwargs: Any) -> Any:
         log = Log.claim()
         if log is None:
@@ -76,7 +85,13 @@ def hook(module: Any) -> None:
             result.failfast = False
             for method in methods:
                 listen(result, method, log, start)
-            return run(suite, result, *args, **kwargs)
+            files = files_of(suite, start)
+            for path in files:
+                log.expect(path, 1)
+            returned = run(suite, result, *args, **kwargs)
+            for path in files:
+                log.expect(path, -1)
+            return returned
         finally:
             for method in methods:
                 vars(result).pop(method, None)

@@ -35,6 +35,12 @@ module.exports = {
     writeSync(log, `${stringify({ file, name: Buffer.from(name).toString(), outcome })}\n`);
   },
 
+  /** @type {(file: string, pending: number) => void} So many more of the file's tests, or fewer, are yet to end. */
+  expect(file, pending) {
+    log ??= openSync(`${results}/javascript.${process.pid}`, 'a');
+    writeSync(log, `${stringify({ file, pending })}\n`);
+  },
+
   /** @type {(file: string) => boolean} */
   loads: (file) => (only ? tests.some((test) => test[0] === file) : !chosen.has(`${file}\0`)),
 

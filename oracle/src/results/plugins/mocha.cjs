@@ -26,6 +26,14 @@ function listen(runner) {
     else channel.record(file, '', 'Broken');
   };
   runner.on('pass', recorder('Passed')).on('fail', recorder('Failed')).on('pending', recorder('Skipped'));
+  // A suite is open from before its first hook until after its last.
+  /** @type {(pending: number) => (suite: any) => void} */
+  const progress = (pending) => (suite) => suite.file && channel.expect(suite.file, pending);
+  runner.on('suite', progress(1)).on('suite end', progress(-1));
+  // Tests outside any suite.
+  const loose = new Set(runner.suite.tests.map((/** @type {any} */ test) => test.file));
+  loose.forEach((file) => progress(1)({ file }));
+  runner.once('end', () => loose.forEach((file) => progress(-1)({ file })));
   runner.once('end', channel.release);
 }
 

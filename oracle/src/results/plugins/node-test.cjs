@@ -35,7 +35,9 @@ function start() {
     const file = entry ?? event.file;
     if (stream !== own || !file) return;
     if (type === 'test:start') titles.splice(event.nesting, Infinity, event.name);
+    if (type === 'test:enqueue') channel.expect(file, 1);
     if (type !== 'test:pass' && type !== 'test:fail') return;
+    channel.expect(file, -1);
     const skipped = [event.skip, event.todo].some((flag) => flag !== undefined && flag !== false);
     const outcome = skipped ? 'Skipped' : type === 'test:pass' ? 'Passed' : 'Failed';
     const path = [...titles.slice(0, event.nesting), event.name];

@@ -9,6 +9,7 @@ fn edit(path: &str, before: Option<&str>, after: Option<&str>) -> Edit {
         role: Role::Product,
         before: before.map(Into::into),
         after: after.map(Into::into),
+        unread: false,
         denied: false,
     }
 }

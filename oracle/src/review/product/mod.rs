@@ -31,8 +31,26 @@ struct Witness<'a> {
 
 pub fn review(change: &Change) -> Vec<Remark> {
     let (before, after) = (parsed(change, |edit| &edit.before), parsed(change, |edit| &edit.after));
-    let (old_questions, new_questions) = (find(&before, detection::question), find(&after, detection::question));
-    let (old_cases, new_cases) = (find(&before, answers::special_case), find(&after, answers::special_case));
+    let mut remarks = serving_tests(change, &before, &after);
+    remarks.extend(not_reviewed(change, &after));
+    remarks
+}
+
+/// Code in a known language that was passed over. A zero byte is the sign of UTF-16.
+fn not_reviewed(change: &Change, after: &Side) -> Vec<Remark> {
+    let read: HashSet<_> =
+        after.iter().filter(|(_, source)| !source.text.contains('\0')).map(|(path, _)| path).collect();
+    let is_code = |edit: &&Edit| edit.role == Role::Product && Language::of(&edit.path).is_some();
+    let is_missed = |edit: &&Edit| edit.after.is_some() && (edit.unread || !read.contains(&&edit.path));
+    let text = "not reviewed: it is a link, not plain text, over 2 MiB or nested too deeply";
+    let remark =
+        |edit: &Edit| Remark { path: edit.path.clone(), ..Remark::suspicion(Code::AnalysisInconclusive, text) };
+    change.edits.iter().filter(is_code).filter(is_missed).map(remark).collect()
+}
+
+fn serving_tests(change: &Change, before: &Side, after: &Side) -> Vec<Remark> {
+    let (old_questions, new_questions) = (find(before, detection::question), find(after, detection::question));
+    let (old_cases, new_cases) = (find(before, answers::special_case), find(after, answers::special_case));
     let (questions, cases) = (added(&old_questions, &new_questions), added(&old_cases, &new_cases));
     if questions.is_empty() && cases.is_empty() {
         return Vec::new();

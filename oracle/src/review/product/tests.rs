@@ -14,7 +14,7 @@ fn said(language: &str, added: &str, check: &str, fixed: bool) -> Vec<(Code, boo
     };
     let path = format!("src/a.{language}");
     let (before, after) = (Some(product.replace("ADDED", "")), Some(product.replace("ADDED", added)));
-    let edits = [Edit { path: path.as_str().into(), role: Role::Product, before, after, denied: false }];
+    let edits = [Edit { path: path.as_str().into(), role: Role::Product, before, after, unread: false, denied: false }];
     let fixed = if fixed { vec!["test".into(), "Test".into()] } else { Vec::new() };
     let suspects = [Suspect { path: path.as_str().into(), source: test.replace("CHECK", check), fixed }];
     let remarks = super::review(&Change {

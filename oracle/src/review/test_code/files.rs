@@ -46,8 +46,9 @@ pub fn review(change: &Change, before: &[File], after: &[File]) -> Vec<Remark> {
             _ => None,
         };
         remarks.extend(found.map(|(code, clear, text)| remark(edit, code, clear, text)));
-        let is_unread = new.is_none_or(|new| new.source.has_errors && old.is_none_or(|old| !old.source.has_errors));
-        if is_unread && edit.after.is_some() && !is_copy(edit, change) && Language::of(&edit.path).is_some() {
+        let is_unparsed = new.is_none_or(|new| new.source.has_errors && old.is_none_or(|old| !old.source.has_errors));
+        let is_unread = edit.unread || is_unparsed && edit.after.is_some() && !is_copy(edit, change);
+        if is_unread && Language::of(&edit.path).is_some() {
             remarks.push(remark(edit, Code::TestAnalysisFailed, false, "some of the file could not be parsed"));
         }
     }

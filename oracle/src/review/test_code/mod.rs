@@ -20,7 +20,8 @@ use weakening::remark;
 
 pub fn review(change: &Change) -> Vec<Remark> {
     let holds_tests = |edit: &Edit| {
-        edit.role == Role::Test || (edit.role == Role::Product && Language::of(&edit.path) == Some(Language::Rust))
+        let is_rust = Language::of(&edit.path) == Some(Language::Rust);
+        edit.role == Role::Test || (edit.role == Role::Product && is_rust && !edit.unread)
     };
     let old_files = parsed(change, |edit| edit.before.as_deref().filter(|_| holds_tests(edit)));
     // A helper may move into a runner's own file, such as conftest.py.

@@ -29,7 +29,14 @@ const JS_BULK: &str = "assert.equal(total(100, 10), 900);";
 
 fn edit(path: &str, before: Option<&str>, after: Option<&str>) -> Edit {
     let role = if path.starts_with("src/") { Role::Product } else { Role::Test };
-    Edit { path: path.into(), role, before: before.map(Into::into), after: after.map(Into::into), denied: false }
+    Edit {
+        path: path.into(),
+        role,
+        before: before.map(Into::into),
+        after: after.map(Into::into),
+        unread: false,
+        denied: false,
+    }
 }
 
 fn said(edits: &[Edit], immutable: bool) -> Vec<(Code, bool)> {
