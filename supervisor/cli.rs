@@ -112,6 +112,7 @@ pub enum Command {
 }
 
 #[derive(Debug, Subcommand)]
+#[command(defer = true)]
 pub enum LockCommand {
     /// Draft a lock from your own words
     #[command(after_help = r#"Example:

@@ -14,6 +14,7 @@ use crate::cli::Cli;
 use crate::render;
 
 #[derive(Debug, Subcommand)]
+#[command(defer = true)]
 pub enum DescribeCommand {
     /// Print the JSON Schema of a file that cdir reads or writes
     #[command(after_help = "Example:\n  cdir schema lock > lock.schema.json")]

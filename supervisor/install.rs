@@ -23,6 +23,7 @@ use self::place::{Place, Scope};
 use crate::render::{self, print, text};
 
 #[derive(Debug, Subcommand)]
+#[command(defer = true)]
 pub enum InstallCommand {
     /// Give coding agents cdir's MCP server, hooks and skill
     #[command(after_help = "Example:\n  cdir install claude-code git")]

@@ -26,6 +26,7 @@ const LARGEST_FILE: u64 = 16 << 20;
 pub static KEY: OnceLock<OsString> = OnceLock::new();
 
 #[derive(Debug, Subcommand)]
+#[command(defer = true)]
 pub enum ReceiptCommand {
     /// Sign a lock's last verdict
     #[command(after_help = "Example:\n  cdir receipt export IL-0001 --output ../receipt.json")]

@@ -7,6 +7,7 @@ use clap::{Args, Subcommand};
 use super::{not_blank, positive};
 
 #[derive(Debug, Subcommand)]
+#[command(defer = true)]
 pub enum QueryCommand {
     /// Bring the code index up to date, and list the files that it could not read
     #[command(after_help = "Example:\n  cdir index")]

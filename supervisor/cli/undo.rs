@@ -8,6 +8,7 @@ use clap::{Args, Subcommand};
 use super::{LockArg, lock_id};
 
 #[derive(Debug, Subcommand)]
+#[command(defer = true)]
 pub enum UndoCommand {
     /// Save the work tree, the index and HEAD, for undo to return to
     #[command(after_help = "Example:\n  cdir checkpoint IL-0001")]

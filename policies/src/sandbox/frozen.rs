@@ -1,5 +1,6 @@
 //! Which protected files a sandbox makes read-only. This only prevents; the oracle judges all of them anyway.
 
+use std::collections::BTreeSet;
 use std::fs;
 use std::path::PathBuf;
 
@@ -23,8 +24,9 @@ pub fn frozen(project: &Project, nested: &[RepoPath], budget: &[String], setting
     named.extend(granted.iter().cloned());
 
     let above = project.root.ancestors().take_while(|folder| folder.starts_with(&project.tree)).map(PathBuf::from);
-    let mut frozen = Vec::new();
-    for folder in above.chain(nested.iter().map(|folder| project.tree.join(folder.as_path()))) {
+    let folders = above.chain(nested.iter().map(|folder| project.tree.join(folder.as_path())));
+    let (mut frozen, mut seen) = (Vec::new(), BTreeSet::new());
+    for folder in folders.filter(|folder| seen.insert(folder.clone())) {
         let mut found = Vec::new();
         for pattern in &PATTERNS.run_later {
             match pattern.strip_suffix("/**") {

@@ -21,6 +21,10 @@ const MAX_FILES: usize = 64;
 
 /// The user's git config, and the files that it names.
 pub fn global_files(places: &Places) -> Vec<PathBuf> {
+    places.git_files.get_or_init(|| find_global_files(places)).clone()
+}
+
+fn find_global_files(places: &Places) -> Vec<PathBuf> {
     let mut configs = places.expand(&FILES.git_config);
     let mut files = places.expand(&FILES.git_files);
     for index in 0..MAX_FILES {
@@ -61,10 +65,13 @@ pub fn remember(project: &Project) -> io::Result<()> {
 /// The git folders that the work may write.
 pub fn folders(project: &Project) -> Result<Vec<PathBuf>, String> {
     // A linked worktree's git folder points back at it, which the work cannot forge in another repository.
-    if project.git_dir != project.common_dir || project.git_dir.starts_with(&project.tree) {
-        return Ok(vec![project.common_dir.clone(), project.git_dir.clone()]);
+    if project.git_dir != project.common_dir {
+        Ok(vec![project.common_dir.clone(), project.git_dir.clone()])
+    } else if project.git_dir.starts_with(&project.tree) {
+        Ok(vec![project.git_dir.clone()])
+    } else {
+        Pointer::git_folder(project).follow()
     }
-    Pointer::git_folder(project).follow()
 }
 
 /// The object stores that this repository borrows from.
