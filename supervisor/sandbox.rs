@@ -9,9 +9,11 @@ use std::{env, io};
 
 use anyhow::Context;
 use cdir_policies::Project;
-use cdir_policies::sandbox::{Agent, ConfigWatch, Environment, Grants, Places, Settings, frozen, lasting_cache};
+use cdir_policies::sandbox::{
+    Agent, ConfigWatch, Environment, Grants, NetworkMode, Places, Settings, frozen, lasting_cache,
+};
 use cdir_protocol::{Aftermath, Network};
-use cdir_runner::{Exit, Job, Options, Rules, Running, Tier};
+use cdir_runner::{Exit, Job, Options, Rules, Site, Standby, Tier, spawn_with};
 use tempfile::TempDir;
 
 use crate::channel::{Relay, SCRATCH_PREFIX};
@@ -23,7 +25,7 @@ use crate::{grants, render, sandbox_explain};
 const PRIVATE: u32 = 0o700;
 const NO_TEMP: &str = "cannot create the sandbox's temp folder; check TMPDIR";
 
-/// A command with the work's default grants, ready to start.
+/// A command with the work's default grants, ready to start. Keep it until the command has ended.
 struct Work {
     job: Job,
     network: Access,
@@ -84,9 +86,13 @@ impl Work {
         }
     }
 
-    /// Keep `self` until the command has ended.
-    fn start(&self, options: Options) -> cdir_runner::Result<Running> {
-        cdir_runner::spawn_with(&self.job, Options { remove_temp: true, ..options })
+    /// For `cdir sandbox`, which runs where the user is.
+    fn prepare_here(project: &Project, tier: Tier, settings: &Settings, argv: &[OsString]) -> anyhow::Result<Self> {
+        let here = env::current_dir().ok().filter(|here| here.starts_with(&project.tree));
+        let cwd = here.as_deref().unwrap_or(&project.root);
+        let mut work = Self::prepare(project, tier, settings, argv, cwd)?;
+        work.job.rules.read_only.extend(frozen(project, project.in_tree(cwd).as_slice(), &[], settings));
+        Ok(work)
     }
 }
 
@@ -102,12 +108,12 @@ pub fn run_work(
     let mut work = Work::prepare(project, tier, settings, argv, &project.root)?;
     work.job.rules.read_only.extend(read_only);
     let relay = Relay::open(project, &mut work.job)?;
-    let options = Options { stdout_to_stderr, ..Options::default() };
-    let running = match work.start(options) {
+    let options = Options { stdout_to_stderr, remove_temp: true, holder_exits: false };
+    let running = match spawn_with(&work.job, options) {
         // The channel is a convenience. If it is not what was refused, the second try is refused too.
         Err(cdir_runner::Error::Refused(why)) => {
             relay.withdraw(&mut work.job, why)?;
-            work.start(options)
+            spawn_with(&work.job, options)
         }
         started => started,
     };
@@ -118,14 +124,11 @@ pub fn run_work(
 
 /// `cdir sandbox`, which exits as the command did.
 pub fn command(project: &Project, args: &SandboxArgs) -> anyhow::Result<ExitCode> {
-    let here = env::current_dir().ok().filter(|here| here.starts_with(&project.tree));
-    let cwd = here.as_deref().unwrap_or(&project.root);
     let layers = args.grants.layers(project, None)?;
     let settings = layers.merged();
-    let mut work =
-        Work::prepare(project, args.sandbox.unwrap_or(cdir_runner::TIERS[0]), &settings, &args.command, cwd)?;
-    work.job.rules.read_only.extend(frozen(project, project.in_tree(cwd).as_slice(), &[], &settings));
+    let tier = args.sandbox.unwrap_or(cdir_runner::TIERS[0]);
     if let Some(subject) = &args.explain {
+        let work = Work::prepare_here(project, tier, &settings, &args.command)?;
         let tier = cdir_runner::choose_tier(args.sandbox)?;
         grants::ensure_enforceable(project, tier, &settings)?;
         render::print(&match sandbox_explain::is_path(subject) {
@@ -134,8 +137,11 @@ pub fn command(project: &Project, args: &SandboxArgs) -> anyhow::Result<ExitCode
         })?;
         return Ok(ExitCode::SUCCESS);
     }
-    let options = Options { holder_exits: true, ..Options::default() };
-    let running = match work.start(options) {
+    let options = Options { stdout_to_stderr: false, remove_temp: true, holder_exits: true };
+    // The kernel makes the namespaces while the grants are worked out.
+    let standby = Standby::new(Site { tier, open_network: settings.network_mode() == NetworkMode::Open }, options)?;
+    let mut work = Work::prepare_here(project, tier, &settings, &args.command)?;
+    let running = match standby.spawn(&work.job) {
         Ok(running) => running,
         // A trial costs as much as a start, so it is made only now, to tell a missing tier from a bad rule.
         Err(error) => {
@@ -146,17 +152,17 @@ pub fn command(project: &Project, args: &SandboxArgs) -> anyhow::Result<ExitCode
             grants::ensure_enforceable(project, tier, &settings)?;
             render::warn(&format!("using the weaker {tier} sandbox ({error}); --sandbox {tier} chooses it quietly"));
             work.job.tier = tier;
-            work.start(options)?
+            spawn_with(&work.job, options)?
         }
     };
+    // A tier's usual gaps are in the manual. Those of this run alone must not pass in silence.
+    let weakened = work.job.tier == Tier::Off || env::var_os(cdir_runner::ABI_CAP).is_some();
+    let usual = if weakened { Vec::new() } else { cdir_runner::gaps(work.job.tier) };
     let (outcome, network) = work.network.attend(running)?;
     network.iter().for_each(render::network::tell);
     let Aftermath { timed_out, agent_config } = work.aftermath(outcome.exit);
     let timed_out = timed_out.map(|limit| format!("the command was ended after {limit}s; --timeout gives it longer"));
     timed_out.iter().chain(&agent_config).for_each(|warning| render::warn(warning));
-    // A tier's usual gaps are in the manual. Those of this run alone must not pass in silence.
-    let weakened = work.job.tier == Tier::Off || env::var_os(cdir_runner::ABI_CAP).is_some();
-    let usual = if weakened { Vec::new() } else { cdir_runner::gaps(work.job.tier) };
     outcome.gaps.iter().filter(|gap| !usual.contains(gap)).for_each(|gap| render::warn(gap));
     Ok(outcome.exit.status().into())
 }

@@ -145,3 +145,21 @@ sys.exit(os.waitstatus_to_exitcode(os.waitpid(child, 0)[1]))
         scene.try_sh("python3 outer.py").exits(42);
     });
 }
+
+#[test]
+fn a_command_in_the_background_ignores_interrupts_as_it_would_outside() {
+    each_tier(|scene| {
+        let script = r#""$CDIR" sandbox -- sh -c 'kill -INT $$; echo carried on' & wait $!"#;
+        scene.sh(script).says("carried on");
+    });
+}
+
+#[test]
+fn the_command_gets_the_cores_that_cdir_has() {
+    each_setting(|scene| {
+        let cores = "grep Cpus_allowed_list /proc/self/status";
+        let outside = scene.sh(cores).stdout;
+        // Whether the sandbox's first process was kept off a core is down to timing.
+        (0..5).for_each(|_| assert_eq!(scene.sandboxed(cores).stdout, outside));
+    });
+}

@@ -29,6 +29,36 @@ fn flags_grant_paths_and_variables() {
 }
 
 #[test]
+fn a_grant_of_the_root_keeps_the_other_grants_the_devices_and_what_is_hidden() {
+    each_setting(|scene| {
+        scene.write("../data/in", "granted");
+        scene.write("../state/secret", "decoy");
+        let script = "cat ../data/in; cat ../state/secret || touch ../data/out || echo refused
+            touch made; echo gone > /dev/null; test -e /dev/stdout";
+        with(scene, &["--allow-read", "/", "--allow-read", "../data"], script)
+            .exits(0)
+            .says("granted")
+            .says("refused")
+            .never_says("decoy");
+        if scene.tier == "namespaces" {
+            with(scene, &["--allow-read", "/"], "cd /proc; echo [0-9]* only").says("1 2 only");
+        }
+    });
+}
+
+#[test]
+fn a_grant_can_take_the_place_of_a_private_folder() {
+    each_tier(|scene| {
+        let shared = tempfile::Builder::new().prefix("cdir-decoy-").tempdir_in("/dev/shm").unwrap();
+        let (folder, file) = (shared.path().to_str().unwrap(), shared.path().join("out"));
+        scene.write(&file, "granted");
+        with(scene, &["--allow-read", "/dev/shm"], &format!("cat {file:?}")).says("granted");
+        with(scene, &["--allow-write", folder], &format!("echo written > {file:?}")).exits(0);
+        assert_eq!(scene.read(&file), "written\n");
+    });
+}
+
+#[test]
 fn only_the_user_can_grant_a_credential_store_and_nobody_the_state_or_config() {
     each_tier(|scene| {
         scene.write("../home/.ssh/id", "decoy");

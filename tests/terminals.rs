@@ -4,9 +4,11 @@ use crate::scene::{Scene, each_tier, need};
 
 /// A shell with job control on a pty, and the words with which a test drives it.
 const TERMINAL: &str = r#"
-import fcntl, os, pty, select, struct, termios
+import fcntl, os, pty, select, signal, struct, termios
 shell, terminal = pty.fork()
 if not shell:
+    # Tests that a script runs in the background ignore it.
+    signal.signal(signal.SIGINT, signal.SIG_DFL)
     os.execvpe("bash", ["bash", "--norc", "--noediting", "-i"], {**os.environ, "PS1": "prompt> "})
 seen = b""
 def send(text): os.write(terminal, text.encode())

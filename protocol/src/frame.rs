@@ -1,4 +1,4 @@
-//! Length-prefixed, bounded frames. This is the only module that knows they hold bincode.
+//! Length-prefixed, bounded frames. No other module knows that they hold bincode.
 
 use std::io::{self, Read, Write};
 use std::os::unix::net::UnixStream;

@@ -11,10 +11,8 @@ use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
 use crate::error::Step;
-use crate::{Job, Options, Result};
-
-/// Far above what the kernel allows for arguments and environment together.
-const MAX_MESSAGE: u32 = 64 << 20;
+use crate::layout::Layout;
+use crate::{Error, Job, Options, Result, Site, wire};
 
 #[cfg(target_os = "linux")]
 const RECEIVING: MsgFlags = MsgFlags::MSG_CMSG_CLOEXEC;
@@ -22,16 +20,27 @@ const RECEIVING: MsgFlags = MsgFlags::MSG_CMSG_CLOEXEC;
 #[cfg(not(target_os = "linux"))]
 const RECEIVING: MsgFlags = MsgFlags::empty();
 
-/// What a holder asks of a keeper. The keeper answers with a `Result<()>` once the sandbox stands, and with a
-/// `Result<Outcome>` once it is empty.
-#[derive(Serialize, Deserialize)]
+/// What a holder first asks of a keeper. The `Job` follows. The keeper then answers with a `Result<()>` once the
+/// sandbox stands, and with a `Result<Outcome>` once it is empty.
+#[derive(Clone, Copy, Serialize, Deserialize)]
 pub struct Order {
-    pub job: Job,
+    pub site: Site,
     pub options: Options,
     /// Give the command its own session, with no terminal.
     pub detach: bool,
     /// Build the sandbox, and exit in place of running anything.
     pub rehearsal: bool,
+}
+
+impl Order {
+    /// The job, and its layout if the holder has worked that out. A confined holder may be unable to.
+    pub fn receive_job(self, holder: &Channel) -> Result<(Job, Option<Layout>)> {
+        let (job, layout): (Job, _) = holder.receive().step("receive the command")?;
+        if job.site() != self.site {
+            return Err(Error::Refused("the sandbox was begun for another tier or network".into()));
+        }
+        Ok((job, layout))
+    }
 }
 
 #[derive(Debug)]
@@ -49,14 +58,16 @@ impl Channel {
 
     /// Sends up to three descriptors along with the message.
     pub fn send_with(&self, message: &impl Serialize, fds: &[BorrowedFd]) -> io::Result<()> {
-        let body = serde_json::to_vec(message)?;
+        let body = wire::encode(message)?;
         let length = u32::try_from(body.len()).map_err(io::Error::other)?.to_le_bytes();
         let fds: Vec<RawFd> = fds.iter().map(AsRawFd::as_raw_fd).collect();
         let rights = [ControlMessage::ScmRights(&fds)];
         let control = if fds.is_empty() { &[] } else { &rights[..] };
+        // In one piece, so that the other side wakes once.
+        let frame = [&length[..], &body].concat();
         let sent =
-            retry(|| sendmsg::<()>(self.0.as_raw_fd(), &[IoSlice::new(&length)], control, MsgFlags::empty(), None))?;
-        (&self.0).write_all(&[&length[sent..], &body].concat())
+            retry(|| sendmsg::<()>(self.0.as_raw_fd(), &[IoSlice::new(&frame)], control, MsgFlags::empty(), None))?;
+        (&self.0).write_all(&frame[sent..])
     }
 
     pub fn receive<T: DeserializeOwned>(&self) -> io::Result<T> {
@@ -79,13 +90,13 @@ impl Channel {
             Ok(head.bytes)
         })?;
         (&self.0).read_exact(&mut length[received..])?;
-        let length = u32::from_le_bytes(length);
-        if length > MAX_MESSAGE {
+        let length = u32::from_le_bytes(length) as usize;
+        if length > wire::MAX_MESSAGE {
             return Err(io::Error::other("the message is too long"));
         }
-        let mut body = vec![0; length as usize];
+        let mut body = vec![0; length];
         (&self.0).read_exact(&mut body)?;
-        Ok((serde_json::from_slice(&body)?, fds))
+        Ok((wire::decode(&body)?, fds))
     }
 
     /// Tells the other side to finish, and waits until it has closed its end.

@@ -43,7 +43,7 @@ pub fn enter_if_helper() {
 /// The start of a keeper that is not a copy of its holder, and so must be told what to run.
 pub fn await_order(holder: Channel) -> ! {
     let Ok(order) = holder.receive() else { quit(1) };
-    os::keep(holder, &order)
+    os::keep(holder, order)
 }
 
 /// `theirs` is the helper's end of a channel.

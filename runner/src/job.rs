@@ -6,7 +6,8 @@ use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
 
-use crate::{Network, Tier};
+use crate::wire::{path, paths};
+use crate::{Network, Reach, Tier};
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Job {
@@ -19,6 +20,20 @@ pub struct Job {
     pub rules: Rules,
     /// When it runs out, every process gets SIGTERM, and SIGKILL three seconds later.
     pub timeout: Option<Duration>,
+}
+
+impl Job {
+    pub fn site(&self) -> Site {
+        Site { tier: self.tier, open_network: self.rules.network.reach == Reach::Open }
+    }
+}
+
+/// As much of a job as must be known to begin its sandbox.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Site {
+    pub tier: Tier,
+    /// Whether the job has `Reach::Open`.
+    pub open_network: bool,
 }
 
 /// Paths are absolute, and each covers all beneath it. Grants that do not exist are skipped.
@@ -88,30 +103,5 @@ impl Exit {
             Self::Signal(signal) => 128 | signal as u8,
             Self::TimedOut => 124,
         }
-    }
-}
-
-// serde refuses a path that is not UTF-8, so paths travel as OS strings.
-mod path {
-    use super::*;
-
-    pub fn serialize<S: serde::Serializer>(path: &std::path::Path, out: S) -> Result<S::Ok, S::Error> {
-        path.as_os_str().serialize(out)
-    }
-
-    pub fn deserialize<'a, D: serde::Deserializer<'a>>(input: D) -> Result<PathBuf, D::Error> {
-        OsString::deserialize(input).map(PathBuf::from)
-    }
-}
-
-pub(crate) mod paths {
-    use super::*;
-
-    pub fn serialize<S: serde::Serializer>(paths: &[PathBuf], out: S) -> Result<S::Ok, S::Error> {
-        out.collect_seq(paths.iter().map(|path| path.as_os_str()))
-    }
-
-    pub fn deserialize<'a, D: serde::Deserializer<'a>>(input: D) -> Result<Vec<PathBuf>, D::Error> {
-        Ok(Vec::<OsString>::deserialize(input)?.into_iter().map(PathBuf::from).collect())
     }
 }

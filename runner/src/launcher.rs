@@ -37,8 +37,8 @@ impl Launcher {
             .send_with(&(), &[theirs.as_fd(), stdout.as_fd(), stderr.as_fd()])
             .step("reach the process that starts checks")?;
         drop((theirs, stdout, stderr));
-        let order = Order { job: job.clone(), options: Options::default(), detach: true, rehearsal: false };
-        Running::new(ours, None).send(&order)?.await_start()
+        let order = Order { site: job.site(), options: Options::default(), detach: true, rehearsal: false };
+        Running::new(ours, None).ordered(order)?.begin(job, None)
     }
 }
 

@@ -1,34 +1,41 @@
 //! Turns rules into one table of real paths and what each allows, which every tier then enforces in its own way.
 
 use std::collections::BTreeMap;
+use std::ffi::OsString;
 use std::fs;
 use std::os::unix::fs::FileTypeExt;
 use std::path::{Component, Path, PathBuf};
 
-use crate::{Error, Result, Rules};
+use serde::{Deserialize, Serialize};
+
+use crate::{Error, Result, Rules, wire};
 
 /// The kernel's own limit on symlinks in one path.
 const MAX_LINKS: usize = 40;
 
-/// Symlinks, and what each holds.
-type Links = BTreeMap<PathBuf, PathBuf>;
+/// A symlink, and what it holds.
+type Link = (PathBuf, OsString);
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Access {
     Hidden,
     Read,
     Write,
 }
 
-#[derive(Debug, Default)]
+#[derive(Debug, Default, Serialize, Deserialize)]
 pub struct Layout {
     /// The nearest entry at or above a path decides. Parents sort before their children.
+    #[serde(with = "wire::by_path")]
     pub entries: BTreeMap<PathBuf, Access>,
     /// For an entry that shows another path's content, that path.
-    pub sources: BTreeMap<PathBuf, PathBuf>,
-    /// The symlinks on the way to the grants.
-    pub links: Links,
+    #[serde(with = "wire::by_path")]
+    pub sources: BTreeMap<PathBuf, OsString>,
+    /// The symlinks on the way to the grants, and what each holds.
+    #[serde(with = "wire::by_path")]
+    pub links: BTreeMap<PathBuf, OsString>,
     /// The host's socket files that may be connected to.
+    #[serde(with = "wire::paths")]
     pub sockets: Vec<PathBuf>,
 }
 
@@ -37,7 +44,8 @@ impl Layout {
         let mut layout = Self::default();
         let hidden = rules.hide.iter().map(|path| Ok(resolve(path)?.0)).collect::<Result<Vec<_>>>()?;
         // What is hidden is not trusted: a symlink in a probe's hidden work tree is the work's to aim.
-        let diverted = |links: &Links| links.keys().any(|link| hidden.iter().any(|folder| link.starts_with(folder)));
+        let diverted =
+            |links: &[Link]| links.iter().any(|(link, _)| hidden.iter().any(|folder| link.starts_with(folder)));
         let mut wanted = BTreeMap::new();
         let temp = Some(&rules.temp).filter(|temp| !temp.as_os_str().is_empty());
         let read = rules.read.iter().map(|path| (path, Access::Read));
@@ -56,15 +64,15 @@ impl Layout {
                 return Err(Error::Refused(format!("cannot show {:?} in the sandbox through a symlink", bind.from)));
             }
             wanted.insert(to.clone(), if bind.writable { Access::Write } else { Access::Read });
-            layout.sources.insert(to, from);
+            layout.sources.insert(to, from.into());
             layout.links.extend(to_links);
         }
         for path in &rules.network.host_sockets {
             let (real, links) = resolve(path)?;
-            let writable = |link: &PathBuf| link.ancestors().any(|above| wanted.get(above) == Some(&Access::Write));
+            let writable = |(link, _): &Link| link.ancestors().any(|above| wanted.get(above) == Some(&Access::Write));
             let obstacle = if !real.metadata().is_ok_and(|meta| meta.file_type().is_socket()) {
                 "there is no socket there; start its server first"
-            } else if diverted(&links) || links.keys().any(writable) {
+            } else if diverted(&links) || links.iter().any(writable) {
                 "the way to it is a symlink that the command could aim elsewhere; name the socket itself"
             } else if hidden.contains(&real) {
                 "it is also hidden"
@@ -85,7 +93,9 @@ impl Layout {
     /// Adds an entry, unless a grant above it already gives as much. Parents must come first.
     fn add(&mut self, path: PathBuf, access: Access) {
         let covered = self.governing(&path).is_some_and(|(above, given)| {
-            !self.sources.contains_key(above)
+            // A grant of the root does not reach into a private /tmp or /dev.
+            above.parent().is_some()
+                && !self.sources.contains_key(above)
                 && matches!(
                     (given, access),
                     (Access::Write, Access::Write) | (Access::Read | Access::Write, Access::Read)
@@ -117,36 +127,36 @@ impl Rules {
 }
 
 /// The real path, and the symlinks on the way to it. What does not exist is kept as written.
-fn resolve(path: &Path) -> Result<(PathBuf, Links)> {
+fn resolve(path: &Path) -> Result<(PathBuf, Vec<Link>)> {
+    let (mut real, mut links) = (PathBuf::new(), Vec::new());
     if !path.is_absolute() {
-        return Err(Error::Refused(format!("the sandbox rule for {path:?} needs an absolute path")));
+        Err(Error::Refused(format!("the sandbox rule for {path:?} needs an absolute path")))
+    } else if follow(path, &mut real, &mut links) {
+        Ok((real, links))
+    } else {
+        Err(Error::Refused(format!("{path:?} is a loop of symlinks")))
     }
-    let mut real = PathBuf::new();
-    let mut rest = path.to_owned();
-    let mut links = Links::new();
-    let mut followed = 0;
-    loop {
-        let mut parts = rest.components();
-        let Some(part) = parts.next() else { return Ok((real, links)) };
-        let mut next = parts.as_path().to_owned();
+}
+
+/// Moves `real` along `path`. False if that takes too many symlinks.
+fn follow(path: &Path, real: &mut PathBuf, links: &mut Vec<Link>) -> bool {
+    for part in path.components() {
         match part {
+            Component::Prefix(_) | Component::RootDir => real.push(part),
             Component::CurDir => {}
             Component::ParentDir => _ = real.pop(),
-            part => {
-                real.push(part);
-                if let Ok(target) = fs::read_link(&real) {
-                    followed += 1;
-                    if followed > MAX_LINKS {
-                        return Err(Error::Refused(format!("{path:?} is a loop of symlinks")));
-                    }
-                    next = target.join(next);
-                    links.insert(real.clone(), target);
-                    real.pop();
+            Component::Normal(name) => {
+                real.push(name);
+                let Ok(target) = fs::read_link(&real) else { continue };
+                links.push((real.clone(), target.clone().into()));
+                real.pop();
+                if links.len() > MAX_LINKS || !follow(&target, real, links) {
+                    return false;
                 }
             }
         }
-        rest = next;
     }
+    true
 }
 
 #[cfg(test)]

@@ -6,6 +6,8 @@
 //!
 //! The keeper stays outside the sandbox. It ends every process inside when the command ends, when time runs out,
 //! or when the holder's end of the socket closes.
+//!
+//! The keeper and init start before the job is known, from its `Site` alone: see `Standby`.
 
 mod channel;
 mod error;
@@ -24,6 +26,7 @@ mod running;
 mod seatbelt;
 mod secret;
 mod tier;
+mod wire;
 
 #[cfg(target_os = "linux")]
 use linux as os;
@@ -32,13 +35,13 @@ use macos as os;
 
 pub use error::Error;
 pub use helper::enter_if_helper;
-pub use job::{Bind, Exit, Job, Options, Outcome, Rules};
+pub use job::{Bind, Exit, Job, Options, Outcome, Rules, Site};
 pub use launcher::Launcher;
 pub use layout::Access;
 pub use network::{Network, Reach};
 pub use os::{TIERS, confine_self, gaps, mechanisms, own_program};
 pub use process::Process;
-pub use running::{Running, spawn, spawn_with};
+pub use running::{Running, Standby, spawn, spawn_with};
 pub use secret::take_secret;
 pub use tier::{Mechanism, Tier, choose_tier};
 

@@ -9,7 +9,8 @@ use nix::unistd::dup2_stdout;
 
 use crate::channel::{Channel, Order};
 use crate::error::Step;
-use crate::{Error, Exit, Job, Options, Outcome, Process, Result, Rules, Tier, helper, os};
+use crate::layout::Layout;
+use crate::{Error, Exit, Job, Options, Outcome, Process, Result, Rules, Site, Tier, helper, os};
 
 /// A command in its sandbox. Dropping this, or the death of this process, ends all that the command started.
 #[derive(Debug)]
@@ -25,6 +26,15 @@ pub struct Running {
     left: bool,
 }
 
+/// A sandbox that the kernel starts to build while its holder still works out the job.
+#[derive(Debug)]
+pub struct Standby {
+    /// First, so that it is dropped while the keeper's id is still the keeper's.
+    #[cfg(target_os = "linux")]
+    apart: Option<os::Apart>,
+    running: Running,
+}
+
 /// Starts the job on our stdin, stdout, stderr and terminal. An error means that the command did not run.
 ///
 /// While it runs, Ctrl-C and Ctrl-\ are the command's to handle, and do not end this process.
@@ -33,43 +43,63 @@ pub fn spawn(job: &Job) -> Result<Running> {
 }
 
 pub fn spawn_with(job: &Job, options: Options) -> Result<Running> {
-    let interrupts = Interrupts::outlast()?;
-    let mut running = start(&Order { job: job.clone(), options, detach: false, rehearsal: false })?;
-    running.interrupts = Some(interrupts);
-    Ok(running)
+    Standby::new(job.site(), options)?.spawn(job)
 }
 
 /// Goes through the tier's whole set-up, and runs nothing.
 pub(crate) fn rehearse(tier: Tier) -> Result<()> {
     let rules = Rules { read: vec!["/usr".into(), "/etc".into()], ..Rules::default() };
     let job = Job { argv: Vec::new(), env: Vec::new(), cwd: "/".into(), tier, rules, timeout: None };
-    match start(&Order { job, options: Options::default(), detach: true, rehearsal: true })?.wait()?.exit {
+    let order = Order { site: job.site(), options: Options::default(), detach: true, rehearsal: true };
+    match start_keeper(order)?.begin(&job, None)?.wait()?.exit {
         Exit::Code(0) => Ok(()),
         exit => Err(Error::Refused(format!("a trial process ended with status {}", exit.status()))),
     }
 }
 
-fn start(order: &Order) -> Result<Running> {
+fn start_keeper(order: Order) -> Result<Running> {
     let (ours, theirs) = Channel::pair()?;
+    let Options { stdout_to_stderr, holder_exits, .. } = order.options;
     let keep = |holder: OwnedFd| {
-        let redirected = !order.options.stdout_to_stderr || dup2_stdout(io::stderr()).is_ok();
+        let redirected = !stdout_to_stderr || dup2_stdout(io::stderr()).is_ok();
         if redirected && env::set_current_dir("/").is_ok() { os::keep(holder.into(), order) } else { 1 }
     };
     match Process::copy(theirs.into(), keep) {
         Ok(keeper) => {
             let mut running = Running::new(ours, Some(keeper));
-            // A copy holds none of our files open. But published ports are free again only once it has gone.
-            running.leaves_keeper = order.options.holder_exits && order.job.rules.network.published_ports.is_empty();
-            running.await_start()
+            // Only a copy is sure to hold none of the files that we inherited.
+            running.leaves_keeper = holder_exits;
+            Ok(running)
         }
         Err(theirs) => {
             let keeper = helper::start(helper::KEEPER, theirs, |command| {
-                if order.options.stdout_to_stderr {
+                if stdout_to_stderr {
                     command.stdout(io::stderr());
                 }
             })?;
-            Running::new(ours, Some(keeper.into())).send(order)?.await_start()
+            Running::new(ours, Some(keeper.into())).ordered(order)
         }
+    }
+}
+
+impl Standby {
+    pub fn new(site: Site, options: Options) -> Result<Self> {
+        let running = start_keeper(Order { site, options, detach: false, rehearsal: false })?;
+        Ok(Self {
+            #[cfg(target_os = "linux")]
+            apart: running.keeper.as_ref().and_then(os::Apart::keep),
+            running,
+        })
+    }
+
+    /// As [`spawn`]. A job for another site is refused.
+    pub fn spawn(mut self, job: &Job) -> Result<Running> {
+        // The keeper is still busy. It meets any fault here again, and reports it in its turn.
+        let layout = cfg!(target_os = "linux").then(|| Layout::of(&job.rules).ok()).flatten();
+        #[cfg(target_os = "linux")]
+        drop(self.apart);
+        self.running.interrupts = Some(Interrupts::outlast()?);
+        self.running.begin(job, layout)
     }
 }
 
@@ -78,11 +108,15 @@ impl Running {
         Self { channel, keeper, proxy: None, interrupts: None, leaves_keeper: false, left: false }
     }
 
-    pub(crate) fn send(self, order: &Order) -> Result<Self> {
-        self.channel.send(order).step("hand the command to the sandbox").map(|()| self)
+    /// For a keeper that is not a copy of this process, and so knows nothing yet.
+    pub(crate) fn ordered(self, order: Order) -> Result<Self> {
+        self.channel.send(&order).step("reach the sandbox's keeper").map(|()| self)
     }
 
-    pub(crate) fn await_start(mut self) -> Result<Self> {
+    pub(crate) fn begin(mut self, job: &Job, layout: Option<Layout>) -> Result<Self> {
+        // Published ports are free again only once the keeper has gone.
+        self.leaves_keeper &= job.rules.network.published_ports.is_empty();
+        self.channel.send(&(job, layout)).step("hand the command to the sandbox")?;
         let (started, mut fds) = self.channel.receive_with::<Result<()>>().map_err(|_| Error::KeeperLost)?;
         self.proxy = fds.pop().map(TcpListener::from);
         started.map(|()| self)

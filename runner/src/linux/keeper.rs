@@ -12,39 +12,36 @@ use nix::sys::prctl;
 use nix::sys::signal::{SigHandler, SigSet, Signal, signal};
 use nix::sys::signalfd::{SfdFlags, SignalFd};
 use nix::sys::wait::wait;
-use nix::unistd::{Pid, close, getpgrp, setpgid};
+use nix::unistd::{Pid, getpgrp, setpgid};
 
 use super::census::Census;
 use super::doors::{self, Door, Doors};
-use super::enter::{self, Progress};
+use super::enter::{self, Progress, close_standard_streams};
 use super::plan::Plan;
-use super::{broker, family, suspend, sys};
+use super::{broker, cores, family, suspend, sys};
 use crate::channel::{Channel, Order, retry};
 use crate::error::Step;
 use crate::helper::{GRACE, quit, remove_folder};
 use crate::layout::Layout;
-use crate::{Error, Exit, Outcome, Result, Tier};
+use crate::{Error, Exit, Job, Outcome, Result, Tier};
 
-pub fn keep(holder: Channel, order: &Order) -> ! {
+pub fn keep(holder: Channel, order: Order) -> ! {
     // Only SIGKILL may take the keeper from its post.
     let _ = SigSet::all().thread_block();
-    let mut sandbox = match Sandbox::start(order) {
-        Ok(sandbox) => sandbox,
-        Err(error) => finish(&holder, family::end().and(Err(error))),
-    };
-    let exit = sandbox.announce(&holder).and_then(|()| sandbox.watch(&holder, order.job.timeout));
+    let first = First::start(order);
+    let start = |(job, layout)| Ok((Sandbox::start(first?, order, &job, layout)?, job));
+    let started = order.receive_job(&holder).and_then(start);
+    let (mut sandbox, job) = started.unwrap_or_else(|error| finish(&holder, family::end().and(Err(error))));
+    let exit = sandbox.announce(&holder).and_then(|()| sandbox.watch(&holder, job.timeout));
     let exit = if sandbox.emptied { exit } else { family::end().and(exit) };
     let ports_reached = sandbox.doors.close();
-    let _folders = order.options.remove_temp.then(|| remove_quickly(&order.job.rules.temp));
+    let _folders = order.options.remove_temp.then(|| remove_quickly(&job.rules.temp));
     finish(&holder, exit.map(|exit| Outcome { exit, gaps: sandbox.gaps, ports_reached }))
 }
 
 fn finish(holder: &Channel, outcome: Result<Outcome>) -> ! {
     let _ = holder.send(&outcome);
-    // Whoever reads the command's output need not wait for init, whose exit takes the mounts apart.
-    for stream in [libc::STDIN_FILENO, libc::STDOUT_FILENO, libc::STDERR_FILENO] {
-        let _ = close(stream);
-    }
+    close_standard_streams();
     if outcome.is_ok() {
         let _ = retry(wait);
     }
@@ -59,13 +56,21 @@ fn remove_quickly(temp: &Path) -> Vec<OwnedFd> {
     handles
 }
 
+/// The first process, while it waits for its job.
+struct First {
+    pid: Pid,
+    progress: Channel,
+    plan: Plan,
+    group: Option<Pid>,
+}
+
 struct Sandbox {
     tier: Tier,
     /// Init with namespaces, and otherwise the command.
     first: Pid,
     progress: Channel,
     /// The holder's process group, if the command shares it.
-    job: Option<Pid>,
+    group: Option<Pid>,
     /// How the command ended, by init's last word or by its death.
     ended: Option<Exit>,
     /// Init has said that no other process is left.
@@ -77,28 +82,37 @@ struct Sandbox {
     census: Option<Census>,
 }
 
-impl Sandbox {
-    fn start(order: &Order) -> Result<Self> {
-        let tier = order.job.tier;
-        if order.job.argv.is_empty() && !order.rehearsal {
-            return Err(Error::Refused("there is no command to run".into()));
-        }
-        if tier != Tier::Namespaces && !order.job.rules.binds.is_empty() {
-            return Err(Error::Refused(format!("the {tier} sandbox cannot show a folder at another path")));
-        }
+impl First {
+    fn start(order: Order) -> Result<Self> {
         // SAFETY: no handler is installed. An inherited SIG_IGN would have the kernel discard exit statuses.
         unsafe { signal(Signal::SIGCHLD, SigHandler::SigDfl) }.step("watch child processes")?;
         prctl::set_child_subreaper(true).step("adopt orphaned processes")?;
-        let network = &order.job.rules.network;
-        let mut plan = Plan::new(tier)?.with_network(network)?;
-        let layout = Layout::of(&order.job.rules)?;
+        let plan = Plan::new(order.site.tier)?.with_open(order.site.open_network);
+        let (pid, progress) = enter::start(order, plan)?;
+        let group = (!order.detach).then(getpgrp);
+        // The command stays in the holder's process group, for job control. Killing that group must spare the keeper.
+        setpgid(Pid::from_raw(0), Pid::from_raw(0)).step("leave the process group")?;
+        Ok(Self { pid, progress, plan, group })
+    }
+}
+
+impl Sandbox {
+    fn start(first: First, order: Order, job: &Job, layout: Option<Layout>) -> Result<Self> {
+        let First { pid: first, progress, mut plan, group } = first;
+        let (tier, network) = (job.tier, &job.rules.network);
+        if job.argv.is_empty() && !order.rehearsal {
+            return Err(Error::Refused("there is no command to run".into()));
+        }
+        if tier != Tier::Namespaces && !job.rules.binds.is_empty() {
+            return Err(Error::Refused(format!("the {tier} sandbox cannot show a folder at another path")));
+        }
+        plan.ensure_gives(network)?;
+        let layout = layout.map_or_else(|| Layout::of(&job.rules), Ok)?;
         let doors = Doors::new(network, &layout)?;
         let mut published = doors::reserve(network, plan)?;
         let census = (order.detach && !order.rehearsal).then(Census::new).transpose()?;
-        let (first, progress) = enter::start(order, plan, &layout)?;
-        let job = (!order.detach).then(getpgrp);
-        // The command stays in the holder's process group, for job control. Killing that group must spare the keeper.
-        setpgid(Pid::from_raw(0), Pid::from_raw(0)).step("leave the process group")?;
+        cores::release(first);
+        progress.send(&(job, &layout)).step("hand the command to the sandbox")?;
 
         let mut proxy = None;
         let filter = loop {
@@ -117,7 +131,7 @@ impl Sandbox {
             Some(filter) => broker::start(filter, Arc::clone(&doors), proxy.as_ref().map(AsFd::as_fd))?,
             None => plan = plan.without_broker(),
         }
-        Ok(Self { tier, first, progress, doors, proxy, job, census, ended: None, emptied: false, gaps: plan.gaps() })
+        Ok(Self { tier, first, progress, doors, proxy, group, census, ended: None, emptied: false, gaps: plan.gaps() })
     }
 
     /// Tells the holder that the sandbox stands, and hands it the proxy's listener.
@@ -141,13 +155,13 @@ impl Sandbox {
                     let wake = deadline.into_iter().chain(self.census.as_ref().map(|census| census.due)).min();
                     let init_spoke = pause(holder, &deaths, init, wake)?;
                     let stopped = if init_spoke { self.hear_init() } else { suspend::has_stopped(self.first) };
-                    self.job.filter(|_| stopped).into_iter().for_each(suspend::suspend);
+                    self.group.filter(|_| stopped).into_iter().for_each(suspend::suspend);
                 }
                 Err(Errno::ECHILD) if timed_out => return Ok(Exit::TimedOut),
                 Err(error) => return Err(error).step("wait for the command"),
             }
-            if let Some(exit) = self.ended.filter(|_| self.emptied && !timed_out) {
-                return Ok(exit);
+            if let Some(exit) = self.ended.filter(|_| self.emptied) {
+                return Ok(if timed_out { Exit::TimedOut } else { exit });
             }
             self.census.as_mut().map(Census::take).transpose()?;
             if deadline.is_some_and(|deadline| Instant::now() >= deadline) {

@@ -3,6 +3,8 @@
 mod bpf;
 mod broker;
 mod census;
+mod confine;
+mod cores;
 mod doors;
 mod enter;
 mod family;
@@ -16,12 +18,12 @@ mod suspend;
 mod sys;
 mod syscalls;
 
-pub use enter::{confine_self, has_one_thread};
+pub use confine::{confine_self, has_one_thread};
+pub use cores::Apart;
 pub use keeper::keep;
+pub use mechanisms::mechanisms;
 pub use plan::gaps;
 pub use sys::close_all_but;
-
-pub use mechanisms::mechanisms;
 
 /// Strongest first.
 pub const TIERS: &[crate::Tier] = &[crate::Tier::Namespaces, crate::Tier::Landlock];

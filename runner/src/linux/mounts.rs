@@ -7,9 +7,9 @@ use std::path::{Path, PathBuf};
 
 use libc::{MOUNT_ATTR_NODEV, MOUNT_ATTR_NOEXEC, MOUNT_ATTR_NOSUID, MOUNT_ATTR_RDONLY};
 use nix::errno::Errno;
-use nix::fcntl::{OFlag, OpenHow, ResolveFlag, open, openat, openat2};
+use nix::fcntl::{OFlag, OpenHow, ResolveFlag, open, openat2};
 use nix::mount::{MntFlags, MsFlags, mount, umount2};
-use nix::sys::stat::{Mode, fstat, mkdirat};
+use nix::sys::stat::{Mode, SFlag, fstat, mkdirat, mknodat};
 use nix::unistd::{fchdir, pivot_root, symlinkat};
 
 use super::{DEVICES, sys};
@@ -18,6 +18,7 @@ use crate::layout::{Access, Layout};
 use crate::{Error, Result};
 
 const PLAIN: u64 = MOUNT_ATTR_NOSUID | MOUNT_ATTR_NODEV;
+const FOLDER_MODE: Mode = Mode::from_bits_truncate(0o755);
 const DEVICE_LINKS: [(&str, &str); 5] = [
     ("/dev/fd", "/proc/self/fd"),
     ("/dev/stdin", "/proc/self/fd/0"),
@@ -26,7 +27,7 @@ const DEVICE_LINKS: [(&str, &str); 5] = [
     ("/dev/ptmx", "pts/ptmx"),
 ];
 
-#[derive(Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq)]
 enum Mount {
     /// A path of the host, with these restrictions.
     Host(PathBuf, u64),
@@ -40,83 +41,102 @@ enum Mount {
 /// Parents sort before their children, which is the order to mount them in.
 type Table = BTreeMap<PathBuf, Mount>;
 
-pub fn enter(layout: &Layout, read_only: &[PathBuf]) -> Result<()> {
-    let (table, guarded) = table(layout, read_only)?;
-    mount(None::<&str>, "/", None::<&str>, MsFlags::MS_REC | MsFlags::MS_PRIVATE, None::<&str>)
-        .step("make the mounts private")?;
+/// A root that is being put together. That happens over the host's /proc, in which no grant lies.
+pub struct Root {
+    top: OwnedFd,
+    mounted: Table,
+    /// To be made read-only once all is in place.
+    empty: Vec<OwnedFd>,
+}
 
-    // Every source is opened before anything is mounted over it.
-    let mut steps = Vec::new();
-    for (path, mount) in &table {
-        let open = || mount.open().step(format_args!("prepare a mount for {path:?}"));
-        let pins = pins(path, &table, &guarded);
-        let cover = if pins.is_empty() { None } else { Some(open()?) };
-        steps.push((path, mount, open()?, pins, cover));
+impl Root {
+    /// Mounts what every sandbox has unless a grant takes its place, which needs no knowledge of the grants.
+    pub fn begin() -> Result<Self> {
+        let private = [
+            ("/", Mount::Empty),
+            ("/dev", Mount::Empty),
+            ("/dev/pts", Mount::Terminals),
+            ("/dev/shm", Mount::Scratch),
+            ("/proc", Mount::Processes),
+            ("/tmp", Mount::Scratch),
+        ];
+        let devices = DEVICES.into_iter().filter(|device| Path::new(device).exists());
+        let devices = devices.map(|device| (device, Mount::Host(device.into(), MOUNT_ATTR_NOSUID | MOUNT_ATTR_RDONLY)));
+        let top = open("/proc", OFlag::O_PATH | OFlag::O_CLOEXEC, Mode::empty()).step("open /proc")?;
+        let mut root = Self { top, mounted: Table::new(), empty: Vec::new() };
+        for (path, mount) in private.into_iter().chain(devices) {
+            root.mount(path.as_ref(), &mount, None)?;
+            root.mounted.insert(path.into(), mount);
+        }
+        Ok(root)
     }
 
-    // The new root is put together over /dev, as any folder would do.
-    let mut root = open("/dev", OFlag::O_PATH | OFlag::O_CLOEXEC, Mode::empty()).step("open /dev")?;
-    let mut empty = Vec::new();
-    for (path, mount, mut opened, pins, cover) in steps {
-        attach(&root, path, &opened).step(format_args!("mount {path:?}"))?;
-        if let Some(cover) = cover {
+    /// Adds the grants, and makes this the root of the process.
+    pub fn enter(mut self, layout: &Layout, read_only: &[PathBuf]) -> Result<()> {
+        let (table, guarded) = table(self.mounted.clone(), layout, read_only)?;
+        let pins = pins(&table, &guarded);
+        // Not sooner: the host may have mounted a folder on demand while the grants were looked up.
+        mount(None::<&str>, "/", None::<&str>, MsFlags::MS_REC | MsFlags::MS_PRIVATE, None::<&str>)
+            .step("make the mounts private")?;
+
+        for (path, mount) in &table {
+            if self.mounted.get(path) != Some(mount) || pins.contains_key(path) {
+                self.mount(path, mount, pins.get(path))?;
+                // What it covers must be mounted again.
+                self.mounted.retain(|earlier, _| !earlier.starts_with(path));
+            }
+        }
+        for (link, target) in &layout.links {
+            if matches!(holder(link, &table), Some((_, Mount::Empty | Mount::Scratch))) {
+                self.link(link, target.as_ref())?;
+            }
+        }
+        for mount in self.empty {
+            sys::restrict_mount(mount, MOUNT_ATTR_RDONLY, false).step("make the new root read-only")?;
+        }
+        fchdir(&self.top)
+            .and_then(|()| pivot_root(".", "."))
+            .and_then(|()| umount2(".", MntFlags::MNT_DETACH))
+            .step("switch to the new root")
+    }
+
+    fn mount(&mut self, path: &Path, mount: &Mount, pins: Option<&BTreeSet<&Path>>) -> Result<()> {
+        let mut opened = mount.open_for(path)?;
+        attach(&self.top, path, &opened).step(format_args!("mount {path:?}"))?;
+        if let Some(pins) = pins {
             // A mount point cannot be renamed. Covering the pins keeps that, and lets files move across them.
             for pin in pins {
-                let place = reach(&opened, pin, None);
-                place
-                    .and_then(|place| sys::attach_mount(sys::clone_mounts(&place)?, &place))
+                reach(&opened, pin)
+                    .and_then(|place| sys::attach_mount(sys::clone_mounts(&place)?, &place, ""))
                     .step(format_args!("pin {:?}", path.join(pin)))?;
             }
-            sys::attach_mount(&cover, &opened).step(format_args!("cover the pins in {path:?}"))?;
+            let cover = mount.open_for(path)?;
+            sys::attach_mount(&cover, &opened, "").step(format_args!("cover the pins in {path:?}"))?;
             opened = cover;
         }
         if path.parent().is_none() {
-            root = opened.try_clone().step("open the new root")?;
+            self.top = opened.try_clone().step("open the new root")?;
         }
-        if *mount == Mount::Empty {
-            empty.push(opened);
+        if path == Path::new("/dev") {
+            DEVICE_LINKS.iter().try_for_each(|(link, target)| self.link(link.as_ref(), target.as_ref()))?;
         }
+        self.empty.extend((*mount == Mount::Empty).then_some(opened));
+        Ok(())
     }
 
-    let links = layout.links.iter().map(|(link, target)| (link.as_path(), target.as_path()));
-    for (link, target) in
-        DEVICE_LINKS.map(|(link, target)| (Path::new(link), Path::new(target))).into_iter().chain(links)
-    {
-        if let (Some((_, Mount::Empty | Mount::Scratch)), Some(folder), Some(name)) =
-            (holder(link, &table), link.parent(), link.file_name())
-        {
-            match reach(&root, folder, Some(Kind::Folder)).and_then(|folder| symlinkat(target, folder, name)) {
-                Err(Errno::EEXIST) => {}
-                made => made.step(format_args!("link {link:?}"))?,
-            }
-        }
+    fn link(&self, link: &Path, target: &Path) -> Result<()> {
+        let (Some(folder), Some(name)) = (link.parent(), link.file_name()) else { return Ok(()) };
+        unless_there(make_folder(&self.top, folder).and_then(|folder| symlinkat(target, folder, name)))
+            .step(format_args!("link {link:?}"))
     }
-    for mount in empty {
-        sys::restrict_mount(mount, MOUNT_ATTR_RDONLY, false).step("make the new root read-only")?;
-    }
-    fchdir(&root)
-        .and_then(|()| pivot_root(".", "."))
-        .and_then(|()| umount2(".", MntFlags::MNT_DETACH))
-        .step("switch to the new root")
 }
 
-/// What to mount where, and which of those mounts protect something inside a writable grant.
-fn table(layout: &Layout, read_only: &[PathBuf]) -> Result<(Table, Vec<PathBuf>)> {
-    let own = [
-        ("/", Mount::Empty),
-        ("/dev", Mount::Empty),
-        ("/dev/pts", Mount::Terminals),
-        ("/dev/shm", Mount::Scratch),
-        ("/proc", Mount::Processes),
-        ("/tmp", Mount::Scratch),
-    ];
-    let devices = DEVICES.into_iter().filter(|device| Path::new(device).exists());
-    let devices = devices.map(|device| (device, Mount::Host(device.into(), MOUNT_ATTR_NOSUID | MOUNT_ATTR_RDONLY)));
-    let mut table: Table = own.into_iter().chain(devices).map(|(path, mount)| (path.into(), mount)).collect();
+/// Adds the grants to `table`. Also says which of the mounts protect something inside a writable grant.
+fn table(mut table: Table, layout: &Layout, read_only: &[PathBuf]) -> Result<(Table, Vec<PathBuf>)> {
     let mut guarded = Vec::new();
 
     for (path, access) in &layout.entries {
-        let source = layout.sources.get(path).unwrap_or(path).clone();
+        let source = layout.sources.get(path).map_or_else(|| path.clone(), PathBuf::from);
         let mount = match (access, holder(path, &table)) {
             // The host's /proc and /dev must not replace the private ones.
             _ if path.starts_with("/proc") || path == Path::new("/dev") => continue,
@@ -160,18 +180,23 @@ fn holder<'a>(path: &Path, table: &'a Table) -> Option<(&'a PathBuf, &'a Mount)>
     path.ancestors().skip(1).find_map(|above| table.get_key_value(above))
 }
 
-/// The folders in the mount at `top` whose renaming would move a guarded path away, relative to `top`.
-fn pins<'a>(top: &Path, table: &Table, guarded: &'a [PathBuf]) -> BTreeSet<&'a Path> {
-    guarded
-        .iter()
-        .filter(|path| holder(path, table).is_some_and(|(above, _)| above == top))
-        .filter_map(|path| path.strip_prefix(top).ok())
-        .flat_map(|path| path.ancestors().skip(1))
-        .filter(|folder| !folder.as_os_str().is_empty())
-        .collect()
+/// For each mount, the folders in it whose renaming would move a guarded path away, relative to that mount.
+fn pins<'a>(table: &'a Table, guarded: &'a [PathBuf]) -> BTreeMap<&'a PathBuf, BTreeSet<&'a Path>> {
+    let mut pins = BTreeMap::<_, BTreeSet<_>>::new();
+    for (path, (top, _)) in guarded.iter().filter_map(|path| Some((path, holder(path, table)?))) {
+        let folders = path.strip_prefix(top).into_iter().flat_map(|inside| inside.ancestors().skip(1));
+        for folder in folders.filter(|folder| !folder.as_os_str().is_empty()) {
+            pins.entry(top).or_default().insert(folder);
+        }
+    }
+    pins
 }
 
 impl Mount {
+    fn open_for(&self, path: &Path) -> Result<OwnedFd> {
+        self.open().step(format_args!("prepare a mount for {path:?}"))
+    }
+
     fn open(&self) -> nix::Result<OwnedFd> {
         let memory = |mode: &CStr| sys::new_mount(c"tmpfs", &[(c"mode", mode)], PLAIN);
         match self {
@@ -190,32 +215,37 @@ impl Mount {
     }
 }
 
-#[derive(Clone, Copy, PartialEq)]
-enum Kind {
-    Folder,
-    File,
-}
-
+/// Mounts at `path` beneath `root`, creating the place if it is missing.
 fn attach(root: &OwnedFd, path: &Path, mount: &OwnedFd) -> nix::Result<()> {
-    let kind = if fstat(mount)?.st_mode & libc::S_IFMT == libc::S_IFDIR { Kind::Folder } else { Kind::File };
-    sys::attach_mount(mount, reach(root, path, Some(kind))?)
+    let (Some(folder), Some(name)) = (path.parent(), path.file_name()) else {
+        return sys::attach_mount(mount, root, "");
+    };
+    let folder = make_folder(root, folder)?;
+    unless_there(match fstat(mount)?.st_mode & libc::S_IFMT {
+        libc::S_IFDIR => mkdirat(&folder, name, FOLDER_MODE),
+        _ => mknodat(&folder, name, SFlag::S_IFREG, Mode::S_IRUSR, 0),
+    })?;
+    sys::attach_mount(mount, folder, name)
 }
 
-/// Opens `path` beneath `top`, creating what is missing if asked. It follows no symlink, which could lead out.
-fn reach(top: &OwnedFd, path: &Path, create: Option<Kind>) -> nix::Result<OwnedFd> {
+fn unless_there(made: nix::Result<()>) -> nix::Result<()> {
+    if made == Err(Errno::EEXIST) { Ok(()) } else { made }
+}
+
+/// Opens a folder beneath `top`, creating what is missing.
+fn make_folder(top: &OwnedFd, path: &Path) -> nix::Result<OwnedFd> {
+    match (reach(top, path), path.parent(), path.file_name()) {
+        (Err(Errno::ENOENT), Some(above), Some(name)) => {
+            mkdirat(make_folder(top, above)?, name, FOLDER_MODE).and_then(|()| reach(top, path))
+        }
+        (found, ..) => found,
+    }
+}
+
+/// Opens `path` beneath `top`. It follows no symlink, which could lead out.
+fn reach(top: &OwnedFd, path: &Path) -> nix::Result<OwnedFd> {
     let how = OpenHow::new()
         .flags(OFlag::O_PATH | OFlag::O_NOFOLLOW | OFlag::O_CLOEXEC)
         .resolve(ResolveFlag::RESOLVE_IN_ROOT | ResolveFlag::RESOLVE_NO_SYMLINKS);
-    let found = openat2(top, path, how);
-    let (Err(Errno::ENOENT), Some(kind), Some(folder), Some(name)) = (&found, create, path.parent(), path.file_name())
-    else {
-        return found;
-    };
-    let folder = reach(top, folder, Some(Kind::Folder))?;
-    match kind {
-        Kind::File => openat(folder, name, OFlag::O_CREAT | OFlag::O_EXCL | OFlag::O_CLOEXEC, Mode::S_IRUSR),
-        Kind::Folder => {
-            mkdirat(&folder, name, Mode::from_bits_truncate(0o755)).and_then(|()| openat2(folder, name, how))
-        }
-    }
+    openat2(top, path, how)
 }

@@ -6,7 +6,7 @@ use nix::unistd::getpid;
 
 use super::sys;
 use crate::error::Step;
-use crate::{ABI_CAP, Error, Network, Reach, Result, Tier};
+use crate::{ABI_CAP, Error, Network, Result, Tier};
 
 /// The newest ABI whose rights are used here.
 const NEWEST_ABI: i32 = 9;
@@ -45,17 +45,20 @@ impl Plan {
         Ok(plan)
     }
 
+    pub fn with_open(self, open: bool) -> Self {
+        Self { open, ..self }
+    }
+
     /// Fails if this plan cannot give `network` and nothing more.
-    pub fn with_network(self, network: &Network) -> Result<Self> {
-        let plan = Self { open: network.reach == Reach::Open, ..self };
-        if plan.checks_connections() && *network != Network::default() && !(plan.broker && can_borrow_sockets()) {
+    pub fn ensure_gives(self, network: &Network) -> Result<()> {
+        if self.checks_connections() && *network != Network::default() && !(self.broker && can_borrow_sockets()) {
             return Err(Error::Refused(format!(
                 "the {} sandbox cannot grant a network, port or socket here, because it cannot check connections \
                  (pidfd_getfd is forbidden, or this is inside another sandbox); `cdir doctor` says what would help",
-                plan.tier
+                self.tier
             )));
         }
-        Ok(plan)
+        Ok(())
     }
 
     pub fn private_network(self) -> bool {

@@ -6,11 +6,11 @@ use std::path::Path;
 use std::{mem, ptr};
 
 use libc::{c_long, c_uint, syscall};
-use nix::Result;
 use nix::errno::Errno;
 use nix::fcntl::{AT_FDCWD, OFlag, OpenHow, ResolveFlag, openat2};
 use nix::sched::{CloneFlags, clone};
 use nix::unistd::Pid;
+use nix::{NixPath, Result};
 
 use crate::Exit;
 
@@ -149,11 +149,13 @@ pub fn restrict_mount(mount: impl AsFd, attributes: u64, recursive: bool) -> Res
         .map(drop)
 }
 
-pub fn attach_mount(mount: impl AsFd, place: impl AsFd) -> Result<()> {
+/// Mounts on `name` in the folder `place`, or with an empty name on `place` itself. A symlink there is not followed.
+pub fn attach_mount(mount: impl AsFd, place: impl AsFd, name: &(impl NixPath + ?Sized)) -> Result<()> {
     let flags = libc::MOVE_MOUNT_F_EMPTY_PATH | libc::MOVE_MOUNT_T_EMPTY_PATH;
     let (from, to) = (mount.as_fd().as_raw_fd(), place.as_fd().as_raw_fd());
-    // SAFETY: the call reads only two static strings.
-    Errno::result(unsafe { syscall(libc::SYS_move_mount, from, c"".as_ptr(), to, c"".as_ptr(), flags) }).map(drop)
+    // SAFETY: the call reads only two strings, which outlive it.
+    let attach = |name: &CStr| unsafe { syscall(libc::SYS_move_mount, from, c"".as_ptr(), to, name.as_ptr(), flags) };
+    name.with_nix_path(|name| Errno::result(attach(name)))?.map(drop)
 }
 
 pub fn raise_loopback(socket: BorrowedFd) -> Result<()> {

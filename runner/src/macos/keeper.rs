@@ -22,25 +22,26 @@ use crate::channel::{Channel, Order, retry};
 use crate::error::Step;
 use crate::helper::{GRACE, PATIENCE, quit, remove_folder};
 use crate::layout::Layout;
-use crate::{Error, Exit, Outcome, Reach, Result, Tier, network, seatbelt};
+use crate::{Error, Exit, Job, Outcome, Reach, Result, Tier, network, seatbelt};
 
 const TICK_MS: u8 = 10;
 
-pub fn keep(holder: Channel, order: &Order) -> ! {
+pub fn keep(holder: Channel, order: Order) -> ! {
     // Only SIGKILL may take the keeper from its post.
     let _ = SigSet::all().thread_block();
-    let outcome = Sandbox::start(order).and_then(|mut sandbox| {
+    let outcome = order.receive_job(&holder).and_then(|(job, _)| {
+        let mut sandbox = Sandbox::start(order, &job)?;
         let proxy = sandbox.proxy.take();
         let answered =
             holder.send_with(&Result::Ok(()), proxy.as_ref().map(AsFd::as_fd).as_slice()).step("answer the supervisor");
         drop(proxy);
         let exit =
-            answered.and_then(|()| if order.rehearsal { sandbox.rehearse() } else { sandbox.watch(&holder, order) });
+            answered.and_then(|()| if order.rehearsal { sandbox.rehearse() } else { sandbox.watch(&holder, &job) });
         sandbox.end()?;
         if order.options.remove_temp {
-            remove_folder(&order.job.rules.temp);
+            remove_folder(&job.rules.temp);
         }
-        Ok(Outcome { exit: exit?, gaps: gaps(order.job.tier), ports_reached: Vec::new() })
+        Ok(Outcome { exit: exit?, gaps: gaps(job.tier), ports_reached: Vec::new() })
     });
     let _ = holder.send(&outcome);
     quit(0)
@@ -54,8 +55,7 @@ struct Sandbox {
 }
 
 impl Sandbox {
-    fn start(order: &Order) -> Result<Self> {
-        let job = &order.job;
+    fn start(order: Order, job: &Job) -> Result<Self> {
         if !matches!(job.tier, Tier::Seatbelt | Tier::Off) || !job.rules.binds.is_empty() {
             return Err(Error::Refused(format!("the {} sandbox needs Linux", job.tier)));
         }
@@ -111,10 +111,10 @@ impl Sandbox {
         ))
     }
 
-    fn watch(&mut self, holder: &Channel, order: &Order) -> Result<Exit> {
+    fn watch(&mut self, holder: &Channel, job: &Job) -> Result<Exit> {
         let (started, mut warned) = (Instant::now(), false);
         loop {
-            let overdue = order.job.timeout.and_then(|timeout| started.elapsed().checked_sub(timeout));
+            let overdue = job.timeout.and_then(|timeout| started.elapsed().checked_sub(timeout));
             match self.command.try_wait().step("wait for the command")? {
                 Some(_) if warned => return Ok(Exit::TimedOut),
                 Some(status) => {
