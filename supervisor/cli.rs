@@ -1,7 +1,8 @@
 //! The command line: every command, flag and help text.
 
+mod frequent;
 pub mod query;
-pub mod repeats;
+mod repeats;
 pub mod undo;
 
 use std::error::Error;
@@ -38,7 +39,13 @@ pub struct Cli {
     pub command: Command,
 }
 
-// Only the command that is used has its flags built, since a hook starts on every tool call.
+/// This process's arguments.
+pub fn parse() -> Result<Cli, clap::Error> {
+    let words = repeats::first_of_each();
+    frequent::parse(&words).map_or_else(|| Cli::try_parse_from(words), Ok)
+}
+
+// Only the command that is used has its flags built.
 #[derive(Debug, Subcommand)]
 #[command(defer = true)]
 pub enum Command {

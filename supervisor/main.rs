@@ -39,7 +39,6 @@ mod worktree;
 use std::process::ExitCode;
 
 use cdir_policies::Project;
-use clap::Parser;
 
 use crate::cli::{Cli, Command};
 
@@ -49,7 +48,7 @@ fn main() -> ExitCode {
         return code;
     }
     receipt::hold_key();
-    match Cli::try_parse_from(cli::repeats::first_of_each()).map(dispatch) {
+    match cli::parse().map(dispatch) {
         Ok(Ok(code)) => code,
         Ok(Err(error)) => {
             render::error(&remedy::with_remedy(&error));
