@@ -11,6 +11,7 @@ use anyhow::{Context, Result};
 use cdir_policies::IGNORED;
 use nix::sys::resource::{UsageWho, getrusage};
 use nix::sys::time::TimeValLike;
+use rayon::prelude::*;
 use scratch::{CDIR, SETTLING, Scratch, heading, race, row};
 use serde_json::Value;
 use tree_sitter::{Language, Parser};
@@ -64,11 +65,12 @@ fn parse_bare(copy: &Scratch, indexed: &Value) -> Result<f64> {
     let paths = listed.split('\0').filter(|path| !skipped.contains(path) && is_walked(path));
     let files: Vec<_> = paths.filter_map(|path| Some((copy.repo.join(path), grammar(path)?))).collect();
 
-    let (mut parser, before) = (Parser::new(), cpu_seconds(UsageWho::RUSAGE_SELF)?);
-    for (file, grammar) in &files {
+    // On as many threads as cdir: two cores that share hardware each take longer over the same work.
+    let before = cpu_seconds(UsageWho::RUSAGE_SELF)?;
+    files.par_iter().try_for_each_init(Parser::new, |parser, (file, grammar)| {
         parser.set_language(grammar)?;
-        parser.parse(fs::read(file)?, None).context("the parser gave up")?;
-    }
+        parser.parse(fs::read(file)?, None).map(drop).context("the parser gave up")
+    })?;
     Ok(cpu_seconds(UsageWho::RUSAGE_SELF)? - before)
 }
 
