@@ -14,7 +14,9 @@ binary=${INPUT_BINARY:-}
 if [[ -z $binary ]]; then
     # cargo and rustup read settings from the current folder, which must not be the branch's.
     cd "$GITHUB_ACTION_PATH"
-    cargo build --release --locked --bin cdir --target-dir "$RUNNER_TEMP/cdir-build"
+    # Link-time optimisation would take minutes, to save a gate a millisecond.
+    CARGO_PROFILE_RELEASE_LTO=false CARGO_PROFILE_RELEASE_CODEGEN_UNITS=16 \
+        cargo build --release --locked --bin cdir --target-dir "$RUNNER_TEMP/cdir-build"
     binary=$RUNNER_TEMP/cdir-build/release/cdir
 fi
 if [[ $binary != /* || ! -x $binary ]]; then
