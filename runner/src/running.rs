@@ -30,7 +30,6 @@ pub struct Running {
 #[derive(Debug)]
 pub struct Standby {
     /// First, so that it is dropped while the keeper's id is still the keeper's.
-    #[cfg(target_os = "linux")]
     apart: Option<os::Apart>,
     running: Running,
 }
@@ -85,18 +84,13 @@ fn start_keeper(order: Order) -> Result<Running> {
 impl Standby {
     pub fn new(site: Site, options: Options) -> Result<Self> {
         let running = start_keeper(Order { site, options, detach: false, rehearsal: false })?;
-        Ok(Self {
-            #[cfg(target_os = "linux")]
-            apart: running.keeper.as_ref().and_then(os::Apart::keep),
-            running,
-        })
+        Ok(Self { apart: running.keeper.as_ref().and_then(os::Apart::keep), running })
     }
 
     /// As [`spawn`]. A job for another site is refused.
     pub fn spawn(mut self, job: &Job) -> Result<Running> {
         // The keeper is still busy. It meets any fault here again, and reports it in its turn.
-        let layout = cfg!(target_os = "linux").then(|| Layout::of(&job.rules).ok()).flatten();
-        #[cfg(target_os = "linux")]
+        let layout = Layout::of(&job.rules).ok();
         drop(self.apart);
         self.running.interrupts = Some(Interrupts::outlast()?);
         self.running.begin(job, layout)

@@ -29,8 +29,8 @@ const TICK_MS: u8 = 10;
 pub fn keep(holder: Channel, order: Order) -> ! {
     // Only SIGKILL may take the keeper from its post.
     let _ = SigSet::all().thread_block();
-    let outcome = order.receive_job(&holder).and_then(|(job, _)| {
-        let mut sandbox = Sandbox::start(order, &job)?;
+    let outcome = order.receive_job(&holder).and_then(|(job, layout)| {
+        let mut sandbox = Sandbox::start(order, &job, layout)?;
         let proxy = sandbox.proxy.take();
         let answered =
             holder.send_with(&Result::Ok(()), proxy.as_ref().map(AsFd::as_fd).as_slice()).step("answer the supervisor");
@@ -55,7 +55,7 @@ struct Sandbox {
 }
 
 impl Sandbox {
-    fn start(order: Order, job: &Job) -> Result<Self> {
+    fn start(order: Order, job: &Job, layout: Option<Layout>) -> Result<Self> {
         if !matches!(job.tier, Tier::Seatbelt | Tier::Off) || !job.rules.binds.is_empty() {
             return Err(Error::Refused(format!("the {} sandbox needs Linux", job.tier)));
         }
@@ -64,8 +64,8 @@ impl Sandbox {
         let folder = TempDir::with_prefix("cdir-profile-").step("make a folder for the profile")?;
         let real = folder.path().canonicalize().step("make a folder for the profile")?;
         let (badge, profile) = (seatbelt::badge(&real), real.join("profile.sb"));
-        fs::write(&profile, seatbelt::for_command(&Layout::of(&job.rules)?, &job.rules, &real))
-            .step("write the profile")?;
+        let layout = layout.map_or_else(|| Layout::of(&job.rules), Ok)?;
+        fs::write(&profile, seatbelt::for_command(&layout, &job.rules, &real)).step("write the profile")?;
         badge.iter().try_for_each(|file| fs::write(file, "")).step("write the profile")?;
 
         let wrapper: Vec<OsString> = match job.tier {
