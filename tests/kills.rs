@@ -39,6 +39,10 @@ fn at_each_moment(prepare: impl Fn() -> Scene, args: &[&str], recovers: impl Fn(
     for moment in 1..=moments {
         let (scene, share) = (prepare(), (f64::from(moment) * 0.618_034).fract());
         eprintln!("moment {moment}, at {share:.3} of {whole:?}");
+        // Without namespaces it is the keeper, and not the kernel, that ends what a killed command leaves running.
+        if moment % 4 >= 2 {
+            scene.env("CDIR_SANDBOX", "landlock");
+        }
         let mut command = scene.command(&scene.binary);
         let child = command.args(args).stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap();
         let supervisor = Pid::from_raw(child.id().try_into().unwrap());
