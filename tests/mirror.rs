@@ -93,10 +93,10 @@ fn a_cache_is_not_taken_from_the_work_even_when_it_is_added_to_git() {
 fn only_what_the_baseline_built_outlasts_an_attempt() {
     each_setting(|scene| {
         scene.commit(&[("mode", "baseline\n"), ("fixture", "f\n"), (".gitignore", "target/\n")]);
-        let script = "case $(cat mode) in
-            baseline) mkdir -p target; echo clean | tee target/warm > target/shared;;
-            poison) echo bad | tee target/shared target/new stray $XDG_CACHE_HOME/new > fixture; mkdir d; chmod 0 d;;
-            *) grep -q f fixture && ! ls target/shared && ! ls target/new && ! ls stray && ! ls $XDG_CACHE_HOME/new;;
+        let script = "t=target/debug/deps/lib; c=$XDG_CACHE_HOME; case $(cat mode) in
+            baseline) mkdir -p target/debug/deps; echo clean | tee $t-warm $c/warm > $t-shared;;
+            poison) echo bad | tee $t-shared $t-new stray $c/new > fixture; mkdir d; chmod 0 d;;
+            *) grep -q f fixture && ls $t-warm $c/warm && ! ls $t-shared && ! ls $t-new && ! ls stray && ! ls $c/new;;
             esac";
         lock(scene, script);
         scene.run("echo poison > mode").verified();
@@ -192,4 +192,103 @@ fn an_editable_install_imports_the_mirrors_code() {
             scene.run("sed -i s/1/2/ src/pkg/__init__.py").verified();
         });
     }
+}
+
+#[test]
+fn make_builds_again_although_its_rules_do_not_name_the_header() {
+    if !need("make") || !need("cc") {
+        return;
+    }
+    each_tier(|scene| {
+        scene.commit(&[
+            ("Makefile", "test: main.o\n\tcc -o prog main.o && ./prog\n"),
+            ("main.c", "#include \"code.h\"\nint main(void) { return CODE; }\n"),
+            ("code.h", "#define CODE 0\n"),
+            (".gitignore", "*.o\nprog\n"),
+        ]);
+        lock(scene, "make test");
+        scene.run("echo '#define CODE 1' > code.h").violates(FAILED);
+        scene.run("echo '#define CODE (1 - 1)' > code.h").verified();
+    });
+}
+
+#[test]
+fn a_build_folder_stays_warm_only_if_its_tool_knows_its_inputs() {
+    let scene = Scene::new();
+    scene.commit(&[("mode", "build\n"), ("spare", ""), (".gitignore", "build/\ndist/\ntarget/\n")]);
+    let script = "case $(cat mode) in
+        build) mkdir -p build/deep dist target __pycache__
+            touch build/CMakeCache.txt build/deep/a dist/a target/a __pycache__/a.pyc;;
+        changed) ls build/deep/a __pycache__/a.pyc && ! ls dist/a && ! ls target/a;;
+        deleted) ls __pycache__/a.pyc && ! ls build/deep/a;;
+        esac";
+    lock(&scene, script);
+    scene.run("echo changed > mode").verified();
+    scene.run("echo deleted > mode; rm spare").verified();
+}
+
+#[test]
+fn cargo_keeps_third_party_crates_and_builds_the_projects_own_again() {
+    if !need("cargo") {
+        return;
+    }
+    each_tier(|scene| {
+        let package = |name| format!("[package]\nname = \"{name}\"\nversion = \"1.0.0\"\nedition = \"2021\"\n");
+        let source = "[source.crates-io]\nreplace-with = \"v\"\n[source.v]\ndirectory = \"vendor\"\n";
+        let build_script = r#"fn main() {
+            println!("cargo:rerun-if-changed=build.rs");
+            println!("cargo:rustc-env=CODE={}", std::fs::read_to_string("code").unwrap().trim());
+        }"#;
+        scene.commit(&[
+            ("Cargo.toml", &(package("own") + "[dependencies]\nthird = \"1\"\n")),
+            (".cargo/config.toml", source),
+            ("vendor/third/Cargo.toml", &package("third")),
+            ("vendor/third/.cargo-checksum.json", r#"{"files": {}}"#),
+            ("vendor/third/src/lib.rs", ""),
+            ("build.rs", build_script),
+            ("code", "0\n"),
+            ("src/main.rs", r#"fn main() { std::process::exit(env!("CODE").parse().unwrap()) }"#),
+            (".gitignore", "target/\nCargo.lock\n"),
+        ]);
+        lock(scene, "cargo build --offline --verbose && target/debug/own");
+        scene.run("echo 1 > code").violates(FAILED).says("Fresh third");
+        scene.run("echo 00 > code").verified();
+        // The program that the baseline built under the old name must be gone.
+        scene.run("sed -i s/own/other/ Cargo.toml").violates(FAILED).says("target/debug/own: not found");
+    });
+}
+
+fn compiled_to_lib(scene: &Scene, options: &str) {
+    let config = format!(r#"{{"compilerOptions": {{"outDir": "lib", "rootDir": "src", "types": [] {options}}}}}"#);
+    scene.commit(&[
+        ("tsconfig.json", &config),
+        ("src/one/index.ts", "export const value = 1;\n"),
+        ("src/two/index.ts", "export const value = 2;\n"),
+        ("check.js", "require('./lib/two'); require('assert').equal(require('./lib/one').value, 1);\n"),
+        (".gitignore", "lib/\n*.tsbuildinfo\n"),
+    ]);
+    scene.sh("tsc");
+    lock(scene, "tsc && node check.js");
+}
+
+#[test]
+fn an_incremental_compiler_writes_all_its_output_again() {
+    if !need("tsc") || !need("node") {
+        return;
+    }
+    let scene = Scene::new();
+    compiled_to_lib(&scene, r#", "module": "commonjs", "incremental": true, "tsBuildInfoFile": "a.tsbuildinfo""#);
+    scene.sh("rm -r lib");
+    scene.run("echo '// same' >> src/one/index.ts").verified();
+}
+
+#[test]
+fn what_was_compiled_from_a_deleted_source_does_not_stand_in_for_it() {
+    if !need("tsc") || !need("node") {
+        return;
+    }
+    let scene = Scene::new();
+    compiled_to_lib(&scene, r#", "module": "commonjs""#);
+    scene.run("mv src/one src/uno").violates(FAILED).says("ran without them: lib/one/index.js\"");
+    scene.run("mv src/uno src/one; echo '// same' >> src/one/index.ts").verified().never_says("ran without them");
 }

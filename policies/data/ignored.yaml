@@ -8,15 +8,30 @@ selfIgnoring: ["**/__pycache__/*.pyc", .pytest_cache/, .mypy_cache/, .ruff_cache
   # A place for `--claims` that is in no lock's way.
   .cdir-claims.json]
 
-# Caches whose tools check them against the sources. Never copied; the mirror keeps its own.
+# Caches. Never copied; the mirror builds its own.
 # A folder with a CACHEDIR.TAG is never copied either.
 caches: [target, __pycache__, .pytest_cache, .mypy_cache, .ruff_cache, .hypothesis, .tox, .nox, .cache, .vite,
   .vite-temp, .vitest, .turbo, .parcel-cache, .gradle, .build, DerivedData, .zig-cache, .eslintcache,
   ".aider.tags.cache.v*"]
 
-# Build output. Never copied; the mirror keeps its own until a source file is deleted, whose output would linger.
+# Build output. Never copied; the mirror builds its own.
 outputs: [dist, build, out, _build, .next, .nuxt, .svelte-kit, coverage, htmlcov, .nyc_output, .coverage, .DS_Store,
   "*.pyc", "*.o", "*.a", "*.class", "*.tsbuildinfo", "*.log"]
+
+# The mirror keeps its caches and build output only while no file changes: many a Makefile does not know all that a
+# product depends on. These last longer: Python's bytecode, and what cargo files under a crate's name and hash.
+lasting: ["__pycache__/*", "target/**/.fingerprint/**", "target/**/deps/*-*", "target/**/build/*-*/**",
+  "target/**/incremental/*-*/**"]
+
+# A folder of build output that holds one of these belongs to a tool that knows its inputs: CMake, Ninja or Mix. The
+# mirror keeps it until a source file is deleted, whose output would linger.
+buildMarkers: [CMakeCache.txt, build.ninja, compile.elixir]
+
+# These tell a tool that output which lies elsewhere is up to date. Never copied, even among the dependencies.
+journals: ["*.tsbuildinfo"]
+
+# Endings of ignored files that are compiled from a source with the same stem, wherever they lie. Longest first.
+compiledEndings: [.d.ts, .d.mts, .d.cts, .js, .mjs, .cjs, .jsx, .css, .wasm, .beam, _pb2.py, _pb2_grpc.py, .pb.go]
 
 # Installed dependencies: by the folder's name, or by a file at its top.
 dependencies: [node_modules, bower_components, .yarn, vendor, Pods, __pypackages__, .pixi]

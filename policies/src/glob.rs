@@ -147,6 +147,11 @@ impl GlobSet {
         !path.starts_with_str("../") && self.compiled().is_match(path.to_str_lossy().as_bytes())
     }
 
+    /// Whether `path` or a folder above it matches.
+    pub fn covers(&self, path: &[u8]) -> bool {
+        path.find_iter("/").any(|slash| self.matches(&path[..slash])) || self.matches(path)
+    }
+
     fn compiled(&self) -> &RegexSet {
         self.compiled.get_or_init(|| {
             let expressions = self.globs.iter().map(|glob| expression(&glob.clean));

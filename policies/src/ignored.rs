@@ -18,6 +18,12 @@ pub struct Ignored {
     #[serde(deserialize_with = "at_any_depth")]
     pub outputs: GlobSet,
     #[serde(deserialize_with = "at_any_depth")]
+    pub lasting: GlobSet,
+    pub build_markers: Vec<String>,
+    #[serde(deserialize_with = "at_any_depth")]
+    pub journals: GlobSet,
+    pub compiled_endings: Vec<String>,
+    #[serde(deserialize_with = "at_any_depth")]
     pub dependencies: GlobSet,
     pub dependency_markers: Vec<String>,
     pub hold_paths: GlobSet,

@@ -84,16 +84,19 @@ impl Setting {
         let on_disk = Extras::read(store, project, tree)?;
         let (manifests, commands) = (changed_manifests(store, present)?, test_commands(inquiry)?);
         let adoption = mirror::adopt(store, &before.extras.dependencies, &on_disk.dependencies, &manifests, &commands)?;
-        let extras = Extras { dependencies: adoption.dependencies, ..before.extras.clone() };
+        let mut extras = Extras { dependencies: adoption.dependencies, ..before.extras.clone() };
 
         let mut edits = extras.edits(store, &on_disk)?;
-        edits.retain(|path| !tree.files.contains_key(path));
+        let orphans = mirror::orphans(&extras.rest, &before.files, &tree.files);
+        orphans.iter().for_each(|path| extras.rest.set(path, None));
+        edits.retain(|path| !tree.files.contains_key(path) && !orphans.contains(path));
         let unreadable = tree.files.iter().filter(|(_, entry)| entry.kind() == Kind::Unreadable);
         let remarks = [
             ("unreadable, so the checks ran without them", some_of(unreadable.map(|(path, _)| path))),
             ("the checks used these packages as the work installed them", some_of(&adoption.packages)),
             ("ignored files changed, and the checks used the baseline's instead", some_of(edits)),
             ("ignored, and too large to copy for the checks", some_of(&extras.left_out)),
+            ("ignored, and compiled from a source that is gone, so the checks ran without them", some_of(&orphans)),
         ];
         let remarks = remarks.into_iter().filter(|(_, names)| !names.is_empty());
         let findings = remarks.map(|(remark, names)| Finding::new(format!("{remark}: {names}"))).collect();

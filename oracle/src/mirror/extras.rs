@@ -121,6 +121,7 @@ fn classify(top: &Path, found: &Found, within: Part) -> Step<Part> {
     let is_cache = IGNORED.caches.matches(name);
     let part = match within {
         _ if name == b".git" || name == b"__pycache__" || name == Project::FOLDER.as_bytes() => return Step::Skip,
+        _ if IGNORED.journals.matches(name) => return Step::Skip,
         // Inside a package, `dist` and `build` are the package.
         Part::Dependency if is_cache && name.starts_with(b".") && path.parent().file_name() == b"node_modules" => {
             return Step::Skip;

@@ -2,7 +2,9 @@
 
 mod extras;
 mod git_data;
+mod orphans;
 mod packages;
+mod plan;
 mod relocate;
 mod sync;
 
@@ -15,6 +17,7 @@ use cdir_runner::{Bind, Rules, Tier};
 
 pub use extras::{Extras, StoredExtras, holds_dependencies};
 pub use git_data::git_data;
+pub use orphans::orphans;
 pub use packages::adopt;
 use relocate::Relocation;
 pub use sync::Code;

@@ -1,4 +1,4 @@
-//! Brings the mirror to a snapshot by writing only what differs, and decides which build products may stay.
+//! Brings the mirror to a snapshot by writing only what differs.
 //!
 //! The ledger holds the stamp of each file that the oracle wrote, or that a probe of a baseline built. Any other
 //! file, and any whose stamp has moved, was touched by code that cannot be trusted, and goes.
@@ -14,11 +14,10 @@ use std::sync::Mutex;
 use std::time::{Duration, UNIX_EPOCH};
 
 use anyhow::{Context, Result};
-use bstr::ByteSlice;
 use cdir_policies::{IGNORED, RepoPath};
 
+use super::plan::{BUILT, Plan, mode};
 use super::{CACHE, Layers, Mirror, OBJECTS, TEMP};
-use crate::hash::Hash;
 use crate::snapshot::{Entry, Found, Kind, Snapshot, Stamp, Stamps, Step, stamps_can_be_trusted, walk};
 use crate::store::Store;
 
@@ -31,20 +30,8 @@ pub enum Code {
     Work,
 }
 
-/// The ledger's hash for a file that a probe of a baseline built.
-const BUILT: Hash = Hash([0; 32]);
 /// The longest tick of the clock that file systems stamp with.
 const TICK: Duration = Duration::from_millis(11);
-
-/// What becomes of the files in the mirror. One that is neither current nor kept goes.
-struct Plan<'a> {
-    /// Wanted, and untouched since the oracle wrote them.
-    current: HashSet<&'a RepoPath>,
-    /// Build products that still hold.
-    kept: HashSet<&'a RepoPath>,
-    /// What must be written.
-    missing: Vec<(&'a RepoPath, &'a Entry)>,
-}
 
 impl Mirror {
     /// Leaves in the mirror `layers` and the build products that `code` may use, and nothing else.
@@ -79,7 +66,7 @@ impl Mirror {
     pub fn keep_build_products(&mut self, store: &Store) -> Result<()> {
         let mut ledger = self.ledger.take().unwrap_or_default();
         for Found { path, stamp } in self.inventory()?.0 {
-            if ledger.0.get(&path).is_none_or(|(_, hash)| *hash == BUILT) && self.is_build_product(&path, true) {
+            if ledger.0.get(&path).is_none_or(|(_, hash)| *hash == BUILT) && self.is_build_product(&path) {
                 ledger.0.insert(path, (stamp, BUILT));
             }
         }
@@ -102,43 +89,9 @@ impl Mirror {
             .inventory()?
             .0
             .into_iter()
-            .filter(|found| !is_known(&found.path) && !self.is_build_product(&found.path, true));
+            .filter(|found| !is_known(&found.path) && !self.is_build_product(&found.path));
         let in_tree = strays.filter_map(|found| found.path.below(&self.copy).map(RepoPath::new));
         Ok(in_tree.filter(|path| path.below(&".git".into()).is_none()).collect())
-    }
-
-    /// With `continuing`, what the work's last probe built may stay too.
-    fn plan<'a>(&self, wanted: &'a Snapshot, ledger: &Stamps, files: &'a [Found], continuing: bool) -> Plan<'a> {
-        let is_current = |Found { path, stamp }: &&Found| {
-            let entry = wanted.get(path);
-            entry.is_some_and(|entry| ledger.content(path, *stamp) == Some(entry.hash) && stamp.mode == mode(entry))
-        };
-        let current: HashSet<&RepoPath> = files.iter().filter(is_current).map(|found| &found.path).collect();
-        let missing: Vec<_> = wanted.iter().filter(|(path, _)| !current.contains(path)).collect();
-
-        let git_folder = self.copy.join(".git");
-        let written_before =
-            ledger.0.iter().filter(|(path, (_, hash))| *hash != BUILT && path.below(&git_folder).is_none());
-        let gone: Vec<_> = written_before.map(|(path, _)| path).filter(|path| !wanted.contains_key(*path)).collect();
-        let modules: HashSet<_> =
-            missing.iter().map(|(path, _)| *path).chain(gone.iter().copied()).map(module).collect();
-        let folders: HashSet<&[u8]> = wanted.keys().flat_map(RepoPath::ancestors).collect();
-        let still_holds = |Found { path, stamp }: &&Found| {
-            let built = match ledger.0.get(path) {
-                Some((_, hash)) if *hash != BUILT => false,
-                known => continuing || known.is_some_and(|(known, _)| known == stamp),
-            };
-            let in_the_way = wanted.contains_key(path)
-                || folders.contains(path.as_bytes())
-                || path.ancestors().any(|folder| wanted.contains_key(folder));
-            // Python trusts bytecode whose source has the same size and the same whole second.
-            let stale = path.parent().file_name() == b"__pycache__" && modules.contains(&module(path));
-            // Compiled output may be that of a file which has gone, so then only caches stay.
-            built && !in_the_way && !stale && self.is_build_product(path, gone.is_empty())
-        };
-        let others = files.iter().filter(|found| !current.contains(&found.path));
-        let kept = others.filter(still_holds).map(|found| &found.path).collect();
-        Plan { current, kept, missing }
     }
 
     /// Leaves the mirror's own folders and those above `files`, and no others. `present` are the folders it has now.
@@ -209,13 +162,6 @@ impl Mirror {
         Ok((files.into_iter().map(|(found, ())| found).collect(), folders.into_inner().expect("no walker panicked")))
     }
 
-    fn is_build_product(&self, path: &RepoPath, outputs_too: bool) -> bool {
-        match path.below(&self.copy) {
-            Some(path) => IGNORED.caches.matches(path) || outputs_too && IGNORED.outputs.matches(path),
-            None => path.below(&CACHE.into()).is_some(),
-        }
-    }
-
     /// A new file has the current time, so every build tool takes it for changed.
     fn write(&self, store: &Store, layers: Layers, path: &RepoPath, entry: &Entry) -> Result<Stamp> {
         let (place, in_tree) = (self.at(path), path.below(&self.copy).unwrap_or_default());
@@ -243,16 +189,6 @@ impl Mirror {
         file.set_permissions(Permissions::from_mode(mode(entry) & 0o777))?;
         Ok(Stamp::of(&file.metadata()?))
     }
-}
-
-fn mode(entry: &Entry) -> u32 {
-    entry.mode & !0o7000
-}
-
-/// The same for `a/b.py` and `a/__pycache__/b.cpython-312.pyc`.
-fn module(path: &RepoPath) -> RepoPath {
-    let folder = Some(path.parent()).filter(|folder| folder.file_name() != b"__pycache__");
-    folder.unwrap_or_else(|| path.parent().parent()).join(path.file_name().split_str(".").next().unwrap_or_default())
 }
 
 /// Whether something in `folder` has a longer path than the system takes.
