@@ -19,6 +19,7 @@ const REMEDIES: &[(&str, &str)] = &[
     ("file is not a database", DAMAGED),
     ("database disk image is malformed", DAMAGED),
     ("no such table", DAMAGED),
+    ("its database is missing or empty", DAMAGED),
     (
         "cdir's state is damaged",
         "If the same command fails again, restore the project's state folder from a backup, or move it away and \

@@ -14,7 +14,7 @@ fn locked() -> Scene {
 
 #[test]
 fn a_damaged_store_is_named_and_the_way_out_works() {
-    for damage in ["yes | head -c 9000 > $db", "truncate -s 5000 $db"] {
+    for damage in ["yes | head -c 9000 > $db", "truncate -s 5000 $db", "truncate -s 0 $db", "rm $db"] {
         let scene = locked();
         scene.sh(&format!("db=$(ls ../state/*/state.db); rm -f $db-*; {damage}"));
         scene.run("echo b > a").refused("state is damaged").says("move it away");

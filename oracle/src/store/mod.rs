@@ -29,13 +29,13 @@ impl Store {
     pub fn open(folder: &Path) -> Result<Self> {
         let store = || -> Result<Self> {
             private_folder(folder)?;
-            private_folder(&folder.join("objects"))?;
             let db = Connection::open(folder.join("state.db"))?;
             db.busy_timeout(Duration::from_secs(120))?;
             // The oracle may write nowhere else, so SQLite gets no temporary files.
             db.execute_batch("PRAGMA journal_mode = WAL; PRAGMA synchronous = NORMAL; PRAGMA temp_store = MEMORY")?;
             let store = Self { db, folder: folder.into(), aside: false };
             store.migrate()?;
+            private_folder(&folder.join("objects"))?;
             Ok(store)
         };
         store().with_context(|| format!("cannot open cdir's state in {}", folder.display()))
@@ -49,6 +49,8 @@ impl Store {
         self.transaction(|| {
             let version = version()? as usize;
             ensure!(version <= MIGRATIONS.len(), "a newer cdir wrote it (schema {version}); upgrade cdir");
+            // Starting afresh would take the work done so far for the baseline.
+            ensure!(version > 0 || !self.folder.join("objects").exists(), "its database is missing or empty");
             MIGRATIONS[version..].iter().try_for_each(|step| self.db.execute_batch(step))?;
             Ok(self.db.pragma_update(None, "user_version", MIGRATIONS.len() as u32)?)
         })
