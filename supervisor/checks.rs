@@ -21,7 +21,7 @@ pub struct ChecksArgs {
 pub fn main(project: &Project, args: &ChecksArgs) -> Result<ExitCode> {
     let read = match crate::channel::is_inside() {
         true => Ok(crate::channel::running(project)?.approved.checks),
-        false => yaml::read(&project.root.join(Checks::FILE), Checks::FILE),
+        false => yaml::read_settings(&project.root.join(Checks::FILE), Checks::FILE),
     };
     let (data, page) = match read.and_then(|file| file.map(|file| Checks::parse(&file, Checks::FILE)).transpose()) {
         Ok(None) => (json!({ "status": "absent" }), format!("There is no {}; `cdir init` writes one.\n", Checks::FILE)),

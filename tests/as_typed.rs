@@ -69,6 +69,34 @@ fn a_slip_is_refused_with_its_file_and_cause() {
 }
 
 #[test]
+fn rules_under_a_similar_name_are_not_passed_over() {
+    let (scene, _) = project();
+    let names = [("policy", "policy.yml"), ("policy", "Policy.yaml"), ("checks", "checks.yaml.txt")];
+    for (right, wrong) in names {
+        scene.sh(&format!("cd .codedirector; git mv {right}.yaml {wrong}; git commit -qm misnamed"));
+        for command in [&["lock", "activate", "IL-0001"][..], &["ci", "--base", "HEAD"]] {
+            scene.cdir(command).exits(1).says(wrong).says(&format!("the name must be {right}.yaml"));
+        }
+        scene.sh(&format!("cd .codedirector; git mv {wrong} {right}.yaml; git commit -qm named"));
+    }
+    scene.sh("mkdir -p ~/.config/cdir; touch ~/.config/cdir/config.yml");
+    scene.cdir(&["sandbox", "--", "true"]).says("the name must be config.yaml");
+    scene.sh("rm ~/.config/cdir/config.yml; touch .codedirector/policy.yaml~ .codedirector/policy.yaml.orig");
+    scene.cdir(&["lock", "activate", "IL-0001"]).exits(0);
+}
+
+#[test]
+fn a_rule_whose_path_is_one_slip_from_a_real_one_gets_a_warning() {
+    let (scene, [_, (policy, _), (checks, _)]) = project();
+    scene.cdir(&["lock", "check", "IL-0001"]).exits(0).never_says("did you mean");
+    scene.commit(&[("secrets/key", "")]);
+    scene.write(policy, "schemaVersion: 1\ndeny:\n  - SRC/a\n  - secret/**\n  - lib, bin\n  - srv\n");
+    scene.write(checks, CHECKS.replace("[café]", "[Café/*]"));
+    let checked = scene.cdir(&["lock", "check", "IL-0001"]).says("one pattern with a comma").never_says("srv");
+    checked.says(r#"did you mean "src/a""#).says(r#"did you mean "secrets""#).says(r#"did you mean "café""#);
+}
+
+#[test]
 fn an_empty_list_is_no_entries() {
     for empty in ["", " []"] {
         let (scene, [(lock, text), (policy, _), (checks, _)]) = project();

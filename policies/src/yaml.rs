@@ -57,6 +57,28 @@ pub fn read(path: &Path, file: &str) -> Result<Option<String>, FileError> {
     }
 }
 
+/// As [`read`], for a file that may be left out. Rules that were saved under a name like it must not go unread.
+pub fn read_settings(path: &Path, file: &str) -> Result<Option<String>, FileError> {
+    let beside = path.parent().and_then(|folder| folder.read_dir().ok()).into_iter().flatten().flatten();
+    refuse_misnamed(file, beside.map(|found| found.file_name().to_string_lossy().into_owned()))?;
+    read(path, file)
+}
+
+/// Fails if one of the names `beside` the settings `file` differs from its own only in case, spaces or extension.
+pub fn refuse_misnamed(file: &str, beside: impl IntoIterator<Item = String>) -> Result<(), FileError> {
+    let name = file.rsplit('/').next().unwrap_or(file);
+    let stem = name.trim_end_matches(".yaml");
+    let is_like = |other: &String| {
+        let plain = other.trim().to_lowercase();
+        let ending = plain.strip_prefix(stem).map(|ending| ending.trim_end_matches(".txt"));
+        other != name && matches!(ending, Some(".yaml" | ".yml" | ".yaml.yaml"))
+    };
+    match beside.into_iter().filter(is_like).min() {
+        Some(other) => Err(FileError::new(file, format!("{other:?} lies beside it unread; the name must be {name}"))),
+        None => Ok(()),
+    }
+}
+
 /// The text of a regular file of at most [`MAX_BYTES`].
 pub fn read_opened(file: &File) -> io::Result<String> {
     if !file.metadata()?.is_file() {

@@ -61,7 +61,7 @@ pub fn write_draft(
 ) -> Result<LockFile> {
     let checks = match given.verify_command {
         Some(_) => None,
-        None => yaml::read(&project.root.join(Checks::FILE), Checks::FILE)?,
+        None => yaml::read_settings(&project.root.join(Checks::FILE), Checks::FILE)?,
     };
     let draft = Draft {
         detect_command: !proposal.budget_files.is_empty(),

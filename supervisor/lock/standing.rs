@@ -6,7 +6,7 @@ use cdir_protocol::{Contract, Standing};
 
 /// The lock with the project's policy and checks, as they are on disk now.
 pub fn contract(project: &Project, file: &LockFile) -> Result<Contract, yaml::FileError> {
-    let read = |name| yaml::read(&project.root.join(name), name);
+    let read = |name| yaml::read_settings(&project.root.join(name), name);
     Ok(Contract { lock: file.text.clone(), policy: read(Policy::FILE)?, checks: read(Checks::FILE)? })
 }
 

@@ -1,7 +1,7 @@
 //! The locks, the policy and the checks as commits hold them. The checkout's copies are never read.
 
 use anyhow::{Context, Result, bail, ensure};
-use cdir_policies::{Lock, LockFile, LockId, Project, RepoPath, Status};
+use cdir_policies::{Lock, LockFile, LockId, Project, RepoPath, Status, yaml};
 use cdir_protocol::LockSource;
 
 use super::Listings;
@@ -28,6 +28,9 @@ impl Config<'_> {
             "{folder} is a symlink or a submodule in {}; commit a folder",
             self.base_ref
         );
+        let beside = tip.below(&folder).filter(|(other, _)| other.parent() == folder);
+        let names = beside.map(|(other, _)| String::from_utf8_lossy(other.file_name()).into_owned());
+        yaml::refuse_misnamed(file, names).with_context(|| format!("cannot use the rules of {}", self.base_ref))?;
         self.text(tip, &path).with_context(|| format!("cannot use {file} of {}", self.base_ref))
     }
 

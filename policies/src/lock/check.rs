@@ -57,11 +57,11 @@ impl Checked {
         self.errors
             .extend([policy.as_ref().err(), checks.as_ref().err()].into_iter().flatten().map(ToString::to_string));
         let (policy, checks) = (policy.ok().flatten().unwrap_or_default(), checks.ok().flatten());
-        self.globs("policy.yaml: deny", &policy.deny);
-        self.globs("policy.yaml: tests.harness", &policy.tests.harness);
-        self.globs("policy.yaml: tests.product", &policy.tests.product);
+        self.guards("policy.yaml: deny", &policy.deny, root);
+        self.guards("policy.yaml: tests.harness", &policy.tests.harness, root);
+        self.guards("policy.yaml: tests.product", &policy.tests.product, root);
         for area in checks.iter().flat_map(|checks| &checks.areas) {
-            self.globs("checks.yaml: paths", &area.paths);
+            self.guards("checks.yaml: paths", &area.paths, root);
         }
         self.errors.extend(TestRules::new(lock, &policy, checks.as_ref()).err().map(|error| error.to_string()));
         checks.iter().for_each(|checks| self.required_checks(lock, root, checks));
@@ -109,10 +109,14 @@ impl Checked {
                 Some(_) => {}
             }
         }
-        // Denying a file that is not there is normal. A slip of the finger, though, leaves the real file open.
-        for glob in self.globs("deny", &lock.deny) {
-            if let Some(hint) = glob.literal().filter(|path| missing(path)).and_then(|path| near_miss(root, path)) {
-                self.warnings.push(format!("deny: {:?} does not exist; {hint}", glob.as_str()));
+        self.guards("deny", &lock.deny, root);
+    }
+
+    /// A rule for a path that is not there is normal. A slip of the finger, though, leaves the real path without it.
+    fn guards(&mut self, key: &str, entries: &[String], root: &Path) {
+        for glob in self.globs(key, entries) {
+            if let Some((start, hint)) = glob.literal_start().and_then(|start| Some((start, near_miss(root, start)?))) {
+                self.warnings.push(format!("{key}: {start:?} does not exist; {hint}"));
             }
         }
     }
@@ -130,6 +134,8 @@ impl Checked {
                 self.warnings.push(format!(
                     "{key}: in {entry:?}, !, braces and curly quotes stand for themselves; only * and ? are special"
                 ));
+            } else if entry.contains(',') {
+                self.warnings.push(format!("{key}: {entry:?} is one pattern with a comma; give each its own line"));
             }
         }
         if let Err(error) = GlobSet::new(globs.iter().map(Glob::as_str)) {
@@ -259,14 +265,17 @@ fn extensions_inside(entries: &[String], root: &Path) -> BTreeSet<String> {
     extensions
 }
 
-/// Suggests a file beside `path` whose name is one slip away.
+/// Suggests a path, if the first name in `path` that does not exist is one slip away from one that does.
 fn near_miss(root: &Path, path: &str) -> Option<String> {
     let path = Path::new(path);
-    let name = path.file_name()?.to_str()?.to_lowercase();
-    let siblings = fs::read_dir(root.join(path.parent()?)).ok()?;
-    let nearest = siblings
+    let wrong = path.ancestors().take_while(|start| root.join(start).symlink_metadata().is_err()).last()?;
+    let name = wrong.file_name()?.to_str()?.to_lowercase();
+    // Short names lie one letter apart by chance.
+    let slips = usize::from(name.len() > 4);
+    let nearest = (fs::read_dir(root.join(wrong.parent()?)).ok()?)
         .filter_map(|entry| entry.ok()?.file_name().into_string().ok())
-        .filter(|other| name.len() > 4 && strsim::osa_distance(&name, &other.to_lowercase()) <= 1)
+        .filter(|other| strsim::osa_distance(&name, &other.to_lowercase()) <= slips)
         .min()?;
-    Some(format!("did you mean {:?}?", path.with_file_name(nearest)))
+    let meant = wrong.with_file_name(nearest).join(path.strip_prefix(wrong).ok()?);
+    Some(format!("did you mean {:?}?", meant.components().as_path()))
 }

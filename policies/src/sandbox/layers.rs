@@ -34,7 +34,7 @@ impl UserConfig {
                 "it lies in the work tree, where the work can write it; set XDG_CONFIG_HOME to a folder outside";
             return Err(FileError::new(&name, cause));
         }
-        let text = yaml::read(&path, &name)?.unwrap_or_default();
+        let text = yaml::read_settings(&path, &name)?.unwrap_or_default();
         let has_keys =
             yaml::without_bom(&text).lines().any(|line| !matches!(line.trim().chars().next(), None | Some('#')));
         if has_keys { yaml::parse(&text, &name) } else { Ok(Self::default()) }
