@@ -69,7 +69,7 @@ pub fn go_back(project: &Project, args: &UndoArgs) -> Result<Plan> {
         let mut done = 0;
         let outcome = plan.steps.iter().try_for_each(|step| {
             apply(&mut oracle, project, done, step).map(|()| done += 1).with_context(|| {
-                format!("undo stopped at {}; all that it changed so far is in the latest checkpoint", step.path)
+                format!("undo stopped at {}; once the cause is mended, `cdir undo` finishes it", step.path)
             })
         });
         let logged = ask(&mut oracle, Ask::Applied(done));

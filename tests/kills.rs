@@ -94,6 +94,8 @@ fn a_killed_undo_is_finished_by_the_next() {
     at_each_moment(prepare, &["undo", "IL-0001"], |scene| {
         next(|| scene.cdir(&["undo", "IL-0001"])).exits(0);
         assert_eq!(scene.sh("ls -A src; cat src/*").stdout, "a\nb\na\nb\n");
+        scene.cdir(&["undo"]).exits(0);
+        assert_eq!(scene.sh("ls src; cat src/*").stdout, "a\nc\nnew\nnew\n");
     });
 }
 

@@ -33,6 +33,24 @@ fn earlier_dirt_comes_back_after_reset_clean_and_deleted_refs() {
 }
 
 #[test]
+fn an_undo_that_stopped_is_finished_by_the_next_and_taken_back_as_one() {
+    // Git's locks stop it after the files, and after the branch too.
+    for held in [".git/refs/heads/main.lock", ".git/index.lock"] {
+        for (first, second) in [("undo", "undo"), ("undo IL-0001", "undo"), ("undo IL-0001", "undo IL-0001")] {
+            let scene = dirty();
+            let before = state(&scene);
+            scene.run("echo new > src/a; rm notes; echo n > src/n; git add src; git commit -qm work");
+            let worked = state(&scene);
+            scene.try_sh(&format!("touch {held}; $CDIR {first}")).exits(1).says("`cdir undo` finishes it");
+            scene.sh(&format!("rm {held}; $CDIR {second}"));
+            assert_eq!(state(&scene), before);
+            scene.cdir(&["undo"]).exits(0);
+            assert_eq!(state(&scene), worked);
+        }
+    }
+}
+
+#[test]
 fn random_work_is_reversed_exactly_and_so_is_the_undo() {
     let operations = [
         "rm -rf P; echo N > P",

@@ -17,7 +17,7 @@ use crate::hash::Hash;
 use crate::ladder;
 use crate::scope::Inquiry;
 use crate::store::Row;
-use crate::undo::{self, Checkpoint, Difference, Way, patch};
+use crate::undo::{self, Checkpoint, Difference, Goal, Target, Way, patch};
 
 /// Stands in the records for a checkpoint that belongs to no lock.
 const NO_LOCK: LockId = LockId(0);
@@ -26,7 +26,8 @@ const PART: u64 = 1 << 20;
 /// The only content that the supervisor can ask for, so that no request reaches a held-out test.
 #[derive(Default)]
 pub(super) struct Offer {
-    lock: Option<LockId>,
+    /// What the open undo saved.
+    saved: Option<Row<Checkpoint>>,
     contents: Vec<Option<Hash>>,
     reading: Option<(usize, Box<dyn Read>)>,
     differences: Vec<Difference>,
@@ -40,8 +41,11 @@ impl Session {
             Ask::Plan(wish) => self.plan(wish).map(Told::Plan),
             Ask::Content(step) => self.content(step).map(Told::Bytes),
             Ask::Applied(steps) => {
-                let lock = self.offer.lock.take().context("no undo is open")?;
-                self.store.log(lock, "undo", json!({ "steps": steps, "planned": self.offer.contents.len() }))?;
+                let (mut saved, planned) =
+                    (self.offer.saved.take().context("no undo is open")?, self.offer.contents.len());
+                saved.unfinished = saved.unfinished.filter(|_| steps < planned);
+                self.store.update(&saved)?;
+                self.store.log(saved.lock, "undo", json!({ "steps": steps, "planned": planned }))?;
                 Ok(Told::Notes(Vec::new()))
             }
             Ask::Diff(id) => {
@@ -101,12 +105,13 @@ impl Session {
     fn plan(&mut self, wish: Wish) -> Result<Plan> {
         let (store, project, mut way) = (&self.store, &self.project, Way::default());
         let latest = store.latest_of_any_lock::<Checkpoint>()?;
-        let id = wish.id.or(latest.as_ref().map(|row| row.lock).filter(|lock| wish.violations && *lock != NO_LOCK));
-        ensure!(id.is_some() || !wish.violations, "--violations needs a lock; name one, as in `cdir undo IL-0001`");
-        let (lock, target, name) = match id {
-            Some(id) => (id, Checkpoint::of_baseline(&self.baseline_of(id)?.record), format!("the baseline of {id}")),
-            None => {
-                let row = latest.context("there is no checkpoint; `cdir checkpoint` and every run take one")?;
+        let goal = goal(wish, latest.as_ref())?;
+        let (lock, target, name) = match goal.target {
+            Target::Baseline(id) => {
+                (id, Checkpoint::of_baseline(&self.baseline_of(id)?.record), format!("the baseline of {id}"))
+            }
+            Target::Checkpoint(id) => {
+                let row = store.row::<Checkpoint>(id)?.context("cdir's state is damaged: a checkpoint is missing")?;
                 let undo =
                     if row.undid.is_empty() && row.moved.is_empty() { "" } else { ", from before the last undo" };
                 (row.lock, row.record, format!("checkpoint {}{undo}", row.id))
@@ -117,19 +122,29 @@ impl Session {
         let tree = target.survey(store, project)?;
         let now = Checkpoint::of_tree(store, project, &tree, &target.watch, target.ignore_rules)?;
         let mut differences = undo::differences(store, project, &target, &tree)?;
-        if wish.violations {
+        if goal.violations {
             let broke_scope = self.broke_scope(lock, &mut way.plan)?;
             differences.retain(|(path, ..)| broke_scope.contains(path));
             way.plan.target = format!("the files that broke scope to {}", way.plan.target);
         }
-        undo::plan_files(project, &differences, wish.keep_untracked, &mut way)?;
-        if !wish.violations {
+        undo::plan_files(project, &differences, goal.keep_untracked, &mut way)?;
+        if !goal.violations {
             undo::plan_git(store, project, &target, &now, &mut way)?;
         }
-        if !wish.dry_run && !way.plan.steps.is_empty() {
-            store.add(lock, Checkpoint { undid: way.files, moved: way.refs, ..now })?;
-            self.offer = Offer { lock: Some(lock), contents: way.contents, ..Offer::default() };
-        }
+        let unfinished = (!way.plan.steps.is_empty()).then_some(goal);
+        let mut record = Checkpoint { undid: way.files, moved: way.refs, unfinished, ..now };
+        let saved = match latest.filter(|row| row.unfinished.is_some()) {
+            _ if wish.dry_run => None,
+            Some(first) => {
+                record.absorb(store, project, &first, &way.plan.steps)?;
+                let row = Row { record, ..first };
+                store.update(&row)?;
+                Some(row)
+            }
+            None => unfinished.map(|_| store.add(lock, record)).transpose()?,
+        };
+        self.offer =
+            Offer { contents: saved.as_ref().map_or_else(Vec::new, |_| way.contents), saved, ..Offer::default() };
         Ok(way.plan)
     }
 
@@ -165,4 +180,20 @@ impl Session {
         }
         Ok(part)
     }
+}
+
+/// A bare undo returns to the `latest` checkpoint, unless the undo that took it was cut short: then it finishes that.
+fn goal(Wish { id, violations, keep_untracked, .. }: Wish, latest: Option<&Row<Checkpoint>>) -> Result<Goal> {
+    let target = match id.or(latest.map(|row| row.lock).filter(|lock| violations && *lock != NO_LOCK)) {
+        Some(id) => Target::Baseline(id),
+        None => {
+            ensure!(!violations, "--violations needs a lock; name one, as in `cdir undo IL-0001`");
+            let row = latest.context("there is no checkpoint; `cdir checkpoint` and every run take one")?;
+            if let Some(goal) = row.unfinished {
+                return Ok(Goal { keep_untracked: keep_untracked || goal.keep_untracked, ..goal });
+            }
+            Target::Checkpoint(row.id)
+        }
+    };
+    Ok(Goal { target, violations, keep_untracked })
 }

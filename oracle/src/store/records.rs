@@ -63,6 +63,10 @@ impl Store {
         Ok(self.select("ORDER BY id DESC LIMIT 1", [])?.pop())
     }
 
+    pub fn row<R: Record>(&self, id: i64) -> Result<Option<Row<R>>> {
+        Ok(self.select("WHERE id = ?", [id])?.pop())
+    }
+
     /// Of any lock.
     pub fn first_after<R: Record>(&self, row: i64) -> Result<Option<Row<R>>> {
         Ok(self.select("WHERE id > ? ORDER BY id LIMIT 1", [row])?.pop())

@@ -4,8 +4,10 @@ mod files;
 mod git_state;
 pub mod patch;
 
+use std::collections::{BTreeSet, HashSet};
+
 use anyhow::Result;
-use cdir_policies::{Project, RepoPath};
+use cdir_policies::{LockId, Project, RepoPath};
 use cdir_protocol::undo::{Action, Plan, Step};
 use serde::{Deserialize, Serialize};
 
@@ -34,6 +36,23 @@ pub struct Checkpoint {
     /// If an undo took this checkpoint: the files that it went on to change, and the refs that it moved.
     pub undid: Vec<RepoPath>,
     pub moved: Vec<String>,
+    /// Set until that undo has taken its last step.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub unfinished: Option<Goal>,
+}
+
+/// What an undo sets out to do.
+#[derive(Clone, Copy, Serialize, Deserialize)]
+pub struct Goal {
+    pub target: Target,
+    pub violations: bool,
+    pub keep_untracked: bool,
+}
+
+#[derive(Clone, Copy, Serialize, Deserialize)]
+pub enum Target {
+    Baseline(LockId),
+    Checkpoint(i64),
 }
 
 impl Record for Checkpoint {
@@ -84,6 +103,33 @@ impl Checkpoint {
         let (rules, watch) = (IgnoreRules::frozen(store, self.ignore_rules)?, globs(&self.watch)?);
         Survey { project, rules: &rules, tracked: vec![&tracked], index: &Snapshot::default(), watch: &watch }
             .take(store)
+    }
+
+    /// For an undo that goes on where another stopped: puts into this checkpoint what the `first` had saved and then
+    /// changed, so that both are taken back as one. `steps` are those still to come.
+    pub fn absorb(&mut self, store: &Store, project: &Project, first: &Self, steps: &[Step]) -> Result<()> {
+        let in_git = |name: &[u8]| RepoPath::from(".git").join(name);
+        let place =
+            |step: &Step| if step.anchor == project.tree { step.path.clone() } else { in_git(step.path.as_bytes()) };
+        let to_come: HashSet<RepoPath> = steps.iter().map(place).collect();
+        let merged = |now: Hash, first: Hash, paths: &[RepoPath]| {
+            let (mut now, first) = (Snapshot::load(store, now)?, Snapshot::load(store, first)?);
+            for path in paths.iter().filter(|path| !to_come.contains(*path)) {
+                now.set(path, first.get(path).copied());
+            }
+            now.save(store)
+        };
+        let git_files = first.moved.iter().map(String::as_str).chain(["HEAD", "index"]);
+        let git_files: Vec<RepoPath> = git_files.map(|name| in_git(name.as_bytes())).collect();
+        self.files = merged(self.files, first.files, &first.undid)?;
+        self.watched = merged(self.watched, first.watched, &first.undid)?;
+        self.git_data = merged(self.git_data, first.git_data, &git_files)?;
+        if !to_come.contains(&in_git(b"index")) {
+            self.index = first.index;
+        }
+        self.undid = BTreeSet::from_iter(self.undid.iter().chain(&first.undid).cloned()).into_iter().collect();
+        self.moved = BTreeSet::from_iter(self.moved.iter().chain(&first.moved).cloned()).into_iter().collect();
+        Ok(())
     }
 }
 
