@@ -35,6 +35,17 @@ fn special_files_and_links_are_changes_and_are_never_opened_or_followed() {
 }
 
 #[test]
+fn a_fifo_in_place_of_a_ref_does_not_hang_status() {
+    for name in ["HEAD", "packed-refs", "refs/heads/main"] {
+        let scene = Scene::new();
+        locked(&scene, "true");
+        scene.run("echo b > src/a").verified();
+        scene.sh(&format!("git pack-refs --all; rm -f .git/{name}; mkfifo .git/{name}"));
+        scene.cdir(&["status"]).exits(1).never_says("matches the tree");
+    }
+}
+
+#[test]
 fn a_change_in_an_unreadable_folder_is_never_verified() {
     each_setting(|scene| {
         scene.commit(&[("other/c", "c\n")]);

@@ -111,6 +111,19 @@ fn dirt_from_before_the_baseline_is_not_billed_even_when_it_is_committed() {
 }
 
 #[test]
+fn where_git_ignores_modes_a_commit_of_an_executable_file_is_what_was_judged() {
+    let scene = Scene::new();
+    scene.commit(&[("src/a", "a\n"), ("notes", "n\n"), ("tool", "t\n")]);
+    scene.sh("git config core.fileMode false; echo mine >> notes; echo new > draft; chmod +x notes draft src/a");
+    scene.lock(&["--budget-files", "src", "--verify-command", "true"]);
+    scene.run("echo b > src/a; git add notes draft src; git commit -qm all").verified().changed(&["src/a"]);
+    assert_eq!(scene.cdir(&["status", "--json"]).json()["governs"], false);
+    scene.run("git update-index --chmod=+x tool").failed().says("tool");
+    scene.sh("git reset -q; chmod +x tool");
+    scene.cdir(&["verify", "IL-0001"]).exits(1).says("its mode or binary content");
+}
+
+#[test]
 fn discarding_someones_dirt_is_a_change() {
     let scene = Scene::new();
     locked(&scene);

@@ -1,7 +1,7 @@
 //! Reads one of the user's git settings. gix's own ways to load them start `git` to ask where it is installed.
 
 use std::env;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use gix_config::file::{Metadata, includes, init};
 use gix_config::{File, Source};
@@ -16,6 +16,13 @@ pub fn git_setting(project: &Project, key: &str) -> Option<String> {
 /// The same, outside any repository.
 pub fn user_git_setting(key: &str) -> Option<String> {
     setting(None, key)
+}
+
+/// `core.fileMode = false`, which git itself writes in the repository's config where the disk keeps no modes.
+pub fn git_ignores_modes(common_dir: &Path) -> bool {
+    let file = Some(common_dir.join("config")).filter(|file| file.is_file());
+    let config = file.and_then(|file| File::from_path_no_includes(file, Source::Local).ok());
+    config.is_some_and(|config| matches!(config.boolean("core.fileMode"), Ok(Some(false))))
 }
 
 fn setting(project: Option<&Project>, key: &str) -> Option<String> {

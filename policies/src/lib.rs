@@ -26,7 +26,7 @@ pub mod yaml;
 
 pub use checks::{Area, Check, Checks};
 pub use code::Code;
-pub use git_config::{git_setting, user_git_setting};
+pub use git_config::{git_ignores_modes, git_setting, user_git_setting};
 pub use glob::{Glob, GlobError, GlobSet};
 pub use harness::HARNESS;
 pub use ignored::IGNORED;

@@ -193,6 +193,8 @@ fn change(change: &Change) -> Row {
     let mut facts = vec![class.to_owned()];
     if change.lines > 0 {
         facts.push(summary::count(change.lines as usize, "line"));
+    } else if change.status == "M" {
+        facts.push("its mode or binary content".into());
     }
     if change.status == "!!" {
         facts.push("ignored by git".into());

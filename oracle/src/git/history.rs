@@ -34,6 +34,10 @@ pub struct GitChange {
 
 type Versions = Vec<(RepoPath, Option<Entry>)>;
 
+fn runs_alike(file: &Entry, version: &Entry) -> bool {
+    !file.is_file() || (file.mode ^ version.mode) & 0o100 == 0
+}
+
 impl Git {
     pub fn changes(&self, store: &Store, past: &Past, index: &Snapshot) -> Result<Vec<GitChange>> {
         let mut changes = Vec::new();
@@ -59,12 +63,26 @@ impl Git {
             let old = !seen.insert((path.clone(), version.map(|v| (v.mode, v.hash)), *layer == Layer::Index))
                 || past.index.get(path) == version.as_ref()
                 || self.look_up(old_tree, path)? == *version
-                || self.is_on_disk(store, past.files, path, version.as_ref())?;
+                || self.was_on_disk(store, (past.files, past.index), path, version.as_ref())?;
             if !old {
                 kept.push(change);
             }
         }
         Ok(kept)
+    }
+
+    /// As [`Self::is_on_disk`], for a baseline's files and index. Even where git ignores modes, a new one is a change.
+    pub fn was_on_disk(
+        &self,
+        store: &Store,
+        (files, index): (&Snapshot, &Snapshot),
+        path: &RepoPath,
+        version: Option<&Entry>,
+    ) -> Result<bool> {
+        let has_old_mode = files.get(path).zip(version).is_none_or(|(file, version)| {
+            runs_alike(file, version) || version.mode == index.get(path).map_or(0o100644, |staged| staged.mode)
+        });
+        Ok(has_old_mode && self.is_on_disk(store, files, path, version)?)
     }
 
     /// Whether git's `version` of a path is what `git add` makes of the file in `files`.
@@ -82,7 +100,8 @@ impl Git {
         if file.kind() == Kind::Repository {
             return Ok(store.text(file.hash)?.parse().ok() == Some(object_id(version)));
         }
-        let same_mode = !file.is_file() || (file.mode ^ version.mode) & 0o100 == 0;
+        let same_mode = runs_alike(file, version)
+            || *self.ignores_modes.get_or_init(|| cdir_policies::git_ignores_modes(&self.common_dir));
         let Some(blob) = self.blob(version).filter(|_| same_mode) else { return Ok(false) };
         Ok(blob == super::lfs_pointer(file.hash, file.size).as_bytes()
             || file.size <= 2 * blob.len() as u64 && {

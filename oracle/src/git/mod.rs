@@ -1,4 +1,5 @@
-//! Git's data, read directly. No config is opened, so no filter, hook, graft or replace ref applies.
+//! Git's data, read directly. Of its config only `core.fileMode` counts, so no filter, hook, graft or replace ref
+//! applies.
 
 mod co_change;
 mod committed;
@@ -11,6 +12,7 @@ mod uncommitted;
 use std::collections::{BTreeMap, HashSet};
 use std::fs;
 use std::path::{Path, PathBuf};
+use std::sync::OnceLock;
 
 use anyhow::{Context, Result, anyhow, bail, ensure};
 use cdir_policies::{Project, RepoPath};
@@ -35,6 +37,8 @@ pub struct Git {
     refs: gix::refs::file::Store,
     git_dir: PathBuf,
     common_dir: PathBuf,
+    /// Whether `git add` pays no heed to the right to execute. Read when first needed.
+    ignores_modes: OnceLock<bool>,
 }
 
 /// Where HEAD and every ref point, with tags peeled.
@@ -61,7 +65,13 @@ impl Git {
         );
         refuse_fifos(&common_dir)?;
         let objects = gix::odb::at(common_dir.join("objects"), SHA1).context("cannot open git's objects")?;
-        Ok(Self { objects, refs: ref_store(&git_dir, &common_dir), git_dir, common_dir })
+        Ok(Self {
+            objects,
+            refs: ref_store(&git_dir, &common_dir),
+            git_dir,
+            common_dir,
+            ignores_modes: OnceLock::new(),
+        })
     }
 
     /// `None` before the branch's first commit.
@@ -166,9 +176,21 @@ impl Git {
 /// Where HEAD points, at the cost of a few small reads: no folder is walked and no object is opened.
 pub fn head_of(project: &Project) -> Result<Option<ObjectId>> {
     let refs = ref_store(&project.git_dir, &project.common_dir);
+    // Reading a FIFO would wait for ever.
+    let refuse_fifo = |name: &[u8]| {
+        let places = [&project.git_dir, &project.common_dir].map(|folder| folder.join(RepoPath::new(name).as_path()));
+        let is_special = places.iter().flat_map(fs::metadata).any(|meta| !meta.is_file() && !meta.is_dir());
+        ensure!(!is_special, "{} in git's folder is not a file", RepoPath::new(name));
+        Ok(())
+    };
+    refuse_fifo(b"HEAD")?;
+    refuse_fifo(b"packed-refs")?;
     let head = refs.find("HEAD").map_err(unreadable("HEAD"))?;
     let target = match head.target.try_name() {
-        Some(branch) => refs.try_find(branch).map_err(unreadable("HEAD's branch"))?,
+        Some(branch) => {
+            refuse_fifo(branch.as_bstr())?;
+            refs.try_find(branch).map_err(unreadable("HEAD's branch"))?
+        }
         None => Some(head),
     };
     Ok(target.and_then(|found| found.target.try_id().map(ToOwned::to_owned)))

@@ -41,7 +41,8 @@ pub fn scope(
         let before = match &past {
             // What the baseline held already is not the work's, whoever commits it.
             Some((files, index))
-                if index.get(&path) == staged.as_ref() || git.is_on_disk(store, files, &path, staged.as_ref())? =>
+                if index.get(&path) == staged.as_ref()
+                    || git.was_on_disk(store, (files, index), &path, staged.as_ref())? =>
             {
                 continue;
             }
