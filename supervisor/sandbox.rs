@@ -23,7 +23,7 @@ use crate::terminal::SavedTerminal;
 use crate::{grants, render, sandbox_explain};
 
 const PRIVATE: u32 = 0o700;
-const NO_TEMP: &str = "cannot create the sandbox's temp folder; check TMPDIR";
+const NO_TEMP: &str = "cannot create the sandbox's temp folder";
 
 /// A command with the work's default grants, ready to start. Keep it until the command has ended.
 struct Work {
@@ -53,7 +53,8 @@ impl Work {
         grants::warn_of_signing(project, &places, settings);
         // Where the state cannot be written, which `Grants::for_work` reports, the cache lasts for this run only.
         let cache = lasting_cache(project).or_else(|_| private_folder(folder.join("cache"))).context(NO_TEMP)?;
-        let environment = Environment::for_work(settings, &folder.join("tmp"), &cache);
+        let mut environment = Environment::for_work(settings, &folder.join("tmp"), &cache);
+        cdir_policies::worktree::name_real_tree(&mut environment.vars, &project.tree);
         if !environment.withheld.is_empty() {
             let names = environment.withheld.join(", ");
             render::warn(&format!("withheld variables that look like secrets: {names}; --env NAME passes one"));

@@ -7,6 +7,7 @@ mod place;
 mod view;
 
 use std::fs::File;
+use std::io::{self, Write};
 use std::process::ExitCode;
 
 use anyhow::{Context, Result, bail, ensure};
@@ -108,7 +109,8 @@ pub fn run(project: &Project, args: &RunArgs) -> Result<ExitCode> {
     // What an earlier merge found says nothing of the work that comes now.
     (worktree.record.verifying, worktree.record.landing) = (false, None);
     worktree.save()?;
-    eprintln!("worktree of {}: {}", args.id, crate::render::text(&worktree.tree.to_string_lossy()));
+    // A reader of stderr that has gone is no reason to stop.
+    _ = writeln!(io::stderr(), "worktree of {}: {}", args.id, crate::render::text(&worktree.tree.to_string_lossy()));
     crate::run::run(&worktree.project()?, args)
 }
 
@@ -119,7 +121,8 @@ fn checkout_of(project: &Project) -> Result<Project> {
 /// Claims the worktree and brings it up to the lock's approval. Only a run makes one.
 fn open(checkout: &Project, git: &Git, id: LockId, run: Option<&RunArgs>) -> Result<(Worktree, File)> {
     let approved = place::approved(checkout, id)?;
-    let (mut worktree, claim) = Worktree::claim(checkout, id)?;
+    let claim = Worktree::claim(checkout, id)?;
+    let mut worktree = Worktree::of(checkout, id)?;
     furnish::redirect_variables(&checkout.tree, &worktree.tree)?;
     if let Some(args) = run.filter(|_| !worktree.exists()) {
         let hidden = args.grants.layers(checkout, Some(&approved))?.merged().hide;
@@ -133,8 +136,11 @@ fn open(checkout: &Project, git: &Git, id: LockId, run: Option<&RunArgs>) -> Res
 }
 
 fn remove(checkout: &Project, git: &Git, id: LockId, force: bool) -> Result<ExitCode> {
-    let (worktree, _claim) = Worktree::claim(checkout, id)?;
-    worktree.ensure_exists()?;
+    let _claim = Worktree::claim(checkout, id)?;
+    let worktree = if force { Worktree::unread(checkout, id) } else { Worktree::of(checkout, id)? };
+    if !(force && worktree.folder().exists()) {
+        worktree.ensure_exists()?;
+    }
     if !force && worktree.tree.exists() {
         let unmerged = match worktree.tip(git).and_then(|tip| worktree.has_unmerged_work(git, &tip)) {
             Ok(unmerged) => unmerged,

@@ -74,7 +74,7 @@ fn rules_under_a_similar_name_are_not_passed_over() {
     let names = [("policy", "policy.yml"), ("policy", "Policy.yaml"), ("checks", "checks.yaml.txt")];
     for (right, wrong) in names {
         scene.sh(&format!("cd .codedirector; git mv {right}.yaml {wrong}; git commit -qm misnamed"));
-        for command in [&["lock", "activate", "IL-0001"][..], &["ci", "--base", "HEAD"]] {
+        for command in [&["lock", "activate", "IL-0001"][..], &["ci", "--base-ref", "HEAD"]] {
             scene.cdir(command).exits(1).says(wrong).says(&format!("the name must be {right}.yaml"));
         }
         scene.sh(&format!("cd .codedirector; git mv {wrong} {right}.yaml; git commit -qm named"));

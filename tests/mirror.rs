@@ -258,6 +258,19 @@ fn cargo_keeps_third_party_crates_and_builds_the_projects_own_again() {
     });
 }
 
+#[test]
+fn a_search_path_that_reaches_the_tree_through_a_symlink_leads_to_the_copy() {
+    each_tier(|scene| {
+        scene.commit(&[("a", "a\n"), (".gitignore", "node_modules/\n")]);
+        scene.write("node_modules/.bin/tool", "#!/bin/sh\ntest -s a\n");
+        scene.sh(r#"chmod +x node_modules/.bin/tool; ln -s "$PWD" ../link"#);
+        scene.env("PATH", format!("{}/link/node_modules/.bin:{}", scene.dir.display(), std::env::var("PATH").unwrap()));
+        lock(scene, "tool");
+        scene.run_with(&["--worktree"], "echo b > a; tool").verified();
+        scene.run("echo b > a; tool").verified();
+    });
+}
+
 fn compiled_to_lib(scene: &Scene, options: &str) {
     let config = format!(r#"{{"compilerOptions": {{"outDir": "lib", "rootDir": "src", "types": [] {options}}}}}"#);
     scene.commit(&[

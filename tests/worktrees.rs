@@ -232,6 +232,71 @@ fn installed_dependencies_come_along_and_lead_to_the_worktree() {
 }
 
 #[test]
+fn a_merge_that_git_gives_up_halfway_leaves_the_checkout_as_it_was() {
+    each_setting(|scene| {
+        scene.commit(&[("src/z/z.txt", "z\n")]);
+        start(scene, &[]);
+        run(scene, "echo work > src/a.txt; rm src/b.txt; echo work | tee src/c.txt > src/z/z.txt").verified();
+        scene.sh("chmod 555 src/z");
+        if scene.try_sh("test -w src/z").code == 0 {
+            return;
+        }
+        let before = state(scene, ".");
+        worktree(scene, "merge", &[]).refused("nothing was merged");
+        assert_eq!(state(scene, "."), before);
+        scene.sh("chmod 755 src/z");
+        worktree(scene, "merge", &[]).exits(0);
+        worktree(scene, "remove", &[]).exits(0);
+        scene.cdir(&["status"]).says("is merged").never_says("Next");
+    });
+}
+
+#[test]
+fn a_damaged_record_costs_no_work_and_hides_no_other_worktree() {
+    for damage in ["rm worktree.json", ": > worktree.json", "echo junk > origin.json"] {
+        let scene = &Scene::new();
+        start(scene, &[]);
+        run(scene, "echo work > src/a.txt").verified();
+        let tree = path(scene);
+        scene.sh(&format!("cd {tree}/..; {damage}"));
+        run(scene, "true").refused("missing or damaged").says("`cdir worktree remove IL-0001 --force`");
+        worktree(scene, "remove", &[]).exits(1);
+        assert_eq!(scene.read(format!("{tree}/src/a.txt")), "work\n");
+        scene.cdir(&["worktree", "ls"]).exits(0).says("missing or damaged");
+        worktree(scene, "remove", &["--force"]).exits(0);
+        run(scene, "echo again > src/a.txt").verified();
+    }
+}
+
+#[test]
+fn work_in_a_folder_that_cannot_be_read_is_not_removed() {
+    each_setting(|scene| {
+        start(scene, &[]);
+        run(scene, "mkdir src/new; echo work > src/new/a; chmod 0 src/new");
+        worktree(scene, "remove", &[]).exits(1).says("--force");
+    });
+}
+
+#[test]
+fn an_installer_may_set_the_hooks_path_that_the_checkout_has() {
+    let scene = &Scene::new();
+    scene.sh("git config core.hooksPath .husky/_");
+    start(scene, &[]);
+    scene.env("CDIR_SANDBOX", "landlock");
+    run(scene, "git config core.hooksPath .husky/_; echo work > src/a.txt").verified();
+}
+
+#[test]
+fn a_closed_stderr_does_not_stop_a_run() {
+    let scene = &Scene::new();
+    start(scene, &[]);
+    let (reader, writer) = std::io::pipe().unwrap();
+    drop(reader);
+    let mut command = scene.command(&scene.binary);
+    Outcome::of(command.args(["run", "IL-0001", "--worktree", "--", "true"]).stderr(writer)).exits(0);
+}
+
+#[test]
 fn the_next_command_clears_up_after_a_merge_that_was_killed() {
     let scene = &Scene::new();
     start(scene, &[]);

@@ -1,8 +1,9 @@
 //! Where the locks' own worktrees lie, and which checkout each belongs to.
 
+use std::ffi::{OsStr, OsString};
 use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
-use std::{fs, io};
+use std::{env, fs, io};
 
 use bstr::ByteSlice;
 use serde::{Deserialize, Serialize};
@@ -26,8 +27,22 @@ impl Origin {
         if project.tree.ancestors().nth(3) != Some(&project.worktrees_home()) {
             return Ok(None);
         }
-        Ok(Some(serde_json::from_slice(&fs::read(project.tree.with_file_name(Self::FILE))?)?))
+        let file = project.tree.with_file_name(Self::FILE);
+        let origin = fs::read(&file).and_then(|bytes| Ok(serde_json::from_slice(&bytes)?));
+        origin.map(Some).map_err(|error| damaged(&file, &error))
     }
+}
+
+/// The error for a record beside a worktree that cannot be read.
+pub fn damaged(record: &Path, cause: &io::Error) -> io::Error {
+    let (tree, id) = (record.with_file_name(Origin::TREE), record.parent().and_then(Path::file_name));
+    io::Error::other(format!(
+        "{} is missing or damaged ({cause}). Copy the work that you want to keep out of {}, then run `cdir worktree \
+         remove {} --force` in the checkout",
+        record.display(),
+        tree.display(),
+        id.unwrap_or_default().display()
+    ))
 }
 
 impl Project {
@@ -41,6 +56,33 @@ impl Project {
     /// Holds a folder for each of this project's locks that has a worktree.
     pub fn worktrees_dir(&self) -> PathBuf {
         self.worktrees_home().join(self.state_dir().file_name().unwrap_or_default())
+    }
+}
+
+/// Whether the variable `name` says where programs or packages are found.
+pub fn is_search_path(name: &OsStr) -> bool {
+    name.as_bytes().ends_with(b"PATH") || name == "VIRTUAL_ENV" || name == "CONDA_PREFIX"
+}
+
+/// A shell that came in through a symlink makes search paths such as `$PWD/bin`, which lead nowhere in a sandbox.
+/// This names `tree` by its real path in them.
+pub fn name_real_tree(variables: &mut [(OsString, OsString)], tree: &Path) {
+    if variables.iter().any(|(name, value)| name == "PWD" && Path::new(value).starts_with(tree)) {
+        return;
+    }
+    let real = |entry: PathBuf| {
+        let starts = Vec::from_iter(entry.ancestors().filter(|start| start.is_absolute() && start.is_symlink()));
+        // Outermost first, and no further: where a link in the tree leads is up to the work.
+        let real = starts.into_iter().rev().find_map(|start| {
+            let real = start.canonicalize().ok().filter(|real| real.starts_with(tree) || tree.starts_with(real))?;
+            Some(real.iter().chain(entry.strip_prefix(start).ok()?).collect::<PathBuf>())
+        });
+        real.filter(|real| real.starts_with(tree) && !entry.starts_with(tree)).unwrap_or(entry)
+    };
+    for (_, value) in variables.iter_mut().filter(|(name, _)| is_search_path(name)) {
+        if let Ok(joined) = env::join_paths(env::split_paths(value).map(real)) {
+            *value = joined;
+        }
     }
 }
 

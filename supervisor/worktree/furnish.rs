@@ -9,7 +9,7 @@ use std::process::Command;
 use std::{env, fs, io};
 
 use anyhow::{Context, Result};
-use cdir_policies::worktree::relocated;
+use cdir_policies::worktree::{is_search_path, name_real_tree, relocated};
 use cdir_policies::{IGNORED, Project, RepoPath};
 
 use crate::render;
@@ -76,8 +76,10 @@ fn copy_entry(checkout: &Path, tree: &Path, path: &RepoPath, installed: bool) ->
 /// An activated virtualenv would have the checks import the checkout's code. If a search path leads into the
 /// checkout, this command starts again with it leading into `tree`.
 pub fn redirect_variables(checkout: &Path, tree: &Path) -> Result<()> {
-    let moved: Vec<_> = env::vars_os()
-        .filter(|(name, _)| name.as_bytes().ends_with(b"PATH") || name == "VIRTUAL_ENV" || name == "CONDA_PREFIX")
+    let mut variables = Vec::from_iter(env::vars_os());
+    name_real_tree(&mut variables, checkout);
+    let moved: Vec<_> = (variables.into_iter())
+        .filter(|(name, _)| is_search_path(name))
         .filter_map(|(name, value)| {
             let new = OsString::from_vec(relocated(value.as_bytes(), checkout, tree));
             (new != value).then_some((name, new))

@@ -36,7 +36,7 @@ impl Git {
     }
 
     pub fn bytes(&self, place: Place, step: &[&dyn AsRef<OsStr>]) -> Result<Vec<u8>> {
-        let scratch = crate::sandbox::scratch(&self.checkout).context("cannot create a temp folder; check TMPDIR")?;
+        let scratch = crate::sandbox::scratch(&self.checkout).context("cannot create a temp folder")?;
         let (out, (rules, cwd)) = (scratch.path(), self.confinement(place));
         let mut argv = vec!["/bin/sh".into(), "-c".into(), STEPS.into(), "cdir".into(), out.into()];
         argv.extend(step.iter().map(|word| word.as_ref().to_owned()));
@@ -50,7 +50,11 @@ impl Git {
         if status != 0 {
             let said = output("stderr")?;
             let said = String::from_utf8_lossy(&said);
-            ensure!(!said.trim().is_empty(), "git exited {status} in {}", cwd.display());
+            ensure!(
+                !said.trim().is_empty(),
+                "git exited {status} in {} without a word; is the disk of TMPDIR full?",
+                cwd.display()
+            );
             anyhow::bail!("{}", said.trim());
         }
         Ok(output("stdout")?)

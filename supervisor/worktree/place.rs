@@ -3,10 +3,10 @@
 use std::fs::{self, DirBuilder, File};
 use std::io::ErrorKind;
 use std::os::unix::fs::DirBuilderExt;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, bail, ensure};
-use cdir_policies::worktree::Origin;
+use cdir_policies::worktree::{Origin, damaged};
 use cdir_policies::{IGNORED, Lock, LockFile, LockId, Project, Status};
 use cdir_protocol::{BUSY, Contract, Request, WorktreeStage};
 use serde::{Deserialize, Serialize};
@@ -15,11 +15,11 @@ use super::furnish;
 use super::git::{Git, Place};
 use crate::oracle::Oracle;
 use crate::replace::{self, Mode};
-use crate::state;
+use crate::{render, state};
 
 const RECORD: &str = "worktree.json";
 
-/// Written last when a worktree is made, and before each step that a crash would leave half done.
+/// Empty while a worktree is being made, and written before each step that a crash would leave half done.
 #[derive(Default, Serialize, Deserialize)]
 #[serde(default, rename_all = "camelCase")]
 pub struct Record {
@@ -44,15 +44,21 @@ pub struct Worktree {
 }
 
 impl Worktree {
+    /// Its place, without a look at its record.
+    pub fn unread(checkout: &Project, id: LockId) -> Self {
+        let tree = checkout.worktrees_dir().join(id.to_string()).join(Origin::TREE);
+        Self { checkout: checkout.clone(), id, tree, record: Record::default() }
+    }
+
     /// It may not exist, in which case its record is empty.
     pub fn of(checkout: &Project, id: LockId) -> Result<Self> {
-        let tree = checkout.worktrees_dir().join(id.to_string()).join(Origin::TREE);
-        let file = tree.with_file_name(RECORD);
+        let place = Self::unread(checkout, id);
+        let file = place.tree.with_file_name(RECORD);
         let record = match fs::read(&file) {
-            Err(error) if error.kind() == ErrorKind::NotFound => Record::default(),
-            bytes => serde_json::from_slice(&bytes?).with_context(|| format!("{} is damaged", file.display()))?,
+            Err(error) if error.kind() == ErrorKind::NotFound && !place.tree.exists() => return Ok(place),
+            bytes => bytes.and_then(|bytes| Ok(serde_json::from_slice(&bytes)?)),
         };
-        Ok(Self { checkout: checkout.clone(), id, tree, record })
+        Ok(Self { record: record.map_err(|error| damaged(&file, &error))?, ..place })
     }
 
     pub fn all(checkout: &Project) -> Result<Vec<Self>> {
@@ -62,15 +68,15 @@ impl Worktree {
         };
         let mut ids: Vec<LockId> = names.filter_map(|entry| entry.file_name().to_str()?.parse().ok()).collect();
         ids.sort();
-        let all = ids.into_iter().map(|id| Self::of(checkout, id)).collect::<Result<Vec<_>>>()?;
-        Ok(all.into_iter().filter(Self::exists).collect())
+        let read = |id| Self::of(checkout, id).inspect_err(|error| render::warn(&format!("{error:#}"))).ok();
+        Ok(ids.into_iter().filter_map(read).filter(Self::exists).collect())
     }
 
     /// Keeps every other command that would change it away, until the file is closed.
-    pub fn claim(checkout: &Project, id: LockId) -> Result<(Self, File)> {
+    pub fn claim(checkout: &Project, id: LockId) -> Result<File> {
         let claim = claim_file(checkout, &id.to_string())?;
         ensure!(claim.try_lock().is_ok(), "{BUSY}: another cdir is at work in the worktree of {id}");
-        Ok((Self::of(checkout, id)?, claim))
+        Ok(claim)
     }
 
     pub fn exists(&self) -> bool {
@@ -116,7 +122,9 @@ impl Worktree {
         let branch = git.line(Place::ReadCheckout, &[&"branch"])?;
         let base = git.line(Place::ReadCheckout, &[&"tip", &branch])?;
         self.delete()?;
-        fs::create_dir_all(&self.tree).with_context(|| format!("cannot make {}", self.tree.display()))?;
+        fs::create_dir_all(self.folder()).with_context(|| format!("cannot make {}", self.folder().display()))?;
+        self.save()?;
+        fs::create_dir(&self.tree).with_context(|| format!("cannot make {}", self.tree.display()))?;
         let origin = Origin { checkout: self.checkout.clone(), id: self.id };
         fs::write(self.tree.with_file_name(Origin::FILE), serde_json::to_vec(&origin)?)?;
         let (step, caches) = (Place::Worktree(&self.tree), IGNORED.self_ignoring.join("\n"));
@@ -157,15 +165,21 @@ impl Worktree {
             .with_context(|| format!("cannot write {}", file.display()))
     }
 
-    /// The record goes first, so that what a crash leaves is no worktree.
+    /// The folder first loses its name, so that what a crash leaves is no worktree.
     pub fn delete(&self) -> Result<()> {
-        let project = self.expected();
+        let (project, old) = (self.expected(), self.folder().with_extension("old"));
         let _busy = state::claim(&project)?;
-        if self.exists() {
-            fs::remove_file(self.tree.with_file_name(RECORD))?;
+        state::delete_folder(&old)?;
+        if self.folder().exists() {
+            fs::rename(self.folder(), &old).with_context(|| format!("cannot delete {}", self.folder().display()))?;
         }
         state::drop_state(&project)?;
-        state::delete_folder(self.tree.parent().unwrap_or(&self.tree))
+        state::delete_folder(&old)
+    }
+
+    /// Holds the tree and its records.
+    pub fn folder(&self) -> &Path {
+        self.tree.parent().unwrap_or(&self.tree)
     }
 }
 

@@ -37,8 +37,8 @@ create() {
     done
     # The oracle does not count these, so they must not be committed.
     printf '\n%s\n' "$caches" >>.git/info/exclude
-    for key in user.name user.email core.autocrlf core.eol core.excludesFile; do
-        if value=$(git --git-dir="$common" config "$key"); then git config "$key" "$value"; fi
+    for key in user.name user.email core.autocrlf core.eol core.excludesFile core.hooksPath; do
+        if value=$(command git --git-dir="$common" config "$key"); then git config "$key" "$value"; fi
     done
     git --git-dir="$common" for-each-ref --format='create %(refname) %(objectname)' refs/tags | git update-ref --stdin
     git update-ref "$branch" "$base"
@@ -49,7 +49,9 @@ create() {
 
 # Prints something if there is work that the commit $2 lacks. $1 is the locks' folder.
 unmerged() {
-    git --no-optional-locks status --porcelain --untracked-files=normal -- . ":(exclude,literal)$1"
+    (LC_ALL=C && export LC_ALL && git --no-optional-locks status --porcelain -unormal -- . ":(exclude,literal)$1")
+    # Git only warns of a folder that it cannot read. What it is "unable to access" is its own config.
+    if grep -v 'unable to access' "$out/stderr" | grep -q 'Permission denied'; then exit 1; fi
     git rev-list -1 HEAD --branches --glob='refs/stas[h]' --not "$2"
 }
 
@@ -137,21 +139,28 @@ land() {
         rm "$dir/cdir-merge"
         fail "another git holds $dir/index.lock; merge again when it has ended"
     fi
-    if cp -p "$dir/index" "$dir/cdir-index" && (
+    if before=$(incoming) && cp -p "$dir/index" "$dir/cdir-index" && (
         export GIT_INDEX_FILE="$dir/cdir-index"
         git merge -q --ff-only --no-squash --no-autostash --no-overwrite-ignore "$commit"
     ); then
         mv "$dir/cdir-index" "$dir/index"
         rm "$dir/index.lock"
-    elif [ ! -e "$dir/cdir-index" ] || git diff-index --cached --quiet "$commit" ||
-        ! (export GIT_INDEX_FILE="$dir/cdir-index" && git diff-index --cached --quiet "$commit"); then
+    elif [ ! -e "$dir/cdir-index" ] || [ "$(incoming)" = "$before" ]; then
         rm -f "$dir/cdir-index" "$dir/index.lock"
         exit 1
     else
-        # Git wrote the files, but could not move the branch.
+        # Git wrote some of the files, or all of them and could not move the branch.
         recover alive
+        [ "$(incoming)" = "$before" ] || fail "not all that git had written could be put back; see git status"
         exit 1
     fi
+}
+
+# How the files that landing $commit on $base would write stand in the checkout.
+incoming() {
+    git diff-tree -r -z --name-only --no-renames --end-of-options "$base" "$commit" |
+        xargs -0 git -c core.fsmonitor=false --literal-pathspecs --no-optional-locks \
+            status --porcelain --untracked-files=all --ignored --ignore-submodules --
 }
 
 # Finishes a merge that had moved the branch, and takes back one that had not.

@@ -50,6 +50,9 @@ fn freshness(store: &Store, project: &Project, case: &Case) -> Result<(Freshness
         return because(Freshness::Edited, format!("{edit:#}"));
     }
     let Some(baseline) = store.latest::<Baseline>(case.id)? else {
+        if case.approval.elsewhere && case.approval.status() == Status::Verified {
+            return because(Freshness::Closed, "its work was verified in a worktree, and is merged".into());
+        }
         return because(Freshness::NoBaseline, "it has no baseline, so no change can be judged yet".into());
     };
     let judged = case.approval.verdict.and(case.approval.judged.as_ref());

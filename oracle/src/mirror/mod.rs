@@ -12,6 +12,7 @@ use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 
 use anyhow::Result;
+use cdir_policies::worktree::name_real_tree;
 use cdir_policies::{Project, RepoPath};
 use cdir_runner::{Bind, Rules, Tier};
 
@@ -120,6 +121,7 @@ impl Mirror {
 
     /// Leads whatever names the work tree in a probe's command and environment to the copy.
     pub fn redirect(&self, command: &mut OsString, variables: &mut Vec<(OsString, OsString)>) {
+        name_real_tree(variables, &self.project.tree);
         variables.retain(|(name, _)| !matches!(name.to_str(), Some("PWD" | "OLDPWD")));
         if let Some(relocation) = &self.relocation {
             relocation.redirect(command, variables);
