@@ -20,19 +20,10 @@ pub fn main(project: Result<Project>, args: &GcArgs) -> Result<ExitCode> {
         return follow_move(&project?, old, args.dry_run).map(|()| ExitCode::SUCCESS);
     }
     let verb = if args.dry_run { "would drop" } else { "dropped" };
-    match project {
-        Ok(project) if project.state_dir().exists() => {
-            let swept = ask(&mut Oracle::start(&project)?, Ask::Sweep { dry_run: args.dry_run })?;
-            let Told::Swept { checkpoints, contents, bytes } = swept else { return Err(unexpected()) };
-            say(&format!(
-                "{verb} {} and {} ({bytes} bytes)",
-                count(checkpoints, "checkpoint"),
-                count(contents, "stored file")
-            ))?;
-        }
+    let project = match project {
         Err(error) if !matches!(error.downcast_ref(), Some(ProjectError::NoRepository(_))) => return Err(error),
-        _ => {}
-    }
+        project => project.ok(),
+    };
     for gone in known(&Project::state_home()?)?.iter().filter(|project| is_gone(project)) {
         match claim(gone) {
             Ok(_claim) if !args.dry_run => drop_state(gone)?,
@@ -49,6 +40,13 @@ pub fn main(project: Result<Project>, args: &GcArgs) -> Result<ExitCode> {
             delete_folder(&folder)?;
         }
         say(&format!("{verb} {}, which a killed `cdir ci` left", folder.display()))?;
+    }
+    // Last, since a sweep needs room on the disk.
+    if let Some(project) = project.filter(|project| project.state_dir().exists()) {
+        let swept = ask(&mut Oracle::start(&project)?, Ask::Sweep { dry_run: args.dry_run })?;
+        let Told::Swept { checkpoints, contents, bytes } = swept else { return Err(unexpected()) };
+        let (checkpoints, contents) = (count(checkpoints, "checkpoint"), count(contents, "stored file"));
+        say(&format!("{verb} {checkpoints} and {contents} ({bytes} bytes)"))?;
     }
     Ok(ExitCode::SUCCESS)
 }

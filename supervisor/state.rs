@@ -14,7 +14,9 @@ use crate::put_back::open_up;
 pub fn known(home: &Path) -> Result<Vec<Project>> {
     let folders = match fs::read_dir(home) {
         Err(error) if error.kind() == ErrorKind::NotFound => return Ok(Vec::new()),
-        folders => folders.with_context(|| format!("cannot list {}", home.display()))?,
+        folders => {
+            folders.with_context(|| format!("cannot list cdir's state in {}; make it readable", home.display()))?
+        }
     };
     let recorded = folders.flatten().filter_map(|folder| {
         let project = serde_json::from_slice(&fs::read(folder.path().join(Project::RECORD)).ok()?).ok()?;

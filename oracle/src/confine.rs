@@ -41,7 +41,7 @@ pub fn confine(Open { project, tier, beside_run }: Open) -> Result<Confined> {
         .create(true)
         .append(true)
         .open(&busy)
-        .with_context(|| format!("cannot write {}", busy.display()))?;
+        .with_context(|| format!("cannot write in {}", project.state_home.display()))?;
 
     let users_ignores = users_ignores(&project);
     let mut read = vec![project.tree.clone(), project.common_dir.clone(), busy];

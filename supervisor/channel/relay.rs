@@ -73,7 +73,7 @@ impl Relay {
 
     fn post(&self, job: &Job, unavailable: Option<String>) -> Result<()> {
         let notice = serde_json::to_vec(&Notice { project: self.desk.project.clone(), unavailable })?;
-        fs::write(job.rules.temp.join(NOTICE), notice).context("cannot write in the sandbox's temp folder")
+        fs::write(job.rules.temp.join(NOTICE), notice).context("cannot write to the sandbox's temp folder")
     }
 }
 
