@@ -6,6 +6,7 @@ use std::path::{Path, PathBuf};
 use std::{env, fs, io};
 
 use bstr::ByteSlice;
+use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
 use crate::{LockId, Project};
@@ -27,22 +28,23 @@ impl Origin {
         if project.tree.ancestors().nth(3) != Some(&project.worktrees_home()) {
             return Ok(None);
         }
-        let file = project.tree.with_file_name(Self::FILE);
-        let origin = fs::read(&file).and_then(|bytes| Ok(serde_json::from_slice(&bytes)?));
-        origin.map(Some).map_err(|error| damaged(&file, &error))
+        read_record(&project.tree, Self::FILE).map(Some)
     }
 }
 
-/// The error for a record beside a worktree that cannot be read.
-pub fn damaged(record: &Path, cause: &io::Error) -> io::Error {
-    let (tree, id) = (record.with_file_name(Origin::TREE), record.parent().and_then(Path::file_name));
-    io::Error::other(format!(
-        "{} is missing or damaged ({cause}). Copy the work that you want to keep out of {}, then run `cdir worktree \
-         remove {} --force` in the checkout",
-        record.display(),
-        tree.display(),
-        id.unwrap_or_default().display()
-    ))
+/// Reads the JSON file `name` beside a worktree. An error keeps its kind, and names the way out.
+pub fn read_record<T: DeserializeOwned>(tree: &Path, name: &str) -> io::Result<T> {
+    let file = tree.with_file_name(name);
+    fs::read(&file).and_then(|bytes| Ok(serde_json::from_slice(&bytes)?)).map_err(|cause| {
+        let message = format!(
+            "{} is missing or damaged ({cause}). Copy the work that you want to keep out of {}, then run `cdir \
+             worktree remove {} --force` in the checkout",
+            file.display(),
+            tree.with_file_name(Origin::TREE).display(),
+            tree.parent().and_then(Path::file_name).unwrap_or_default().display()
+        );
+        io::Error::new(cause.kind(), message)
+    })
 }
 
 impl Project {

@@ -6,7 +6,7 @@ use std::os::unix::fs::DirBuilderExt;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, bail, ensure};
-use cdir_policies::worktree::{Origin, damaged};
+use cdir_policies::worktree::{Origin, read_record};
 use cdir_policies::{IGNORED, Lock, LockFile, LockId, Project, Status};
 use cdir_protocol::{BUSY, Contract, Request, WorktreeStage};
 use serde::{Deserialize, Serialize};
@@ -53,12 +53,10 @@ impl Worktree {
     /// It may not exist, in which case its record is empty.
     pub fn of(checkout: &Project, id: LockId) -> Result<Self> {
         let place = Self::unread(checkout, id);
-        let file = place.tree.with_file_name(RECORD);
-        let record = match fs::read(&file) {
-            Err(error) if error.kind() == ErrorKind::NotFound && !place.tree.exists() => return Ok(place),
-            bytes => bytes.and_then(|bytes| Ok(serde_json::from_slice(&bytes)?)),
-        };
-        Ok(Self { record: record.map_err(|error| damaged(&file, &error))?, ..place })
+        match read_record(&place.tree, RECORD) {
+            Err(error) if error.kind() == ErrorKind::NotFound && !place.tree.exists() => Ok(place),
+            record => Ok(Self { record: record?, ..place }),
+        }
     }
 
     pub fn all(checkout: &Project) -> Result<Vec<Self>> {
