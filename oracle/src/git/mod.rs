@@ -176,19 +176,15 @@ impl Git {
 /// Where HEAD points, at the cost of a few small reads: no folder is walked and no object is opened.
 pub fn head_of(project: &Project) -> Result<Option<ObjectId>> {
     let refs = ref_store(&project.git_dir, &project.common_dir);
-    // Reading a FIFO would wait for ever.
-    let refuse_fifo = |name: &[u8]| {
-        let places = [&project.git_dir, &project.common_dir].map(|folder| folder.join(RepoPath::new(name).as_path()));
-        let is_special = places.iter().flat_map(fs::metadata).any(|meta| !meta.is_file() && !meta.is_dir());
-        ensure!(!is_special, "{} in git's folder is not a file", RepoPath::new(name));
-        Ok(())
+    let ensure_readable = |name: &[u8]| {
+        [&project.git_dir, &project.common_dir].iter().try_for_each(|folder| refuse_fifo(folder, &RepoPath::new(name)))
     };
-    refuse_fifo(b"HEAD")?;
-    refuse_fifo(b"packed-refs")?;
+    ensure_readable(b"HEAD")?;
+    ensure_readable(b"packed-refs")?;
     let head = refs.find("HEAD").map_err(unreadable("HEAD"))?;
     let target = match head.target.try_name() {
         Some(branch) => {
-            refuse_fifo(branch.as_bstr())?;
+            ensure_readable(branch.as_bstr())?;
             refs.try_find(branch).map_err(unreadable("HEAD's branch"))?
         }
         None => Some(head),
@@ -240,6 +236,13 @@ fn unreadable<E: std::fmt::Display>(what: &'static str) -> impl Fn(E) -> anyhow:
     move |error| anyhow!("cannot read {what} in git's folder: {error}")
 }
 
+/// Fails if `path` leads to something that is neither a file nor a folder.
+fn refuse_fifo(git_folder: &Path, path: &RepoPath) -> Result<()> {
+    let is_special = fs::metadata(git_folder.join(path.as_path())).is_ok_and(|meta| !meta.is_file() && !meta.is_dir());
+    ensure!(!is_special, "{path} in git's folder is not a file");
+    Ok(())
+}
+
 /// Reading a ref, an index or a pack that is a FIFO would wait for ever.
 fn refuse_fifos(common_dir: &Path) -> Result<()> {
     let start = vec![(Found::at(common_dir, RepoPath::default()).context("git's folder is gone")?, ())];
@@ -247,13 +250,10 @@ fn refuse_fifos(common_dir: &Path) -> Result<()> {
         let name = found.path.file_name();
         let bulk =
             name == b"logs" || name == b"lfs" || name.len() == 2 && found.path.parent().file_name() == b"objects";
-        let target = || fs::metadata(common_dir.join(found.path.as_path()));
         Ok(match found.stamp.kind() {
             Kind::Folder if !bulk => Step::Enter(()),
             Kind::Special if !name.ends_with(b".ipc") => bail!("{} in git's folder is not a file", found.path),
-            Kind::Symlink if target().is_ok_and(|meta| !meta.is_file() && !meta.is_dir()) => {
-                bail!("{} in git's folder is not a file", found.path)
-            }
+            Kind::Symlink => refuse_fifo(common_dir, &found.path).map(|()| Step::Skip)?,
             _ => Step::Skip,
         })
     })?;
