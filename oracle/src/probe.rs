@@ -14,7 +14,7 @@ use sha2::{Digest, Sha256};
 
 use crate::hash::Hash;
 use crate::mirror::{Code, Layers, Mirror};
-use crate::results::{Places, Recording, Results, Selection};
+use crate::results::{Places, Recorded, Recording, Selection};
 use crate::snapshot::{self, Found, Snapshot};
 use crate::store::Store;
 
@@ -100,9 +100,9 @@ impl Prober {
         probe: Probe,
         selection: Selection,
         result_files: &[String],
-    ) -> Result<(Probed, Results)> {
+    ) -> Result<(Probed, Recorded)> {
         if let Some(failed) = self.failed_refresh(&probe)? {
-            return Ok((failed, Results::new()));
+            return Ok((failed, Recorded::default()));
         }
         let mut job = self.job(&probe);
         let places = Places::of(&self.mirror, probe.layers);
@@ -110,9 +110,9 @@ impl Prober {
         let recording = Recording::start(places, &mut job.env, selection, result_files)
             .context("cannot prepare the mirror for reading test results")?;
         let mut probed = self.execute(&job)?;
-        let results = recording.finish(&mut probed.output).context("cannot read the test results")?;
+        let recorded = recording.finish(&mut probed.output).context("cannot read the test results")?;
         self.finish(probe.code)?;
-        Ok((probed, results))
+        Ok((probed, recorded))
     }
 
     pub fn run(&mut self, probe: Probe) -> Result<Probed> {

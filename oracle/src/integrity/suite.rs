@@ -14,7 +14,7 @@ use crate::case::Case;
 use crate::ladder::{Side, tests_pass};
 use crate::mirror::{Code, Layers};
 use crate::probe::{Probe, Prober, TIMEOUT_ADVICE};
-use crate::results::{Outcome, Results, Selection, TestId};
+use crate::results::{Outcome, Recorded, Results, Selection, TestId};
 use crate::snapshot::Snapshot;
 
 /// Why the command runs, which decides how it is reported.
@@ -107,7 +107,7 @@ impl Suite {
     pub fn run(&self, prober: &mut Prober, layers: Layers, code: Code, selection: Selection) -> Result<Run> {
         let script = self.steps.script();
         let probe = Probe { command: script.as_ref().unwrap_or(&self.command), timeout: self.timeout, layers, code };
-        let (probed, results) = prober.run_tests(probe, selection, &self.result_files)?;
+        let (probed, Recorded { results, .. }) = prober.run_tests(probe, selection, &self.result_files)?;
         let rewritten = prober.rewritten(layers.sources);
         Ok(Run {
             rewritten,

@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use cdir_policies::RepoPath;
 
-use super::{Chosen, Log, Outcome, Reported, Runner, TestId, Top, any_failed};
+use super::{Chosen, Log, Outcome, Reported, Runner, TestId, Top, UNFINISHED, any_failed};
 
 pub const RUNNER: Runner = Runner {
     name: "go",
@@ -45,7 +45,7 @@ fn selection(chosen: &Chosen, top: &Top) -> String {
     chosen.table(patterns.iter().map(|(folder, patterns)| format!("{folder}\t{}", patterns.join("|"))))
 }
 
-/// A log's place is a folder, and its kind `go` for the command or `program` for one package's tests.
+/// A log's place is a folder, and its kind `go` for the command, `program` for one package's tests, or `list`.
 fn read(logs: &[String], top: &Top) -> Reported {
     let (mut tests, mut failed_commands) = (Vec::new(), Vec::new());
     for Log { kind, failed, place, output } in logs.iter().filter_map(|log| Log::parse(log, top)) {
@@ -55,6 +55,8 @@ fn read(logs: &[String], top: &Top) -> Reported {
             failed_commands.push((id("(build)"), Outcome::Broken));
         } else if failed && !any_failed(&found) {
             tests.push((id("(package)"), Outcome::Broken));
+        } else if !failed && kind == "program" && !output.split(MARK).any(|line| line.trim_end() == "PASS") {
+            tests.push((id(UNFINISHED), Outcome::Skipped));
         }
         tests.extend(found);
     }

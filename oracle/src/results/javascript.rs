@@ -27,5 +27,5 @@ fn environment(plugins: &Path, variables: &mut Variables) {
     let preload = plugins.join("node_modules/cdir/preload.cjs");
     let option = format!("--require \"{}\"", preload.to_string_lossy().replace('\\', "\\\\").replace('"', "\\\""));
     variables.prepend("NODE_OPTIONS", &option, " ");
-    variables.prepend("CDIR_NODE_OPTION", &option, " ");
+    variables.set("CDIR_NODE_OPTION", &option);
 }

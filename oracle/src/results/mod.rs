@@ -59,7 +59,8 @@ pub struct TestId {
     pub name: String,
 }
 
-/// The name of a skipped test that stands for those that a file or a Cargo target was to run and never reported.
+/// The name of a skipped test that stands for those that a file, a package or a runner in a folder was to run and
+/// never reported.
 const UNFINISHED: &str = "(unfinished)";
 
 impl TestId {
@@ -95,6 +96,14 @@ impl Outcome {
 
 pub type Results = BTreeMap<TestId, Outcome>;
 
+/// What one run of a command gave.
+#[derive(Default)]
+pub struct Recorded {
+    pub results: Results,
+    /// A runner that cdir reads started, even if it found no tests, or the command wrote a file of results or TAP.
+    pub reached: bool,
+}
+
 /// Which tests to run. A runner that cannot select runs more, never fewer.
 #[derive(Clone, Copy)]
 pub enum Selection<'a> {
@@ -120,7 +129,7 @@ impl<'a> Chosen<'a> {
                 tests.iter().filter(|test| !parents.contains(test)).collect()
             }
         };
-        tests.retain(|test| ![junit::PACKAGE, tap::PACKAGE].contains(&test.package.as_str()));
+        tests.retain(|test| !test.is_from_report());
         Self { only: matches!(selection, Selection::Only(_)) && !tests.is_empty(), tests }
     }
 

@@ -5,11 +5,16 @@ use std::sync::LazyLock;
 use cdir_policies::RepoPath;
 use regex::Regex;
 
-use super::{TestId, cargo, go};
+use super::{TestId, cargo, go, junit, tap};
+use crate::syntax::Language;
 
 /// What `test.each` or a template literal fills in.
 static PLACEHOLDER: LazyLock<Regex> =
     LazyLock::new(|| Regex::new(r"%[sdifjoOp#$]|\$\{[^}]*\}|\$[\w#][\w.]*").expect("a fixed pattern"));
+
+/// A case of a pytest function, or a Go subtest, as a report names it.
+static CASE: LazyLock<Regex> =
+    LazyLock::new(|| Regex::new(r"^(\S*?::test\w*)\[.*\]$|^(\S*?::Test\w*)/\S+$").expect("a fixed pattern"));
 
 impl TestId {
     /// The innermost name, without parameters. For a Go subtest it is the function's.
@@ -29,7 +34,11 @@ impl TestId {
         let plain = self.plain_name();
         let pieces: Vec<&str> = PLACEHOLDER.split(name).collect();
         // A title may itself hold `::`, so every tail is tried.
-        let mut tails = plain.match_indices("::").map(|(at, _)| &plain[at + 2..]).chain([plain]);
+        // Reporters for JavaScript join the titles of suites with a space, or with a sign between spaces.
+        let is_script = matches!(Language::of(path), Some(Language::JavaScript | Language::TypeScript | Language::Tsx));
+        let spaces = plain.match_indices(' ').filter(|_| self.is_from_report() && is_script);
+        let separators = plain.match_indices("::").chain(spaces);
+        let mut tails = separators.map(|(at, separator)| &plain[at + separator.len()..]).chain([plain]);
         self.file.as_ref().is_none_or(|file| file == path)
             && !plain.is_empty()
             && (self.name == name || self.name.ends_with(&format!("::{name}")) || tails.any(|tail| fits(&pieces, tail)))
@@ -39,6 +48,11 @@ impl TestId {
     pub(super) fn parents(&self) -> impl Iterator<Item = TestId> {
         let separator = if go::is_test(self) { "/" } else { "::" };
         self.name.match_indices(separator).map(|(at, _)| TestId { name: self.name[..at].into(), ..self.clone() })
+    }
+
+    /// It was read from JUnit XML or TAP, which name no file.
+    pub(super) fn is_from_report(&self) -> bool {
+        [junit::PACKAGE, tap::PACKAGE].contains(&self.package.as_str())
     }
 
     fn plain_name(&self) -> &str {
@@ -51,6 +65,9 @@ impl TestId {
             Some(b"py") => before('['),
             _ if go::is_test(self) => before('/'),
             _ if cargo::is_target(self) => cargo::without_case(name),
+            _ if self.is_from_report() => {
+                CASE.captures(name).and_then(|it| it.get(1).or(it.get(2))).map_or(name, |it| it.as_str())
+            }
             _ => name,
         }
     }

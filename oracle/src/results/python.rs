@@ -8,6 +8,8 @@ pub const RUNNER: Runner = Runner {
         ("bin/cdir-python", include_str!("plugins/python.sh")),
         ("python/sitecustomize.py", include_str!("plugins/sitecustomize.py")),
         ("python/cdir_channel.py", include_str!("plugins/cdir_channel.py")),
+        ("python/cdir_loading.py", include_str!("plugins/cdir_loading.py")),
+        ("python/cdir_subprocess.py", include_str!("plugins/cdir_subprocess.py")),
         ("python/cdir_pytest.py", include_str!("plugins/cdir_pytest.py")),
         ("python/cdir_unittest.py", include_str!("plugins/cdir_unittest.py")),
     ],

@@ -31,6 +31,11 @@ impl Project {
 
     /// Whether it exited 0, its results and its output.
     fn run(&self, command: &str, selection: Selection) -> (bool, Results, String) {
+        let (passed, recorded, output) = self.record(command, selection);
+        (passed, recorded.results, output)
+    }
+
+    fn record(&self, command: &str, selection: Selection) -> (bool, Recorded, String) {
         let scratch = tempfile::tempdir_in(self.0.path()).unwrap();
         let (top, temp, plugins) = (self.top(), scratch.path().into(), scratch.path().join("plugins"));
         let places = Places { root: top.clone(), copy: top.clone(), top, temp, plugins, site_packages: [].into() };
@@ -65,6 +70,21 @@ impl Project {
         single.parents().for_each(|parent| _ = only.remove(&parent));
         assert!(passed && only == [(single.clone(), Outcome::Passed)].into(), "{command}: {only:?}\n{output}");
         whole_output
+    }
+}
+
+impl Project {
+    /// With `WHEN` unset the command passes. Otherwise the product ends the process then, and the results show it.
+    #[track_caller]
+    fn shows_early_exits(&self, command: &str, moments: &[&str]) {
+        let (passed, results, output) = self.run(command, Selection::All);
+        let all_passed = !results.is_empty() && results.values().all(|outcome| *outcome == Outcome::Passed);
+        assert!(passed && all_passed, "{command}: {results:?}\n{output}");
+        for moment in moments {
+            let (_, results, output) = self.run(&format!("WHEN={moment} {command}"), Selection::All);
+            let shows = results.iter().any(|(test, outcome)| test.is_unfinished() || outcome.is_failure());
+            assert!(shows, "WHEN={moment} {command}: {results:?}\n{output}");
+        }
     }
 }
 
@@ -233,4 +253,115 @@ fn go_is_read_with_its_subtests_and_never_from_its_cache() {
     let output = project.gives("go test -failfast ./...", &expected, "TestA/y");
     assert!(output.contains("--- FAIL: TestA") && !output.contains(['\x16', '=']), "{output}");
     project.gives("GOFLAGS=-mod=mod go test -json ./...", &expected, "./cart::TestA");
+}
+
+#[test]
+fn a_runner_without_tests_is_reached_and_a_plain_script_is_not() {
+    let files = [
+        ("package.json", "{}"),
+        ("go.mod", "module shop\ngo 1.21\n"),
+        ("shop.go", "package shop\n"),
+        ("Cargo.toml", "[package]\nname = 'shop'\nversion = '0.1.0'\nedition = '2021'\n[workspace]"),
+        ("src/lib.rs", ""),
+        ("x.js", "require('node:assert').ok(1); process.exit(0);"),
+        ("x.py", "import subprocess, unittest.mock"),
+    ];
+    for (check, command, reached) in [
+        ("node -v", "node --test", true),
+        ("command -v jest", "jest --passWithNoTests", true),
+        ("command -v vitest", "vitest run --passWithNoTests", true),
+        ("command -v mocha", "mocha --exit --spec package.json", true),
+        ("python3 -c 'import pytest'", "python3 -m pytest --collect-only", true),
+        ("python3 -V", "python3 -m unittest", true),
+        ("cargo -V", "cargo test --no-run", true),
+        ("go version", "go test ./...", true),
+        ("go version", "go test -exec true ./...", false),
+        ("node -v", "node x.js", false),
+        ("python3 -V", "python3 x.py", false),
+        ("cargo -V", "cargo check", false),
+    ] {
+        let Some(project) = Project::with(check, &files) else { continue };
+        let (_, recorded, output) = project.record(command, Selection::All);
+        assert_eq!((recorded.reached, recorded.results), (reached, Results::new()), "{command}\n{output}");
+    }
+}
+
+#[test]
+fn javascript_that_exits_early_leaves_a_sign() {
+    let product = "const at = (when) => {
+          if (process.env.WHEN === when) process.exit(0);
+          if (process.env.WHEN === `really-${when}`) process.reallyExit(0);
+        };
+        at('load');
+        exports.f = () => at('test');";
+    let spec =
+        "const { f } = require('../m.js');\ndescribe('m', () => { it('a', () => {}); it('b', () => { f(); }); });";
+    let (all, plain) = (&["load", "test", "really-load", "really-test"][..], &["load", "test"][..]);
+    for (check, command, moments) in [
+        ("node -v", "node --test", all),
+        ("node -v", "node test/a.test.js", plain),
+        ("command -v jest", "jest", plain),
+        ("command -v mocha", "mocha --exit", all),
+        ("command -v vitest", "vitest run --globals", &all[1..]),
+    ] {
+        let imports = if check == "node -v" { "const { describe, it } = require('node:test');" } else { "" };
+        let files = [("package.json", "{}"), ("m.js", product), ("test/a.test.js", &format!("{imports}{spec}"))];
+        let Some(project) = Project::with(check, &files) else { continue };
+        project.shows_early_exits(command, moments);
+    }
+}
+
+#[test]
+fn python_that_exits_early_leaves_a_sign() {
+    let product = "import os, sys\ndef at(when):\n  if os.environ.get('WHEN') == when: sys.exit(0)\n\
+        \x20 if os.environ.get('WHEN') == 'really-' + when: os._exit(0)\nat('load')\n";
+    let test = "import unittest, m\nclass T(unittest.TestCase):\n  def test_a(self): m.at('test')\n";
+    let files = [("m.py", product), ("test_m.py", test), ("deep/conftest.py", "import m"), ("deep/test_n.py", test)];
+    let all = ["really-load", "really-test", "load", "test"];
+    for (check, command, moments) in [
+        ("python3 -V", "python3 -m unittest", &all[..]),
+        ("python3 -V", "python3 -m unittest test_m", &all),
+        ("python3 -c 'import pytest'", "python3 -m pytest test_m.py", &all),
+        ("python3 -c 'import pytest'", "python3 -m pytest deep", &["load", "really-load"]),
+        ("python3 -c 'import xdist'", "python3 -m pytest -n 1 --max-worker-restart 0 test_m.py", &all[..2]),
+    ] {
+        let Some(project) = Project::with(check, &files) else { continue };
+        project.shows_early_exits(command, moments);
+    }
+}
+
+#[test]
+fn rust_and_go_that_exit_early_leave_a_sign() {
+    let rust = "fn at(when: &str) { if std::env::var(\"WHEN\").as_deref() == Ok(when) { std::process::exit(0) } }\n\
+        extern \"C\" fn load() { at(\"load\") }\n\
+        #[used] #[cfg_attr(target_os = \"linux\", link_section = \".init_array\")]\n\
+        #[cfg_attr(target_os = \"macos\", link_section = \"__DATA,__mod_init_func\")] static LOAD: extern \"C\" fn() = load;\n\
+        #[test] fn a() { at(\"test\") }";
+    let go = "package shop\nimport (\"os\"; \"syscall\"; \"testing\")\n\
+        func at(when string) { if os.Getenv(\"WHEN\") == when { syscall.Exit(0) } }\n\
+        func init() { at(\"load\") }\nfunc TestA(t *testing.T) { at(\"test\") }\n";
+    let files = [
+        ("Cargo.toml", "[package]\nname = 'shop'\nversion = '0.1.0'\nedition = '2021'\n[workspace]"),
+        ("src/lib.rs", rust),
+        ("go.mod", "module shop\ngo 1.21\n"),
+        ("a_test.go", go),
+    ];
+    for (check, command) in [("cargo -V", "cargo test --lib"), ("go version", "go test .")] {
+        let Some(project) = Project::with(check, &files) else { continue };
+        project.shows_early_exits(command, &["load", "test"]);
+    }
+}
+
+#[test]
+fn a_filtered_environment_hides_no_runner_but_one_that_a_test_starts() {
+    let outer = "require('node:test')('outer', () => {
+        require('node:child_process').spawnSync('node', ['inner.js'], { env: { PATH: process.env.PATH } });
+    });";
+    let python = "import os, subprocess, unittest\nclass T(unittest.TestCase):\n\
+        \x20 def test_a(self): subprocess.run(['node', 'inner.js'], env={'PATH': os.environ['PATH']})\n";
+    let files = [("a.test.js", outer), ("inner.js", "require('node:test')('inner', () => {});"), ("test_a.py", python)];
+    let Some(project) = Project::with("node -v && python3 -V", &files) else { return };
+    for (command, test) in [("node a.test.js", "a.test.js::outer"), ("python3 -m unittest", "test_a.py::T::test_a")] {
+        project.gives(&format!("env -i PATH=\"$PATH\" {command}"), &[&format!("Passed {test}")], test);
+    }
 }

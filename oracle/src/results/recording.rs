@@ -9,22 +9,45 @@ use std::path::{Path, PathBuf};
 use std::{env, mem};
 
 use anyhow::Result;
+use cdir_policies::shell_quoted;
 
 use super::files::Folder;
-use super::{Chosen, Outcome, RUNNERS, Results, Selection, Top, cargo, junit, merge, python, tap};
+use super::{Chosen, Outcome, RUNNERS, Recorded, Selection, Top, cargo, junit, merge, python, tap};
 use crate::mirror::{Layers, Mirror};
 
 const SHIM: &str = include_str!("plugins/shim.sh");
+const RESTORE: &str = include_str!("plugins/restore.sh");
+/// Task runners must run the tests, and not replay their output from a cache or a daemon.
+const NO_REPLAY: [(&str, &str); 4] =
+    [("TURBO_FORCE", "true"), ("TURBO_DAEMON", "false"), ("NX_SKIP_NX_CACHE", "true"), ("NX_DAEMON", "false")];
 const LOGS: &str = "cdir-results";
 
-pub struct Variables(BTreeMap<OsString, OsString>);
+/// A probe's environment.
+pub struct Variables {
+    all: BTreeMap<OsString, OsString>,
+    /// Shell commands that make the same changes again.
+    exports: String,
+}
 
 impl Variables {
     pub fn prepend(&mut self, name: &str, first: impl AsRef<OsStr>, separator: &str) {
-        let value = self.0.entry(name.into()).or_default();
-        *value =
-            if value.is_empty() { first.as_ref().into() } else { [first.as_ref(), value].join(separator.as_ref()) };
+        self.exports += &format!("export {name}={}\"${{{name}:+{separator}${name}}}\"\n", quoted(first.as_ref()));
+        self.put_first(name, first.as_ref(), separator);
     }
+
+    pub fn set(&mut self, name: &str, value: impl AsRef<OsStr>) {
+        self.exports += &format!("export {name}={}\n", quoted(value.as_ref()));
+        self.all.insert(name.into(), value.as_ref().into());
+    }
+
+    fn put_first(&mut self, name: &str, first: &OsStr, separator: &str) {
+        let value = self.all.entry(name.into()).or_default();
+        *value = if value.is_empty() { first.into() } else { [first, value].join(separator.as_ref()) };
+    }
+}
+
+fn quoted(text: &OsStr) -> String {
+    shell_quoted(&text.to_string_lossy())
 }
 
 pub struct Places {
@@ -76,15 +99,19 @@ impl<'a> Recording<'a> {
     ) -> Result<Self> {
         let Places { top, root, copy, temp, plugins, site_packages } = places;
         let (logs, top, copy, temp) = (temp.join(LOGS), Top(top), Folder(copy), Folder(temp));
-        let mut variables = Variables(mem::take(environment).into_iter().collect());
+        let mut variables = Variables { all: mem::take(environment).into_iter().collect(), exports: String::new() };
         write_plugins(&plugins, &variables, &Chosen::of(selection), &top)?;
         fs::create_dir(&logs)?;
 
         RUNNERS.iter().for_each(|runner| (runner.environment)(&plugins, &mut variables));
-        variables.prepend("PATH", plugins.join("bin"), ":");
-        variables.0.remove(OsStr::new("CDIR_IN_RUNNER"));
-        variables.0.extend([("CDIR_PLUGINS".into(), plugins.into()), ("CDIR_RESULTS".into(), logs.into())]);
-        *environment = variables.0.into_iter().collect();
+        NO_REPLAY.iter().for_each(|(name, value)| variables.set(name, value));
+        variables.set("CDIR_PLUGINS", &plugins);
+        variables.set("CDIR_RESULTS", &logs);
+        let restore = format!("results={}\n{RESTORE}{}", quoted(logs.as_os_str()), variables.exports);
+        create(&plugins.join("restore.sh"), &restore)?;
+        variables.put_first("PATH", plugins.join("bin").as_os_str(), ":");
+        variables.all.remove(OsStr::new("CDIR_IN_RUNNER"));
+        *environment = variables.all.into_iter().collect();
 
         let hooks: Vec<_> = site_packages.iter().map(|folder| folder.join(python::HOOK_FILE)).collect();
         for hook in &hooks {
@@ -99,20 +126,24 @@ impl<'a> Recording<'a> {
         Ok(Self { top, copy, temp, result_files, hooks, selection })
     }
 
-    pub fn finish(self, output: &mut String) -> Result<Results> {
+    pub fn finish(self, output: &mut String) -> Result<Recorded> {
         *output = output.replace(cargo::NOISE, "");
         let mut reported = Vec::new();
+        let mut reached = false;
         for runner in &RUNNERS {
             let logs = self.temp.read(&Path::new(LOGS).join(format!("{}.*", runner.name)))?;
+            reached |= !logs.is_empty();
             reported.extend((runner.read)(&logs, &self.top));
         }
         for pattern in &self.result_files {
             for text in self.copy.read(pattern)? {
+                reached = true;
                 let text = text.trim_start_matches('\u{feff}').trim_start();
                 reported.extend(if text.starts_with('<') { junit::read(text, &self.top) } else { tap::read(text) });
             }
         }
         if reported.is_empty() && tap::is_in(output) {
+            reached = true;
             reported = tap::read(output);
         }
         self.hooks.iter().try_for_each(|hook| self.copy.remove(hook))?;
@@ -130,12 +161,12 @@ impl<'a> Recording<'a> {
                 }
             }
         }
-        Ok(results)
+        Ok(Recorded { results, reached })
     }
 }
 
 fn write_plugins(folder: &Path, variables: &Variables, chosen: &Chosen, top: &Top) -> Result<()> {
-    let path = variables.0.get(OsStr::new("PATH")).cloned().unwrap_or_default();
+    let path = variables.all.get(OsStr::new("PATH")).cloned().unwrap_or_default();
     // The oracle cannot read these folders, but may ask what is there. A shim must not make a missing program appear.
     let installed = |program: &&&str| env::split_paths(&path).any(|bin| bin.join(program).is_file());
     // dash drops variables such as `CARGO_BIN_EXE_my-tool` from the environment that it passes on.

@@ -37,6 +37,27 @@ fn a_case_belongs_to_the_test_that_defines_it() {
 }
 
 #[test]
+fn a_test_in_a_report_is_found_by_its_name() {
+    for (test, path, name) in [
+        (id("junit", "", "tests.test_a.Cart::test_x[a::b]"), "tests/test_a.py", "test_x"),
+        (id("junit", "", "example.com/shop::TestX/big_order"), "a_test.go", "TestX"),
+        (id("junit", "", "shop::cart::tests::x"), "src/cart.rs", "x"),
+        (id("junit", "", "cart adds two::cart adds two"), "a.test.js", "adds two"),
+        (id("tap", "", "cart › adds 2 #2"), "a.test.ts", "adds %i"),
+    ] {
+        assert!(test.is_defined_as(&path.into(), name) && !test.is_defined_as(&path.into(), "dds two"), "{test}");
+    }
+}
+
+#[test]
+fn tap_that_stops_short_of_its_plan_is_unfinished() {
+    for text in ["1..2\nok 1 - a\n", "TAP version 13\nok 1 - a\n"] {
+        assert_eq!(shown(tap::read(text)), ["Passed a", "Skipped (unfinished)"]);
+    }
+    assert_eq!(shown(tap::read("TAP version 13\n    ok 1 - a\n    1..1\nok 1 - b\n1..1\n")), ["Passed a", "Passed b"]);
+}
+
+#[test]
 fn the_worse_of_two_reports_stands() {
     let test = id("", "a.js", "x");
     let results = merge([Outcome::Passed, Outcome::Failed, Outcome::Passed].map(|outcome| (test.clone(), outcome)));

@@ -5,8 +5,9 @@ use std::hash::{DefaultHasher, Hash, Hasher};
 
 use cdir_policies::RepoPath;
 
-use super::wrong::{self, Splice};
-use super::{Assertion, Effect, Language, NAMES, Node, Source, Test, flow, go};
+use super::change::{Helpers, Way, change};
+use super::wrong::Splice;
+use super::{Effect, Node, Source, Test, flow};
 
 const PER_TEST: usize = 3;
 const PER_FILE: usize = 50;
@@ -15,6 +16,7 @@ const LOOKED_AT: usize = 30;
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Flip {
+    /// Empty for a plain script.
     pub test: String,
     /// Of the assertion, from 1.
     pub line: u32,
@@ -24,12 +26,17 @@ pub struct Flip {
     pub unconditional: bool,
 }
 
+impl Flip {
+    pub(super) fn of(text: &str, test: String, line: u32, (bytes, wrong): Splice, unconditional: bool) -> Self {
+        Self { test, line, source: [&text[..bytes.start], &wrong, &text[bytes.end..]].concat(), unconditional }
+    }
+}
+
 struct Candidate {
     line: u32,
     splice: Splice,
     unconditional: bool,
-    /// It only negates a condition, which an always-equal value does not survive.
-    negates: bool,
+    way: Way,
 }
 
 /// Flips for the tests of a file: the best of each test first, then the second best, and so on.
@@ -44,21 +51,20 @@ pub fn flips_of(path: &RepoPath, text: &str, seed: u64, wanted: impl Fn(&str) ->
     }
     let mut order: Vec<&Test> = tests.iter().filter(|test| wanted(&test.name)).collect();
     order.sort_by_key(|test| roll(seed, test.node));
-    let with_candidates = order.into_iter().map(|test| (test, candidates(test, &nodes, seed)));
+    let helpers = Helpers::of(source.root());
+    let with_candidates = order.into_iter().map(|test| (test, candidates(test, &nodes, &helpers, seed)));
     let mut ranked = Vec::new();
     for (test, found) in with_candidates.filter(|(_, found)| !found.is_empty()).take(PER_FILE) {
         ranked.extend(found.into_iter().enumerate().map(|(rank, candidate)| (rank, test, candidate)));
     }
-    ranked.sort_by_key(|(rank, _, candidate)| (*rank, candidate.negates, !candidate.unconditional));
+    if ranked.iter().any(|(_, _, candidate)| candidate.way == Way::Value && candidate.unconditional) {
+        ranked.retain(|(_, _, candidate)| candidate.way == Way::Value);
+    }
+    ranked.sort_by_key(|(rank, _, candidate)| (*rank, candidate.way, !candidate.unconditional));
     let flip = |(_, test, candidate): (usize, &Test, Candidate)| {
-        let (bytes, wrong) = candidate.splice;
-        Flip {
-            test: test.name.clone(),
-            line: candidate.line,
-            source: [&text[..bytes.start], &wrong, &text[bytes.end..]].concat(),
-            // A namesake's pass would be taken for this test's.
-            unconditional: candidate.unconditional && namesakes[test.name.as_str()] == 1,
-        }
+        // A namesake's pass would be taken for this test's.
+        let unconditional = candidate.unconditional && namesakes[test.name.as_str()] == 1;
+        Flip::of(text, test.name.clone(), candidate.line, candidate.splice, unconditional)
     };
     ranked.into_iter().take(PER_FILE).map(flip).collect()
 }
@@ -70,56 +76,25 @@ fn roll(seed: u64, node: Node) -> u64 {
     hasher.finish()
 }
 
-fn candidates(test: &Test, tests: &HashSet<usize>, seed: u64) -> Vec<Candidate> {
+fn candidates(test: &Test, tests: &HashSet<usize>, helpers: &Helpers, seed: u64) -> Vec<Candidate> {
     let is_off = test.marks.iter().any(|mark| matches!(mark.effect, Effect::Skips | Effect::ExpectsPanic));
     let Some(body) = test.body.filter(|_| !is_off) else { return Vec::new() };
     let may_fail = test.marks.iter().any(|mark| mark.text.contains("xfail") || mark.text.contains("todo"));
     let is_plain = !test.wrapped && !may_fail && !test.node.walk().any(|node| node.is("ERROR"));
     let exit = flow::first_exit(body);
-    let assertions = body.walk_outside(|node| tests.contains(&node.id())).filter_map(Node::assertion);
+    let nodes = body.walk_outside(|node| tests.contains(&node.id()));
+    let changes = nodes.filter_map(|node| Some((node, change(node, body, helpers, roll(seed, node))?)));
     let mut found = Vec::new();
-    for assertion in assertions.take(LOOKED_AT) {
-        let node = assertion.node;
-        if node.walk().any(|part| part.is_name() && NAMES.inexact.contains(part.text())) {
-            continue;
-        }
-        let is_reached = exit.is_none_or(|exit| exit.id() > node.id() || exit.contains(node));
-        let is_sure = is_plain && assertion.binding && is_reached && flow::is_straight(node, body);
-        let (splice, certain, negates) = match (wrong_value(&assertion, body, roll(seed, node)), assertion.demands) {
-            (Some((splice, certain)), _) => (splice, certain, false),
-            (None, Some(_)) => (wrong::negation(assertion.operands[0]), true, true),
-            (None, None) => continue,
-        };
-        found.push((
-            roll(seed, node),
-            Candidate { line: node.line(), splice, unconditional: is_sure && certain, negates },
-        ));
+    for (node, change) in changes.take(LOOKED_AT) {
+        let statement = flow::statement_of(node);
+        let is_reached = exit.is_none_or(|exit| exit.id() >= statement.id() || exit.contains(node));
+        let unconditional = is_plain && change.certain && is_reached && flow::is_straight(statement, body);
+        // The links of a chain all start on its first line.
+        let line = node.field("arguments").unwrap_or(node).line();
+        found.push((roll(seed, node), Candidate { line, splice: change.splice, unconditional, way: change.way }));
     }
-    if found.iter().any(|(_, candidate)| !candidate.negates) {
-        found.retain(|(_, candidate)| !candidate.negates);
-    }
+    let best = found.iter().map(|(_, candidate)| candidate.way).min();
+    found.retain(|(_, candidate)| Some(candidate.way) == best);
     found.sort_by_key(|(order, candidate)| (!candidate.unconditional, *order));
     found.into_iter().take(PER_TEST).map(|(_, candidate)| candidate).collect()
-}
-
-/// The change, and whether it certainly affects the expected value and nothing else.
-fn wrong_value(assertion: &Assertion, body: Node, dice: u64) -> Option<(Splice, bool)> {
-    let expected = assertion.expected()?;
-    if let Some(splice) = wrong::literal(expected, dice).or_else(|| wrong::computed(expected, dice)) {
-        return Some((splice, true));
-    }
-    if expected.language() == Language::Go && expected.is("selector_expression") {
-        let cells = go::column(expected, body);
-        let mut from_any_row = cells.iter().cycle().skip(dice as usize % cells.len().max(1)).take(cells.len());
-        return from_any_row.find_map(|cell| wrong::literal(*cell, dice)).map(|splice| (splice, false));
-    }
-    let is_it = |name: &Node| name.is_name() && name.text() == expected.text();
-    let earlier = body.walk().take_while(|node| *node != expected);
-    let (name, value) = earlier.filter_map(Node::binding).filter(|(name, _)| is_it(name)).last()?;
-    let actual = assertion.operands[0];
-    let is_elsewhere =
-        |other: Node| other != name && (!assertion.node.contains(other) || other.id() < actual.id().min(expected.id()));
-    let is_shared = body.walk().filter(is_it).any(|other| is_elsewhere(other) || actual.contains(other));
-    let is_in_scope = name.ancestors().find(|outer| outer.is("block")).is_some_and(|block| block.contains(expected));
-    Some((wrong::literal(value, dice)?, !is_shared && is_in_scope))
 }

@@ -2,7 +2,7 @@
 
 use std::iter::once;
 
-use super::{Effect, Language, Mark, NAMES, Node, go};
+use super::{Effect, Language, Mark, NAMES, Node, chains, go, guard};
 
 fn is_block(node: Node) -> bool {
     matches!(node.kind(), "block" | "statement_block" | "statement_list" | "module" | "program")
@@ -48,6 +48,13 @@ pub fn is_straight(node: Node, body: Node) -> bool {
     })
 }
 
+/// What must run for the assertion `node` to be evaluated: its chain, or the `with` that it opens.
+pub fn statement_of(node: Node) -> Node {
+    let item = node.ancestors().find(|outer| !outer.is("as_pattern")).filter(|outer| outer.is("with_item"));
+    let clause = item.and_then(Node::parent).filter(|clause| clause.children().count() == 1);
+    clause.and_then(Node::parent).unwrap_or_else(|| chains::whole(node))
+}
+
 /// The first place in `body` at which a run may leave it without failing.
 pub fn first_exit(body: Node) -> Option<Node> {
     let callback =
@@ -58,12 +65,12 @@ pub fn first_exit(body: Node) -> Option<Node> {
         let is_opaque = node.is("macro_invocation")
             && !path
                 .last()
-                .is_some_and(|name| ["print", "format", "assert", "matches"].iter().any(|w| name.contains(w)));
+                .is_some_and(|name| ["print", "format", "assert", "matches", "panic"].iter().any(|w| name.contains(w)));
         is_opaque
             || node.is("goto_statement")
             || skip(node).is_some()
-            || path.last().is_some_and(|name| NAMES.exits.contains(*name))
-            || callback.is_some_and(|callback| path == [callback.text()])
+            || path.last().is_some_and(|name| NAMES.exits.contains(*name)) && !guard::is_failing_exit(node)
+            || callback.is_some_and(|callback| path == [callback.text()] || path == [callback.text(), "end"])
     };
     let returns = body.walk_outside(Node::is_function).find(|node| is_return(*node));
     returns.into_iter().chain(body.walk().find(|node| is_exit(*node))).min_by_key(|node| node.id())

@@ -1,15 +1,19 @@
 //! Parses source files, and finds the tests in them.
 
 mod assertion;
+mod chains;
+mod change;
 mod flip;
 pub mod flow;
 mod go;
+mod guard;
 mod javascript;
 mod language;
 mod meaning;
 mod names;
 mod python;
 mod rust;
+mod script;
 mod source;
 #[cfg(test)]
 mod tests;
@@ -19,6 +23,7 @@ pub use assertion::{Assertion, Strength};
 pub use flip::{Flip, flips_of};
 pub use language::Language;
 pub use names::NAMES;
+pub use script::last_flip;
 pub use source::{Node, Source};
 
 /// A test, with its place in the syntax tree.

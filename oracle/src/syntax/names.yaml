@@ -12,6 +12,21 @@ vague: [
   toBeDefined, exist, exists, isDefined, isNotNull, not, notEqual, notStrictEqual, notDeepEqual, notDeepStrictEqual,
   doesNotThrow, notThrows, pass, assertIsNotNone, assertNotEqual, assertIsNot, assertIsInstance, assert_ne,
   NotNil, NotEqual, NotEmpty, NotZero, NoError]
+# Assertions of which exactly one holds for the same arguments. The first pair with a name counts.
+opposites: [
+  [equal, notEqual], [strictEqual, notStrictEqual], [deepEqual, notDeepEqual], [deepStrictEqual, notDeepStrictEqual],
+  [include, notInclude], [isNull, isNotNull], [isDefined, isUndefined], [exists, notExists], [isEmpty, isNotEmpty],
+  [instanceOf, notInstanceOf], [property, notProperty], [isAbove, isAtMost], [isBelow, isAtLeast],
+  [throws, doesNotThrow], [throws, notThrows], [regex, notRegex],
+  [assertEqual, assertNotEqual], [assertIs, assertIsNot], [assertIn, assertNotIn], [assertIsNone, assertIsNotNone],
+  [assertIsInstance, assertNotIsInstance], [assertAlmostEqual, assertNotAlmostEqual], [assertRegex, assertNotRegex],
+  [assertGreater, assertLessEqual], [assertLess, assertGreaterEqual],
+  [assert_called, assert_not_called], [assert_called_once, assert_not_called], [assert_eq, assert_ne],
+  [Equal, NotEqual], [Nil, NotNil], [Error, NoError], [ErrorIs, NotErrorIs], [Contains, NotContains], [Empty, NotEmpty],
+  [Zero, NotZero], [Same, NotSame], [Panics, NotPanics], [Regexp, NotRegexp], [Greater, LessOrEqual],
+  [Less, GreaterOrEqual]]
+# The first word in the name of a function that takes an expected value.
+helpers: [assert, check, expect, verify, eq, equal, equals, same]
 # Functions that say whether their first two arguments are equal.
 comparers: [DeepEqual, Equal, isDeepStrictEqual, isEqual]
 # How the name of an expected value starts.
@@ -41,7 +56,13 @@ checkers: [assert, check, verify, expect, test, ensure, must, should, validate, 
 # Calls and options that give a test more time or more tries.
 timeouts: [timeout, testTimeout, hookTimeout, setTimeout, retry, retries, retryTimes, reruns]
 # Calls after which the rest of a test may not count.
-exits: [exit, _exit, Exit, Goexit, done, end]
+exits: [exit, _exit, Exit, Goexit, done]
+# Calls that end the process with the code that they are given.
+processExits: [exit, _exit, Exit]
+# With one of these names in it, a script may survive a failed assertion.
+lastResorts: [uncaughtException, setUncaughtExceptionCaptureCallback, excepthook, atexit, recover, set_hook, defer]
+# The extensions of source files in languages that have no grammar here.
+otherLanguages: [c, h, cc, cpp, cxx, hpp, m, java, kt, kts, scala, groovy, cs, swift, dart, rb, php, pl, pm, t, lua, ex, exs, jl, r, R]
 
 jsTests: [test, it, specify]
 jsSuites: [describe, suite, context]

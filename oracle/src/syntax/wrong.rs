@@ -71,7 +71,7 @@ fn other_literal(node: Node, dice: u64) -> Option<String> {
 }
 
 /// Small numbers grow and others shrink, so that the result fits whichever type the original has.
-fn other_number(text: &str, dice: u64) -> Option<String> {
+pub fn other_number(text: &str, dice: u64) -> Option<String> {
     let (prefix, radix) = match text.as_bytes() {
         [b'0', b'x' | b'X', ..] => (2, 16),
         [b'0', b'o' | b'O', ..] => (2, 8),
@@ -124,7 +124,7 @@ fn other_string(node: Node, dice: u64) -> Option<String> {
     Some(other)
 }
 
-fn letter(dice: u64) -> char {
+pub fn letter(dice: u64) -> char {
     char::from(b'a' + (dice % 26) as u8)
 }
 
@@ -143,6 +143,11 @@ pub fn computed(value: Node, dice: u64) -> Option<Splice> {
         Language::Rust | Language::Go => return None,
     };
     Some((value.bytes(), wrapped))
+}
+
+/// A regular expression that matches nothing, in place of one of JavaScript's.
+pub fn pattern(value: Node) -> Option<Splice> {
+    value.is("regex").then(|| (value.bytes(), "/(?!)/".into()))
 }
 
 pub fn negation(condition: Node) -> Splice {

@@ -48,9 +48,10 @@ if [ -s "$scratch.chosen" ]; then
     # shellcheck disable=SC2086 # A test's name holds no space.
     set -- "$@" $chosen
 fi
-"$program" --logfile "$scratch" "$@" || finish $?
-# A test that calls `exit(0)` ends the program before the rest is logged.
-if [ "$("$program" --list "$@" | grep -c ': test$')" -gt "$(grep -cE '^(ok|failed|ignored)' "$scratch")" ]; then
+rm "$scratch"
+"$program" --logfile "$scratch" "$@" || { code=$? && : >>"$scratch" && finish "$code"; }
+# A test that calls `exit(0)` ends the program before the rest is logged, and a constructor before there is a log.
+if ! [ -e "$scratch" ] || [ "$("$program" --list "$@" | grep -c ': test$')" -gt "$(grep -cE '^(ok|failed|ignored)' "$scratch")" ]; then
     echo 'ignored (unfinished)' >>"$scratch"
 fi
 finish 0

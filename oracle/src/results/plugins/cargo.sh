@@ -68,15 +68,19 @@ run() {
 }
 output=$(mktemp "$CDIR_RESULTS/output.XXXXXXXX") || exit
 export CDIR_CARGO_CODES="$output.programs"
+# An empty log shows that a runner was reached, even if it never ends.
+[ -n "$own" ] || : >"$CDIR_RESULTS/cargo.reached"
 keep_going=--no-run
 case $narrow in '' | --doc) ;; *) run "$narrow" "$@" >/dev/null 2>&1 || narrow= ;; esac
 keep_going=--no-fail-fast
 case " $* " in *" --max-fail"* | *" --no-run "*) keep_going= ;; esac
 
+: >"$CDIR_RESULTS/runner.$$"
 {
     CDIR_IN_RUNNER=1 run "$narrow" "$@"
     echo $? >"$output.code"
 } | tee "$output"
+rm -f "$CDIR_RESULTS/runner.$$"
 read -r code <"$output.code" || code=1
 
 # Where the project's own runner started the programs, doctests alone would pass for the whole suite.

@@ -12,7 +12,12 @@ if TYPE_CHECKING:
     from typing import Any
 
 # A runner's module, and the plugin whose `hook` gets it once it has loaded.
-PLUGINS = {"_pytest.config": "cdir_pytest", "unittest.suite": "cdir_unittest"}
+PLUGINS = {
+    "_pytest.config": "cdir_pytest",
+    "unittest.suite": "cdir_unittest",
+    "unittest.loader": "cdir_loading",
+    "subprocess": "cdir_subprocess",
+}
 FOLDER = os.path.dirname(__file__)
 RESULTS = os.environ.get("CDIR_RESULTS")
 MARK = "CDIR_IN_RUNNER"
@@ -27,8 +32,7 @@ class Finder:
     def find_spec(self, name: str, path: Any = None, target: Any = None) -> ModuleSpec | None:
         if name not in PLUGINS or name in self.finding:
             return None
-        from importlib.machinery import PathFinder
-        from importlib.util import find_spec, module_from_spec
+        from importlib.util import find_spec
 
         self.finding.add(name)
         try:
@@ -42,18 +46,36 @@ class Finder:
         def execute_and_hook(module: ModuleType) -> None:
             execute(module)
             if module.__name__ == name:
-                found: Any = PathFinder.find_spec(PLUGINS[name], [FOLDER])
-                plugin = module_from_spec(found)
-                found.loader.exec_module(plugin)
-                plugin.hook(module)
+                hook(module)
 
         spec.loader.exec_module = execute_and_hook
         return spec
 
 
+def hook(module: ModuleType) -> None:
+    from importlib.machinery import PathFinder
+    from importlib.util import module_from_spec
+
+    found: Any = PathFinder.find_spec(PLUGINS[module.__name__], [FOLDER])
+    plugin = module_from_spec(found)
+    found.loader.exec_module(plugin)
+    plugin.hook(module)
+
+
 def install() -> None:
     if RESULTS and not any(isinstance(finder, Finder) for finder in sys.meta_path):
         sys.meta_path.insert(0, Finder())
+        # A `.pth` file may have imported it already.
+        if "subprocess" in sys.modules:
+            hook(sys.modules["subprocess"])
+
+
+def expect(path: str, pending: int) -> None:
+    """Like `Log.expect`, for a runner that has not started its tests yet."""
+    log = Log.claim()
+    if log:
+        log.expect(path, pending)
+        log.release()
 
 
 class Selection:
@@ -89,6 +111,9 @@ class Log:
         # Taken now, since tests mock these.
         self.encode, self.write = json.JSONEncoder().encode, os.write
         self.file = os.open(f"{RESULTS}/python.{os.getpid()}", os.O_WRONLY | os.O_CREAT | os.O_APPEND, 0o600)
+        # For a child that gets no variables.
+        self.sign, self.remove = f"{RESULTS}/runner.{os.getpid()}", os.remove
+        os.close(os.open(self.sign, os.O_WRONLY | os.O_CREAT, 0o600))
 
     def record(self, path: str, name: str, outcome: str) -> None:
         name = name.encode("utf-8", "backslashreplace").decode()
@@ -100,5 +125,9 @@ class Log:
 
     def release(self) -> None:
         os.close(self.file)
+        try:
+            self.remove(self.sign)
+        except FileNotFoundError:
+            pass  # A fork of this process came first.
         os.environ.pop(MARK, None)
         Log.held = False

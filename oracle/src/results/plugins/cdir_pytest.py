@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 from typing import Any, Iterator
 
-from cdir_channel import Log, Selection
+from cdir_channel import Log, Selection, expect
 
 
 def name_of(nodeid: str) -> str:
@@ -42,8 +42,30 @@ def hook(module: Any) -> None:
             self.root = str(getattr(config, "rootpath", None) or config.rootdir)
             self.log = log
             self.pending: dict[str, str] = {}
+            self.is_collecting = True
+            self.folder = os.getcwd()
+            log.expect(self.folder, 1)
+
+        def end_collection(self) -> None:
+            self.log.expect(self.folder, -self.is_collecting)
+            self.is_collecting = False
+
+        def pytest_unconfigure(self) -> None:
+            self.end_collection()
+
+        @hookimpl(hookwrapper=True)
+        def pytest_collection(self) -> Iterator[None]:
+            collected: Any = yield
+            if collected.excinfo and is_exit(collected.excinfo[1]):
+                self.log.expect(self.folder, 1)
+
+        @hookimpl(optionalhook=True)
+        def pytest_testnodedown(self, error: Any) -> None:
+            if error:
+                self.log.expect(self.folder, 1)
 
         def pytest_collection_finish(self, session: Any) -> None:
+            self.end_collection()
             if not session.config.option.collectonly:
                 self.pending = {item.nodeid: path_of(item) for item in session.items}
                 for path in self.pending.values():
@@ -75,6 +97,14 @@ def hook(module: Any) -> None:
                 self.record(report, name, "Passed")
 
     class Starter:
+        @hookimpl(hookwrapper=True)
+        def pytest_load_initial_conftests(self) -> Iterator[None]:
+            folder = os.getcwd()
+            expect(folder, 1)
+            loaded: Any = yield
+            if not (loaded.excinfo and is_exit(loaded.excinfo[1])):
+                expect(folder, -1)
+
         @hookimpl(tryfirst=True)
         def pytest_configure(self, config: Any) -> None:
             log = Log.claim()
@@ -103,6 +133,11 @@ def hook(module: Any) -> None:
         return config
 
     module.get_config = get_hooked_config
+
+
+def is_exit(error: BaseException) -> bool:
+    """`sys.exit` or `pytest.exit`."""
+    return isinstance(error, SystemExit) or type(error).__name__ == "Exit"
 
 
 def path_of(node: Any) -> str:

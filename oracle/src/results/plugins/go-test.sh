@@ -30,11 +30,14 @@ fi
 
 # A file and not a pipe, which a process that a test leaves behind would hold open.
 output=$(mktemp "$CDIR_RESULTS/output.XXXXXXXX") || exit
+: >"$CDIR_RESULTS/runner.$$"
 "$program" -test.v=test2json "$@" >>"$output" 2>&1
 code=$?
+rm -f "$CDIR_RESULTS/runner.$$"
+case " $* " in *" -test.list"*) kind=list ;; *) kind=program ;; esac
 export LC_ALL=C
 mark=$(printf '\026')
-{ printf 'program\t%s\t%s\n' "$code" "$here" && grep -a "$mark" "$output"; } >"$(mktemp "$CDIR_RESULTS/go.XXXXXXXX")"
+{ printf '%s\t%s\t%s\n' "$kind" "$code" "$here" && grep -a "$mark" "$output"; } >"$(mktemp "$CDIR_RESULTS/go.XXXXXXXX")"
 case $verbose in
 json) cat "$output" ;;
 text) grep -av "^$mark=== NAME" "$output" | tr -d '\016\017\026' ;;

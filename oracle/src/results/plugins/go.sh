@@ -6,9 +6,13 @@ if [ "$1" = -C ]; then verb=$3; else verb=$1; fi
 # `run` and `tool` may start a front end such as gotestsum, which then finds Go without the shim.
 case $verb in test | run | tool) ;; *) exec "$go" "$@" ;; esac
 export CDIR_GOFLAGS="${CDIR_GOFLAGS-$GOFLAGS}"
-GOFLAGS="-exec=cdir-go-test -count=1 $("$go" env GOFLAGS)"
-export GOFLAGS
+own=$("$go" env GOFLAGS)
+export GOFLAGS="-exec=cdir-go-test -count=1 $own"
 [ "$verb" = test ] || exec "$go" "$@"
+# The project's own -exec wins, and then no results can arrive.
+case " $own $* " in *" -exec"[=\ ]* | *" --exec"[=\ ]*) case $own in *cdir-go-test*) ;; *) exec "$go" "$@" ;; esac ;; esac
+# An empty log shows that a runner was reached, even if it never ends.
+: >"$CDIR_RESULTS/go.reached"
 
 # With this flag `go` starts no further package after a failure, so which tests ran would depend on timing.
 for arg; do

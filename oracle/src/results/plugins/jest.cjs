@@ -6,6 +6,9 @@ const channel = require('./channel.cjs');
 /** @type {(text: string) => string} */
 const escaped = (text) => text.replace(/[^\w/]/g, '\\$&');
 
+/** @type {(() => void) | undefined} */
+let endWatch;
+
 /** @param {any} project */
 function narrowed(project) {
   const files = channel.tests.filter(([, name]) => channel.only || !name).map(([file]) => `${escaped(file)}$`);
@@ -20,6 +23,7 @@ function loaded(config) {
   const readConfigs = async (...args) => {
     const read = await config.readConfigs(...args);
     if (process.env.CDIR_IN_RUNNER) return read;
+    endWatch ??= channel.watch();
     const reporters = [...(read.globalConfig.reporters ?? [['default', {}]]), [__filename, {}]];
     const partial = channel.isPartial && { passWithNoTests: true };
     const single = channel.only && { collectCoverage: false };
@@ -31,11 +35,17 @@ function loaded(config) {
 
 const reporter = {
   onRunStart: channel.claim,
-  onRunComplete: channel.release,
+  onRunComplete() {
+    endWatch?.();
+    channel.release();
+  },
+  /** @param {{ path: string }} file */
+  onTestStart: (file) => channel.expect(file.path, 1),
   getLastError() {},
   /** @type {(test: unknown, result: any) => void} */
   onTestResult(_test, { testFilePath: file, testExecError, testResults }) {
     const nameOf = channel.namer();
+    channel.expect(file, -1);
     if (testExecError) channel.record(file, '', 'Broken');
     for (const { ancestorTitles, title, status, failing } of testResults) {
       const outcome = status === 'failed' ? 'Failed' : status === 'passed' && !failing ? 'Passed' : 'Skipped';

@@ -3,8 +3,8 @@
 'use strict';
 const channel = require('./channel.cjs');
 
-/** @param {any} runner */
-function listen(runner) {
+/** @type {(runner: any, endWatch: () => void) => void} */
+function listen(runner, endWatch) {
   const nameOf = channel.namer();
   /** @type {Map<unknown, string>} */
   const names = new Map();
@@ -34,18 +34,25 @@ function listen(runner) {
   const loose = new Set(runner.suite.tests.map((/** @type {any} */ test) => test.file));
   loose.forEach((file) => progress(1)({ file }));
   runner.once('end', () => loose.forEach((file) => progress(-1)({ file })));
-  runner.once('end', channel.release);
+  // A hook may end the process once every test has run.
+  let left = 0;
+  runner.once('start', () => (left = runner.grepTotal(runner.suite)));
+  runner.on('test end', () => --left || endWatch());
+  runner.once('end', endWatch).once('end', channel.release);
 }
 
 /** @param {any} exported */
 function loaded(exported) {
   const { prototype } = exported.Runner ?? exported;
   const run = prototype.run;
+  // Mocha itself fails the run if one of its workers ends early.
+  const isWorker = /\/mocha\/lib\/nodejs\/worker\.c?js$/.test(process.argv[1] ?? '');
+  const endWatch = isWorker || process.env.CDIR_IN_RUNNER ? () => {} : channel.watch();
   /** @param {unknown[]} args */
   prototype.run = function (...args) {
     if (!process.env.CDIR_IN_RUNNER) {
       channel.claim();
-      listen(this);
+      listen(this, endWatch);
     }
     return run.apply(this, args);
   };

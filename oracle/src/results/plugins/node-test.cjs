@@ -13,6 +13,7 @@ function start() {
   const isChild = Boolean(process.env.NODE_TEST_CONTEXT);
   // Without process isolation, `node --test` runs every file itself.
   const entry = isChild || !process.execArgv.includes('--test') ? entryFile() : undefined;
+  if (!isChild && process.execArgv.includes('--test')) channel.watch();
   let failed = false;
   if (isChild && entry) {
     if (!channel.loads(entry)) process.exit(0);
@@ -26,6 +27,7 @@ function start() {
   const titles = [];
   /** @type {object | null | undefined} The stream of this process's own tests; null if it only starts others. */
   let own;
+  if (entry) watchLoading(entry, isChild, () => Boolean(own));
   /** @type {(stream: object, type: string, event: Event) => void} */
   const observe = (stream, type, event) => {
     if (own === undefined && type === 'test:enqueue') {
@@ -59,6 +61,20 @@ function start() {
       return inherited.emit.call(this, type, ...args);
     },
   });
+}
+
+/**
+ * Leaves the file unfinished if the process is cut short before the file has declared its tests.
+ * @type {(entry: string, isChild: boolean, hasTests: () => boolean) => void}
+ */
+function watchLoading(entry, isChild, hasTests) {
+  const { moduleLoadList } = /** @type {any} */ (process);
+  if (isChild) channel.expect(entry, 1);
+  channel.onExit((isCutShort) => {
+    const isUnfinished = isCutShort && !(hasTests() && process.mainModule?.loaded);
+    if (isChild && !isUnfinished) channel.expect(entry, -1);
+    if (!isChild && isUnfinished && moduleLoadList.includes('NativeModule test')) channel.expect(entry, 1);
+  }, entry);
 }
 
 /** @returns {string | undefined} */

@@ -13,7 +13,9 @@ while [ -n "$rest" ]; do
         # program that restarts itself.
         case :$CDIR_SHIMMED: in *":$$=$real:"*"$$=$real:"*) continue ;; esac
         export CDIR_SHIMMED="$CDIR_SHIMMED:$$=$real"
-        if [ -n "$CDIR_IN_RUNNER" ] || [ -z "$CDIR_RESULTS" ]; then exec "$real" "$@"; fi
+        if [ -n "$CDIR_IN_RUNNER" ]; then exec "$real" "$@"; fi
+        # shellcheck source=restore.sh
+        [ -n "$CDIR_RESULTS" ] || . "$bin/../restore.sh" || exec "$real" "$@"
         exec "$CDIR_PLUGINS/bin/cdir-@RUNNER@" "$real" "$@"
     fi
 done

@@ -52,6 +52,8 @@ function record(file) {
     channel.record(file.filepath, name, state === 'fail' ? 'Failed' : state === 'pass' && !task.fails ? 'Passed' : 'Skipped');
   }
   if (file.result?.state === 'fail' && !failed) channel.record(file.filepath, '', 'Broken');
+  // Its worker has gone.
+  if (['run', 'queued'].includes(file.result?.state ?? file.mode)) channel.expect(file.filepath, 1);
 }
 
 /** @param {any} vitest */
@@ -78,6 +80,7 @@ function hook({ prototype }) {
   const { start: begin, report } = prototype;
   /** @type {unknown} */
   let outermost;
+  const endWatch = channel.watch();
   /** @param {unknown[]} args */
   prototype.start = function (...args) {
     if (!outermost) prepare((outermost = this));
@@ -85,7 +88,10 @@ function hook({ prototype }) {
   };
   /** @type {(event: string, ...args: unknown[]) => unknown} */
   prototype.report = function (event, ...args) {
-    if (this === outermost && ['onFinished', 'onTestRunEnd'].includes(event)) this.state.getFiles().forEach(record);
+    if (this === outermost && ['onFinished', 'onTestRunEnd'].includes(event)) {
+      this.state.getFiles().forEach(record);
+      endWatch();
+    }
     return report.call(this, event, ...args);
   };
 }

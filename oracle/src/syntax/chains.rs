@@ -1,0 +1,142 @@
+//! Makes JavaScript's chained assertions wrong: `expect(x).not.toBe(1)`, `x.should.be.ok`, `request.get('/').expect(200)`.
+
+use std::iter::successors;
+
+use super::change::{Change, Way};
+use super::wrong::{self, Splice};
+use super::{Assertion, Language, NAMES, Node};
+
+fn is_javascript(node: Node) -> bool {
+    matches!(node.language(), Language::JavaScript | Language::TypeScript | Language::Tsx)
+}
+
+/// From the end of a chain to its start.
+fn links(node: Node) -> impl Iterator<Item = Node> {
+    successors(Some(node), |link| link.receiver())
+}
+
+fn property(link: Node<'_>) -> Option<&str> {
+    link.field("property").map(Node::text)
+}
+
+/// A call of `.expect(...)` on the result of another call, as supertest has it.
+fn is_expectation(node: Node) -> bool {
+    let method = node.receiver().filter(|method| node.is("call_expression") && property(*method) == Some("expect"));
+    let is_matched = || node.parent().and_then(property).is_some_and(|next| next == "not" || next.starts_with("to"));
+    is_javascript(node) && method.and_then(Node::receiver).is_some_and(Node::is_call) && !is_matched()
+}
+
+pub fn is_request(node: Node) -> bool {
+    links(node).any(is_expectation)
+}
+
+/// The whole chain that `link` is part of.
+pub fn whole(link: Node) -> Node {
+    let outer = |link: &Node<'_>| link.parent().is_some_and(|parent| parent.receiver() == Some(*link));
+    successors(Some(link), |link| link.parent().filter(|_| is_javascript(*link) && outer(link))).last().unwrap_or(link)
+}
+
+fn is_awaited(node: Node) -> bool {
+    node.parent()
+        .is_some_and(|parent| matches!(parent.kind(), "await_expression" | "return_statement" | "arrow_function"))
+}
+
+/// Changes the status, header or body that a request expects.
+pub fn expectation(call: Node, dice: u64) -> Option<Change> {
+    if !is_expectation(call) {
+        return None;
+    }
+    let wrong = |value: &Node| wrong::literal(*value, dice).or_else(|| wrong::pattern(*value));
+    let arguments = call.arguments();
+    let splice = arguments.iter().rev().find_map(wrong)?;
+    let chain = whole(call);
+    let mut later = links(chain).take_while(|link| *link != call).filter_map(property);
+    let is_reported = later.all(|name| matches!(name, "expect" | "end"))
+        && match chain.arguments().last() {
+            Some(last) if is_sole_use_of_callback(*last) => true,
+            last => is_awaited(chain) && last.is_some_and(|last| last.is_constant()),
+        };
+    // A list of statuses allows each of them.
+    Some(Change { splice, way: Way::Value, certain: is_reported && !arguments[0].is("array") })
+}
+
+/// `name` is the `done` of the function around it, and nothing else there could call it first.
+fn is_sole_use_of_callback(name: Node) -> bool {
+    let Some(function) = name.ancestors().find(|outer| outer.is_function()) else { return false };
+    let parameter = function.field("parameters").and_then(Node::first).or(function.field("parameter"));
+    parameter.is_some_and(|parameter| parameter.text() == name.text())
+        && function.walk().filter(|other| other.is_name() && other.text() == name.text()).count() == 2
+}
+
+/// An assertion on an object of any name, such as tape's `st.equal(a, b)` or `require('assert').ok(x)`.
+pub fn on_any_object(call: Node) -> Option<Assertion> {
+    if !is_javascript(call) || !call.is("call_expression") || !call.parent()?.is("expression_statement") {
+        return None;
+    }
+    let (name, owner) = (property(call.receiver()?)?, call.receiver()?.receiver()?);
+    let is_module = links(owner).any(|link| {
+        link.is_call() && link.path() == ["require"] && link.arguments().iter().any(|it| it.text().contains("assert"))
+    });
+    let is_listed =
+        NAMES.equal.contains(name) && call.arguments().len() > 1 || matches!(name, "ok" | "notOk" | "throws");
+    (is_module || is_listed && owner.is_name())
+        .then(|| Assertion { binding: is_module, ..Assertion::named(call, name, call.arguments()) })
+}
+
+/// The names after `expect(x)` or `x.should`, and that link itself.
+fn matcher(node: Node<'_>) -> Option<(Vec<&str>, Node<'_>)> {
+    let is_start = |link: &Node| {
+        property(*link) == Some("should")
+            || link.is_call() && matches!(link.path()[..], ["expect"] | ["chai", "expect"])
+    };
+    let start = links(node).filter(|_| is_javascript(node)).filter(is_start).last()?;
+    Some((links(node).take_while(|link| *link != start).filter_map(property).collect(), start))
+}
+
+/// Whether a failure of this assertion certainly gets out, in the forms that the review does not vouch for.
+pub fn binds(node: Node) -> bool {
+    let waits =
+        |name: &&str| ["resolve", "reject", "eventually", "fulfilled", "become"].iter().any(|w| name.starts_with(w));
+    match matcher(node) {
+        // Only Chai asserts with a property.
+        Some((names, _)) => (node.is_call() || names.contains(&"to")) && (is_awaited(node) || !names.iter().any(waits)),
+        None => node.language() == Language::Python && is_pythons_own(node),
+    }
+}
+
+fn is_pythons_own(call: Node) -> bool {
+    let path = call.path();
+    path == ["pytest", "raises"]
+        || path.len() > 1
+            && path
+                .last()
+                .is_some_and(|name| ["assert_called", "assert_not_called"].iter().any(|w| name.starts_with(w)))
+}
+
+/// Adds or removes `.not`, or takes away the error that the assertion waits for.
+pub fn opposite(node: Node) -> Option<Splice> {
+    let Some((_, start)) = matcher(node) else { return without_error(node) };
+    let after = || links(node).take_while(|link| *link != start);
+    if let Some(not) = after().find(|link| property(*link) == Some("not")) {
+        return Some((not.receiver()?.bytes().end..not.bytes().end, String::new()));
+    }
+    let settled = after().find(|link| matches!(property(*link), Some("resolves" | "rejects")));
+    let end = settled.unwrap_or(start).bytes().end;
+    Some((end..end, ".not".into()))
+}
+
+/// Libraries disagree on the name of the opposite of `throws`.
+fn without_error(call: Node) -> Option<Splice> {
+    let action = *call.arguments().first().filter(|first| is_javascript(call) && !first.is("spread_element"))?;
+    let (text, any) = (action.text(), if call.language() == Language::JavaScript { "" } else { ": any" });
+    let quiet = match call.path().pop()? {
+        "throws" => format!("() => {{ try {{ ({text})(); }} catch {{}} }}"),
+        "rejects" | "throwsAsync" if is_awaited(call) => {
+            format!("Promise.resolve({text}).then((f{any}) => (f instanceof Function ? f() : f)).catch(() => {{}})")
+        }
+        _ => return None,
+    };
+    // The text moves into a function that is not `async`.
+    (call.path().last() != Some(&"throws") || action.is_function() || !text.contains("await"))
+        .then(|| (action.bytes(), quiet))
+}
