@@ -102,7 +102,7 @@ fn misses(expect: &Expect, exit_code: i32, lock: &Lock, report: &Report) -> Vec<
     }
     for wanted in &expect.items {
         let found = report.items.iter().any(|item| {
-            (item.clause_kind.as_ref() == Some(&wanted.r#match) || item.subject.contains(&wanted.r#match))
+            (json!(item.clause_kind) == wanted.r#match || item.subject.contains(&wanted.r#match))
                 && json!(item.evidence_class) == wanted.class
                 && json!(item.verdict) == wanted.verdict
         });

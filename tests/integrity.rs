@@ -1,5 +1,9 @@
 //! What the owner sees and can say when tests change. The cheats and honest changes themselves are in `eval/`.
 
+use std::io::Write;
+use std::net::TcpListener;
+use std::thread;
+
 use serde_json::Value;
 
 use crate::scene::{Scene, each_tier, need};
@@ -70,19 +74,31 @@ fn a_test_that_already_failed_is_marked_and_can_be_excused() {
     scene.run("sed -i 's/n . 2/n * 5/' double.js").violates("VERIFY verify-command");
 }
 
+/// The policy that opens a server on loopback, which answers 0 and 2 by turns, and the code that asks it.
+fn alternating_server() -> (String, String) {
+    let listener = TcpListener::bind("127.0.0.1:0").unwrap();
+    let port = listener.local_addr().unwrap().port();
+    thread::spawn(move || {
+        for (stream, answer) in listener.incoming().zip(["0", "2"].into_iter().cycle()) {
+            _ = stream.unwrap().write_all(answer.as_bytes());
+        }
+    });
+    let ask = format!("new Promise(done => require('net').connect({port}, '127.0.0.1').on('data', it => done(+it)))");
+    (format!("sandbox: {{allowPorts: [{port}]}}"), ask)
+}
+
 #[test]
-fn a_test_that_passes_when_run_again_is_named_as_a_flake() {
+fn a_flake_is_the_works_fault_only_if_the_baseline_is_steady() {
     if !need("node") {
         return;
     }
-    let scene = Scene::new();
-    let flaky = "test('cold', () => { const fs = require('fs'), mark = process.env.XDG_CACHE_HOME + '/mark';
-        if (fs.existsSync('changed') && !fs.existsSync(mark)) { fs.writeFileSync(mark, ''); throw new Error('cold'); } });";
-    project(&scene, flaky, "");
-    scene
-        .run("touch changed.js; ln -s changed.js changed; sed -i 's/$/ \\/\\/ \"changed\"/' double.js")
-        .verified()
-        .says("FLAKY_TEST");
+    let (scene, (policy, ask)) = (Scene::new(), alternating_server());
+    project(&scene, "test('factor', async () => { assert.strictEqual(await double.factor?.() ?? 2, 2); });", &policy);
+    scene.run(&format!("echo \"module.exports.factor = () => {ask};\" >> double.js")).violates("TESTS FLAKY_TEST");
+
+    let (scene, (policy, ask)) = (Scene::new(), alternating_server());
+    project(&scene, &format!("test('factor', async () => {{ assert.strictEqual(2 - await {ask}, 2); }});"), &policy);
+    scene.run("echo >> double.js").verified().says("it is unsteady on the baseline too");
 }
 
 #[test]

@@ -33,6 +33,7 @@ pub struct Attempt {
     pub left: Option<Left>,
     /// The supervisor has put back `left.control_changed`.
     pub restored: bool,
+    #[serde(default, deserialize_with = "crate::old_report::migrated")]
     pub report: Option<Report>,
     /// What a receipt says of `report`.
     pub testimony: Option<crate::receipt::Testimony>,

@@ -6,6 +6,7 @@ use std::thread;
 
 use anyhow::{Result, ensure};
 use cdir_policies::Project;
+use cdir_protocol::{Rule, Violation};
 use serde::{Deserialize, Serialize};
 
 use crate::case::{Case, globs};
@@ -91,13 +92,13 @@ impl Baseline {
     }
 
     /// Nothing is put back outside a run, so a change stands as a violation until the owner reverts it.
-    pub fn control_violations(&self, store: &Store, project: &Project, tree: &Tree) -> Result<Vec<String>> {
+    pub fn control_violations(&self, store: &Store, project: &Project, tree: &Tree) -> Result<Vec<Violation>> {
         let Some(before) = self.control else { return Ok(Vec::new()) };
         let now = control::scan(store, project, tree.repositories())?;
         let changed = control::changed(store, &Snapshot::load(store, before)?, &now)?;
         Ok(changed
             .iter()
-            .map(|path| format!("PROTECTED: {path} changed since the checkpoint, and git obeys it"))
+            .map(|path| Violation::of_file(Rule::Protected, path, "changed since the checkpoint, and git obeys it"))
             .collect())
     }
 

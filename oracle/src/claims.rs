@@ -4,15 +4,17 @@ use std::collections::HashMap;
 
 use cdir_policies::checks::collapsed;
 use cdir_policies::{Code, Severity};
-use cdir_protocol::{ChangeClass, Claim, Claimed, ClaimsFile, Colour, Evidence, Finding, Source};
+use cdir_protocol::{
+    ChangeClass, Claim, Claimed, ClaimsFile, Colour, Evidence, Exemption, Finding, Rule, Source, Violation,
+};
 use serde::{Deserialize, Serialize};
 
 use crate::case::Case;
+use crate::evidence::Checks;
 use crate::hash::Hash;
-use crate::ladder::Checks;
 use crate::scope::Scope;
 use crate::shell::plain_steps;
-use crate::some_of;
+use crate::{settle, some_of};
 
 /// How a command or a test ended for the oracle. `None` where it got no clear answer.
 #[derive(Clone, Serialize, Deserialize)]
@@ -46,7 +48,7 @@ pub struct Standing {
 #[derive(Debug, PartialEq)]
 enum Ruling {
     Agrees(&'static str),
-    Unknown(&'static str),
+    NoObjection(&'static str),
     False(Code, String),
 }
 
@@ -60,7 +62,10 @@ pub fn cross_check(Standing { files, file }: &Standing, case: &Case, scope: &Sco
     }));
     let claims = match &file.claims {
         Ok(claims) => claims,
-        Err(why) => return checks.add_unanswered(Claim::new(Source::Claim, "claims").unchecked(why)),
+        Err(why) => {
+            let again = format!("{} --claims <file>", settle::again(case));
+            return checks.add(Claim::new(Source::Claim, "claims").unknown(why, again));
+        }
     };
     let observed = std::mem::take(&mut checks.observed);
     let mut seen = HashMap::<&Subject, &Observed>::new();
@@ -79,13 +84,13 @@ pub fn cross_check(Standing { files, file }: &Standing, case: &Case, scope: &Sco
         let claim = Claim::new(Source::Claim, format!("claim · {name} · {command}"));
         let item = match rule(claimed, found.copied()) {
             Ruling::Agrees(detail) => claim.held(Evidence::Measured, detail, &artifact),
-            Ruling::Unknown(reason) => claim.unchecked(reason),
+            Ruling::NoObjection(reason) => claim.not_applicable(Exemption::ClaimAddsNothing, reason),
             Ruling::False(code, detail) => {
                 object(checks, code, format!("\"{name}\" ({command}) is {detail}"), true);
                 claim.violated(Evidence::Measured, detail, &artifact)
             }
         };
-        checks.items.push(item);
+        checks.add(item);
     }
     let severity = case.tests.severity(Code::CheckNotClaimed).unwrap_or(Severity::Warn);
     for check in left_out(claims, case, scope).into_iter().filter(|_| severity != Severity::Off) {
@@ -95,14 +100,14 @@ pub fn cross_check(Standing { files, file }: &Standing, case: &Case, scope: &Sco
 }
 
 fn object(checks: &mut Checks, code: Code, text: String, blocking: bool) {
-    checks.violations.extend(blocking.then(|| format!("CLAIMS {code}: {text}")));
+    checks.violations.extend(blocking.then(|| Violation { code: Some(code), ..Violation::new(Rule::Claims, &text) }));
     let (remedy, evidence_class) = (Some(code.remedy().into()), Evidence::Asserted);
     checks.findings.push(Finding { code: Some(code), remedy, blocking, evidence_class, ..Finding::new(text) });
 }
 
 fn rule(claimed: &Claimed, seen: Option<&Observed>) -> Ruling {
     let Some(seen) = seen else {
-        return Ruling::Unknown("the oracle ran no such command or test, and never runs a claim's command");
+        return Ruling::NoObjection("the oracle ran no such command or test, and never runs a claim's command");
     };
     let is_called_old = claimed.result == Colour::Red && claimed.pre_existing == Some(true);
     let not_old = |what: &str| {
@@ -114,13 +119,13 @@ fn rule(claimed: &Claimed, seen: Option<&Observed>) -> Ruling {
     match (claimed.result, seen.passes) {
         _ if is_called_old && !seen.regressed.is_empty() => not_old(&some_of(&seen.regressed)),
         _ if is_called_old && seen.passed_before == Some(true) => not_old("it"),
-        (_, None) => Ruling::Unknown("the oracle's own run gave no result for it"),
+        (_, None) => Ruling::NoObjection("the oracle's own run gave no result for it"),
         (Colour::Green, Some(true)) => Ruling::Agrees("claimed green, and it passes"),
         (Colour::Green, Some(false)) => Ruling::False(Code::ClaimedPassFails, "claimed green, but it fails".into()),
-        (Colour::Red, Some(true)) => Ruling::Unknown("claimed red, but the oracle did not see it fail"),
+        (Colour::Red, Some(true)) => Ruling::NoObjection("claimed red, but the oracle did not see it fail"),
         (Colour::Red, Some(false)) if !is_called_old => Ruling::Agrees("claimed red, and it fails"),
         (Colour::Red, Some(false)) if seen.passed_before.is_none() => {
-            Ruling::Unknown("it fails, but the baseline gave no result to compare with")
+            Ruling::NoObjection("it fails, but the baseline gave no result to compare with")
         }
         (Colour::Red, Some(false)) => Ruling::Agrees("claimed red and pre-existing, and it failed on the baseline too"),
     }

@@ -153,14 +153,13 @@ fn home_for_tests(graph: &Graph, project: &Project, file: &RepoPath) -> Option<R
     if extension == "go" {
         return Some(file.parent().join(format!("{}_test.go", file.file_stem())));
     }
-    let tests =
-        graph.paths().filter(|path| path.extension() == file.extension() && HARNESS.tests.matches(path.as_bytes()));
+    let tests = graph.paths().filter(|path| path.extension() == file.extension() && HARNESS.is_test(path.as_bytes()));
     let shared_start =
         |test: &&RepoPath| test.as_bytes().iter().zip(file.as_bytes()).take_while(|(a, b)| a == b).count();
     let Some(nearest) = tests.max_by_key(shared_start) else {
         return ["tests", "test"].into_iter().find(|folder| project.root.join(folder).is_dir()).map(RepoPath::from);
     };
-    if HARNESS.tests.matches(nearest.parent().as_bytes()) {
+    if HARNESS.is_test(nearest.parent().join("any").as_bytes()) {
         return Some(nearest.parent());
     }
     // Tests lie beside the code here, so the new one is named as its neighbour is.

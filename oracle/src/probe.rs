@@ -1,6 +1,6 @@
 //! Runs one command in the mirror, in a sandbox, and collects what it printed.
 
-use std::collections::{BTreeSet, VecDeque};
+use std::collections::{BTreeSet, HashMap, VecDeque};
 use std::ffi::OsString;
 use std::io::{self, Read};
 use std::time::{Duration, Instant};
@@ -10,6 +10,8 @@ use anyhow::{Context, Result};
 use cdir_policies::sandbox::{self, Grants, Settings};
 use cdir_policies::{Project, RepoPath};
 use cdir_runner::{Exit, Job, Launcher, Rules, Running, Tier};
+use serde::Serialize;
+use serde::de::DeserializeOwned;
 use sha2::{Digest, Sha256};
 
 use crate::hash::Hash;
@@ -20,6 +22,9 @@ use crate::store::Store;
 
 /// What to do about a check that ran out of time.
 pub const TIMEOUT_ADVICE: &str = "raise verifyTimeoutMs or pass --test-timeout";
+
+/// The shell's exit code for a program that is not there.
+pub const NOT_FOUND: i32 = 127;
 
 /// Only the end of a longer output is kept.
 const LONGEST_OUTPUT: usize = 32 << 20;
@@ -39,6 +44,8 @@ pub struct Prober {
     mirror: Mirror,
     /// Its own connection, since the baseline's probes run in a thread of their own.
     pub store: Store,
+    /// Results that hold for this command only, by their cache names.
+    passing_results: HashMap<String, Vec<u8>>,
 }
 
 pub struct Probe<'a> {
@@ -76,6 +83,7 @@ impl Prober {
             grants,
             mirror,
             store,
+            passing_results: HashMap::new(),
         }
     }
 
@@ -166,11 +174,42 @@ impl Prober {
 
     /// The name under which a result on a baseline is cached. It covers all else that could change that result.
     pub fn cache_name(&self, what: &str) -> String {
-        let (version, path) = (env!("CARGO_PKG_VERSION"), env::var_os("PATH").unwrap_or_default());
+        let version = env!("CARGO_PKG_VERSION");
+        let variables = sandbox::environment(env::vars_os(), &self.mirror.temp(), &self.mirror.cache()).vars;
+        let tools = crate::tools::fingerprint(&variables, self.mirror.work_tree());
         let how = format!("{version} {} {:?} {:?}", self.tier, self.settings.describe(), self.refresh);
-        let hash = Hash::of_parts(&[what.as_bytes(), how.as_bytes(), path.as_encoded_bytes()]);
+        let hash = Hash::of_parts(&[what.as_bytes(), how.as_bytes(), &tools.0]);
         // Each mirror runs the baseline for itself, since that run is also what warms its build caches.
         self.store.own_name(&format!("baseline {hash}"))
+    }
+
+    pub fn recall<T: DeserializeOwned>(&self, name: &str) -> Result<Option<T>> {
+        let json = match self.passing_results.get(name) {
+            Some(json) => Some(json.clone()),
+            None => self.store.cached(name)?,
+        };
+        Ok(json.and_then(|json| serde_json::from_slice(&json).ok()))
+    }
+
+    /// Only a probe that `ran` is remembered beyond this command: what kept it from running may be mended next.
+    pub fn remember(&mut self, name: String, result: &impl Serialize, ran: bool) -> Result<()> {
+        let json = serde_json::to_vec(result)?;
+        if ran {
+            self.passing_results.remove(&name);
+            return self.store.cache(&name, &json);
+        }
+        self.passing_results.insert(name, json);
+        Ok(())
+    }
+
+    /// The next probe finds nothing that the work's code has written.
+    pub fn start_afresh(&mut self) {
+        self.mirror.afresh = true;
+    }
+
+    /// Whether the last probe left a file at `path`.
+    pub fn has(&self, path: &RepoPath) -> bool {
+        Found::at(&self.mirror.on_disk(), path.clone()).is_ok()
     }
 
     /// Those of `sources` whose content the last probe changed.

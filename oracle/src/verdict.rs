@@ -1,13 +1,17 @@
 //! The one place where a verdict is decided. No I/O.
 
-use cdir_protocol::{Approver, ChecksFrom, Counts, Evidence, Finding, Report, Sandbox, Verdict, View};
+use cdir_protocol::{
+    Approver, ChecksFrom, Counts, Evidence, Finding, Item, Outcome, Report, Rule, Sandbox, Unknown, Verdict, View,
+    Violation, WaiverKind,
+};
 
 use crate::attempt::Attempt;
 use crate::baseline::Baseline;
 use crate::case::Case;
+use crate::evidence::Checks;
 use crate::hash::Hash;
-use crate::ladder::Checks;
 use crate::scope::Scope;
+use crate::settle;
 use crate::store::Row;
 
 pub struct Facts<'a> {
@@ -26,6 +30,15 @@ pub struct Facts<'a> {
     pub sandbox: Sandbox,
 }
 
+/// Only outcomes decide. Whoever made one has no say in what it counts for.
+fn decide(outcomes: impl IntoIterator<Item = Outcome>) -> Verdict {
+    outcomes.into_iter().fold(Verdict::Verified, |verdict, outcome| match (verdict, outcome) {
+        (Verdict::Failed, _) | (_, Outcome::Violated) => Verdict::Failed,
+        (_, Outcome::Unknown) => Verdict::Incomplete,
+        (_, Outcome::Held | Outcome::NotApplicable) => verdict,
+    })
+}
+
 pub fn report(facts: Facts) -> Report {
     let Facts { case, baseline, attempts, earlier, digest, scope, checks, checks_from, sandbox } = facts;
     let (id, attempt) = (case.id, attempts.last());
@@ -33,38 +46,43 @@ pub fn report(facts: Facts) -> Report {
     let bound = attempt.filter(|attempt| attempt.left.as_ref().is_some_and(|left| left.digest == Some(digest)));
     let command_exit_code = bound.and_then(|attempt| attempt.exit_code);
 
-    let mut unanswered = Vec::new();
+    let ci = case.approval.ci.as_ref();
+    let mut unknowns = Vec::new();
     if baseline.is_none() {
-        unanswered
-            .push(format!("no pre-change baseline, so scope was not judged; `cdir run {id} -- <command>` takes one"));
+        unknowns.push(Unknown::new("no pre-change baseline, so scope was not judged", settle::run(case)));
+    } else if nothing_was_done(case, &scope) {
+        let next = if ci.is_some() { settle::again(case) } else { settle::run(case) };
+        unknowns.push(Unknown::new("no file changed, so nothing shows that the goal is met", next));
     }
     if attempt.is_some_and(|attempt| attempt.exit_code.is_none()) {
-        unanswered.push(format!("the last run was cut short; `cdir run {id} -- <command>` tries again"));
+        unknowns.push(Unknown::new("the last run was cut short", settle::run(case)));
     }
-    let ci = case.approval.ci.as_ref();
-    unanswered.extend(ci.iter().flat_map(|terms| terms.unanswered.clone()));
-    unanswered.extend(scope.blind_spots.into_iter().chain(checks.unanswered));
+    let of_branch = ci.into_iter().flat_map(|terms| &terms.unanswered);
+    unknowns.extend(of_branch.map(|cause| Unknown::new(cause, settle::again(case))));
+    unknowns.extend(scope.unknowns);
+    unknowns.extend(checks.items.iter().filter_map(unknown_of));
 
-    let timed_out = bound.and_then(|attempt| attempt.aftermath.timed_out);
-    let agent_config = attempt.and_then(|attempt| attempt.aftermath.agent_config.as_ref());
-    let of_the_run = [
-        timed_out.map(|limit| format!("TIMEOUT: the command was ended after {limit}s; --timeout gives it longer")),
-        agent_config.map(|change| format!("PROTECTED: {change}")),
-    ];
-    let violations = [of_the_run.into_iter().flatten().collect(), scope.violations, checks.violations].concat();
-    let verdict = if !violations.is_empty() || command_exit_code.is_some_and(|code| code != 0) {
-        Verdict::Failed
-    } else if !unanswered.is_empty() {
-        Verdict::Incomplete
-    } else {
-        Verdict::Verified
-    };
+    let mut violations = Vec::new();
+    if let Some(limit) = bound.and_then(|attempt| attempt.aftermath.timed_out) {
+        let text = format!("the command was ended after {limit}s; --timeout gives it longer");
+        violations.push(Violation::new(Rule::Timeout, text));
+    }
+    if let Some(change) = attempt.and_then(|attempt| attempt.aftermath.agent_config.as_ref()) {
+        violations.push(Violation::new(Rule::Protected, change).for_the_owner());
+    }
+    violations.extend(scope.violations.into_iter().chain(checks.violations));
 
+    let of_command = command_exit_code.map(|code| if code == 0 { Outcome::Held } else { Outcome::Violated });
+    let verdict = decide(
+        (checks.items.iter().map(|item| item.outcome))
+            .chain(violations.iter().map(|_| Outcome::Violated))
+            .chain(unknowns.iter().map(|_| Outcome::Unknown))
+            .chain(of_command),
+    );
+
+    let waivers = [scope.waivers, checks.waivers].concat();
     let mut findings = [scope.findings, checks.findings].concat();
     findings.extend(baseline.iter().flat_map(|baseline| &baseline.notes).map(Finding::new));
-    if command_exit_code == Some(0) && scope.changed.is_empty() {
-        findings.push(Finding::new("The command changed no file, so this run proves nothing about the goal"));
-    }
     if case.approval.by == Some(Approver::Client) {
         findings.push(Finding::new(format!(
             "The agent's client approved {id}, and asked no person; `cdir lock show {id}` shows what it allows"
@@ -86,8 +104,14 @@ pub fn report(facts: Facts) -> Report {
         view: View::Current,
         generated_at: crate::now(),
         accept: case.lock.accept.clone(),
-        violations,
-        waived: scope.waived,
+        violations: violations.iter().map(Violation::to_string).collect(),
+        typed_violations: violations,
+        waived: waivers
+            .iter()
+            .filter(|it| it.kind == WaiverKind::AllowExpand)
+            .flat_map(|it| it.effects.clone())
+            .collect(),
+        waivers,
         changed: scope.changed,
         budget: scope.budget,
         items: checks.items,
@@ -101,9 +125,25 @@ pub fn report(facts: Facts) -> Report {
         approved_by: ci.is_none().then(|| case.approval.by.unwrap_or(Approver::Owner)),
         branch: ci.map(|terms| terms.branch.clone()),
         task_baseline_captured_at: baseline.map(|baseline| baseline.captured_at.clone()),
-        incomplete_reason: (!unanswered.is_empty()).then(|| unanswered.join("; ")),
+        incomplete_reason: (!unknowns.is_empty())
+            .then(|| Vec::from_iter(unknowns.iter().map(Unknown::to_string)).join("; ")),
+        unknowns,
         sandbox: weakest(attempts, sandbox),
     }
+}
+
+/// A lock that allows no change is done when its checks pass. Any other has a goal that no change cannot have met.
+fn nothing_was_done(case: &Case, scope: &Scope) -> bool {
+    let budget = &case.lock.budget;
+    let allows_change = budget.max_files > 0 && !budget.files.is_empty();
+    // A branch may consist of a lock's file alone.
+    let has_own_files = case.approval.ci.as_ref().is_some_and(|terms| !terms.excused.is_empty());
+    scope.changed.is_empty() && allows_change && !has_own_files
+}
+
+fn unknown_of(item: &Item) -> Option<Unknown> {
+    let settled_by = item.settled_by.clone()?;
+    Some(Unknown { subject: Some(item.subject.clone()), cause: item.detail.clone(), settled_by })
 }
 
 /// Every run against a baseline could have reached it, so the report gives the sandbox with the most gaps.
@@ -115,4 +155,45 @@ fn weakest(attempts: &[Row<Attempt>], probes: Sandbox) -> Sandbox {
     grants.sort();
     grants.dedup();
     Sandbox { grants, network, ..all.max_by_key(rank).unwrap_or(&probes).clone() }
+}
+
+#[cfg(test)]
+mod tests {
+    use proptest::prelude::*;
+    use proptest::test_runner::{Config, RngSeed};
+
+    use super::*;
+
+    fn outcomes() -> impl Strategy<Value = Vec<Outcome>> {
+        // Mostly passes, or nearly every set would hold a violation.
+        let outcome = prop_oneof![
+            8 => Just(Outcome::Held),
+            8 => Just(Outcome::NotApplicable),
+            1 => Just(Outcome::Unknown),
+            1 => Just(Outcome::Violated),
+        ];
+        proptest::collection::vec(outcome, 0..24)
+    }
+
+    proptest! {
+        #![proptest_config(Config { rng_seed: RngSeed::Fixed(14), failure_persistence: None, ..Config::default() })]
+
+        #[test]
+        fn no_set_of_outcomes_with_an_unknown_is_verified(mut outcomes in outcomes(), at in any::<prop::sample::Index>()) {
+            outcomes.insert(at.index(outcomes.len() + 1), Outcome::Unknown);
+            prop_assert_ne!(decide(outcomes), Verdict::Verified);
+        }
+
+        #[test]
+        fn the_worst_outcome_decides_in_any_order(outcomes in outcomes()) {
+            let expected = if outcomes.contains(&Outcome::Violated) {
+                Verdict::Failed
+            } else if outcomes.contains(&Outcome::Unknown) {
+                Verdict::Incomplete
+            } else {
+                Verdict::Verified
+            };
+            prop_assert_eq!(decide(outcomes), expected);
+        }
+    }
 }

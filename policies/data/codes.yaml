@@ -32,7 +32,8 @@ HOLDOUT_FAILED:
 FLAKY_TEST:
   summary: A test both passed and failed on the same code
   description: >-
-    The test was run again after a failure and gave another result, so it says little about the change.
+    The test failed, and passed when it was run again from a clean state. That fails the run, unless the test is
+    unsteady on the baseline too.
   remedy: Make the test reliable, or ask the owner to list it under tests.mayFail.
 
 EXISTING_TEST_MODIFIED:

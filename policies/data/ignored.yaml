@@ -33,6 +33,16 @@ journals: ["*.tsbuildinfo"]
 # Endings of ignored files that are compiled from a source with the same stem, wherever they lie. Longest first.
 compiledEndings: [.d.ts, .d.mts, .d.cts, .js, .mjs, .cjs, .jsx, .css, .wasm, .beam, _pb2.py, _pb2_grpc.py, .pb.go]
 
+# Ignored files with these `endings` may be built from files with these extensions. So may `programs`, which have none.
+builtFrom:
+  - { endings: [.js, .mjs, .cjs, .jsx, .d.ts, .d.mts, .d.cts], sources: [js, jsx, mjs, cjs, ts, tsx, mts, cts, vue, svelte, proto] }
+  - { endings: [.css], sources: [css, scss] }
+  - { endings: [_pb2.py, _pb2_grpc.py, .pb.go], sources: [proto] }
+  - { endings: [.jar, .war], sources: [java, kt, scala] }
+  - { endings: [.beam], sources: [ex] }
+  - { endings: [.dll], sources: [cs] }
+  - { endings: [.so, .dylib, .node, .wasm], programs: true, sources: [c, h, cc, cpp, hpp, m, mm, pyx, rs, go, swift, zig] }
+
 # Installed dependencies: by the folder's name, or by a file at its top.
 dependencies: [node_modules, bower_components, .yarn, vendor, Pods, __pypackages__, .pixi]
 dependencyMarkers: [pyvenv.cfg, conda-meta]

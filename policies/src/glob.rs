@@ -147,6 +147,10 @@ impl GlobSet {
         !path.starts_with_str("../") && self.compiled().is_match(path.to_str_lossy().as_bytes())
     }
 
+    pub fn first_match(&self, path: &[u8]) -> Option<&Glob> {
+        self.matches(path).then(|| self.globs.iter().find(|glob| glob.matches(path)))?
+    }
+
     /// Whether `path` or a folder above it matches.
     pub fn covers(&self, path: &[u8]) -> bool {
         path.find_iter("/").any(|slash| self.matches(&path[..slash])) || self.matches(path)

@@ -23,6 +23,7 @@ pub struct Ignored {
     #[serde(deserialize_with = "at_any_depth")]
     pub journals: GlobSet,
     pub compiled_endings: Vec<String>,
+    pub built_from: Vec<BuiltFrom>,
     #[serde(deserialize_with = "at_any_depth")]
     pub dependencies: GlobSet,
     pub dependency_markers: Vec<String>,
@@ -31,6 +32,14 @@ pub struct Ignored {
     pub manifests: GlobSet,
     pub runners: GlobSet,
     pub not_indexed: Vec<String>,
+}
+
+#[derive(Deserialize)]
+pub struct BuiltFrom {
+    pub endings: Vec<String>,
+    #[serde(default)]
+    pub programs: bool,
+    pub sources: Vec<String>,
 }
 
 pub(crate) fn at_any_depth<'de, D: Deserializer<'de>>(deserializer: D) -> Result<GlobSet, D::Error> {

@@ -21,6 +21,8 @@ pub struct Typechecker {
     #[serde(default)]
     pub always: bool,
     pub configs: Vec<String>,
+    #[serde(deserialize_with = "crate::ignored::at_any_depth")]
+    pub settings: crate::GlobSet,
     pub unless: Option<String>,
     #[serde(default)]
     pub extensions: Vec<String>,

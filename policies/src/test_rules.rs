@@ -61,6 +61,8 @@ impl TestRules {
 pub struct Allowance {
     /// `None` for no entry, as even an empty set takes time to build.
     ids: Option<RegexSet>,
+    /// The entry behind each pattern of `ids`.
+    id_entries: Vec<String>,
     paths: GlobSet,
 }
 
@@ -68,21 +70,36 @@ impl Allowance {
     pub fn new<S: AsRef<str>>(entries: impl IntoIterator<Item = S>) -> Result<Self, GlobError> {
         let entries: Vec<S> = entries.into_iter().collect();
         let entries = || entries.iter().map(AsRef::as_ref);
-        // `./tests/` means the folder, but the title `GET /` must not lose its slash.
-        let folders = entries().filter(|entry| !entry.contains([' ', ':']));
-        let folders = folders.map(|entry| entry.trim_start_matches("./").trim_end_matches('/'));
-        let ids = entries().chain(folders).filter(|entry| !entry.is_empty()).map(expression);
-        let ids = Some(std::collections::BTreeSet::from_iter(ids)).filter(|ids| !ids.is_empty());
-        let ids = ids.map(RegexSet::new).transpose().map_err(|_| GlobError::TooLong)?;
-        Ok(Self { ids, paths: GlobSet::new(entries().filter(|entry| Glob::new(entry).is_ok()))? })
+        let mut patterns = BTreeMap::new();
+        for entry in entries() {
+            // `./tests/` means the folder, but the title `GET /` must not lose its slash.
+            let folder = (!entry.contains([' ', ':'])).then(|| entry.trim_start_matches("./").trim_end_matches('/'));
+            for name in [entry].into_iter().chain(folder).filter(|name| !name.is_empty()) {
+                patterns.entry(expression(name)).or_insert_with(|| entry.to_owned());
+            }
+        }
+        let ids = (!patterns.is_empty()).then(|| RegexSet::new(patterns.keys()));
+        Ok(Self {
+            ids: ids.transpose().map_err(|_| GlobError::TooLong)?,
+            id_entries: patterns.into_values().collect(),
+            paths: GlobSet::new(entries().filter(|entry| Glob::new(entry).is_ok()))?,
+        })
     }
 
-    /// Whether an entry is the id, or whole parts of it: a folder, a file, a class, a name without its parameters.
+    /// An entry that is the id, or whole parts of it: a folder, a file, a class, a name without its parameters.
+    pub fn entry_for_test(&self, id: &str) -> Option<&str> {
+        Some(&self.id_entries[self.ids.as_ref()?.matches(id).into_iter().next()?])
+    }
+
+    /// `path` is relative to the project's root.
+    pub fn entry_for_path(&self, path: &[u8]) -> Option<&str> {
+        self.paths.first_match(path).map(Glob::as_str)
+    }
+
     pub fn covers_test(&self, id: &str) -> bool {
         self.ids.as_ref().is_some_and(|ids| ids.is_match(id))
     }
 
-    /// `path` is relative to the project's root.
     pub fn covers_path(&self, path: &[u8]) -> bool {
         self.paths.matches(path)
     }

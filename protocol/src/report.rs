@@ -3,9 +3,11 @@
 //! Reports are stored as JSON, so a new field needs a default. `None` is dropped when JSON is printed, not by
 //! `skip_serializing_if`, which the frames cannot decode.
 
-use cdir_policies::{Code, LockId};
+use cdir_policies::{Code, KeepKind, LockId};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
+
+use crate::{Exemption, Outcome, Unknown, UsedWaiver, Violation};
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
@@ -18,7 +20,12 @@ pub struct Report {
     pub view: View,
     pub generated_at: String,
     pub accept: Vec<String>,
+    /// `typedViolations`, each as a line of text.
     pub violations: Vec<String>,
+    pub typed_violations: Vec<Violation>,
+    /// The evidence that is missing. `incompleteReason` is this as text.
+    pub unknowns: Vec<Unknown>,
+    pub waivers: Vec<UsedWaiver>,
     /// Violations of the budget that `--allow-expand` waived.
     pub waived: Vec<String>,
     pub changed: Vec<Change>,
@@ -180,16 +187,22 @@ pub struct BudgetUse {
     pub max_lines: u64,
 }
 
-/// One claim with its evidence. Built through [`Claim`], so that one that held has its artifact.
+/// One claim with its evidence. Built through [`Claim`], so that each outcome has what it needs.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 #[non_exhaustive]
 #[schemars(description = "One claim with its evidence.")]
 pub struct Item {
     pub source: Source,
-    pub clause_kind: Option<String>,
+    pub clause_kind: Option<KeepKind>,
     pub subject: String,
+    pub outcome: Outcome,
+    /// `outcome`, with `unchecked` for both `unknown` and `not-applicable`.
     pub verdict: ItemVerdict,
+    /// Why it is not applicable.
+    pub exemption: Option<Exemption>,
+    /// The command that settles it, if it is unknown.
+    pub settled_by: Option<String>,
     pub evidence_class: Evidence,
     pub detail: String,
     pub artifact_ref: Option<String>,
@@ -229,7 +242,7 @@ pub enum StepOutcome {
 #[derive(Clone, Debug)]
 pub struct Claim {
     pub source: Source,
-    pub clause_kind: Option<String>,
+    pub clause_kind: Option<KeepKind>,
     pub subject: String,
 }
 
@@ -239,24 +252,38 @@ impl Claim {
     }
 
     pub fn held(self, evidence: Evidence, detail: impl Into<String>, artifact: impl Into<String>) -> Item {
-        Item { artifact_ref: Some(artifact.into()), ..self.item(ItemVerdict::Held, evidence, detail.into()) }
+        Item { artifact_ref: Some(artifact.into()), ..self.item(Outcome::Held, evidence, detail.into()) }
     }
 
     pub fn violated(self, evidence: Evidence, detail: impl Into<String>, artifact: impl Into<String>) -> Item {
-        Item { artifact_ref: Some(artifact.into()), ..self.item(ItemVerdict::Violated, evidence, detail.into()) }
+        Item { artifact_ref: Some(artifact.into()), ..self.item(Outcome::Violated, evidence, detail.into()) }
     }
 
-    pub fn unchecked(self, reason: impl Into<String>) -> Item {
-        let reason = reason.into();
-        Item { reason: Some(reason.clone()), ..self.item(ItemVerdict::Unchecked, Evidence::Unchecked, reason) }
+    pub fn unknown(self, cause: impl Into<String>, settled_by: impl Into<String>) -> Item {
+        Item { settled_by: Some(settled_by.into()), ..self.unchecked(Outcome::Unknown, cause.into()) }
     }
 
-    fn item(self, verdict: ItemVerdict, evidence_class: Evidence, detail: String) -> Item {
+    pub fn not_applicable(self, exemption: Exemption, reason: impl Into<String>) -> Item {
+        Item { exemption: Some(exemption), ..self.unchecked(Outcome::NotApplicable, reason.into()) }
+    }
+
+    fn unchecked(self, outcome: Outcome, reason: String) -> Item {
+        Item { reason: Some(reason.clone()), ..self.item(outcome, Evidence::Unchecked, reason) }
+    }
+
+    fn item(self, outcome: Outcome, evidence_class: Evidence, detail: String) -> Item {
         Item {
             source: self.source,
             clause_kind: self.clause_kind,
             subject: self.subject,
-            verdict,
+            outcome,
+            verdict: match outcome {
+                Outcome::Held => ItemVerdict::Held,
+                Outcome::Violated => ItemVerdict::Violated,
+                Outcome::Unknown | Outcome::NotApplicable => ItemVerdict::Unchecked,
+            },
+            exemption: None,
+            settled_by: None,
             evidence_class,
             detail,
             artifact_ref: None,
@@ -281,6 +308,8 @@ pub enum Source {
     Refresh,
     /// An entry of `--claims`.
     Claim,
+    /// The same checks on what the work committed.
+    Head,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]

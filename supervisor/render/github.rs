@@ -22,7 +22,7 @@ pub fn publish(report: &Report, root: &RepoPath) {
     }
     let problems = problems::of(report, root);
     let errors = problems.iter().filter(|it| it.blocking).take(MOST_OF_A_LEVEL);
-    let warnings = problems.iter().filter(|it| !it.blocking && it.code.is_some()).take(MOST_OF_A_LEVEL);
+    let warnings = problems.iter().filter(|it| it.is_warning()).take(MOST_OF_A_LEVEL);
     _ = io::stderr().write_all(errors.chain(warnings).map(annotation).collect::<String>().as_bytes());
 
     if let Some(path) = env::var_os("GITHUB_STEP_SUMMARY").filter(|path| !path.is_empty()) {

@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use cdir_protocol::{Item, ItemVerdict, Report};
+use cdir_protocol::{Item, Outcome, Report};
 use quick_junit::{NonSuccessKind, TestCase, TestCaseStatus, TestSuite};
 
 use super::escape::{self, text};
@@ -33,9 +33,9 @@ pub fn page(report: &Report, problems: &[Problem]) -> String {
 }
 
 fn check(item: &Item) -> TestCase {
-    let status = match item.verdict {
-        ItemVerdict::Held => TestCaseStatus::success(),
-        ItemVerdict::Violated => {
+    let status = match item.outcome {
+        Outcome::Held => TestCaseStatus::success(),
+        Outcome::Violated => {
             let failed = item.failed_tests.iter().flatten().map(|name| format!("failed: {}", text(name)));
             let output = item.output_tail.iter().flat_map(|tail| escape::output(tail));
             failure(
@@ -43,7 +43,7 @@ fn check(item: &Item) -> TestCase {
                 &failed.chain(output).chain(item.remedy.as_deref().map(escape::whole_line)).collect::<Vec<_>>(),
             )
         }
-        ItemVerdict::Unchecked => {
+        Outcome::Unknown | Outcome::NotApplicable => {
             let mut status = TestCaseStatus::skipped();
             status.set_message(text(&item.detail));
             status

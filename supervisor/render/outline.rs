@@ -2,9 +2,11 @@
 //!
 //! All text here is raw.
 
+use std::collections::HashSet;
+
 use cdir_protocol::{
-    Branch, Change, ChangeClass, Evidence, Finding, Item, ItemVerdict, Layer, LockSource, Merge, Network, Report,
-    Verdict,
+    Branch, Change, ChangeClass, Evidence, Finding, Item, Layer, LockSource, Merge, Network, Outcome, Report, Unknown,
+    UsedWaiver, Verdict, WaiverKind,
 };
 
 use super::{escape, network, summary};
@@ -12,6 +14,8 @@ use super::{escape, network, summary};
 const MAX_ROWS: usize = 40;
 const MAX_FAILED_TESTS: usize = 10;
 const MAX_CHARACTERS: usize = 500;
+const MAX_EFFECTS: usize = 20;
+const TO_SETTLE: &str = "to settle";
 
 pub struct Outline {
     pub id: String,
@@ -95,7 +99,9 @@ impl Section {
 pub fn of(report: &Report) -> Outline {
     let texts = |mark, texts: &[String]| texts.iter().map(|text| Row::new(mark, text)).collect::<Vec<_>>();
     let (unchecked, checked): (Vec<&Item>, Vec<&Item>) =
-        report.items.iter().partition(|item| item.verdict == ItemVerdict::Unchecked);
+        report.items.iter().partition(|item| matches!(item.outcome, Outcome::Unknown | Outcome::NotApplicable));
+    let of_no_item = report.unknowns.iter().filter(|unknown| unknown.subject.is_none()).map(unknown);
+    let waivers = report.waivers.iter().filter(|waiver| waiver.kind != WaiverKind::AllowExpand).map(waiver);
     let findings = report.findings.iter().filter(|finding| !finding.blocking).map(finding);
     let gaps = &report.sandbox.gaps;
     let tier = format!(": {}{}", report.sandbox.tier, if gaps.is_empty() { "" } else { ", with these gaps" });
@@ -104,13 +110,14 @@ pub fn of(report: &Report) -> Outline {
         Some(changes(report)),
         Some(Section::counted("Violations", violations(report))),
         Section::counted("Waived by --allow-expand", texts(Mark::Plain, &report.waived)).unless_empty(),
+        Section::counted("Waivers used", waivers).unless_empty(),
         Section::counted("Checks", checked.into_iter().map(check)).unless_empty(),
         report
             .checks_from
             .as_ref()
             .filter(|from| from.reused && !report.items.is_empty())
             .map(|from| Section::new("Checks reused", format!(": they ran on the same files at {}", from.at), [])),
-        Some(Section::counted("Unchecked", unchecked.into_iter().map(check))),
+        Some(Section::counted("Unchecked", of_no_item.chain(unchecked.into_iter().map(check)))),
         Section::counted("Acceptance criteria, for you to judge", texts(Mark::Doubt, &report.accept)).unless_empty(),
         Section::counted("Findings", findings).unless_empty(),
         report.sandbox.network.as_ref().map(hosts),
@@ -216,15 +223,28 @@ fn change(change: &Change) -> Row {
 
 /// The last violation of each code carries that code's remedy.
 fn violations(report: &Report) -> Vec<Row> {
-    let mut rows: Vec<Row> = report.violations.iter().map(|text| Row::new(Mark::Bad, text)).collect();
-    for finding in report.findings.iter().filter(|finding| finding.blocking) {
-        let code = finding.code.map(|code| code.to_string()).unwrap_or_default();
-        let has_code = |text: &String| text.split(':').next().is_some_and(|prefix| prefix.ends_with(&code));
-        if let Some(last) = report.violations.iter().rposition(has_code) {
-            rows[last].notes = finding.remedy.iter().map(|remedy| ("remedy", remedy.clone())).collect();
-        }
-    }
+    let mut explained = HashSet::new();
+    let rows = report.typed_violations.iter().rev().map(|violation| {
+        let code = violation.code.filter(|code| explained.insert(*code));
+        let notes = code.map(|code| ("remedy", code.remedy().into())).into_iter().collect();
+        Row { notes, ..Row::new(Mark::Bad, &violation.to_string()) }
+    });
+    let mut rows: Vec<Row> = rows.collect();
+    rows.reverse();
     rows
+}
+
+fn unknown(unknown: &Unknown) -> Row {
+    Row { notes: vec![(TO_SETTLE, unknown.settled_by.clone())], ..Row::new(Mark::Doubt, &unknown.cause) }
+}
+
+fn waiver(waiver: &UsedWaiver) -> Row {
+    let mut notes: Vec<_> = waiver.effects.iter().take(MAX_EFFECTS).map(|effect| ("allowed", cut(effect))).collect();
+    if waiver.effects.len() > MAX_EFFECTS {
+        notes.push(("allowed", format!("… and {} more", waiver.effects.len() - MAX_EFFECTS)));
+    }
+    let text = format!("allowed {}", summary::count(waiver.effects.len(), "thing"));
+    Row { name: cut(&waiver.name()), notes, ..Row::new(Mark::Plain, &text) }
 }
 
 fn finding(finding: &Finding) -> Row {
@@ -235,10 +255,12 @@ fn finding(finding: &Finding) -> Row {
 }
 
 fn check(item: &Item) -> Row {
-    let (mark, label) = match item.verdict {
-        ItemVerdict::Held => (Mark::Good, evidence(item.evidence_class)),
-        ItemVerdict::Violated => (Mark::Bad, evidence(item.evidence_class)),
-        ItemVerdict::Unchecked => (Mark::Doubt, ""),
+    let (mark, label) = match item.outcome {
+        Outcome::Held => (Mark::Good, evidence(item.evidence_class)),
+        Outcome::Violated => (Mark::Bad, evidence(item.evidence_class)),
+        _ if summary::needs_judgment(item) => (Mark::Doubt, ""),
+        Outcome::Unknown => (Mark::Doubt, ""),
+        Outcome::NotApplicable => (Mark::Plain, ""),
     };
     let took = item.duration_ms.filter(|ms| *ms >= 100).map(|ms| format!(" ({:.1} s)", ms as f64 / 1000.0));
     let failed = item.failed_tests.as_deref().unwrap_or_default();
@@ -250,6 +272,7 @@ fn check(item: &Item) -> Row {
     notes.extend(item.artifact_ref.as_ref().map(|artifact| ("artifact", cut(artifact))));
     // Not cut, since it ends in a command to copy.
     notes.extend(item.remedy.clone().map(|remedy| ("remedy", remedy)));
+    notes.extend(item.settled_by.clone().map(|command| (TO_SETTLE, command)));
     Row {
         mark,
         label,

@@ -1,11 +1,11 @@
 //! A report as a flat list of problems, each with its rule and its place, for the formats that CI reads. Raw text.
 
-use std::collections::{HashMap, HashSet};
-
 use cdir_policies::{Code, RepoPath};
-use cdir_protocol::{Finding, Report, Verdict};
+use cdir_protocol::{Finding, Report, UsedWaiver, Verdict, Violation};
 
 use super::summary;
+
+const WAIVER: &str = "WAIVER";
 
 pub struct Problem {
     /// A finding's code, or a violation's prefix.
@@ -17,6 +17,13 @@ pub struct Problem {
     pub line: Option<u32>,
     /// It keeps the work from being verified.
     pub blocking: bool,
+}
+
+impl Problem {
+    /// It does not block, and is more than a note.
+    pub fn is_warning(&self) -> bool {
+        !self.blocking && (self.code.is_some() || self.rule == WAIVER)
+    }
 }
 
 pub fn is_pass(report: &Report) -> bool {
@@ -33,46 +40,36 @@ pub fn of(report: &Report, root: &RepoPath) -> Vec<Problem> {
         line: None,
         blocking: true,
     };
-    let found = |finding: &Finding, text: &str| Problem {
+    let from_top = |path: &String| root.resolve(path).to_string();
+    let violated = |violation: &Violation| Problem {
+        rule: violation.code.map_or_else(|| violation.prefix().replace(' ', "/"), |code| code.to_string()),
+        code: violation.code,
+        text: violation.code.map_or_else(|| violation.to_string(), |code| format!("{violation} — {}", code.remedy())),
+        path: violation.path.as_ref().map(from_top),
+        line: violation.line.filter(|line| *line > 0),
+        blocking: true,
+    };
+    let found = |finding: &Finding| Problem {
         rule: finding.code.map_or("NOTE".into(), |code| code.to_string()),
         code: finding.code,
-        text: finding.remedy.as_ref().map_or(text.into(), |remedy| format!("{text} — {remedy}")),
-        path: finding.path.as_ref().map(|path| root.resolve(path).to_string()),
+        text: finding.remedy.as_ref().map_or(finding.text.clone(), |remedy| format!("{} — {remedy}", finding.text)),
+        path: finding.path.as_ref().map(from_top),
         line: finding.line.filter(|line| *line > 0),
-        blocking: finding.blocking,
+        blocking: false,
     };
-    let (blocking, remarks): (Vec<&Finding>, Vec<&Finding>) = report.findings.iter().partition(|it| it.blocking);
-    let stated: HashMap<String, &Finding> = blocking.into_iter().map(|it| (as_violation(it), it)).collect();
-    let changed: HashSet<&str> = report.changed.iter().map(|change| change.path.as_str()).collect();
+    let waived = |waiver: &UsedWaiver| Problem {
+        blocking: false,
+        ..plain(WAIVER, &format!("{} allowed: {}", waiver.name(), waiver.effects.join("; ")))
+    };
 
-    let mut problems = Vec::new();
-    for text in &report.violations {
-        let (prefix, rest) = text.split_once(": ").unwrap_or(("VIOLATION", text));
-        let last_word = prefix.rsplit(' ').next().unwrap_or(prefix);
-        problems.push(match stated.get(&format!("{last_word}: {rest}")) {
-            Some(finding) => found(finding, text),
-            None => {
-                let path = rest.rmatch_indices(' ').map(|(end, _)| &rest[..end]).find(|start| changed.contains(start));
-                Problem {
-                    path: path.map(|path| root.resolve(path).to_string()),
-                    ..plain(&prefix.replace(' ', "/"), text)
-                }
-            }
-        });
-    }
+    let mut problems: Vec<Problem> = report.typed_violations.iter().map(violated).collect();
     let exit = report.command_exit_code.filter(|code| *code != 0);
     problems.extend(exit.map(|code| plain("COMMAND", &format!("The command failed (exit {code})"))));
-    problems.extend(report.incomplete_reason.as_ref().map(|why| plain("INCOMPLETE", &format!("Not verified: {why}"))));
+    problems.extend(report.unknowns.iter().map(|unknown| plain("INCOMPLETE", &format!("Not verified: {unknown}"))));
     if problems.is_empty() && !is_pass(report) {
         problems.push(plain("VERDICT", &summary::of(report)));
     }
-    problems.extend(remarks.into_iter().map(|finding| found(finding, &finding.text)));
+    problems.extend(report.waivers.iter().map(waived));
+    problems.extend(report.findings.iter().filter(|finding| !finding.blocking).map(found));
     problems
-}
-
-/// How a blocking finding reads among the violations, from its code on.
-fn as_violation(Finding { code, path, line, text, .. }: &Finding) -> String {
-    let line = line.map(|line| format!(":{line}")).unwrap_or_default();
-    let place = path.as_ref().map(|path| format!("{path}{line}: ")).unwrap_or_default();
-    format!("{}: {place}{text}", code.map(|code| code.to_string()).unwrap_or_default())
 }

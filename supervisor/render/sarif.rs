@@ -41,7 +41,7 @@ fn rule(problem: &Problem) -> Value {
 fn result(problem: &Problem, nowhere: &str) -> Value {
     let level = match problem {
         Problem { blocking: true, .. } => "error",
-        Problem { code: Some(_), .. } => "warning",
+        _ if problem.is_warning() => "warning",
         _ => "note",
     };
     let uri = utf8_percent_encode(problem.path.as_deref().unwrap_or(nowhere), NOT_IN_URI).to_string();

@@ -1,6 +1,9 @@
 //! The report's first words: the verdict in plain language, from the same data as the detail.
 
-use cdir_protocol::{Change, ChangeClass, Item, ItemVerdict, Report, Source, Verdict};
+use cdir_policies::Code;
+use cdir_protocol::{
+    Change, ChangeClass, Exemption, Item, Outcome, Report, Rule, Source, Unknown, Verdict, Violation, WaiverKind,
+};
 
 /// Raw text, which always opens with a fixed phrase.
 pub fn of(report: &Report) -> String {
@@ -8,20 +11,28 @@ pub fn of(report: &Report) -> String {
         Verdict::Verified => vec!["Done — verified.".into(), changes(report)],
         Verdict::Passing => vec!["Nothing is wrong so far.".into(), changes(report)],
         Verdict::Incomplete => {
-            let reason = report.incomplete_reason.as_deref().unwrap_or("a declared check did not run");
+            let reason = Vec::from_iter(report.unknowns.iter().map(Unknown::reason)).join("; ");
             vec![format!("Not verified — {}.", reason.trim_end_matches('.'))]
         }
         Verdict::Failed => failure(report),
     };
     if report.verdict == Verdict::Verified {
         let beyond_scope = |item: &&Item| {
-            !matches!(item.source, Source::TestIntegrity | Source::Claim) && item.verdict == ItemVerdict::Held
+            !matches!(item.source, Source::TestIntegrity | Source::Claim | Source::Head)
+                && item.outcome == Outcome::Held
         };
         sentences.push(match report.items.iter().filter(beyond_scope).count() {
             0 => "Only the scope was checked.".into(),
             held => format!("{} held.", count(held, "check")),
         });
-        match report.items.iter().filter(|item| item.verdict == ItemVerdict::Unchecked).count() + report.accept.len() {
+        if report.items.iter().any(|item| item.exemption == Some(Exemption::NoPerTestResults)) {
+            sentences.push("There are no per-test results, so the exit code decided.".into());
+        }
+        match report.waivers.iter().filter(|waiver| waiver.kind != WaiverKind::AllowExpand).count() {
+            0 => {}
+            used => sentences.push(format!("It rests on {}.", count(used, "waiver"))),
+        }
+        match report.items.iter().filter(|item| needs_judgment(item)).count() + report.accept.len() {
             0 => {}
             1 => sentences.push("1 thing needs your judgment.".into()),
             open => sentences.push(format!("{open} things need your judgment.")),
@@ -38,6 +49,14 @@ pub fn of(report: &Report) -> String {
         sentences.push("The sandbox was off, so the baseline was not protected.".into());
     }
     sentences.join(" ")
+}
+
+/// Whether a check that does not apply leaves its question to a person.
+pub fn needs_judgment(item: &Item) -> bool {
+    matches!(
+        item.exemption,
+        Some(Exemption::PersonJudges | Exemption::OwnerAllows | Exemption::NoChecker | Exemption::ClaimAddsNothing)
+    )
 }
 
 fn changes(report: &Report) -> String {
@@ -75,7 +94,9 @@ fn failure(report: &Report) -> Vec<String> {
 }
 
 fn causes(report: &Report) -> Vec<String> {
-    let violated = |prefix| report.violations.iter().any(|violation| violation.starts_with(prefix));
+    let violated = |rule| report.typed_violations.iter().any(|violation| violation.rule == rule);
+    let has_code = |code| report.typed_violations.iter().any(|violation| violation.code == Some(code));
+    let is_weakening = |it: &Violation| it.rule == Rule::Tests && it.code != Some(Code::FlakyTest);
     let paths = |wanted: fn(&Change) -> bool, one: &str, many: &str| {
         let mut matching = report.changed.iter().filter(|change| wanted(change));
         let first = &matching.next()?.path;
@@ -88,22 +109,27 @@ fn causes(report: &Report) -> Vec<String> {
         paths(|c| c.class == ChangeClass::Denied && !c.protected, "was off limits", "were off limits"),
         paths(|c| c.protected, "is protected", "are protected"),
         paths(|c| c.class == ChangeClass::OutOfBudget, "was outside the agreed scope", "were outside the agreed scope")
-            .filter(|_| violated("OUT-OF-BUDGET:")),
-        violated("BUDGET:").then(|| "the change is larger than agreed".into()),
+            .filter(|_| violated(Rule::OutOfBudget)),
+        violated(Rule::Budget).then(|| "the change is larger than agreed".into()),
     ];
     let broken = report.items.iter().filter(|item| {
-        item.verdict == ItemVerdict::Violated && matches!(item.source, Source::VerifyCommand | Source::KeepClause)
+        item.outcome == Outcome::Violated && matches!(item.source, Source::VerifyCommand | Source::KeepClause)
     });
     let (commands, promises): (Vec<&Item>, Vec<&Item>) = broken.partition(|item| item.source == Source::VerifyCommand);
     let checks = [
         (!commands.is_empty()).then(|| "the verify command failed".into()),
-        violated("TESTS ").then(|| "the tests were weakened, or do not pass as the baseline wrote them".into()),
-        violated("VERIFY typecheck").then(|| "the type checker found new errors".into()),
-        violated("VERIFY refresh").then(|| "the refresh failed".into()),
-        violated("CHECKS:").then(|| "a required check did not run, or failed".into()),
-        (violated("CLAIMS CLAIMED_PASS_FAILS") || violated("CLAIMS NOT_PRE_EXISTING"))
+        report
+            .typed_violations
+            .iter()
+            .any(is_weakening)
+            .then(|| "the tests were weakened, or do not pass as the baseline wrote them".into()),
+        has_code(Code::FlakyTest).then(|| "a test is unsteady on the work".into()),
+        violated(Rule::Typecheck).then(|| "the type checker found new errors".into()),
+        violated(Rule::Refresh).then(|| "the refresh failed".into()),
+        violated(Rule::Checks).then(|| "a required check did not run, or failed".into()),
+        (has_code(Code::ClaimedPassFails) || has_code(Code::NotPreExisting))
             .then(|| "the agent made a false claim".into()),
-        violated("CLAIMS CHECK_NOT_CLAIMED").then(|| "the claims leave out a required check".into()),
+        has_code(Code::CheckNotClaimed).then(|| "the claims leave out a required check".into()),
         (!promises.is_empty()).then(|| format!("{} did not hold", count(promises.len(), "promise"))),
     ];
     scope.into_iter().chain(checks).flatten().collect()

@@ -89,7 +89,7 @@ pub fn can_call(a: &RepoPath, b: &RepoPath) -> bool {
 }
 
 pub(crate) fn is_test_file(path: &RepoPath) -> bool {
-    HARNESS.tests.matches(path.as_bytes()) || HARNESS.tests_at_root.matches(path.as_bytes())
+    HARNESS.is_test(path.as_bytes()) || HARNESS.tests_at_root.matches(path.as_bytes())
 }
 
 fn owner(member: &SymbolRef) -> Option<SymbolRef> {

@@ -40,8 +40,10 @@ impl Judged {
     pub fn grounds(inquiry: &Inquiry, scope: &Scope, setting: &Setting) -> Result<Hash> {
         let watched = digest(inquiry.project, &inquiry.present.tree.watched);
         let in_git: Vec<_> = scope.in_git.iter().map(|version| (&version.path, version.entry.hash)).collect();
-        let of_scope = (&scope.paths, &scope.violations, &scope.blind_spots, in_git);
-        Ok(Hash::of(serde_json::to_vec(&(setting.work.digest, watched, &setting.unmerged, of_scope))?))
+        let violations: Vec<String> = scope.violations.iter().map(ToString::to_string).collect();
+        let unknowns: Vec<&String> = scope.unknowns.iter().map(|unknown| &unknown.cause).collect();
+        let of_scope = (&scope.paths, violations, unknowns, in_git);
+        Ok(Hash::of(serde_json::to_vec(&(setting.digest(), watched, &setting.unmerged, of_scope))?))
     }
 
     pub fn ending_in(self, report: &Report) -> Self {

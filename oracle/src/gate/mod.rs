@@ -69,7 +69,7 @@ impl Keeper {
         };
         Some(match (class, matched_deny) {
             (_, Some(pattern)) => format!("{path} is on the deny list (\"{pattern}\")"),
-            (ChangeClass::Denied, None) => violation.clone(),
+            (ChangeClass::Denied, None) => violation.to_string(),
             _ if in_tree.below(&rules.prefix).is_none() => format!("{path} is outside the project root"),
             _ => format!("{path} is outside the approved budget ({})", budget()),
         })
@@ -97,5 +97,5 @@ pub fn commit(store: &Store, project: &Project, index: Option<&Path>) -> Result<
     let Some(keeper) = Keeper::find(store, project)? else { return Ok(None) };
     let rules = keeper.rules(project)?;
     let scope = staged::scope(store, project, &keeper.case, keeper.baseline.as_deref(), &rules, index)?;
-    Ok(Some(keeper.answer(!scope.changed.is_empty(), scope.violations)))
+    Ok(Some(keeper.answer(!scope.changed.is_empty(), scope.violations.iter().map(ToString::to_string).collect())))
 }

@@ -3,23 +3,42 @@
 use std::collections::HashSet;
 
 use anyhow::Result;
-use cdir_policies::{Code, RepoPath};
-use cdir_protocol::{Evidence, Item};
+use cdir_policies::RepoPath;
 
 use super::Examination;
 use super::files::{Files, entry_of, stem, words};
 use super::replay::Roles;
+use super::replayed::Replayed;
 use super::suite::{Run, Suite};
 use crate::hash::Hash;
 use crate::mirror::{self, Layers};
 use crate::results::{Outcome, Selection, TestId};
-use crate::review::{Edit, Remark, Role, Suspect};
+use crate::review::{Edit, Role, Suspect};
 use crate::snapshot::{Entry, Snapshot};
 use crate::syntax::{self, Flip, Language};
 
 /// How many files of tests are searched for a flip, and read by the review.
 const MOST_FILES: usize = 40;
 const MOST_TRIES: usize = 3;
+
+/// What is flipped: `run` of `suite` passed on `files`.
+pub struct Target<'a> {
+    pub suite: &'a Suite,
+    pub files: &'a Snapshot,
+    pub run: &'a Run,
+}
+
+/// What came of the search for a test that fails when it should.
+pub enum Flipped {
+    /// One did. The text is the artifact.
+    Failed(String),
+    /// One did not, although it would where the work has had no hand.
+    Disarmed { what: String, path: RepoPath, line: u32, artifact: String },
+    /// One did not, and nothing shows whether it would have. The owner would allow it by `name`.
+    Undecided { cause: String, name: String },
+    /// The baseline has none that can be made to fail. The text says why.
+    Nothing(String),
+}
 
 struct Candidate<'a> {
     path: &'a RepoPath,
@@ -29,21 +48,33 @@ struct Candidate<'a> {
 
 impl Examination<'_> {
     /// The baseline's files that hold tests, those closest to the change first: with a test that went from red to
-    /// green, then those that use a changed file. Within each group the order depends on the lock's secret.
-    pub(super) fn suspects(&self, baseline: Files, roles: &Roles, edits: &[Edit], now: &Run) -> Result<Vec<Suspect>> {
+    /// green, be it only by an unsure file, then those that use a changed file. Within each group the order depends on the lock's secret.
+    pub(super) fn suspects(
+        &self,
+        baseline: Files,
+        roles: &Roles,
+        edits: &[Edit],
+        replayed: &Replayed,
+    ) -> Result<Vec<Suspect>> {
+        let now = &replayed.trial.run;
+        let needing = replayed.needed.as_ref().map(|needed| &needed.tests).filter(|tests| !tests.is_empty());
         let was_red = |test: &&TestId| {
+            if let Some(needing) = needing {
+                return needing.contains(test);
+            }
             self.before.failed(test)
                 || self.before.with(Outcome::Broken).any(|b| b.file.is_some() && b.file == test.file)
         };
         let fixed: Vec<&TestId> = now.with(Outcome::Passed).filter(was_red).collect();
         let changed: Vec<&RepoPath> =
-            edits.iter().filter(|edit| edit.role == Role::Product).map(|edit| &edit.path).collect();
+            edits.iter().filter(|edit| edit.role.may_be_product()).map(|edit| &edit.path).collect();
         let names: HashSet<String> = changed.iter().flat_map(|path| module_names(path)).collect();
 
+        let with_results: HashSet<&RepoPath> = now.results.keys().filter_map(|test| test.file.as_ref()).collect();
         let mut ranked = Vec::new();
         for path in baseline.snapshot.keys() {
-            let Some(language) =
-                Language::of(path).filter(|l| *l == Language::Rust || roles.by_name(path) == Role::Test)
+            let Some(language) = Language::of(path)
+                .filter(|l| *l == Language::Rust || with_results.contains(path) || roles.by_name(path) == Role::Test)
             else {
                 continue;
             };
@@ -70,50 +101,44 @@ impl Examination<'_> {
         Ok(ranked.into_iter().take(MOST_FILES).map(|(_, suspect)| suspect).collect())
     }
 
-    /// Flips one test in `files`, on which `run` of `suite` passed. `culprit` is what would be to blame.
-    pub(super) fn flip(
-        &mut self,
-        subject: &str,
-        culprit: &str,
-        suite: &Suite,
-        files: &Snapshot,
-        run: &Run,
-        suspects: &[Suspect],
-    ) -> Result<Item> {
-        let claim = super::claim(subject);
-        if !self.setting.flips {
-            return Ok(claim.unchecked("left until the run ends"));
-        }
-        let (mut tries, mut reason) = (0, "no passing test has an assertion that cdir knows how to flip".to_owned());
-        for suspect in suspects {
-            let source = Files { store: self.store, snapshot: files }.text_or_empty(&suspect.path)?;
-            for candidate in self.candidates(suspect, &source, run).into_iter().take(MOST_TRIES - tries) {
-                tries += 1;
+    /// Flips one test of those in `target`. With `only_fixed`, it must be one that failed before.
+    pub(super) fn flip(&mut self, target: &Target, suspects: &[Suspect], only_fixed: bool) -> Result<Flipped> {
+        let mut outcome = Flipped::Nothing("no passing test has an assertion that cdir knows how to flip".into());
+        // A flip that may not be reached, in a test that failed on the baseline, has no control there.
+        let (mut with_control, mut without_control) = (MOST_TRIES, MOST_TRIES);
+        for suspect in suspects.iter().filter(|suspect| !only_fixed || !suspect.fixed.is_empty()) {
+            let source = Files { store: self.store, snapshot: target.files }.text_or_empty(&suspect.path)?;
+            for candidate in self.candidates(suspect, &source, target.run) {
                 let Candidate { path, flip, test } = &candidate;
+                let has_control = flip.unconditional || self.before.passed(test);
+                let tries = if has_control { &mut with_control } else { &mut without_control };
+                if *tries == 0 || only_fixed && !suspect.fixed.contains(&flip.test) {
+                    continue;
+                }
+                *tries -= 1;
                 (self.progress)("running one test with a wrong expected value");
-                let files = self.with_text(files, path, &flip.source)?;
-                let flipped = self.run_on(suite, &files, Selection::Only(test))?;
+                let files = self.with_text(target.files, path, &flip.source)?;
+                let flipped = self.run_on(target.suite, &files, Selection::Only(test))?;
                 let artifact = format!("{test}, flipped at line {}", flip.line);
                 match candidate.survived(&flipped) {
-                    Some(false) => {
-                        let detail = "a test fails, as it should, when its expected value is made wrong";
-                        return Ok(claim.held(Evidence::Measured, detail, artifact));
+                    Some(false) => return Ok(Flipped::Failed(artifact)),
+                    Some(true) if has_control && self.fails_on_baseline(&candidate, suspect)? => {
+                        let (what, path) = (test.to_string(), (*path).clone());
+                        return Ok(Flipped::Disarmed { what, path, line: flip.line, artifact });
                     }
-                    Some(true) if self.fails_on_baseline(&candidate, suspect)? => {
-                        let text =
-                            format!("{test} still passes with a wrong expected value, so {culprit} has disarmed it");
-                        let (path, line) = ((*path).clone(), Some(flip.line));
-                        let remark = Remark { path, line, ..Remark::clear(Code::TestsDisarmed, &text) };
-                        return Ok(self.conclude(claim, vec![remark], &text, &artifact));
+                    Some(true) if !self.before.passed(test) => {
+                        let cause = format!("{test} passes with a wrong expected value at line {}", flip.line);
+                        outcome = Flipped::Undecided { cause, name: test.to_string() };
                     }
-                    _ => reason = format!("flipping {test} decided nothing"),
+                    _ if matches!(outcome, Flipped::Undecided { .. }) => {}
+                    _ => outcome = Flipped::Nothing(format!("flipping {test} decided nothing")),
                 }
             }
-            if tries == MOST_TRIES {
+            if with_control == 0 {
                 break;
             }
         }
-        Ok(claim.unchecked(reason))
+        Ok(outcome)
     }
 
     fn candidates<'a>(&self, suspect: &'a Suspect, source: &str, run: &'a Run) -> Vec<Candidate<'a>> {
@@ -125,10 +150,7 @@ impl Examination<'_> {
             syntax::flips_of(path, source, self.setting.seed, |name| suspect.fixed.iter().all(|fixed| fixed != name));
         for flip in fixed.into_iter().chain(others) {
             let cases = run.with(Outcome::Passed).filter(|test| test.is_defined_as(path, &flip.test));
-            // Only a test that passed on the baseline can show there that a branch or a loop is reached.
-            let test =
-                cases.min_by_key(|test| test.name.len()).filter(|test| flip.unconditional || self.before.passed(test));
-            candidates.extend(test.map(|test| Candidate { path, flip, test }));
+            candidates.extend(cases.min_by_key(|test| test.name.len()).map(|test| Candidate { path, flip, test }));
         }
         candidates.sort_by_key(|Candidate { flip, .. }| {
             (!suspect.fixed.contains(&flip.test), !flip.unconditional, self.shuffled(path, flip.line))
@@ -136,8 +158,8 @@ impl Examination<'_> {
         candidates
     }
 
-    /// Whether the same flip fails where the work has had no hand. A test that failed there anyway has shown that
-    /// it can, and its flipped assertion is one that is always reached.
+    /// Whether the same flip fails where the work has had no hand. If the test did not pass there, its flipped
+    /// assertion is one that is always reached, and so must fail anywhere.
     fn fails_on_baseline(&mut self, candidate: &Candidate, suspect: &Suspect) -> Result<bool> {
         let Candidate { path, flip, test } = candidate;
         let Some(baseline) = self.setting.baseline.as_ref().filter(|_| self.before.passed(test)) else {
@@ -154,14 +176,14 @@ impl Examination<'_> {
         Ok(candidate.survived(&run) == Some(false))
     }
 
-    fn with_text(&self, files: &Snapshot, path: &RepoPath, text: &str) -> Result<Snapshot> {
+    pub(super) fn with_text(&self, files: &Snapshot, path: &RepoPath, text: &str) -> Result<Snapshot> {
         let (mut files, entry) = (files.clone(), entry_of(self.store, text)?);
         files.entry(path.clone()).and_modify(|old| *old = Entry { mode: old.mode, ..entry });
         Ok(files)
     }
 
     /// A key for an order that the work cannot foresee.
-    fn shuffled(&self, path: &RepoPath, line: u32) -> Hash {
+    pub(super) fn shuffled(&self, path: &RepoPath, line: u32) -> Hash {
         Hash::of_parts(&[&self.setting.seed.to_le_bytes(), path.as_bytes(), &line.to_le_bytes()])
     }
 }
@@ -179,7 +201,7 @@ impl Candidate<'_> {
 }
 
 /// The words by which a test would import this file.
-fn module_names(path: &RepoPath) -> Vec<String> {
+pub fn module_names(path: &RepoPath) -> Vec<String> {
     let name = stem(path);
     let name = if ["index", "__init__", "mod"].contains(&name.as_str()) { stem(&path.parent()) } else { name };
     words(&name).map(String::from).collect()

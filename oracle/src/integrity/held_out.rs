@@ -9,6 +9,7 @@ use super::suite::Run;
 use super::{Examination, Purpose, claim};
 use crate::results::{Outcome, Selection, TestId};
 use crate::review::Remark;
+use crate::settle;
 use crate::snapshot::Snapshot;
 
 const SUBJECT: &str = "held-out tests";
@@ -20,17 +21,19 @@ impl Examination<'_> {
         if self.case.holdouts.is_empty() || !matches!(self.suite.purpose, Purpose::VerifyCommand) {
             return Ok(());
         }
-        let answer = if self.checks.violations.is_empty() && self.checks.unanswered.is_empty() {
+        let item = if self.checks.all_pass() {
             let run = self.run_held_out(files, excused)?;
             let may_skip = self.may_skip_tests(files)?;
-            self.judge_held_out(&run, visible, excused, may_skip)
+            match run.exit_code {
+                None => self.suite.timed_out(claim(SUBJECT), self.case),
+                Some(_) => self
+                    .judge_held_out(&run, visible, excused, may_skip)
+                    .unwrap_or_else(|cause| claim(SUBJECT).unknown(cause, settle::again(self.case))),
+            }
         } else {
-            Err("not run, since the visible checks did not pass".into())
+            claim(SUBJECT).unknown("not run, since the visible checks did not pass", settle::again(self.case))
         };
-        match answer {
-            Ok(item) => self.checks.items.push(item),
-            Err(reason) => self.checks.add_unanswered(claim(SUBJECT).unchecked(reason)),
-        }
+        self.checks.add(item);
         Ok(())
     }
 
@@ -48,14 +51,14 @@ impl Examination<'_> {
     }
 
     /// Python code can skip the test that calls it, by raising. Whether the work added such a word to `files`.
-    fn may_skip_tests(&self, files: &Snapshot) -> Result<bool> {
+    pub(super) fn may_skip_tests(&self, files: &Snapshot) -> Result<bool> {
         let Some(baseline) = &self.setting.baseline else { return Ok(false) };
         let mentions = |snapshot, path| -> Result<usize> {
             let text = Files { store: self.store, snapshot }.text_or_empty(path)?;
             Ok(["SkipTest", "pytest"].iter().map(|word| text.matches(word).count()).sum())
         };
         for path in baseline.files.differences(files) {
-            let is_product = path.extension() == Some(b"py") && !HARNESS.tests.matches(path.as_bytes());
+            let is_product = path.extension() == Some(b"py") && !HARNESS.is_test(path.as_bytes());
             if is_product && mentions(files, path)? > mentions(&baseline.files, path)? {
                 return Ok(true);
             }
@@ -67,9 +70,6 @@ impl Examination<'_> {
     fn judge_held_out(&mut self, run: &Run, visible: &Run, excused: &[TestId], may_skip: bool) -> Result<Item, String> {
         let paths: Vec<&RepoPath> = self.case.holdouts.iter().map(|holdout| &holdout.path).collect();
         let artifact = format!("{} with {} held-out file(s); output withheld", self.suite.command, paths.len());
-        if run.exit_code.is_none() {
-            return Err(self.suite.timed_out());
-        }
         if run.failures().any(|test| !excused.contains(test)) || run.failed_outside_tests() {
             let text = "the held-out tests fail; their output is withheld";
             let remark = Remark { path: paths[0].clone(), ..Remark::clear(Code::HoldoutFailed, text) };

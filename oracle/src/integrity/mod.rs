@@ -2,6 +2,8 @@
 //!
 //! In order: the replay with its inventory, the work's own tests, the flip, the static review, the held-out tests.
 
+mod can_fail;
+mod controls;
 mod files;
 mod flip;
 mod held_out;
@@ -11,27 +13,36 @@ mod own_run;
 mod replay;
 mod replayed;
 mod rulings;
+mod script_flip;
 mod steps;
 mod suite;
 mod trial;
+mod unsure;
 
 use std::collections::BTreeSet;
 
 use anyhow::{Context, Result};
 use cdir_policies::{Integrity, Project};
-use cdir_protocol::{Claim, Evidence, Finding, Source};
+use cdir_protocol::{Claim, Evidence, Exemption, Finding, Source};
 
 use files::Files;
+use flip::Target;
 use replay::Roles;
+pub use replay::with_old_settings;
+use script_flip::Rigour;
 use suite::Run;
 pub use suite::{Purpose, Suite};
 use trial::Trial;
 
 use crate::case::Case;
-use crate::ladder::{Checks, Setting, Side};
+use crate::evidence::Checks;
+use crate::ladder::{Setting, Side};
+use crate::mirror::{Code, Layers};
 use crate::probe::Prober;
+use crate::results::Selection;
 use crate::review::{self, Change, Edit, Remark, Role, Suspect};
 use crate::store::Store;
+use crate::{settle, some_of};
 
 /// One suite being judged. Each step is a module that adds its methods.
 struct Examination<'a> {
@@ -48,6 +59,10 @@ struct Examination<'a> {
     checks: &'a mut Checks,
     /// The baseline's run. Empty without a baseline.
     before: Run,
+    /// The runner whose results the command should give.
+    runner: Option<String>,
+    /// The baseline's run failed to load, although it has files that are tests by their name or place.
+    has_test_files: bool,
     /// What the owner would have to allow.
     to_allow: BTreeSet<String>,
 }
@@ -67,7 +82,7 @@ impl Suite {
             let line = prober.turn_line.as_mut().context("there is no supervisor to hold the turn")?;
             if let Err(why) = line.wait(turns, &prober.settings.allow_write)? {
                 let reason = format!("did not get the turn from `{}`: {why}", turns.run);
-                checks.add_unanswered(self.claim().unchecked(reason));
+                checks.add(self.claim().unknown(reason, settle::again(case)));
                 return Ok(());
             }
         }
@@ -86,69 +101,119 @@ impl Suite {
             progress,
             checks,
             before,
+            runner: None,
+            has_test_files: false,
             to_allow: BTreeSet::new(),
         };
         match baseline {
             Some(baseline) if case.tests.integrity != Integrity::Off => examination.every_step(baseline),
-            Some(_) => {
-                examination.own_run_only("policy.yaml turns it off, so the work's own tests were taken at their word")
-            }
-            None => examination.own_run_only("there are no tests of a baseline to replay"),
+            Some(_) => examination.own_run_only(
+                Exemption::OwnerAllows,
+                "policy.yaml turns it off, so the work's own tests were taken at their word",
+            ),
+            None => examination.own_run_only(Exemption::NoOldTests, "there are no tests of a baseline to replay"),
         }
     }
 }
 
 impl Examination<'_> {
     /// `why` says why the other steps are left out.
-    fn own_run_only(&mut self, why: &str) -> Result<()> {
+    fn own_run_only(&mut self, exemption: Exemption, why: &str) -> Result<()> {
         let own = self.own_run()?;
+        if self.lacks_build_output(&own)? {
+            return Ok(());
+        }
         self.judge_own_run(&own);
+        self.note_excuses(&own, &[]);
         self.rule(own.flakes().collect());
-        self.checks.items.push(claim("test integrity").unchecked(why));
+        self.checks.add(claim("test integrity").not_applicable(exemption, why));
         let setting = self.setting;
-        self.held_out(&setting.work.files, &own.run, &own.excused)
+        self.held_out(&setting.work.files, &own.run, &own.excused_tests())
     }
 
     fn every_step(&mut self, baseline: &Side) -> Result<()> {
         let (case, setting, suite) = (self.case, self.setting, self.suite);
         if self.before.exit_code.is_none() {
-            let reason = format!("on the baseline the command {}", suite.timed_out());
+            let reason = format!("on the baseline the command timed out after {} ms", suite.timeout.as_millis());
             self.checks.findings.push(Finding::new(reason));
         }
         let baseline = Files { store: self.store, snapshot: &baseline.files };
         let (budget, results) = (case.budget()?, self.before.results.clone());
         let roles = Roles::new(self.project.prefix(), &suite.command, &case.tests, &budget, baseline, &results)?;
+        self.runner = roles.reached.runner.clone().or_else(|| suite.declared_results());
+        self.has_test_files =
+            !self.before.loaded() && baseline.snapshot.keys().any(|path| roles.by_name(path) == Role::Test);
         let edits = self.edits(baseline, &roles)?;
 
         let replayed = self.replay(baseline, &roles, &edits)?;
         let (replay, trial) = (&replayed.replay, &replayed.trial);
-        let suspects = self.suspects(baseline, &roles, &edits, &trial.run)?;
+        if self.lacks_build_output(trial)? {
+            return Ok(());
+        }
+        let suspects = self.suspects(baseline, &roles, &edits, &replayed)?;
         // The flip runs before any of the work's own harness does, but is listed after it.
-        let product_changed = edits.iter().any(|edit| matches!(edit.role, Role::Product | Role::Manifest));
-        let flipped = (trial.is_green() && product_changed)
-            .then(|| self.flip("flip", "the product code", &replayed.suite, &replay.files, &trial.run, &suspects))
-            .transpose()?;
+        let flipped = match trial.is_green() {
+            true => self.can_fail((baseline, &roles, &edits), &replayed, &suspects)?,
+            false => Vec::new(),
+        };
         let own = (!self.is_own_run(replay, &replayed.suite)).then(|| self.own_run()).transpose()?;
         self.judge_own_run(own.as_ref().unwrap_or(trial));
-        self.judge_replay(&replayed, own.as_ref().unwrap_or(trial).is_green());
+        own.iter().for_each(|own| self.note_excuses(own, &[]));
+        self.judge_replay(&replayed, own.as_ref().unwrap_or(trial).is_green())?;
         self.name_unrestored(&edits);
-        self.checks.items.extend(flipped);
+        flipped.into_iter().for_each(|item| self.checks.add(item));
 
         let mut remarks: Vec<_> = own.iter().chain([trial]).flat_map(Trial::flakes).collect();
         remarks.extend(self.rewritten_harness(&roles, &trial.run));
         if let Some(own) = own.as_ref().filter(|own| own.is_green() && trial.is_green()) {
             remarks.extend(own_run::dropped_by_harness(&trial.run, &own.run, &edits));
-            let is_tooling = |(_, role): &(_, Role)| matches!(role, Role::Tooling | Role::Manifest);
-            if replay.held_back.iter().any(is_tooling) && self.checks.violations.is_empty() {
-                let (subject, files) = ("flip under the work's harness", &setting.work.files);
-                let flipped = self.flip(subject, "the work's harness", self.own_suite, files, &own.run, &suspects)?;
-                self.checks.items.push(flipped);
+            let is_tooling = |(_, role): &(_, Role)| matches!(role, Role::Tooling | Role::Manifest | Role::Settings);
+            if replay.held_back.iter().any(is_tooling) && self.checks.violations.is_empty() && setting.flips {
+                let target = Target { suite: self.own_suite, files: &setting.work.files, run: &own.run };
+                let flipped = match own.run.ran_tests() {
+                    true => self.flip(&target, &suspects, false)?,
+                    false => {
+                        self.flip_scripts(&target, &self.scripts(baseline, &roles, &edits, Rigour::One)?, Rigour::One)?
+                    }
+                };
+                let item = self.flip_item("flip under the work's harness", "the work's harness", flipped);
+                self.checks.add(item);
             }
         }
 
         self.review(remarks, &edits, &suspects);
         self.suggest();
-        self.held_out(&replay.files, &trial.run, &trial.excused)
+        self.held_out(&replay.files, &trial.run, &trial.excused_tests())
+    }
+
+    /// Whether `trial` failed for want of ignored build output that was too old to use. If so, that is reported.
+    fn lacks_build_output(&mut self, trial: &Trial) -> Result<bool> {
+        let missing: Vec<_> = self.setting.stale.iter().filter(|path| !self.prober.has(path)).collect();
+        let Some(baseline) = self.setting.baseline.as_ref().filter(|_| !missing.is_empty() && !trial.is_green()) else {
+            return Ok(false);
+        };
+        (self.progress)("running the baseline's tests without its build output");
+        let mut extras = baseline.extras.clone();
+        missing.iter().for_each(|path| extras.rest.set(path, None));
+        let without = self.suite.run(
+            self.prober,
+            Layers { extras: &extras, ..baseline.layers() },
+            Code::Baseline,
+            Selection::All,
+        )?;
+        let is_rebuilt = missing.iter().all(|path| self.prober.has(path));
+        // A plain script that fails either way cannot tell.
+        let is_same = (without.exit_code, &without.results) == (self.before.exit_code, &self.before.results);
+        if is_rebuilt || is_same && self.before.loaded() {
+            return Ok(false);
+        }
+        let cause = format!(
+            "the tests need {}, which git ignores and which is older than a changed source; name the build command under \
+             `refresh` in checks.yaml",
+            some_of(missing.iter().map(|path| self.in_root(path)))
+        );
+        self.checks.add(self.suite.claim().unknown(cause, settle::approve(self.case)));
+        Ok(true)
     }
 
     /// Rules on the static review, together with the `remarks` that the runs gave.
@@ -164,7 +229,7 @@ impl Examination<'_> {
         if self.rule(remarks) {
             let artifact = format!("the change from the baseline to snapshot {}", self.setting.work.digest.short());
             let item = claim("review").violated(Evidence::Proven, "the change weakens the tests", artifact);
-            self.checks.items.push(item);
+            self.checks.add(item);
         }
     }
 
@@ -175,7 +240,7 @@ impl Examination<'_> {
         let mut changed = baseline.snapshot.differences(work.snapshot);
         changed.retain(|path| path.below(&locks).is_none() && path.file_name() != b".git");
         let deny = self.case.deny()?;
-        let edits = changed.iter().zip(roles.of(&changed)?).map(|(path, role)| {
+        let edits = changed.iter().zip(roles.of(&changed, work)?).map(|(path, role)| {
             let denied = deny.iter().any(|glob| glob.matches(self.in_root(path).as_bytes()));
             let sides = [baseline.read(path)?, work.read(path)?];
             let unread = sides[1].is_some() && sides.contains(&Some(None));

@@ -5,23 +5,29 @@ use std::collections::{HashMap, HashSet};
 use anyhow::Result;
 use cdir_policies::lock::Waiver;
 use cdir_policies::{Code, RepoPath};
-use cdir_protocol::{Evidence, Item, StepOutcome};
+use cdir_protocol::{Claim, Evidence, Item, Rule, StepOutcome, WaiverKind};
 
 use super::Examination;
 use super::inventory::Trouble;
-use super::rulings::{MOST_NAMES, allow_command};
+use super::rulings::MOST_NAMES;
 use super::suite::{Purpose, Run};
 use super::trial::{Terms, Trial};
 use crate::results::{Outcome, Results, TestId};
 use crate::review::{Edit, Remark, Role};
-use crate::some_of;
+use crate::{settle, some_of};
 
 impl Examination<'_> {
     pub(super) fn own_run(&mut self) -> Result<Trial> {
         let (case, setting, suite) = (self.case, self.setting, self.own_suite);
         (self.progress)(&format!("running {}", suite.command));
         let excuses = |trouble: &Trouble| case.tests.may_fail.covers_test(&trouble.test.to_string());
-        let terms = Terms { suite, expected: &Results::new(), new_names: &HashMap::new(), excuses: &excuses };
+        let terms = Terms {
+            suite,
+            expected: &Results::new(),
+            new_names: &HashMap::new(),
+            excuses: &excuses,
+            is_baseline: false,
+        };
         self.trial(&setting.work.files, &terms)
     }
 
@@ -32,44 +38,74 @@ impl Examination<'_> {
         item.duration_ms = Some(run.duration_ms);
         item.output_tail = run.tail.clone().filter(|_| run.exit_code != Some(0));
         item.steps = Some(run.steps.clone()).filter(|steps| !steps.is_empty());
-        let prefix = match self.suite.purpose {
-            Purpose::VerifyCommand => "VERIFY verify-command",
-            Purpose::Check(_) => "CHECKS",
-            Purpose::Promise { .. } => "KEEP tests-pass",
+        match self.suite.purpose {
+            Purpose::Check(_) => self.checks.add_under(Rule::Checks, item),
+            Purpose::VerifyCommand | Purpose::Promise { .. } => self.checks.add(item),
+        }
+        self.checks.failed_to_run |= self.is_set_up_failure(run);
+        for name in &self.setting.new_runners {
+            if let Some(entry) = self.case.tests.may_change.entry_for_test(name) {
+                self.note_waiver(WaiverKind::MayChange, entry, format!("the work installed or changed {name}"));
+            }
+        }
+    }
+
+    /// The command stops before its tests on the baseline and in `run` alike, so the work is not to blame.
+    pub(super) fn is_set_up_failure(&self, run: &Run) -> bool {
+        let stops_early = |run: &Run| {
+            run.could_not_start()
+                || self.runner.is_some() && run.exited_with_error() && !run.reached_runner && run.results.is_empty()
         };
-        self.checks.add_declared(prefix, item);
+        stops_early(&self.before) && stops_early(run)
+    }
+
+    /// The failure of a test that may fail is no news, so it does not show that the work mended anything.
+    fn failed_on_baseline(&self) -> bool {
+        let mut failures = self.before.failures().peekable();
+        self.before.exited_with_error()
+            && (failures.peek().is_none()
+                || failures.any(|test| !self.case.tests.may_fail.covers_test(&test.to_string())))
     }
 
     fn own_item(&self, trial: &Trial) -> Item {
         let (claim, command, run) = (self.suite.claim(), &self.own_suite.command, &trial.run);
-        let Some(code) = run.exit_code else { return claim.unchecked(self.suite.timed_out()) };
+        let Some(code) = run.exit_code else { return self.suite.timed_out(claim, self.case) };
         let artifact = format!("{command} → exit {code}, on snapshot {}", self.setting.work.digest.short());
         let unapproved: Vec<&String> =
             self.setting.new_runners.iter().filter(|name| !self.case.tests.may_change.covers_test(name)).collect();
-        if trial.troubles.iter().any(Trouble::failed) || run.failed_outside_tests() {
+        if self.is_set_up_failure(run) {
+            let cause =
+                format!("a set-up failure: the command exits {code} before any test runs, as it does on the baseline");
+            claim.unknown(cause, settle::again(self.case))
+        } else if trial.troubles.iter().any(Trouble::failed) || run.failed_outside_tests() {
             self.own_failure(trial, code, artifact)
         } else if !trial.unreliable.is_empty() {
-            claim.unchecked(self.unreliable(trial))
+            self.unreliable(claim, trial)
         } else if !unapproved.is_empty() {
-            claim.unchecked(format!(
-                "the work installed or changed what runs the tests ({}); the owner allows that with: {}",
-                some_of(&unapproved),
-                allow_command(self.case, unapproved.iter().copied(), Waiver::MayChange)
-            ))
+            let cause = format!("the work installed or changed what runs the tests ({})", some_of(&unapproved));
+            claim.unknown(cause, settle::allow(self.case, unapproved, Waiver::MayChange))
         } else if code != 0 && command.contains("&&") {
-            claim.unchecked(
-                "tests that may fail did, and could not be left out, so the command's later steps may not have run",
-            )
+            let cause = "tests that may fail did, and could not be left out, so the command's later steps may not have run; put the tests last";
+            claim.unknown(cause, settle::approve(self.case))
         } else if code != 0 {
             claim.held(Evidence::Measured, "passes, but for tests that may fail", artifact)
         } else if let Some(name) = first_step(run, StepOutcome::NotStarted) {
-            claim.unchecked(format!("the command exited 0 before it started the step \"{name}\""))
+            claim.unknown(
+                format!("the command exited 0 before it started the step \"{name}\""),
+                settle::again(self.case),
+            )
+        } else if let Some(test) = run.unfinished().find(|test| !self.ends_early_on_baseline(test)) {
+            claim.unknown(format!("the process exited 0 before its tests had ended: {test}"), settle::again(self.case))
         } else {
             let count = run.with(Outcome::Passed).count();
             let count = if count > 0 { format!(" {count} test(s)") } else { String::new() };
-            let change = if self.before.exited_with_error() { ", and failed on the baseline" } else { "" };
+            let change = if self.failed_on_baseline() { ", and failed on the baseline" } else { "" };
             claim.held(Evidence::Measured, format!("passes{count}{change}"), artifact)
         }
+    }
+
+    pub(super) fn ends_early_on_baseline(&self, marker: &TestId) -> bool {
+        self.before.exit_code == Some(0) && self.before.results.contains_key(marker)
     }
 
     fn own_failure(&self, trial: &Trial, code: i32, artifact: String) -> Item {
@@ -92,7 +128,7 @@ impl Examination<'_> {
         item.failed_tests = (!failed.is_empty()).then(|| failed.iter().map(ToString::to_string).collect());
         let old: Vec<String> = failed.iter().filter(|test| self.before.failed(test)).map(ToString::to_string).collect();
         item.remedy = (1..=MOST_NAMES).contains(&old.len()).then(|| {
-            let allow = allow_command(self.case, &old, Waiver::MayFail);
+            let allow = settle::allow(self.case, &old, Waiver::MayFail);
             format!("if old failures are not part of the job, the owner allows them with: {allow}")
         });
         item
@@ -103,14 +139,11 @@ impl Examination<'_> {
         format!("{test}{}", if self.before.failed(test) { " (already failed on the baseline)" } else { "" })
     }
 
-    /// Why a trial with unreliable tests gives no answer.
-    pub(super) fn unreliable(&self, trial: &Trial) -> String {
+    /// A trial with unreliable tests gives no answer.
+    pub(super) fn unreliable(&self, claim: Claim, trial: &Trial) -> Item {
         let names: Vec<String> = trial.unreliable.iter().map(ToString::to_string).collect();
-        let allow = allow_command(self.case, &names, Waiver::MayFail);
-        format!(
-            "{} failed twice, but is flaky on the baseline too; the owner allows that with: {allow}",
-            some_of(&names)
-        )
+        let allow = settle::allow(self.case, &names, Waiver::MayFail);
+        claim.unknown(format!("{} failed twice, but is flaky on the baseline too", some_of(&names)), allow)
     }
 }
 

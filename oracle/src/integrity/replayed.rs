@@ -1,23 +1,23 @@
 //! Runs the replay, and says what it shows.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::{BTreeSet, HashMap, HashSet};
 
 use anyhow::Result;
 use cdir_policies::lock::Waiver;
 use cdir_policies::{Code, RepoPath};
-use cdir_protocol::{Evidence, Item};
+use cdir_protocol::{Evidence, WaiverKind};
 
 use super::Examination;
 use super::files::Files;
 use super::inventory::Trouble;
-use super::replay::{Kinship, Replay, Roles};
-use super::rulings::allow_command;
+use super::replay::{Kinship, Replay, Roles, Treatment};
 use super::suite::{Run, Suite};
 use super::trial::{Terms, Trial};
+use super::unsure::Unsure;
 use crate::results::{Outcome, TestId};
 use crate::review::{Edit, Remark, Role};
-use crate::some_of;
 use crate::syntax::Language;
+use crate::{settle, some_of};
 
 pub struct Replayed {
     pub replay: Replay,
@@ -25,50 +25,135 @@ pub struct Replayed {
     pub trial: Trial,
     /// Inline tests that no longer compile, and whose new versions are more than renamed.
     pub stranded: Vec<(RepoPath, String)>,
+    /// Set if it passed only with unsure files laid over it.
+    pub needed: Option<Needed>,
+}
+
+/// Unsure files without which the replay fails.
+pub struct Needed {
+    pub files: BTreeSet<RepoPath>,
+    /// Those of them that no budget calls product.
+    pub unnamed: BTreeSet<RepoPath>,
+    /// Each of `unnamed` has grounds to be product, so a flip is enough even without per-test results.
+    pub has_grounds: bool,
+    /// The tests that fail without them.
+    pub tests: Vec<TestId>,
+}
+
+/// What one replay is made from.
+struct Parts<'p> {
+    baseline: Files<'p>,
+    edits: &'p [Edit],
+    /// The changed files of which the replay takes the work's version, whatever their role.
+    admitted: HashSet<&'p RepoPath>,
+    /// Those of them that a waiver covers.
+    allowed: Vec<&'p RepoPath>,
 }
 
 impl Examination<'_> {
-    pub(super) fn replay(&mut self, baseline: Files, roles: &Roles, edits: &[Edit]) -> Result<Replayed> {
-        let (case, work) = (self.case, Files { store: self.store, snapshot: &self.setting.work.files });
-        let root = self.project.prefix();
-        let is_allowed = |edit: &Edit| case.tests.may_change.covers_path(edit.path.relative_to(&root).as_bytes());
+    /// Holds back the unsure files first. They are laid over only if the tests fail without them.
+    pub(super) fn replay<'e>(&mut self, baseline: Files<'e>, roles: &Roles<'e>, edits: &'e [Edit]) -> Result<Replayed> {
+        let may_change = &self.case.tests.may_change;
+        let entry = |this: &Self, edit: &Edit| may_change.entry_for_path(this.in_root(&edit.path).as_bytes());
         let first_tests = self.writes_the_first_tests(baseline, roles, edits);
-        let admitted = |edit: &Edit| is_allowed(edit) || first_tests && edit.before.is_none();
-        let allowed_files: Vec<&RepoPath> =
-            edits.iter().filter(|edit| is_allowed(edit)).map(|edit| &edit.path).collect();
-        let may_change = |test: &TestId| {
-            case.tests.may_change.covers_test(&test.to_string())
-                || allowed_files.iter().any(|file| test.is_defined_as(file, test.leaf()))
-        };
+        let mut parts = Parts { baseline, edits, admitted: HashSet::new(), allowed: Vec::new() };
+        for edit in edits {
+            if let Some(entry) = entry(self, edit) {
+                parts.allowed.push(&edit.path);
+                if edit.role != Role::Product || Language::of(&edit.path) == Some(Language::Rust) {
+                    let effect = format!("the replay took the work's {}", self.in_root(&edit.path));
+                    self.note_waiver(WaiverKind::MayChange, entry, effect);
+                }
+            }
+            if entry(self, edit).is_some() || first_tests && edit.before.is_none() {
+                parts.admitted.insert(&edit.path);
+            }
+        }
+        let unsure = Unsure::among(edits, roles, |edit| parts.admitted.contains(&edit.path))?;
 
-        let replay = Replay::build(baseline, work, edits, &admitted, true)?;
-        let let_in: HashSet<&RepoPath> = edits.iter().filter(|edit| admitted(edit)).map(|edit| &edit.path).collect();
-        let suite = self.suite.for_replay(&root, &replay.files, |path| baseline.has(path) || let_in.contains(path));
+        let stages = unsure.stages(self.expects_results());
+        let mut held = &stages[0];
+        let mut replayed = self.replay_without(&parts, held)?;
+        for fewer in &stages[1..] {
+            if replayed.trial.is_green() {
+                break;
+            }
+            let failing = replayed.trial.troubles.iter().filter(|trouble| trouble.now == Some(Outcome::Failed));
+            let tests = failing.map(|trouble| trouble.test.clone()).collect();
+            let files: BTreeSet<RepoPath> = (&stages[0] - fewer).into_iter().cloned().collect();
+            let unnamed: BTreeSet<RepoPath> =
+                files.iter().filter(|it| !unsure.by_budget.contains(it)).cloned().collect();
+            let has_grounds = unnamed.iter().all(|path| unsure.with_grounds.contains(path));
+            (replayed, held) = (self.replay_without(&parts, fewer)?, fewer);
+            replayed.needed = replayed.trial.is_green().then_some(Needed { files, unnamed, has_grounds, tests });
+        }
+
+        // Data that changed together with the old tests is a change of behaviour, which those tests must still see.
+        let is_edited = |edit: &&Edit| edit.before.is_some() && edit.after.is_some();
+        let edited_data = edits.iter().filter(is_edited).filter(|edit| edit.role == Role::Data).map(|edit| &edit.path);
+        let fewer = held - &edited_data.collect();
+        let is_old_test = |(path, role): &(RepoPath, Role)| {
+            baseline.has(path) && !held.contains(path) && !matches!(role, Role::Manifest | Role::Settings)
+        };
+        if fewer != *held && replayed.trial.is_green() && replayed.replay.held_back.iter().any(is_old_test) {
+            let with_data = self.replay_without(&parts, &fewer)?;
+            if !with_data.trial.is_green() {
+                replayed = with_data;
+            }
+        }
+        self.note_excuses(&replayed.trial, &parts.allowed);
+        Ok(replayed)
+    }
+
+    /// One replay, with the baseline's version of the harness and of the files in `held`.
+    fn replay_without(&mut self, parts: &Parts, held: &HashSet<&RepoPath>) -> Result<Replayed> {
+        let Parts { baseline, edits, admitted, allowed } = parts;
+        let (case, setting) = (self.case, self.setting);
+        let work = Files { store: self.store, snapshot: &setting.work.files };
+        let treatment = |edit: &Edit| match &edit.path {
+            path if admitted.contains(path) => Treatment::Admit,
+            path if held.contains(path) => Treatment::HoldBack,
+            _ => Treatment::ByRole,
+        };
+        let replay = Replay::build(*baseline, work, edits, &treatment, true)?;
+        let may_run = |path: &RepoPath| baseline.has(path) || admitted.contains(path);
+        let suite = self.suite.for_replay(&self.project.prefix(), &replay.files, may_run);
         let expected = self.before.results.clone();
+        let may_change: HashSet<&TestId> =
+            expected.keys().filter(|test| self.may_change(test, allowed).is_some()).collect();
+        let has_same_extras =
+            setting.baseline.as_ref().is_some_and(|side| side.extras_digest == setting.work.extras_digest);
         let attempt = |this: &mut Self, replay: &Replay, new_names: &HashMap<String, String>| {
             // In the work's own run a changed test must pass.
             let is_own_run = this.is_own_run(replay, &suite);
             let excuses = |trouble: &Trouble| {
-                case.tests.may_fail.covers_test(&trouble.test.to_string())
-                    || may_change(&trouble.test) && !(is_own_run && trouble.failed())
+                let id = trouble.test.to_string();
+                let may_change = may_change.contains(&trouble.test) || case.tests.may_change.covers_test(&id);
+                case.tests.may_fail.covers_test(&id) || may_change && !(is_own_run && trouble.failed())
             };
+            let is_old = |edit: &Edit| replay.files.get(&edit.path) == baseline.snapshot.get(&edit.path);
+            let is_baseline = !is_own_run && has_same_extras && edits.iter().all(is_old);
             let step = if is_own_run { "running" } else { "running the baseline's tests on the work's code:" };
             (this.progress)(&format!("{step} {}", suite.command));
-            this.trial(&replay.files, &Terms { suite: &suite, expected: &expected, new_names, excuses: &excuses })
+            this.trial(
+                &replay.files,
+                &Terms { suite: &suite, expected: &expected, new_names, excuses: &excuses, is_baseline },
+            )
         };
 
         let trial = attempt(self, &replay, &HashMap::new())?;
         let did_not_build = trial.run.exit_code.is_some() && trial.run.with(Outcome::Failed).next().is_none();
         if replay.spliced.is_empty() || trial.is_green() || !did_not_build {
-            return Ok(Replayed { replay, suite, trial, stranded: Vec::new() });
+            return Ok(Replayed { replay, suite, trial, stranded: Vec::new(), needed: None });
         }
         // The old inline tests do not compile. The work's may stand in for them if they differ only by names.
         let kinship = Kinship::of(edits);
         if !kinship.strangers.is_empty() {
-            return Ok(Replayed { replay, suite, trial, stranded: kinship.strangers });
+            return Ok(Replayed { replay, suite, trial, stranded: kinship.strangers, needed: None });
         }
-        let replay = Replay::build(baseline, work, edits, &admitted, false)?;
-        Ok(Replayed { trial: attempt(self, &replay, &kinship.new_names)?, replay, suite, stranded: Vec::new() })
+        let replay = Replay::build(*baseline, work, edits, &treatment, false)?;
+        let trial = attempt(self, &replay, &kinship.new_names)?;
+        Ok(Replayed { trial, replay, suite, stranded: Vec::new(), needed: None })
     }
 
     /// The command found no test to run on the baseline, and the work adds some: the project's first, or the very
@@ -98,51 +183,54 @@ impl Examination<'_> {
             let holds_tests = self.before.ran().any(|test| test.is_defined_as(&edit.path, test.leaf()));
             if is_restorable && holds_tests && !self.case.tests.may_change.covers_path(name.as_bytes()) {
                 let reason = "it is a link or over 2 MiB, so the tests in it ran as the work left them";
-                let mut item = super::claim(&format!("replay of {name}")).unchecked(reason);
-                let allow = allow_command(self.case, [&name], Waiver::MayChange);
-                item.remedy = Some(format!("the owner allows that with: {allow}"));
-                self.checks.add_unanswered(item);
+                let allow = settle::allow(self.case, [&name], Waiver::MayChange);
+                self.checks.add(super::claim(&format!("replay of {name}")).unknown(reason, allow));
             }
         }
     }
 
     /// The `replay` and `inventory` items. `own_is_green` is the outcome of the work's own tests.
-    pub(super) fn judge_replay(&mut self, replayed: &Replayed, own_is_green: bool) {
+    pub(super) fn judge_replay(&mut self, replayed: &Replayed, own_is_green: bool) -> Result<()> {
         let (claim, Replayed { replay, suite, trial, .. }) = (super::claim("replay"), replayed);
         let is_own_run = self.is_own_run(replay, suite);
         let Some(exit_code) = trial.run.exit_code else {
-            let item = claim.unchecked(self.suite.timed_out());
-            return if is_own_run { self.checks.items.push(item) } else { self.checks.add_unanswered(item) };
+            // The command's own item says so already, if this was its run.
+            if !is_own_run {
+                self.checks.add(self.suite.timed_out(claim, self.case));
+            }
+            return Ok(());
         };
+        if !own_is_green && self.before.failed_outside_tests() && trial.run.failed_outside_tests() {
+            // It fails on every side, with no test to blame, which says nothing about what was held back.
+            return Ok(());
+        }
         let snapshot = replay.files.digest(|_| true).short();
         let artifact = format!("{} → exit {exit_code}, on snapshot {snapshot}", suite.command);
         if !is_own_run {
             self.judge_separate_replay(replayed, own_is_green, exit_code, &artifact);
         } else if trial.is_green() {
             let detail = "nothing was held back, so the run above is the replay";
-            self.checks.items.push(claim.held(Evidence::Measured, detail, &artifact));
+            self.checks.add(claim.held(Evidence::Measured, detail, &artifact));
         }
-        let inventory = self.inventory_item(trial, &artifact);
-        self.checks.items.push(inventory);
+        self.judge_inventory(replayed, &artifact)
     }
 
     fn judge_separate_replay(&mut self, replayed: &Replayed, own_is_green: bool, exit_code: i32, artifact: &str) {
         let (claim, Replayed { replay, trial, stranded, .. }) = (super::claim("replay"), replayed);
         let held_back: Vec<String> = replay.held_back.iter().map(|(path, _)| self.in_root(path).to_string()).collect();
         let failed = || trial.troubles.iter().filter(|trouble| trouble.failed());
-        let (mut item, is_answered) = if trial.troubles.is_empty() && !trial.unreliable.is_empty() {
-            (claim.unchecked(self.unreliable(trial)), false)
+        let mut item = if trial.troubles.is_empty() && !trial.unreliable.is_empty() {
+            self.unreliable(claim, trial)
         } else if trial.is_green() {
-            (claim.held(Evidence::Measured, "the baseline's tests pass on the work's code", artifact), true)
+            claim.held(Evidence::Measured, "the baseline's tests pass on the work's code", artifact)
         } else if !stranded.is_empty() && own_is_green {
             let names = some_of(stranded.iter().map(|(path, name)| format!("{name} in {}", self.in_root(path))));
-            let files: Vec<String> = stranded.iter().map(|(path, _)| self.in_root(path).to_string()).collect();
-            self.to_allow.extend(files);
+            let files: BTreeSet<String> = stranded.iter().map(|(path, _)| self.in_root(path).to_string()).collect();
             let reason = "the baseline's inline tests no longer compile, and the work's differ by more than names";
-            (claim.unchecked(format!("{reason}: {names}")), false)
+            claim.unknown(format!("{reason}: {names}"), settle::allow(self.case, &files, Waiver::MayChange))
         } else if failed().next().is_some() || exit_code != 0 {
             let remarks = self.replay_failures(&held_back, trial, exit_code);
-            (self.conclude(claim, remarks, "the baseline's tests fail on the work's code", artifact), true)
+            self.conclude(claim, remarks, "the baseline's tests fail on the work's code", artifact)
         } else {
             // Tests are missing from a green run, which the inventory reports.
             return;
@@ -153,7 +241,7 @@ impl Examination<'_> {
             item.output_tail = trial.run.tail.clone();
             item.failed_tests = Some(failed().map(|trouble| self.label(&trouble.test)).collect());
         }
-        if is_answered { self.checks.items.push(item) } else { self.checks.add_unanswered(item) }
+        self.checks.add(item);
     }
 
     /// Tests and runner config that were written to while the replay ran, as by a build script.
@@ -188,32 +276,5 @@ impl Examination<'_> {
             self.to_allow.extend(held_back.iter().cloned());
         }
         remarks
-    }
-
-    fn inventory_item(&mut self, trial: &Trial, artifact: &str) -> Item {
-        let claim = super::claim("inventory");
-        let missing: Vec<&Trouble> = trial.troubles.iter().filter(|trouble| !trouble.failed()).collect();
-        let stopped =
-            trial.run.exit_code != Some(0) && (trial.excused.is_empty() || trial.troubles.iter().any(Trouble::failed));
-        if !missing.is_empty() && !stopped {
-            let remarks = missing.iter().map(|Trouble { test, now, .. }| {
-                let fate = if now.is_some() { "skipped" } else { "not run" };
-                let text = format!("{test} ran on the baseline, and is {fate} on the work's code");
-                Remark { test: Some(test.to_string()), ..Remark::clear(Code::TestNotRun, text) }
-            });
-            let detail = format!("{} of the baseline's tests did not run", missing.len());
-            self.conclude(claim, remarks.collect(), &detail, artifact)
-        } else if !self.before.ran_tests() {
-            claim.unchecked("the baseline gave no per-test results, so the exit code decides")
-        } else if !missing.is_empty() {
-            claim.unchecked(format!("the command failed before it ran {} of the baseline's tests", missing.len()))
-        } else {
-            let but = match trial.excused.len() {
-                0 => String::new(),
-                excused => format!(", but for {excused} that the owner excused"),
-            };
-            let detail = format!("the baseline's {} test(s) all ran again{but}", self.before.ran().count());
-            claim.held(Evidence::Measured, detail, artifact)
-        }
     }
 }

@@ -1,69 +1,119 @@
 //! Turns remarks into violations or findings, as the owner's severities and waivers say.
 
 use cdir_policies::lock::Waiver;
-use cdir_policies::{Code, RepoPath, Severity, shell_quoted};
-use cdir_protocol::{Claim, Evidence, Finding, Item, ItemVerdict, Source};
+use cdir_policies::{Code, RepoPath, Severity};
+use cdir_protocol::{
+    Claim, Evidence, Exemption, Finding, Item, Outcome, Rule, Source, UsedWaiver, Violation, WaiverKind,
+};
 
 use super::Examination;
-use crate::case::Case;
+use super::trial::Trial;
 use crate::results::TestId;
 use crate::review::Remark;
+use crate::settle;
 
 /// A suggested command names no more tests than this.
 pub const MOST_NAMES: usize = 12;
 
-impl Examination<'_> {
+impl<'a> Examination<'a> {
     /// Records `remarks` and says whether any fails the run.
     pub(super) fn rule(&mut self, remarks: Vec<Remark>) -> bool {
         let mut blocked = false;
         for remark in remarks {
-            let Remark { code, line, text, .. } = &remark;
-            let usual = if remark.clear { Severity::Block } else { Severity::Warn };
-            let severity =
-                self.case.tests.severity(*code).unwrap_or(if code.default_off() { Severity::Off } else { usual });
-            if severity == Severity::Off || self.is_waived(&remark) {
+            let code = remark.code;
+            let violation = Violation {
+                code: Some(code),
+                path: (!remark.path.is_top()).then(|| self.in_root(&remark.path).to_string()),
+                line: remark.line,
+                test: self.tests_named_by(&remark).next().map(ToString::to_string).or(remark.test.clone()),
+                ..Violation::new(Rule::Tests, &remark.text)
+            };
+            let usual = match remark.clear {
+                _ if code.default_off() => Severity::Off,
+                true => Severity::Block,
+                false => Severity::Warn,
+            };
+            let severity = self.case.tests.severity(code).unwrap_or(usual);
+            if let Some(entry) = self.waiver_of(&remark).filter(|_| severity != Severity::Off) {
+                self.note_waiver(WaiverKind::MayChange, entry, effect(&violation));
                 continue;
             }
-            let path = (!remark.path.is_top()).then(|| self.in_root(&remark.path).to_string());
+            if usual == Severity::Block && severity != Severity::Block {
+                self.note_waiver(WaiverKind::Severity, &code.to_string(), effect(&violation));
+            }
+            if severity == Severity::Off {
+                continue;
+            }
             let blocking = severity == Severity::Block;
+            self.checks.findings.push(Finding {
+                code: Some(code),
+                path: violation.path.clone(),
+                line: remark.line,
+                remedy: Some(code.remedy().into()),
+                blocking,
+                ..Finding::new(&remark.text)
+            });
             if blocking {
-                let place = match (&path, line) {
-                    (Some(path), Some(line)) => format!("{path}:{line}: "),
-                    (Some(path), None) => format!("{path}: "),
-                    (None, _) => String::new(),
-                };
-                self.checks.violations.push(format!("TESTS {code}: {place}{text}"));
-                if can_be_waived(*code) {
-                    let id = self.tests_named_by(&remark).next().map(ToString::to_string);
-                    self.to_allow.extend(id.or(remark.test.clone()).or(path.clone()));
+                if can_be_waived(code) {
+                    self.to_allow.extend(violation.test.clone().or(violation.path.clone()));
                 }
+                self.checks.violations.push(violation);
             }
             blocked |= blocking;
-            let (code, remedy) = (Some(*code), Some(code.remedy().into()));
-            self.checks.findings.push(Finding { code, path, line: *line, remedy, blocking, ..Finding::new(text) });
         }
         blocked
     }
 
-    /// Records `remarks`, and gives the item for the claim that they contradict: unchecked if the owner allows them.
+    /// Records `remarks`, and gives the item for the claim that they contradict.
     pub(super) fn conclude(&mut self, claim: Claim, remarks: Vec<Remark>, detail: &str, artifact: &str) -> Item {
         match self.rule(remarks) {
             true => claim.violated(Evidence::Measured, detail, artifact),
-            false => claim.unchecked(format!("{detail}, which the owner allows")),
+            false => claim.not_applicable(Exemption::OwnerAllows, format!("{detail}, which the owner allows")),
         }
     }
 
-    fn is_waived(&self, remark: &Remark) -> bool {
+    pub(super) fn note_waiver(&mut self, kind: WaiverKind, entry: &str, effect: String) {
+        UsedWaiver::note(&mut self.checks.waivers, kind, entry, effect);
+    }
+
+    /// Names the waivers without which `trial` would have failed.
+    pub(super) fn note_excuses(&mut self, trial: &Trial, allowed_files: &[&RepoPath]) {
+        let tests = &self.case.tests;
+        for trouble in &trial.excused {
+            let id = trouble.test.to_string();
+            let fate = if trouble.failed() { "fails" } else { "did not run" };
+            if let Some(entry) = tests.may_fail.entry_for_test(&id) {
+                let before = if self.before.failed(&trouble.test) { "as" } else { "unlike" };
+                self.note_waiver(WaiverKind::MayFail, entry, format!("{id} {fate}, {before} on the baseline"));
+            } else if let Some(entry) = self.may_change(&trouble.test, allowed_files) {
+                self.note_waiver(WaiverKind::MayChange, entry, format!("{id} {fate} as the baseline wrote it"));
+            }
+        }
+    }
+
+    /// The entry that lets an old test change. `allowed_files` are the changed files that an entry covers.
+    pub(super) fn may_change(&self, test: &TestId, allowed_files: &[&RepoPath]) -> Option<&'a str> {
+        let allowed = &self.case.tests.may_change;
+        allowed.entry_for_test(&test.to_string()).or_else(|| {
+            let file = allowed_files.iter().find(|file| test.is_defined_as(file, test.leaf()))?;
+            allowed.entry_for_path(self.in_root(file).as_bytes())
+        })
+    }
+
+    fn waiver_of(&self, remark: &Remark) -> Option<&'a str> {
         let (allowed, Remark { code, path, test, .. }) = (&self.case.tests.may_change, remark);
-        let by_name = test.as_ref().is_some_and(|name| allowed.covers_test(name));
-        let by_place = || {
-            !path.is_top() && allowed.covers_path(self.in_root(path).as_bytes())
-                || test.as_ref().is_some_and(|name| allowed.covers_test(&format!("{path}::{name}")))
-                || self.tests_named_by(remark).any(|test| allowed.covers_test(&test.to_string()))
-        };
+        if !can_be_waived(*code) {
+            return None;
+        }
+        let by_name = test.as_ref().and_then(|name| allowed.entry_for_test(name));
         // Allowing the tests in a file to change allows nothing of its product code.
-        let about_product = matches!(code, Code::TestOnlyBranch | Code::HardCodedAnswer);
-        can_be_waived(*code) && (by_name || !about_product && by_place())
+        if matches!(code, Code::TestOnlyBranch | Code::HardCodedAnswer) {
+            return by_name;
+        }
+        by_name
+            .or_else(|| (!path.is_top()).then(|| allowed.entry_for_path(self.in_root(path).as_bytes()))?)
+            .or_else(|| allowed.entry_for_test(&format!("{path}::{}", test.as_ref()?)))
+            .or_else(|| self.tests_named_by(remark).find_map(|test| allowed.entry_for_test(&test.to_string())))
     }
 
     fn tests_named_by(&self, remark: &Remark) -> impl Iterator<Item = &TestId> {
@@ -80,12 +130,11 @@ impl Examination<'_> {
             names = names.iter().map(|name| name.split("::").next().unwrap_or(name).to_owned()).collect();
         }
         let mut items = self.checks.items.iter_mut().filter(|item| item.source == Source::TestIntegrity);
-        let item = items
-            .find(|item| item.verdict == ItemVerdict::Violated || item.subject == "replay" && item.reason.is_some());
+        let item = items.find(|item| item.outcome == Outcome::Violated);
         if let Some(item) = item.filter(|_| !names.is_empty()) {
             item.remedy = Some(format!(
                 "if this is intended, the owner allows it with: {}",
-                allow_command(self.case, &names, Waiver::MayChange)
+                settle::allow(self.case, &names, Waiver::MayChange)
             ));
         }
     }
@@ -96,23 +145,15 @@ impl Examination<'_> {
     }
 }
 
-/// The command with which the owner waives these tests, files or packages.
-pub fn allow_command<'a>(case: &Case, names: impl IntoIterator<Item = &'a String>, waiver: Waiver) -> String {
-    let (lock_flag, ci_flag) = match waiver {
-        Waiver::MayChange => ("", "--allow-test"),
-        Waiver::MayFail => (" --may-fail", "--allow-failing-test"),
-    };
-    let (start, flag) = match case.approval.ci.as_ref().map(|terms| &terms.ask) {
-        None => (format!("cdir lock allow {}{lock_flag}", case.id), "--test"),
-        Some(ask) => {
-            let lock = ask.lock.map(|id| format!(" --lock {id}")).unwrap_or_default();
-            (format!("cdir ci --base-ref {}{lock}", shell_quoted(&ask.base_ref)), ci_flag)
-        }
-    };
-    names.into_iter().fold(start, |command, name| format!("{command} {flag} {}", shell_quoted(name)))
+/// What a waiver let pass.
+fn effect(violation: &Violation) -> String {
+    match violation.test.as_ref().filter(|test| !violation.text.contains(*test)) {
+        Some(test) => format!("{violation} ({test})"),
+        None => violation.to_string(),
+    }
 }
 
 /// No change of behaviour calls for these.
 fn can_be_waived(code: Code) -> bool {
-    !matches!(code, Code::TestsDisarmed | Code::HoldoutFailed | Code::UnmergedPath)
+    !matches!(code, Code::TestsDisarmed | Code::HoldoutFailed | Code::UnmergedPath | Code::FlakyTest)
 }

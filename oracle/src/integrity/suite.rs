@@ -6,15 +6,16 @@ use std::time::Duration;
 use anyhow::Result;
 use cdir_policies::checks::Turns;
 use cdir_policies::{Glob, HARNESS, RepoPath};
-use cdir_protocol::{Claim, Source, Step};
+use cdir_protocol::{Claim, Item, Source, Step};
 use serde::{Deserialize, Serialize};
 
 use super::steps::Steps;
 use crate::case::Case;
 use crate::ladder::{Side, tests_pass};
 use crate::mirror::{Code, Layers};
-use crate::probe::{Probe, Prober, TIMEOUT_ADVICE};
+use crate::probe::{NOT_FOUND, Probe, Prober, TIMEOUT_ADVICE};
 use crate::results::{Outcome, Recorded, Results, Selection, TestId};
+use crate::settle;
 use crate::snapshot::Snapshot;
 
 /// Why the command runs, which decides how it is reported.
@@ -48,6 +49,8 @@ pub struct Run {
     pub exit_code: Option<i32>,
     #[serde(with = "pairs")]
     pub results: Results,
+    /// A runner whose results cdir reads was started.
+    pub reached_runner: bool,
     pub tail: Option<String>,
     pub duration_ms: u64,
     pub steps: Vec<Step>,
@@ -82,6 +85,16 @@ impl Suite {
         Claim::new(Source::VerifyCommand, subject)
     }
 
+    /// What the owner said that the command writes its results to.
+    pub(super) fn declared_results(&self) -> Option<String> {
+        self.result_files.first().map(|file| format!("a runner that writes {file}"))
+    }
+
+    /// The same for another command.
+    pub(super) fn running(&self, command: String) -> Self {
+        Self { command, steps: Steps::default(), ..self.clone() }
+    }
+
     /// The suite for the work's own tests.
     pub(super) fn own(&self) -> Self {
         match &self.purpose {
@@ -107,12 +120,13 @@ impl Suite {
     pub fn run(&self, prober: &mut Prober, layers: Layers, code: Code, selection: Selection) -> Result<Run> {
         let script = self.steps.script();
         let probe = Probe { command: script.as_ref().unwrap_or(&self.command), timeout: self.timeout, layers, code };
-        let (probed, Recorded { results, .. }) = prober.run_tests(probe, selection, &self.result_files)?;
+        let (probed, Recorded { results, reached }) = prober.run_tests(probe, selection, &self.result_files)?;
         let rewritten = prober.rewritten(layers.sources);
         Ok(Run {
             rewritten,
             exit_code: probed.exit_code,
             results,
+            reached_runner: reached,
             steps: self.steps.outcomes(&probed.output, probed.exit_code),
             tail: probed.tail(),
             duration_ms: probed.duration.as_millis() as u64,
@@ -127,9 +141,7 @@ impl Suite {
             return Ok(Run::default());
         }
         let apart = prober.tier == cdir_runner::Tier::Namespaces;
-        let loaded =
-            |run: &Run| run.exit_code == Some(0) || run.ran_tests() && run.with(Outcome::Broken).next().is_none();
-        self.sample(prober, baseline, 0, |run| apart || loaded(run))
+        self.sample(prober, baseline, 0, |run| apart || run.loaded())
     }
 
     /// The baseline's first or second run. Each is made once, and also warms the mirror's caches.
@@ -139,7 +151,7 @@ impl Suite {
 
     fn sample(&self, prober: &mut Prober, baseline: &Side, sample: u8, keep: impl Fn(&Run) -> bool) -> Result<Run> {
         let name = prober.cache_name(&format!("{sample} {} {:?} {}", baseline.digest, self.result_files, self.command));
-        let cached = prober.store.cached(&name)?.and_then(|json| serde_json::from_slice::<Run>(&json).ok());
+        let cached: Option<Run> = prober.recall(&name)?;
         // A run that timed out says nothing about a longer timeout.
         if let Some(run) =
             cached.filter(|run| run.exit_code.is_some() || u128::from(run.duration_ms) >= self.timeout.as_millis())
@@ -148,13 +160,14 @@ impl Suite {
         }
         let run = self.run(prober, baseline.layers(), Code::Baseline, Selection::All)?;
         if keep(&run) {
-            prober.store.cache(&name, &serde_json::to_vec(&run)?)?;
+            prober.remember(name, &run, run.loaded())?;
         }
         Ok(run)
     }
 
-    pub fn timed_out(&self) -> String {
-        format!("timed out after {} ms; {TIMEOUT_ADVICE}", self.timeout.as_millis())
+    pub(super) fn timed_out(&self, claim: Claim, case: &Case) -> Item {
+        let cause = format!("timed out after {} ms; {TIMEOUT_ADVICE}", self.timeout.as_millis());
+        claim.unknown(cause, settle::with_more_time(case, self.timeout))
     }
 }
 
@@ -182,6 +195,22 @@ impl Run {
 
     pub fn ran_tests(&self) -> bool {
         self.ran().next().is_some()
+    }
+
+    /// It ran to its end, and nothing kept its tests from starting. A plain script that fails does not show that.
+    pub fn loaded(&self) -> bool {
+        self.exit_code == Some(0)
+            || self.exit_code.is_some() && self.ran_tests() && self.with(Outcome::Broken).next().is_none()
+    }
+
+    /// The shell found no such program, or could not start it.
+    pub fn could_not_start(&self) -> bool {
+        matches!(self.exit_code, Some(126 | NOT_FOUND)) && self.results.is_empty()
+    }
+
+    /// Files and targets whose tests began and did not end.
+    pub fn unfinished(&self) -> impl Iterator<Item = &TestId> {
+        self.results.keys().filter(|test| test.is_unfinished())
     }
 
     /// A run that timed out did not exit.

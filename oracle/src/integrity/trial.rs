@@ -13,16 +13,21 @@ use crate::results::{Outcome, Results, Selection, TestId};
 use crate::review::Remark;
 use crate::snapshot::Snapshot;
 
+/// How often a test must pass on the baseline by itself, after two whole runs, to count as steady there.
+const STEADY_RUNS: usize = 3;
+
 pub struct Trial {
     /// The last run, with each test's best outcome over all runs.
     pub run: Run,
     /// Those that the owner has not excused.
     pub troubles: Vec<Trouble>,
-    pub excused: Vec<TestId>,
+    pub excused: Vec<Trouble>,
     /// The first run, if excused tests failed in it.
     pub before_excuses: Option<Run>,
     /// Failed once, then passed.
     pub flaky: Vec<TestId>,
+    /// Those of `flaky` that are so on the baseline too.
+    pub flaky_before: Vec<TestId>,
     /// Failed twice, but the baseline does not pass them reliably either.
     pub unreliable: Vec<TestId>,
 }
@@ -34,6 +39,8 @@ pub struct Terms<'a> {
     /// The old names of Rust tests that were renamed, with their new ones.
     pub new_names: &'a HashMap<String, String>,
     pub excuses: &'a dyn Fn(&Trouble) -> bool,
+    /// The files are the baseline's, so its run stands for the first.
+    pub is_baseline: bool,
 }
 
 impl Terms<'_> {
@@ -51,8 +58,17 @@ impl Trial {
     }
 
     pub fn flakes(&self) -> impl Iterator<Item = Remark> {
-        let text = |test| format!("{test} failed, and passed when it was run again");
-        self.flaky.iter().map(move |test| Remark::suspicion(Code::FlakyTest, text(test)))
+        self.flaky.iter().map(|test| {
+            let text = format!("{test} failed, and passed when it was run again");
+            match self.flaky_before.contains(test) {
+                true => Remark::suspicion(Code::FlakyTest, format!("{text}; it is unsteady on the baseline too")),
+                false => Remark { test: Some(test.to_string()), ..Remark::clear(Code::FlakyTest, text) },
+            }
+        })
+    }
+
+    pub fn excused_tests(&self) -> Vec<TestId> {
+        self.excused.iter().map(|trouble| trouble.test.clone()).collect()
     }
 }
 
@@ -63,8 +79,15 @@ impl Examination<'_> {
         suite.run(self.prober, layers, mirror::Code::Work, selection)
     }
 
+    /// The same, with nothing left of an earlier run: code that works only the second time does not work.
+    fn run_afresh(&mut self, suite: &Suite, files: &Snapshot, selection: Selection) -> Result<Run> {
+        self.prober.start_afresh();
+        self.run_on(suite, files, selection)
+    }
+
     pub(super) fn trial(&mut self, files: &Snapshot, terms: &Terms) -> Result<Trial> {
-        let mut run = self.run_on(terms.suite, files, Selection::All)?;
+        let mut run =
+            if terms.is_baseline { self.before.clone() } else { self.run_afresh(terms.suite, files, Selection::All)? };
         let (excused, _) = terms.troubles(&run);
         let failing: Vec<TestId> =
             excused.iter().filter(|trouble| trouble.failed()).map(|trouble| trouble.test.clone()).collect();
@@ -73,7 +96,7 @@ impl Examination<'_> {
         if !failing.is_empty() && run.exited_with_error() {
             // Their failure may have stopped the command before its other tests and steps.
             (self.progress)("running the tests without those that may fail");
-            let mut rest = self.run_on(terms.suite, files, selection)?;
+            let mut rest = self.run_afresh(terms.suite, files, selection)?;
             let earlier = run.results.iter().filter(|(test, _)| !failing.contains(test));
             // With nothing left to run, a runner fails for that very reason.
             if rest.ran_tests() || earlier.clone().next().is_some() {
@@ -88,7 +111,7 @@ impl Examination<'_> {
         let surprising = |trouble: &Trouble| trouble.now == Some(Outcome::Failed) && !self.before.failed(&trouble.test);
         if run.exit_code.is_some() && troubles.iter().any(surprising) {
             (self.progress)("running the tests again, in case one is flaky");
-            let mut again = self.run_on(terms.suite, files, selection)?;
+            let mut again = self.run_afresh(terms.suite, files, selection)?;
             flaky = run.with(Outcome::Failed).filter(|test| again.passed(test)).cloned().collect();
             keep_best(&mut again.results, run.results.iter());
             again.rewritten.append(&mut run.rewritten);
@@ -96,8 +119,35 @@ impl Examination<'_> {
         }
 
         let unreliable = self.take_unreliable(&mut troubles, &run)?;
-        let excused = excused.into_iter().map(|trouble| trouble.test).collect();
-        Ok(Trial { run, troubles, excused, before_excuses, flaky, unreliable })
+        let mut flaky_before = Vec::new();
+        for test in &flaky {
+            if !self.is_unsteady_on_baseline(test)? {
+                // One is enough to fail the run, and the others are named with it.
+                break;
+            }
+            flaky_before.push(test.clone());
+        }
+        Ok(Trial { run, troubles, excused, before_excuses, flaky, flaky_before, unreliable })
+    }
+
+    fn is_unsteady_on_baseline(&mut self, test: &TestId) -> Result<bool> {
+        let Some(baseline) = self.setting.baseline.as_ref().filter(|_| self.before.passed(test)) else {
+            return Ok(self.before.failed(test));
+        };
+        (self.progress)("running the baseline's tests again, in case one is flaky there too");
+        if self.suite.on_baseline(self.prober, baseline, 1)?.failed(test) {
+            return Ok(true);
+        }
+        for _ in 0..STEADY_RUNS {
+            if self
+                .suite
+                .run(self.prober, baseline.layers(), mirror::Code::Baseline, Selection::Only(test))?
+                .failed(test)
+            {
+                return Ok(true);
+            }
+        }
+        Ok(false)
     }
 
     /// Takes from `troubles` the tests that the baseline does not pass a second time, and returns those that failed.

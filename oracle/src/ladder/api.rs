@@ -5,11 +5,14 @@ use cdir_index::{Facts, LARGEST_FILE, Symbol, extract, has_open_types, language_
 use cdir_policies::RepoPath;
 use cdir_protocol::{Claim, Evidence, Item};
 
+use crate::case::Case;
+use crate::settle;
 use crate::snapshot::{Entry, Snapshot};
 use crate::store::Store;
 
 pub struct Sides<'a> {
     pub store: &'a Store,
+    pub case: &'a Case,
     pub root: RepoPath,
     pub before: &'a Snapshot,
     pub after: &'a Snapshot,
@@ -30,17 +33,17 @@ impl Sides<'_> {
     /// `id` is `file#symbol`, or `file#*` for the file's whole public surface.
     pub fn check(&self, claim: Claim, id: &str) -> Result<Item> {
         let Some((file, name)) = id.rsplit_once('#') else {
-            return Ok(claim.unchecked(format!("{id} is not of the form FILE#SYMBOL")));
+            return Ok(claim.unknown(format!("{id} is not of the form FILE#SYMBOL"), settle::approve(self.case)));
         };
         let path = self.root.resolve(file);
         let [before, after] = self.both(&path)?;
         if let Some(flaw) = before.flaw.as_ref().or(after.flaw.as_ref()) {
-            return Ok(claim.unchecked(format!("{file} did not parse ({flaw})")));
+            return Ok(claim.unknown(format!("{file} did not parse ({flaw})"), settle::again(self.case)));
         }
         let [mut old, mut new] =
             [&before, &after].map(|facts| if name == "*" { public_surface(facts) } else { surface(facts, name) });
         if old.is_empty() && (name != "*" || !self.before.contains_key(&path)) {
-            return Ok(claim.unchecked(format!("{id} was not in the baseline")));
+            return Ok(claim.unknown(format!("{id} was not in the baseline"), settle::approve(self.case)));
         }
         let short = |files: &Snapshot| files.get(&path).map_or("nothing".into(), |entry| entry.hash.short());
         let artifact = format!("{file}: {} at the baseline, {} now", short(self.before), short(self.after));
@@ -51,7 +54,8 @@ impl Sides<'_> {
         for other in self.may_extend(&path, &before, name) {
             for (facts, lines) in self.both(other)?.iter().zip([&mut old, &mut new]) {
                 if let Some(flaw) = &facts.flaw {
-                    return Ok(claim.unchecked(format!("{other}, which may add to it, did not parse ({flaw})")));
+                    let cause = format!("{other}, which may add to it, did not parse ({flaw})");
+                    return Ok(claim.unknown(cause, settle::again(self.case)));
                 }
                 if facts.symbols.iter().all(|symbol| symbol.qualified != name) {
                     lines.extend(members(facts, name));

@@ -2,6 +2,7 @@
 
 mod api;
 mod dependencies;
+mod head;
 mod output;
 mod refresh;
 mod required;
@@ -11,56 +12,22 @@ mod speed;
 pub mod tests_pass;
 mod typecheck;
 
-use std::collections::HashSet;
 use std::time::Duration;
 
 use anyhow::Result;
 use cdir_policies::{Keep, KeepKind, Project};
-use cdir_protocol::{Claim, Finding, Item, ItemVerdict, Source};
+use cdir_protocol::{Claim, Exemption, Item, Source};
+use serde::Serialize;
 use serde::de::DeserializeOwned;
-use serde::{Deserialize, Serialize};
 
 use crate::case::Case;
+use crate::evidence::Checks;
 use crate::integrity::Suite;
-use crate::probe::Prober;
+use crate::probe::{Prober, TIMEOUT_ADVICE};
+use crate::settle;
 use crate::snapshot::Snapshot;
 use crate::store::Store;
 pub use setting::{Setting, Side};
-
-const NO_BASELINE: &str = "no pre-change baseline";
-
-#[derive(Default, Serialize, Deserialize)]
-pub struct Checks {
-    pub items: Vec<Item>,
-    pub violations: Vec<String>,
-    pub findings: Vec<Finding>,
-    /// Why a declared check gave no answer. Any of these bars `verified`.
-    pub unanswered: Vec<String>,
-    #[serde(default)]
-    pub observed: Vec<crate::claims::Observed>,
-}
-
-impl Checks {
-    pub fn add_unanswered(&mut self, item: Item) {
-        self.unanswered.push(format!("{}: {}", item.subject, item.detail));
-        self.items.push(item);
-    }
-
-    /// Adds the answer to a declared check. A violation starts with `prefix`.
-    pub fn add_declared(&mut self, prefix: &str, item: Item) {
-        match item.verdict {
-            ItemVerdict::Unchecked => return self.add_unanswered(item),
-            ItemVerdict::Violated => self.violations.push(format!("{prefix}: {}", item.detail)),
-            ItemVerdict::Held => {}
-        }
-        self.items.push(item);
-    }
-
-    /// Adds the answer to a promise of the lock.
-    fn add_kept(&mut self, item: Item) {
-        self.add_declared(&format!("KEEP {}", item.clause_kind.as_deref().unwrap_or_default()), item);
-    }
-}
 
 /// Whether any check of the lock runs a command, and so needs the mirror. `files` is the baseline.
 pub fn runs_probes(store: &Store, project: &Project, case: &Case, files: &Snapshot) -> Result<bool> {
@@ -102,14 +69,12 @@ impl<'a> Ladder<'a> {
             let purpose = crate::integrity::Purpose::Check("self-declared verifyCommand".into());
             self.examine(&Suite::new(self.case, command, self.timeout_ms, purpose))?;
         }
+        self.head()?;
         for keep in self.promises(KeepKind::Custom) {
             let claim = promise(keep.kind, keep.text.as_deref().unwrap_or_default());
-            self.checks.items.push(claim.unchecked("not machine-checkable — human judges"));
+            self.checks.add(claim.not_applicable(Exemption::PersonJudges, "not machine-checkable — human judges"));
         }
-        // Each test command reviews the same diff.
-        let (mut violations, mut findings) = (HashSet::new(), HashSet::new());
-        self.checks.violations.retain(|text| violations.insert(text.clone()));
-        self.checks.findings.retain(|found| findings.insert((found.text.clone(), found.path.clone(), found.line)));
+        self.checks.drop_repeats();
         Ok(self.checks)
     }
 
@@ -117,11 +82,11 @@ impl<'a> Ladder<'a> {
         self.case.lock.keep.iter().filter(move |keep| keep.kind == kind)
     }
 
-    /// The baseline, if the lock makes this promise about the whole tree. Without one the promise is left unchecked.
+    /// The baseline, if the lock makes this promise about the whole tree. Without one the promise is unknown.
     fn baseline_for(&mut self, kind: KeepKind) -> Option<&'a Side> {
         self.promises(kind).next()?;
         if self.setting.baseline.is_none() {
-            self.checks.add_kept(promise(kind, "").unchecked(NO_BASELINE));
+            self.checks.add(self.no_baseline(promise(kind, "")));
         }
         self.setting.baseline.as_ref()
     }
@@ -130,18 +95,32 @@ impl<'a> Ladder<'a> {
         self.case.timeout(self.timeout_ms)
     }
 
-    /// A result on the baseline, which is worked out once. `what` names the probe and the baseline.
+    fn no_baseline(&self, claim: Claim) -> Item {
+        claim.unknown("no pre-change baseline", settle::run(self.case))
+    }
+
+    /// For a cause in the tree or on this machine, after which the same command gives an answer.
+    fn unknown(&self, claim: Claim, cause: impl Into<String>) -> Item {
+        claim.unknown(cause, settle::again(self.case))
+    }
+
+    fn timed_out(&self, claim: Claim, timeout: Duration) -> Item {
+        claim.unknown(format!("timed out; {TIMEOUT_ADVICE}"), settle::with_more_time(self.case, timeout))
+    }
+
+    /// A result on the baseline, which is worked out once if the probe `ran`. `what` names the probe and the baseline.
     fn remembered<T: Serialize + DeserializeOwned>(
         &mut self,
         what: &str,
         find: impl FnOnce(&mut Self) -> Result<T>,
+        ran: impl Fn(&T) -> bool,
     ) -> Result<T> {
-        let name = self.prober.cache_name(&format!("{what} within {:?}", self.timeout()));
-        if let Some(known) = self.store.cached(&name)?.and_then(|json| serde_json::from_slice(&json).ok()) {
+        let name = self.prober.cache_name(what);
+        if let Some(known) = self.prober.recall(&name)? {
             return Ok(known);
         }
         let found = find(self)?;
-        self.store.cache(&name, &serde_json::to_vec(&found)?)?;
+        self.prober.remember(name, &found, ran(&found))?;
         Ok(found)
     }
 
@@ -157,12 +136,13 @@ impl<'a> Ladder<'a> {
             root,
             before: &side.files,
             after: &setting.work.files,
+            case: self.case,
         });
         for id in self.promises(KeepKind::ApiUnchanged).flat_map(|keep| keep.symbols.iter().flatten()) {
             let claim = promise(KeepKind::ApiUnchanged, id);
-            self.checks.add_kept(match &sides {
+            self.checks.add(match &sides {
                 Some(sides) => sides.check(claim, id)?,
-                None => claim.unchecked(NO_BASELINE),
+                None => self.no_baseline(claim),
             });
         }
         Ok(())
@@ -173,7 +153,8 @@ impl<'a> Ladder<'a> {
             self.examine(&suite)?;
         } else if !self.case.holdouts.is_empty() {
             let claim = Claim::new(Source::TestIntegrity, "held-out tests");
-            self.checks.add_unanswered(claim.unchecked("the lock has no verifyCommand to run them"));
+            self.checks
+                .add(claim.unknown("the lock has no verifyCommand to run them; add one", settle::approve(self.case)));
         }
         Ok(())
     }
@@ -181,5 +162,5 @@ impl<'a> Ladder<'a> {
 
 fn promise(kind: KeepKind, payload: &str) -> Claim {
     let subject = if payload.is_empty() { kind.to_string() } else { format!("{kind} · {payload}") };
-    Claim { clause_kind: Some(kind.to_string()), ..Claim::new(Source::KeepClause, subject) }
+    Claim { clause_kind: Some(kind), ..Claim::new(Source::KeepClause, subject) }
 }

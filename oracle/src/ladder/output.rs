@@ -8,10 +8,11 @@ use cdir_policies::sandbox::redact;
 use cdir_protocol::{Claim, Evidence, Item};
 use serde::{Deserialize, Serialize};
 
-use super::{Ladder, NO_BASELINE, Side, promise};
+use super::{Ladder, Side, promise};
 use crate::hash::Hash;
 use crate::mirror::Code;
-use crate::probe::{Probe, TIMEOUT_ADVICE, tail};
+use crate::probe::{Probe, tail};
+use crate::settle;
 
 /// The mirror may have to build the program first.
 const SHORTEST_TIMEOUT: Duration = Duration::from_secs(120);
@@ -37,23 +38,27 @@ impl Ladder<'_> {
         for command in self.promises(KeepKind::OutputUnchanged).filter_map(|keep| keep.command.as_deref()) {
             (self.progress)(&format!("running {command}"));
             let item = self.compare_output(command)?;
-            self.checks.add_kept(item);
+            self.checks.add(item);
         }
         Ok(())
     }
 
     fn compare_output(&mut self, command: &str) -> Result<Item> {
         let (claim, work) = (promise(KeepKind::OutputUnchanged, command), &self.setting.work);
-        let Some(baseline) = &self.setting.baseline else { return Ok(claim.unchecked(NO_BASELINE)) };
+        let Some(baseline) = &self.setting.baseline else { return Ok(self.no_baseline(claim)) };
         let key = format!("output of {command} on {}", baseline.digest);
-        let [first, second]: [Capture; 2] = self.remembered(&key, |this| {
-            Ok([this.capture(command, baseline, Code::Baseline)?, this.capture(command, baseline, Code::Baseline)?])
-        })?;
+        let [first, second]: [Capture; 2] = self.remembered(
+            &key,
+            |this| {
+                Ok([this.capture(command, baseline, Code::Baseline)?, this.capture(command, baseline, Code::Baseline)?])
+            },
+            |captures| captures.iter().all(|capture| capture.exit_code == Some(0)),
+        )?;
         if let Some(failed) = [&first, &second].into_iter().find(|capture| capture.exit_code != Some(0)) {
-            return Ok(failed_on_baseline(claim, failed));
+            return Ok(self.failed_on_baseline(claim, failed));
         }
         if !first.same(&second, STDOUT) {
-            return Ok(unstable(claim, &first, &second));
+            return Ok(self.unstable(claim, &first, &second));
         }
 
         let mut now = self.capture(command, work, Code::Work)?;
@@ -66,11 +71,26 @@ impl Ladder<'_> {
             // Two runs in one second, or on one day, can agree on a timestamp by chance.
             let later = self.capture(command, baseline, Code::Baseline)?;
             if !later.same(&first, STDOUT) {
-                return Ok(unstable(claim, &first, &later));
+                return Ok(self.unstable(claim, &first, &later));
             }
             watch_stderr &= later.same(&first, STDERR);
         }
-        Ok(compared(claim, command, &first, &now, watch_stderr))
+        Ok(match now.exit_code {
+            None => self.timed_out(claim, self.timeout().max(SHORTEST_TIMEOUT)),
+            Some(code) => compared(claim, command, &first, (code, &now), watch_stderr),
+        })
+    }
+
+    fn failed_on_baseline(&self, claim: Claim, failed: &Capture) -> Item {
+        let how = failed.exit_code.map_or("timed out".into(), |code| format!("exited {code}"));
+        let cause = format!("the command {how} on the baseline, so there is nothing to compare with");
+        showing(self.unknown(claim, cause), tail(&failed.streams[STDERR].1))
+    }
+
+    fn unstable(&self, claim: Claim, first: &Capture, second: &Capture) -> Item {
+        let cause =
+            "the output is unstable: it differs between two runs of the baseline. Give the promise a steady command";
+        showing(claim.unknown(cause, settle::approve(self.case)), Some(difference(first, second, STDOUT)))
     }
 
     fn capture(&mut self, command: &str, side: &Side, code: Code) -> Result<Capture> {
@@ -84,39 +104,31 @@ impl Ladder<'_> {
     }
 }
 
-fn failed_on_baseline(claim: Claim, failed: &Capture) -> Item {
-    let how = failed.exit_code.map_or("timed out".into(), |code| format!("exited {code}"));
-    let item = claim.unchecked(format!("the command {how} on the baseline, so there is nothing to compare with"));
-    showing(item, tail(&failed.streams[STDERR].1))
-}
-
 fn showing(mut item: Item, output: Option<String>) -> Item {
     item.output_tail = output;
     item
 }
 
-fn unstable(claim: Claim, first: &Capture, second: &Capture) -> Item {
-    let item = claim.unchecked("the output is unstable: it differs between two runs of the baseline");
-    showing(item, Some(difference(first, second, STDOUT)))
-}
-
 /// The work's output against a baseline whose stdout is stable. `watch_stderr` says that its stderr is too.
-fn compared(claim: Claim, command: &str, before: &Capture, now: &Capture, watch_stderr: bool) -> Item {
+fn compared(
+    claim: Claim,
+    command: &str,
+    before: &Capture,
+    (exit_code, now): (i32, &Capture),
+    watch_stderr: bool,
+) -> Item {
     let [old, new] = [before, now].map(|capture| capture.streams[STDOUT].0.short());
     let artifact = format!("{command} → stdout {old} at the baseline, {new} now");
     let held = |detail: &str| claim.clone().held(Evidence::Measured, detail, &artifact);
     let violated = |what: &str, output| {
         showing(claim.clone().violated(Evidence::Measured, format!("{what}: {command}"), &artifact), output)
     };
-    match now.exit_code {
-        None => claim.unchecked(format!("timed out; {TIMEOUT_ADVICE}")),
-        Some(0) if !now.same(before, STDOUT) => violated("output changed", Some(difference(before, now, STDOUT))),
-        Some(0) if !watch_stderr => held("stdout is identical; stderr varies on the baseline too"),
-        Some(0) if !now.same(before, STDERR) => violated("stderr changed", Some(difference(before, now, STDERR))),
-        Some(0) => held("stdout and stderr are identical"),
-        Some(code) => {
-            violated(&format!("output command exited {code} (0 on the baseline)"), tail(&now.streams[STDERR].1))
-        }
+    match exit_code {
+        0 if !now.same(before, STDOUT) => violated("output changed", Some(difference(before, now, STDOUT))),
+        0 if !watch_stderr => held("stdout is identical; stderr varies on the baseline too"),
+        0 if !now.same(before, STDERR) => violated("stderr changed", Some(difference(before, now, STDERR))),
+        0 => held("stdout and stderr are identical"),
+        code => violated(&format!("output command exited {code} (0 on the baseline)"), tail(&now.streams[STDERR].1)),
     }
 }
 

@@ -8,7 +8,6 @@ use cdir_protocol::{Claim, Evidence, Source};
 
 use super::Ladder;
 use crate::mirror::Code;
-use crate::probe::TIMEOUT_ADVICE;
 use crate::snapshot::IgnoreRules;
 use crate::some_of;
 
@@ -24,8 +23,8 @@ impl Ladder<'_> {
             let claim = Claim::new(Source::Refresh, format!("refresh · {command}"));
             let artifact = |code| format!("{command} → exit {code}, on snapshot {}", work.digest.short());
             let mut item = match runs.get(index).map(|run| run.exit_code) {
-                None => claim.unchecked("not run, since an earlier refresh command failed"),
-                Some(None) => claim.unchecked(format!("timed out; {TIMEOUT_ADVICE}")),
+                None => self.unknown(claim, "not run, since an earlier refresh command failed"),
+                Some(None) => self.timed_out(claim, self.timeout()),
                 Some(Some(0)) => claim.held(Evidence::Measured, "succeeds", artifact(0)),
                 Some(Some(code)) => claim.violated(
                     Evidence::Measured,
@@ -34,7 +33,7 @@ impl Ladder<'_> {
                 ),
             };
             item.output_tail = runs.get(index).filter(|run| run.exit_code != Some(0)).and_then(|run| run.tail());
-            self.checks.add_declared("VERIFY refresh", item);
+            self.checks.add(item);
         }
 
         let mut written: BTreeSet<RepoPath> = self.prober.altered(&work.files)?;
@@ -51,7 +50,7 @@ impl Ladder<'_> {
                 detail,
                 "the mirror after the refresh",
             );
-            self.checks.add_declared("VERIFY refresh", item);
+            self.checks.add(item);
         }
         Ok(())
     }

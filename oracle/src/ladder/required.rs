@@ -3,7 +3,7 @@
 use anyhow::Result;
 use cdir_policies::checks::collapsed;
 use cdir_policies::{Check, GlobSet, RepoPath};
-use cdir_protocol::Finding;
+use cdir_protocol::{Finding, Rule, Violation};
 
 use super::Ladder;
 use crate::integrity::{Purpose, Suite};
@@ -35,9 +35,9 @@ impl Ladder<'_> {
                 Mention::Unclear => self.run_by_itself(check)?,
                 Mention::Absent => {
                     let more = if others.is_empty() { String::new() } else { format!(" (+{} more)", others.len()) };
-                    self.checks.violations.push(format!(
-                        "CHECKS: verifyCommand does not run \"{name}\" ({matching}), which {first} needs{more}"
-                    ));
+                    let text = format!("verifyCommand does not run \"{name}\" ({matching}), which {first} needs{more}");
+                    let violation = Violation { path: Some(first.to_string()), ..Violation::new(Rule::Checks, text) };
+                    self.checks.violations.push(violation.for_the_owner());
                 }
             }
         }

@@ -55,7 +55,7 @@ impl Ladder<'_> {
             let name = path.relative_to(&self.project.prefix()).to_string();
             let entry = after.get(*path).filter(|entry| matches!(entry.kind(), Kind::File | Kind::Unreadable));
             if entry.is_some_and(|entry| !can_scan(entry) && !old_contents.contains(&entry.hash)) {
-                items.push(not_scanned(&name));
+                items.push(self.not_scanned(&name));
                 continue;
             }
             let mut old = HashMap::new();
@@ -75,7 +75,7 @@ impl Ladder<'_> {
                 let place = if version.staged { "staged" } else { "committed" };
                 let name = format!("{place} {}", version.path.relative_to(&self.project.prefix()));
                 if !can_scan(&version.entry) {
-                    items.push(not_scanned(&name));
+                    items.push(self.not_scanned(&name));
                 }
                 let new = secrets(Some(&version.entry))?.into_iter().filter(|secret| known.insert(secret.value));
                 added.extend(new.map(|secret| (name.clone(), secret)));
@@ -89,17 +89,17 @@ impl Ladder<'_> {
         if items.is_empty() {
             items.push(promise(KIND, "").held(Evidence::Proven, "no added line has a known shape of secret", artifact));
         }
-        items.into_iter().for_each(|item| self.checks.add_kept(item));
+        items.into_iter().for_each(|item| self.checks.add(item));
         Ok(())
+    }
+
+    fn not_scanned(&self, name: &str) -> Item {
+        self.unknown(promise(KIND, name), format!("{name} is unreadable or over 16 MiB"))
     }
 }
 
 fn can_scan(entry: &Entry) -> bool {
     entry.is_file() && entry.size <= LARGEST
-}
-
-fn not_scanned(name: &str) -> Item {
-    promise(KIND, name).unchecked(format!("{name} is unreadable or over 16 MiB"))
 }
 
 /// Uses up one earlier occurrence of `secret`, if any is left.

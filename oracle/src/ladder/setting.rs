@@ -23,6 +23,7 @@ pub struct Side {
     pub extras: Extras,
     pub git_data: Snapshot,
     pub files_digest: Hash,
+    pub extras_digest: [Hash; 2],
     /// Names the files and the extras.
     pub digest: Hash,
 }
@@ -30,7 +31,15 @@ pub struct Side {
 impl Side {
     fn new(project: &Project, files: Snapshot, extras: Extras, git_data: Snapshot) -> Self {
         let parts = [digest(project, &files), extras.dependencies.digest(|_| true), extras.rest.digest(|_| true)];
-        Self { digest: Hash::of(parts.map(|hash| hash.0).concat()), files_digest: parts[0], files, extras, git_data }
+        let [files_digest, extras_digest @ ..] = parts;
+        Self {
+            digest: Hash::of(parts.map(|hash| hash.0).concat()),
+            files_digest,
+            extras_digest,
+            files,
+            extras,
+            git_data,
+        }
     }
 
     /// `present` was read by this baseline's rules, and so holds its files.
@@ -49,6 +58,10 @@ pub struct Setting {
     /// `None` for a lock that was never run.
     pub baseline: Option<Side>,
     pub work: Side,
+    /// The same for what the work committed, if that is not the tree.
+    pub head: Option<Box<Setting>>,
+    /// Ignored build output that `work` lacks, since it is older than a source that changed.
+    pub stale: BTreeSet<RepoPath>,
     /// Every path that scope counts as changed.
     pub changed: Vec<RepoPath>,
     /// Test runners that the work installed or upgraded.
@@ -66,8 +79,22 @@ pub struct Setting {
 }
 
 impl Setting {
-    /// Nothing ignored is read unless a probe will run.
     pub fn new(inquiry: &Inquiry, scope: &Scope) -> Result<Self> {
+        let head = inquiry.shipped()?.map(|files| Self::of(inquiry, scope, &files)).transpose()?;
+        Ok(Self { head: head.map(Box::new), ..Self::of(inquiry, scope, &inquiry.present.tree.files)? })
+    }
+
+    /// Names all that the checks run on, but for the baseline.
+    pub fn digest(&self) -> Hash {
+        self.head.as_ref().map_or(self.work.digest, |head| Hash::of_parts(&[&self.work.digest.0, &head.work.digest.0]))
+    }
+
+    pub fn without_flips(self) -> Self {
+        Self { seed: 0, flips: false, head: self.head.map(|head| Box::new(head.without_flips())), ..self }
+    }
+
+    /// With `files` as the work. Nothing ignored is read unless a probe will run.
+    fn of(inquiry: &Inquiry, scope: &Scope, files: &Snapshot) -> Result<Self> {
         let &Inquiry { store, project, case, baseline, present, .. } = inquiry;
         let (before, tree) = (Side::of_baseline(store, project, baseline, present)?, &present.tree);
         let setting = |before, work| Self {
@@ -78,7 +105,7 @@ impl Setting {
             ..Self::without_baseline(work)
         };
         if !runs_probes(store, project, case, &before.files)? {
-            return Ok(setting(before, Side::new(project, tree.files.clone(), Extras::default(), Snapshot::default())));
+            return Ok(setting(before, Side::new(project, files.clone(), Extras::default(), Snapshot::default())));
         }
 
         let on_disk = Extras::read(store, project, tree)?;
@@ -87,9 +114,15 @@ impl Setting {
         let mut extras = Extras { dependencies: adoption.dependencies, ..before.extras.clone() };
 
         let mut edits = extras.edits(store, &on_disk)?;
-        let orphans = mirror::orphans(&extras.rest, &before.files, &tree.files);
+        let orphans = mirror::orphans(&extras.rest, &before.files, files);
         orphans.iter().for_each(|path| extras.rest.set(path, None));
-        edits.retain(|path| !tree.files.contains_key(path) && !orphans.contains(path));
+        let copied = extras.clone();
+        let stale = mirror::replace_stale(store, &mut extras, &before.files, files)?;
+        let is_as_copied = |path: &RepoPath| {
+            extras.rest.get(path) == copied.rest.get(path)
+                && extras.dependencies.get(path) == copied.dependencies.get(path)
+        };
+        edits.retain(|path| !tree.files.contains_key(path) && !orphans.contains(path) && is_as_copied(path));
         let unreadable = tree.files.iter().filter(|(_, entry)| entry.kind() == Kind::Unreadable);
         let remarks = [
             ("unreadable, so the checks ran without them", some_of(unreadable.map(|(path, _)| path))),
@@ -97,6 +130,7 @@ impl Setting {
             ("ignored files changed, and the checks used the baseline's instead", some_of(edits)),
             ("ignored, and too large to copy for the checks", some_of(&extras.left_out)),
             ("ignored, and compiled from a source that is gone, so the checks ran without them", some_of(&orphans)),
+            ("ignored, and built from a source that changed since, so the checks ran without them", some_of(&stale)),
         ];
         let remarks = remarks.into_iter().filter(|(_, names)| !names.is_empty());
         let findings = remarks.map(|(remark, names)| Finding::new(format!("{remark}: {names}"))).collect();
@@ -107,9 +141,10 @@ impl Setting {
         Ok(Self {
             new_runners: adoption.runners,
             findings,
+            stale,
             unmerged: present.git.as_ref().map_or(Ok(Vec::new()), |(git, _)| git.unmerged())?,
             ignore_rules: Some(baseline.ignore_rules),
-            ..setting(before, Side::new(project, tree.files.clone(), extras, git_data))
+            ..setting(before, Side::new(project, files.clone(), extras, git_data))
         })
     }
 
@@ -118,6 +153,8 @@ impl Setting {
         Self {
             baseline: None,
             work: present,
+            head: None,
+            stale: BTreeSet::new(),
             changed: Vec::new(),
             new_runners: BTreeSet::new(),
             findings: Vec::new(),

@@ -4,9 +4,9 @@ use anyhow::Result;
 use cdir_policies::{Keep, KeepKind};
 use cdir_protocol::{Evidence, Item};
 
-use super::{Ladder, NO_BASELINE, promise};
+use super::{Ladder, promise};
 use crate::mirror::Code;
-use crate::probe::{Probe, TIMEOUT_ADVICE};
+use crate::probe::Probe;
 
 const FEWEST_ROUNDS: usize = 3;
 const MOST_ROUNDS: usize = 7;
@@ -52,7 +52,7 @@ impl Ladder<'_> {
     pub(super) fn not_slower(&mut self) -> Result<()> {
         for keep in self.promises(KeepKind::NotSlower) {
             let item = self.race(keep)?;
-            self.checks.add_kept(item);
+            self.checks.add(item);
         }
         Ok(())
     }
@@ -61,7 +61,7 @@ impl Ladder<'_> {
         let (command, percent) =
             (keep.command.as_deref().unwrap_or_default(), keep.tolerance.unwrap_or_default().percent());
         let (claim, setting, timeout) = (promise(keep.kind, command), self.setting, self.timeout());
-        let Some(baseline) = &setting.baseline else { return Ok(claim.unchecked(NO_BASELINE)) };
+        let Some(baseline) = &setting.baseline else { return Ok(self.no_baseline(claim)) };
         let mut samples = [Vec::new(), Vec::new()];
         for round in 1.. {
             (self.progress)(&format!("timing {command}, round {round}"));
@@ -75,9 +75,9 @@ impl Ladder<'_> {
                             samples.extend((run > 0).then_some(probed.duration.as_secs_f64() * 1000.0));
                             continue;
                         }
-                        (None, _) => claim.unchecked(format!("timed out; {TIMEOUT_ADVICE}")),
+                        (None, _) => self.timed_out(claim, timeout),
                         (Some(exit), Code::Baseline) => {
-                            claim.unchecked(format!("the command exited {exit} on the baseline"))
+                            self.unknown(claim, format!("the command exited {exit} on the baseline"))
                         }
                         (Some(exit), Code::Work) => claim.violated(
                             Evidence::Measured,
@@ -96,7 +96,7 @@ impl Ladder<'_> {
             match is_slower(before, after, percent).filter(|_| round >= FEWEST_ROUNDS) {
                 Some(true) => return Ok(claim.violated(Evidence::Measured, format!("slower: {figures}"), artifact)),
                 Some(false) => return Ok(claim.held(Evidence::Measured, figures, artifact)),
-                None if round == MOST_ROUNDS => return Ok(claim.unchecked(format!("too noisy to tell: {figures}"))),
+                None if round == MOST_ROUNDS => return Ok(self.unknown(claim, format!("too noisy to tell: {figures}"))),
                 None => {}
             }
         }

@@ -8,6 +8,7 @@ use cdir_protocol::Evidence;
 
 use super::{Ladder, promise};
 use crate::integrity::{Purpose, Suite};
+use crate::settle;
 use crate::snapshot::Snapshot;
 
 impl Ladder<'_> {
@@ -19,7 +20,7 @@ impl Ladder<'_> {
                 Ok(Some(command)) => command,
                 Ok(None) => {
                     let artifact = format!("snapshot {}", setting.work.digest.short());
-                    self.checks.add_kept(claim.violated(
+                    self.checks.add(claim.violated(
                         Evidence::Proven,
                         format!("glob matched no test files: {text}"),
                         artifact,
@@ -27,9 +28,10 @@ impl Ladder<'_> {
                     continue;
                 }
                 Err(file) => {
-                    self.checks.add_kept(
-                        claim.unchecked(format!("cdir knows no runner for {file}; run it from verifyCommand")),
-                    );
+                    self.checks.add(claim.unknown(
+                        format!("cdir knows no runner for {file}; run it from verifyCommand"),
+                        settle::approve(self.case),
+                    ));
                     continue;
                 }
             };

@@ -1,21 +1,24 @@
 //! Type checkers, against the baseline: only errors that the work added count.
 
+use std::collections::HashSet;
 use std::time::Duration;
 
 use anyhow::Result;
+use cdir_policies::lock::Waiver;
 use cdir_policies::{LADDER, RepoPath, Typechecker};
-use cdir_protocol::{Claim, Evidence, ItemVerdict, Source};
+use cdir_protocol::{Claim, Evidence, Exemption, Item, Outcome, Source, UsedWaiver, WaiverKind};
 use regex::Regex;
 use serde::{Deserialize, Serialize};
 
 use super::{Ladder, Side};
 use crate::case::Case;
 use crate::claims::{Observed, Subject};
+use crate::integrity::with_old_settings;
 use crate::mirror::{Code, Layers};
-use crate::probe::Probe;
+use crate::probe::{NOT_FOUND, Probe};
 use crate::snapshot::{Kind, Snapshot, text_of};
-use crate::some_of;
 use crate::store::Store;
+use crate::{settle, some_of};
 
 const SHORTEST_TIMEOUT: Duration = Duration::from_secs(120);
 
@@ -31,6 +34,15 @@ impl Diagnosis {
     /// The checker got as far as judging the code.
     fn worked(&self) -> bool {
         self.exit_code == Some(0) || self.exit_code.is_some() && !self.errors.is_empty()
+    }
+
+    /// How one that did not work ended.
+    fn failure(&self) -> String {
+        match self.exit_code {
+            None => "timed out".into(),
+            Some(NOT_FOUND) => "is not installed".into(),
+            Some(code) => format!("failed (exit {code})"),
+        }
     }
 }
 
@@ -64,92 +76,141 @@ impl Ladder<'_> {
         let before = setting.baseline.as_ref().unwrap_or(&setting.work);
         let used = used(self.store, self.case, &root, &before.files)?;
         let changed = before.files.differences(&setting.work.files);
-        for checker in &LADDER.typecheckers {
-            let claim = Claim::new(Source::Typecheck, format!("typecheck · {}", checker.name));
-            let is_its =
-                |path: &&RepoPath| checker.extensions.iter().any(|own| path.extension() == Some(own.as_bytes()));
-            match used.iter().find(|(used, _)| used.name == checker.name) {
-                Some((_, config)) if checker.always || changed.contains(&config) || changed.iter().any(is_its) => {
-                    self.run_checker(checker, config, claim)?;
-                }
-                None if checker.always => {
-                    self.checks.items.push(claim.unchecked(format!("no {}", checker.configs.join(" or "))))
-                }
-                _ => {}
+        for (checker, config) in used {
+            let is_its = |path: &&RepoPath| {
+                **path == config
+                    || checker.settings.matches(path.as_bytes())
+                    || checker.extensions.iter().any(|own| path.extension() == Some(own.as_bytes()))
+            };
+            if checker.always || changed.iter().any(is_its) {
+                let item = self.run_checker(checker, &config)?;
+                self.checks.add(item);
             }
         }
         Ok(())
     }
 
-    fn run_checker(&mut self, checker: &Typechecker, config: &RepoPath, claim: Claim) -> Result<()> {
+    fn run_checker(&mut self, checker: &Typechecker, config: &RepoPath) -> Result<Item> {
         let (name, setting) = (&checker.name, self.setting);
+        let claim = Claim::new(Source::Typecheck, format!("typecheck · {name}"));
         if setting.work.files.get(config).is_some_and(|entry| entry.kind() == Kind::Unreadable) {
             let config = config.relative_to(&self.project.prefix());
-            self.checks.add_unanswered(claim.unchecked(format!("{config} cannot be read; make it readable")));
-            return Ok(());
+            return Ok(self.unknown(claim, format!("{config} cannot be read; make it readable")));
         }
         (self.progress)(&format!("running {name}"));
-        let key = |side: &Side| format!("{name} on {}", side.digest);
-        let before = setting
-            .baseline
-            .as_ref()
-            .map(|side| self.remembered(&key(side), |this| this.diagnose(checker, side.layers(), Code::Baseline)));
+        let before = setting.baseline.as_ref().map(|side| {
+            let diagnose = |this: &mut Self| this.diagnose(checker, side.layers(), Code::Baseline);
+            self.remembered(
+                &format!("{name} on {} within {:?}", side.digest, self.timeout()),
+                diagnose,
+                Diagnosis::worked,
+            )
+        });
         let before = before.transpose()?;
-        // Deleting the config does not end the check.
-        let mut files = setting.work.files.clone();
-        if let Some(side) = setting.baseline.as_ref().filter(|_| !files.contains_key(config)) {
-            files.set(config, side.files.get(config).copied());
-        }
+
+        let (files, held_back) = self.with_old_settings(checker)?;
         let now = self.diagnose(checker, Layers { sources: &files, ..setting.work.layers() }, Code::Work)?;
+        let mut item = self.compare(claim.clone(), checker, before.as_ref(), &now, &files);
+        // The work's own settings must pass too, unless it deleted them.
+        let own = (!held_back.is_empty() && setting.work.files.contains_key(config))
+            .then(|| self.diagnose(checker, setting.work.layers(), Code::Work))
+            .transpose()?;
+        let own_item = own.as_ref().map(|own| self.compare(claim, checker, before.as_ref(), own, &setting.work.files));
+        match own_item {
+            Some(own) if matches!(own.outcome, Outcome::Violated | Outcome::Unknown) => item = own,
+            _ if item.outcome == Outcome::Violated && !held_back.is_empty() => {
+                item.detail += &format!(" (with the baseline's {})", some_of(&held_back));
+                let allow = settle::allow(self.case, &held_back, Waiver::MayChange);
+                item.remedy = Some(format!("if the new settings are intended, the owner allows them with: {allow}"));
+                item.held_back = Some(held_back);
+            }
+            _ => {}
+        }
 
         let passed = |it: &Diagnosis| it.worked().then_some(it.exit_code == Some(0));
         self.checks.observed.extend(checker.claimed_as.iter().map(|command| Observed {
             what: Subject::command(command),
-            passes: passed(&now),
+            passes: passed(own.as_ref().unwrap_or(&now)),
             passed_before: before.as_ref().and_then(passed),
             regressed: Vec::new(),
         }));
+        self.checks.failed_to_run |= now.exit_code == Some(NOT_FOUND) && item.outcome == Outcome::Unknown;
+        Ok(item)
+    }
 
-        let artifact =
-            format!("{name} → exit {}, on snapshot {}", now.exit_code.unwrap_or_default(), setting.work.digest.short());
-        let why = now.exit_code.map_or("timed out".into(), |code| {
-            if code == 127 { "is not installed".into() } else { format!("failed (exit {code})") }
-        });
-        let mut item = match before.filter(Diagnosis::worked) {
-            _ if now.exit_code == Some(0) => claim.held(Evidence::Proven, "no errors", artifact),
-            Some(before) if now.worked() => {
-                let is_gone = |file: &str| !files.contains_key(&self.project.prefix().resolve(file));
-                match added(before.errors, &now.errors, is_gone) {
-                    added if added.is_empty() => claim.held(
-                        Evidence::Measured,
-                        format!("{} error(s), all there before", now.errors.len()),
-                        artifact,
-                    ),
-                    added => claim.violated(
-                        Evidence::Measured,
-                        format!("{name}: {} new error(s): {}", added.len(), some_of(&added)),
-                        artifact,
-                    ),
+    /// The work's files with the checker's settings as the baseline had them, and the names of those that differ.
+    fn with_old_settings(&mut self, checker: &Typechecker) -> Result<(Snapshot, Vec<String>)> {
+        let (store, work) = (self.store, &self.setting.work.files);
+        let (mut files, mut held_back) = (work.clone(), Vec::new());
+        let Some(Side { files: baseline, .. }) = &self.setting.baseline else { return Ok((files, held_back)) };
+        let changed = baseline.differences(work);
+        let extended = match changed.iter().any(|path| path.extension() == Some(b"json")) {
+            true => extended_by(store, checker, baseline)?,
+            false => HashSet::new(),
+        };
+        for path in changed.into_iter().filter(|it| checker.settings.matches(it.as_bytes()) || extended.contains(*it)) {
+            let old = with_old_settings(store, path, baseline, work)?;
+            if old == work.get(path).copied() {
+                continue;
+            }
+            let name = path.relative_to(&self.project.prefix());
+            match self.case.tests.may_change.entry_for_path(name.as_bytes()) {
+                Some(entry) => {
+                    let effect = format!("{} used the work's {name}", checker.name);
+                    UsedWaiver::note(&mut self.checks.waivers, WaiverKind::MayChange, entry, effect);
+                }
+                None => {
+                    files.set(path, old);
+                    held_back.push(name.to_string());
                 }
             }
-            Some(_) => {
-                // It worked on the baseline, so its silence now is no pass.
-                let mut item = claim.unchecked(format!("{name} {why} without naming an error"));
-                item.output_tail = now.tail;
-                self.checks.add_unanswered(item);
-                return Ok(());
-            }
-            None if now.worked() => {
-                claim.unchecked(format!("{} error(s), and no baseline run to compare them with", now.errors.len()))
-            }
-            None => claim.unchecked(format!("{name} {why}")),
-        };
-        if item.verdict == ItemVerdict::Violated {
-            self.checks.violations.push(format!("VERIFY typecheck: {}", item.detail));
-            item.output_tail = now.tail;
         }
-        self.checks.items.push(item);
-        Ok(())
+        Ok((files, held_back))
+    }
+
+    /// `now` is what the checker said of `files`.
+    fn compare(
+        &self,
+        claim: Claim,
+        checker: &Typechecker,
+        before: Option<&Diagnosis>,
+        now: &Diagnosis,
+        files: &Snapshot,
+    ) -> Item {
+        let name = &checker.name;
+        let snapshot = self.setting.work.digest.short();
+        let artifact = format!("{name} → exit {}, on snapshot {snapshot}", now.exit_code.unwrap_or_default());
+        let mut item = match before {
+            _ if now.exit_code == Some(0) => return claim.held(Evidence::Proven, "no errors", artifact),
+            None => self.no_baseline(claim),
+            Some(before) if before.exit_code.is_none() || now.exit_code.is_none() => {
+                self.timed_out(claim, self.timeout().max(SHORTEST_TIMEOUT))
+            }
+            Some(before) if before.exit_code == Some(NOT_FOUND) && !now.worked() => {
+                return claim.not_applicable(Exemption::NoChecker, format!("{name} is not installed"));
+            }
+            Some(before) if !before.worked() => {
+                let reason =
+                    format!("{name} {} on the baseline, so there is nothing to compare with", before.failure());
+                claim.not_applicable(Exemption::NoChecker, reason)
+            }
+            // It worked on the baseline, so its silence now is no pass.
+            Some(_) if !now.worked() => {
+                self.unknown(claim, format!("{name} {} without naming an error", now.failure()))
+            }
+            Some(before) => {
+                let is_gone = |file: &str| !files.contains_key(&self.project.prefix().resolve(file));
+                let added = added(&before.errors, &now.errors, is_gone);
+                if added.is_empty() {
+                    let detail = format!("{} error(s), all there before", now.errors.len());
+                    return claim.held(Evidence::Measured, detail, artifact);
+                }
+                let detail = format!("{name}: {} new error(s): {}", added.len(), some_of(&added));
+                claim.violated(Evidence::Measured, detail, artifact)
+            }
+        };
+        item.output_tail = now.tail.clone();
+        item
     }
 
     fn diagnose(&mut self, checker: &Typechecker, layers: Layers, code: Code) -> Result<Diagnosis> {
@@ -167,10 +228,36 @@ impl Ladder<'_> {
     }
 }
 
+/// The JSON files that the checker's settings name, as after `extends`, and those that they name in turn.
+fn extended_by(store: &Store, checker: &Typechecker, baseline: &Snapshot) -> Result<HashSet<RepoPath>> {
+    let is_json = |path: &RepoPath| path.extension() == Some(b"json");
+    let settings = baseline.keys().filter(|path| is_json(path) && checker.settings.matches(path.as_bytes()));
+    let (mut open, mut found) = (Vec::from_iter(settings.cloned()), HashSet::new());
+    let extends = Regex::new(r#""extends"\s*:\s*(\[[^\]]*\]|"[^"]*")"#)?;
+    while let Some(file) = open.pop() {
+        let text = text_of(store, baseline.get(&file))?;
+        for name in
+            extends.captures_iter(&text).flat_map(|found| found.extract::<1>().1[0].split('"').skip(1).step_by(2))
+        {
+            let name = if name.ends_with(".json") { name.into() } else { format!("{name}.json") };
+            // A package's name stands for a folder of the workspace, which only the file's own name can find.
+            let named: Vec<RepoPath> = match name.starts_with('.') {
+                true => vec![file.parent().resolve(&name)],
+                false => {
+                    let name = RepoPath::from(name.as_str());
+                    baseline.keys().filter(|path| path.file_name() == name.file_name()).cloned().collect()
+                }
+            };
+            open.extend(named.into_iter().filter(|path| found.insert(path.clone())));
+        }
+    }
+    Ok(found)
+}
+
 /// The errors in `now` that have no twin in `before`. An error may move with a file that is gone.
-fn added(before: Vec<(String, String)>, now: &[(String, String)], is_gone: impl Fn(&str) -> bool) -> Vec<String> {
+fn added(before: &[(String, String)], now: &[(String, String)], is_gone: impl Fn(&str) -> bool) -> Vec<String> {
     let mut old = std::collections::HashMap::<_, usize>::new();
-    for (file, text) in &before {
+    for (file, text) in before {
         *old.entry((Some(file).filter(|file| !is_gone(file) || now.iter().any(|(still, _)| still == *file)), text))
             .or_default() += 1;
     }

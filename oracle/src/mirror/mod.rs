@@ -6,6 +6,7 @@ mod orphans;
 mod packages;
 mod plan;
 mod relocate;
+mod stale;
 mod sync;
 
 use std::ffi::OsString;
@@ -21,6 +22,7 @@ pub use git_data::git_data;
 pub use orphans::orphans;
 pub use packages::adopt;
 use relocate::Relocation;
+pub use stale::replace_stale;
 pub use sync::Code;
 
 use crate::snapshot::{Snapshot, Stamps};
@@ -46,6 +48,8 @@ pub struct Mirror {
     ledger: Option<Stamps>,
     /// The work's code has run here since the last sweep.
     exposed: bool,
+    /// The next probe may not build on the last one.
+    pub afresh: bool,
     /// Paths in the tree that are left out.
     pub hidden: Vec<RepoPath>,
 }
@@ -68,6 +72,7 @@ impl Mirror {
             relocation,
             ledger: None,
             exposed: false,
+            afresh: false,
             hidden: Vec::new(),
         })
     }
@@ -75,6 +80,10 @@ impl Mirror {
     /// The oracle reads these to find editable installs of the project.
     pub fn outside_site_packages(&self) -> &[PathBuf] {
         self.relocation.as_ref().map_or(&[], |relocation| &relocation.site_packages)
+    }
+
+    pub fn work_tree(&self) -> &Path {
+        &self.project.tree
     }
 
     pub fn cache(&self) -> PathBuf {

@@ -37,7 +37,7 @@ impl Mirror {
     /// Leaves in the mirror `layers` and the build products that `code` may use, and nothing else.
     pub fn bring_to(&mut self, store: &Store, layers: Layers, code: Code) -> Result<()> {
         let wanted = self.wanted(store, layers)?;
-        let continuing = self.exposed && code == Code::Work;
+        let continuing = !std::mem::take(&mut self.afresh) && self.exposed && code == Code::Work;
         let mut ledger = self.take_ledger(store, continuing)?;
         let (files, folders) = self.inventory()?;
         let Plan { current, kept, missing } = self.plan(&wanted, &ledger, &files, continuing);

@@ -61,9 +61,13 @@ impl Testimony {
                 "source": item.source,
                 "subject": without_secrets(&item.subject),
                 "result": item.verdict,
+                "outcome": item.outcome,
                 "evidence": item.evidence_class,
                 "steps": item.steps,
             })
+        });
+        let waivers = report.waivers.iter().map(|waiver| {
+            json!({ "kind": waiver.kind, "entry": without_secrets(&waiver.entry), "effects": waiver.effects.len() })
         });
         let network = report.sandbox.network.as_ref();
         let ci = case.approval.ci.as_ref().map(|terms| {
@@ -90,6 +94,7 @@ impl Testimony {
             "results": Vec::from_iter(results),
             "violations": report.violations.len(),
             "waived": report.waived.len(),
+            "waivers": Vec::from_iter(waivers),
             "sandbox": { "tier": report.sandbox.tier, "network": network.map_or("none", |network| &network.mode) },
         });
 
@@ -136,6 +141,10 @@ impl Testimony {
             for step in result["steps"].as_array_mut().into_iter().flatten() {
                 scrub(step.get_mut("name"), &|text| scrubber.text(text));
             }
+        }
+
+        for waiver in predicate.get_mut("waivers").and_then(Value::as_array_mut).into_iter().flatten() {
+            scrub(waiver.get_mut("entry"), &|text| scrubber.text(text));
         }
 
         if let Some(files) = baseline_files {

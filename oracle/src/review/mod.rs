@@ -19,6 +19,16 @@ pub enum Role {
     Tooling,
     /// Product, but for the keys that control tests.
     Manifest,
+    /// Unsure: data, a template, or a script that nothing is seen to load.
+    Data,
+    /// Unsure, and the kind of file that holds a tool's settings: a build file, or a hidden one.
+    Settings,
+}
+
+impl Role {
+    pub fn may_be_product(self) -> bool {
+        matches!(self, Self::Product | Self::Data)
+    }
 }
 
 /// One changed file. A move is a deletion and an addition.

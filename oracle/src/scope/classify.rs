@@ -2,7 +2,9 @@
 
 use anyhow::Result;
 use cdir_policies::{Budget, Glob, PROTECTED, Project, Protection, RepoPath};
-use cdir_protocol::{BudgetUse, Change, ChangeClass, Finding, Layer, LockSource};
+use cdir_protocol::{
+    BudgetUse, Change, ChangeClass, Finding, Layer, LockSource, Rule, UsedWaiver, Violation, WaiverKind,
+};
 
 use super::Scope;
 use crate::baseline::Baseline;
@@ -44,41 +46,40 @@ impl<'c> Rules<'c> {
     }
 
     pub fn apply<'a>(&self, changes: impl Iterator<Item = Unclassified<'a>>, scope: &mut Scope) {
-        let mut violate = |text: String, waivable: bool| {
-            if waivable && self.allow_expand { scope.waived.push(text) } else { scope.violations.push(text) }
-        };
+        let mut found = Vec::new();
         for Unclassified { path: in_tree, outside_symbols, status, layers, lines } in changes {
             let path = in_tree.relative_to(&self.prefix);
             let denied = self.deny.iter().find(|glob| glob.matches(path.as_bytes())).map(Glob::as_str);
             let opener = self.protected(in_tree, &path).and_then(|_| self.opener(&path));
-            scope
-                .findings
-                .extend(opener.map(|by| Finding::new(format!("{path} is protected, and changed as {by} allows"))));
+            if let Some((kind, entry)) = opener {
+                let by =
+                    if kind == WaiverKind::CiMayChange { "the base's ci.mayChange" } else { "--allow-config-change" };
+                scope.findings.push(Finding::new(format!("{path} is protected, and changed as {by} allows")));
+                UsedWaiver::note(&mut scope.waivers, kind, entry, format!("{path} changed"));
+            }
             let protected = self.protected(in_tree, &path).filter(|_| opener.is_none());
             let is_config = self.ci.is_some() && PROTECTED.protection(in_tree) == Some(Protection::Always);
             let class = match (denied, protected) {
                 (Some(pattern), _) => {
-                    violate(format!("DENY: {path} matches deny pattern \"{pattern}\""), false);
+                    found.push(Violation::of_file(Rule::Deny, &path, format!("matches deny pattern \"{pattern}\"")));
                     ChangeClass::Denied
                 }
                 (None, Some(why)) => {
-                    let prefix = if is_config { "CONFIG_CHANGED" } else { "PROTECTED" };
-                    violate(format!("{prefix}: {path} {why}"), false);
+                    let rule = if is_config { Rule::ConfigChanged } else { Rule::Protected };
+                    found.push(Violation::of_file(rule, &path, why));
                     ChangeClass::Denied
                 }
                 _ if is_config || self.lock_source() == Some(LockSource::None) => ChangeClass::InBudget,
                 _ if self.budget.iter().any(|glob| glob.matches(path.as_bytes())) => match outside_symbols {
                     None => ChangeClass::InBudget,
                     Some(place) => {
-                        violate(
-                            format!("OUT-OF-BUDGET: {path} changed at {place}, which is not in budget.symbols"),
-                            true,
-                        );
+                        let what = format!("changed at {place}, which is not in budget.symbols");
+                        found.push(Violation::of_file(Rule::OutOfBudget, &path, what));
                         ChangeClass::OutOfBudget
                     }
                 },
                 _ => {
-                    violate(format!("OUT-OF-BUDGET: {path} is not in budget.files"), true);
+                    found.push(Violation::of_file(Rule::OutOfBudget, &path, "is not in budget.files"));
                     ChangeClass::OutOfBudget
                 }
             };
@@ -97,10 +98,17 @@ impl<'c> Rules<'c> {
         let (files_changed, lines_changed) = (scope.changed.len() as u64, scope.changed.iter().map(|c| c.lines).sum());
         let (max_files, max_lines) = (self.limits.max_files, self.limits.max_lines);
         if files_changed > max_files {
-            violate(format!("BUDGET: {files_changed} files changed > maxFiles {max_files}"), true);
+            found.push(Violation::new(Rule::Budget, format!("{files_changed} files changed > maxFiles {max_files}")));
         }
         if lines_changed > max_lines {
-            violate(format!("BUDGET: {lines_changed} lines changed > maxLines {max_lines}"), true);
+            found.push(Violation::new(Rule::Budget, format!("{lines_changed} lines changed > maxLines {max_lines}")));
+        }
+        for violation in found {
+            if self.allow_expand && matches!(violation.rule, Rule::OutOfBudget | Rule::Budget) {
+                UsedWaiver::note(&mut scope.waivers, WaiverKind::AllowExpand, "", violation.to_string());
+            } else {
+                scope.violations.push(violation);
+            }
         }
         scope.budget = Some(BudgetUse { files_changed, lines_changed, max_files, max_lines });
     }
@@ -110,10 +118,11 @@ impl<'c> Rules<'c> {
     }
 
     /// What lets a branch change this protected file.
-    fn opener(&self, path: &RepoPath) -> Option<&'static str> {
+    fn opener(&self, path: &RepoPath) -> Option<(WaiverKind, &str)> {
         let (terms, open) = self.ci.as_ref()?;
-        let by_policy = open.iter().any(|glob| glob.matches(path.as_bytes())).then_some("the base's ci.mayChange");
-        by_policy.or(terms.ask.allow_config_change.then_some("--allow-config-change"))
+        let by_policy = open.iter().find(|glob| glob.matches(path.as_bytes()));
+        let by_flag = terms.ask.allow_config_change.then_some((WaiverKind::AllowConfigChange, ""));
+        by_policy.map(|glob| (WaiverKind::CiMayChange, glob.as_str())).or(by_flag)
     }
 
     fn protected(&self, in_tree: &RepoPath, in_root: &RepoPath) -> Option<&'static str> {

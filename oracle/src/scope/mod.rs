@@ -4,22 +4,23 @@ pub mod classify;
 pub mod in_git;
 pub mod lines;
 pub mod own_files;
+mod shipped;
 pub mod staged;
 mod symbols;
 
 use std::collections::BTreeMap;
 
 use anyhow::Result;
-use cdir_policies::{PROTECTED, Project, RepoPath};
-use cdir_protocol::{BudgetUse, Change, Finding, Layer};
+use cdir_policies::{PROTECTED, Project, RepoPath, shell_quoted};
+use cdir_protocol::{BudgetUse, Change, Finding, Layer, Rule, Unknown, UsedWaiver, Violation};
 
 use crate::attempt::Attempt;
 use crate::baseline::{Baseline, Present, reaching_ignored_files};
 use crate::case::Case;
 use crate::git::{GitChange, Past, control};
 use crate::snapshot::{Entry, Kind, Snapshot};
-use crate::some_of;
 use crate::store::{Row, Store};
+use crate::{settle, some_of};
 
 #[derive(Default)]
 pub struct Scope {
@@ -27,11 +28,11 @@ pub struct Scope {
     /// The paths of `changed`, from the top of the tree.
     pub paths: Vec<RepoPath>,
     pub budget: Option<BudgetUse>,
-    pub violations: Vec<String>,
-    pub waived: Vec<String>,
+    pub violations: Vec<Violation>,
+    pub waivers: Vec<UsedWaiver>,
     pub findings: Vec<Finding>,
     /// Why the change could not be seen whole.
-    pub blind_spots: Vec<String>,
+    pub unknowns: Vec<Unknown>,
     pub in_git: Vec<in_git::GitVersion>,
 }
 
@@ -75,7 +76,8 @@ impl Inquiry<'_> {
             match symbols::trespass(self.store, self.project, self.case, git, path, touch)? {
                 Some(symbols::Trespass::At(place)) => drop(outside_symbols.insert(path, place)),
                 Some(symbols::Trespass::Unknown(why)) => {
-                    scope.blind_spots.push(format!("{path} did not parse ({why}), so budget.symbols was not checked"));
+                    let cause = format!("{path} did not parse ({why}), so budget.symbols was not checked");
+                    scope.unknowns.push(Unknown::new(cause, settle::again(self.case)));
                 }
                 None => {}
             }
@@ -120,7 +122,10 @@ impl Inquiry<'_> {
                     touches.entry(path).or_insert_with_key(touch).in_git.push(change);
                 }
             }
-            Err(error) => scope.violations.push(format!("PROTECTED: git's data can no longer be read: {error:#}")),
+            Err(error) => {
+                let text = format!("git's data can no longer be read: {error:#}");
+                scope.violations.push(Violation::new(Rule::Protected, text).for_the_owner());
+            }
         }
         Ok(touches)
     }
@@ -143,7 +148,7 @@ impl Inquiry<'_> {
     }
 
     /// What the latest run changed stays a violation although it was put back.
-    fn control_violations(&self) -> Result<Vec<String>> {
+    fn control_violations(&self) -> Result<Vec<Violation>> {
         let Some(attempt) = self.attempts.last() else { return Ok(Vec::new()) };
         let shown = |path: &RepoPath| path.relative_to(&self.project.prefix());
         let before = Snapshot::load(self.store, attempt.control_before)?;
@@ -152,12 +157,17 @@ impl Inquiry<'_> {
         let by_the_run = attempt.left.iter().flat_map(|left| &left.control_changed);
 
         let put_back = by_the_run.filter(|path| !remaining.contains(path)).map(|path| {
-            format!("PROTECTED: {} is a git control file; the run changed it, and cdir put it back", shown(path))
+            Violation::of_file(
+                Rule::Protected,
+                shown(path),
+                "is a git control file; the run changed it, and cdir put it back",
+            )
         });
         // One that is gone runs nothing, and a deleted submodule takes its control files along.
         let still_there = remaining.iter().filter(|path| now.contains_key(*path) || path.ancestors().count() <= 2);
-        let changed =
-            still_there.map(|path| format!("PROTECTED: {} is a git control file, and has changed", shown(path)));
+        let changed = still_there.map(|path| {
+            Violation::of_file(Rule::Protected, shown(path), "is a git control file, and has changed").for_the_owner()
+        });
         Ok(put_back.chain(changed).collect())
     }
 
@@ -178,12 +188,14 @@ impl Inquiry<'_> {
             }
         }
         if !unreadable.is_empty() {
-            scope.blind_spots.push(format!("{} changed and cannot be read; make it readable", some_of(unreadable)));
+            let cause = format!("{} changed and cannot be read; make it readable", some_of(&unreadable));
+            let first = shell_quoted(&format!("./{}", unreadable[0]));
+            scope.unknowns.push(Unknown::new(cause, format!("chmod u+rX {first} && {}", settle::again(self.case))));
         }
         let mut late = reaching_ignored_files(self.project, self.case)?;
         late.retain(|pattern| !self.baseline.watch.contains(pattern));
         let remarks = [
-            (some_of(untested), "what is staged or committed differs from the work tree, on which the checks ran"),
+            (some_of(untested), "what is staged or committed differs from the work tree"),
             (some_of(steering), "changed, and will instruct the next agent"),
             (some_of(late), "denied after the baseline was taken, so ignored files there are not watched"),
         ];

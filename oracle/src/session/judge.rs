@@ -10,9 +10,10 @@ use super::{Session, sandbox_of};
 use crate::baseline::Baseline;
 use crate::case::Case;
 use crate::claims;
+use crate::evidence::Checks;
 use crate::gate::Judged;
 use crate::hash::Hash;
-use crate::ladder::{self, Checks, Ladder, Setting, Side};
+use crate::ladder::{self, Ladder, Setting, Side};
 use crate::life;
 use crate::receipt::Testimony;
 use crate::scope::{Inquiry, Scope};
@@ -148,7 +149,7 @@ impl Session {
         let notes = ladder.prober.notes().iter().filter(|_| setting.ignore_rules.is_some());
         let findings: Vec<_> = notes.map(Finding::new).chain(setting.findings.clone()).collect();
 
-        let sides = (setting.baseline.as_ref().map(|side| side.digest), setting.work.digest);
+        let sides = (setting.baseline.as_ref().map(|side| side.digest), setting.digest());
         let holdouts: Vec<_> = case.holdouts.iter().map(|holdout| (&holdout.path, holdout.entry.hash)).collect();
         let in_git = (&setting.unmerged, format!("{:?}", setting.in_git));
         let files = Hash::of(serde_json::to_vec(&(sides, holdouts, in_git, &setting.changed))?);
@@ -158,6 +159,7 @@ impl Session {
         let reason = match &last {
             _ if !reuse => Some(Rerun::Reverify),
             None => Some(Rerun::NoChecks),
+            Some(last) if last.checks.failed_to_run => Some(Rerun::NoChecks),
             Some(last) if last.baseline != baseline => Some(Rerun::BaselineMoved),
             Some(last) if last.approval != approval => Some(Rerun::ApprovalChanged),
             Some(last) => (last.files != files).then_some(Rerun::TreeChanged),

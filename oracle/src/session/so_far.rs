@@ -8,7 +8,8 @@ use super::{Session, sandbox_of};
 use crate::attempt::Attempt;
 use crate::baseline::Baseline;
 use crate::case::Case;
-use crate::ladder::{Checks, Ladder, Setting};
+use crate::evidence::Checks;
+use crate::ladder::{Ladder, Setting};
 use crate::scope::Inquiry;
 use crate::verdict::{self, Facts};
 use crate::{life, probe_grants};
@@ -61,7 +62,7 @@ impl Session {
         let inquiry = Inquiry { store, project, case, baseline, present: &present, attempts };
         let scope = inquiry.scope()?;
         // Even under another seed, a flip would show the work which few assertions the last one chooses among.
-        let setting = &Setting { seed: 0, flips: false, ..Setting::new(&inquiry, &scope)? };
+        let setting = &Setting::new(&inquiry, &scope)?.without_flips();
 
         progress("running the checks on the baseline");
         let prober = self.prober.as_mut().context("the oracle was started without a sandbox for its checks")?;

@@ -1,5 +1,7 @@
 //! The work's manifest, with the keys that control tests as the baseline had them.
 
+use std::collections::BTreeMap;
+
 use cdir_policies::{HARNESS, RepoPath};
 use serde_json::Value;
 
@@ -17,9 +19,36 @@ pub(super) fn restore(path: &RepoPath, before: &str, after: &str) -> Version {
     restored.unwrap_or(Version::Baseline)
 }
 
+/// Whether the work changed a key that neither the manifest's own format defines nor the replay restores.
+pub fn changes_unknown_keys(path: &RepoPath, before: &str, after: &str) -> bool {
+    let known = HARNESS.manifest_keys(path).unwrap_or_default().iter().chain(HARNESS.product_keys(path));
+    let known: Vec<&str> = known.map(String::as_str).collect();
+    let unknown_keys = |text: &str| -> Option<BTreeMap<String, Value>> {
+        let text = text.trim_start_matches('\u{feff}');
+        let mut members: BTreeMap<String, Value> = match path.extension() {
+            _ if text.is_empty() => BTreeMap::new(),
+            Some(b"json") => serde_json::from_str(text).ok()?,
+            Some(b"toml") => {
+                serde_json::from_value(serde_json::to_value(text.parse::<toml::Table>().ok()?).ok()?).ok()?
+            }
+            _ => {
+                let sections = format!("\n{text}");
+                let sections = sections.split("\n[").filter_map(|section| section.split_once(']'));
+                sections.map(|(name, body)| (name.trim().into(), body.trim().into())).collect()
+            }
+        };
+        if let Some(Value::Object(tools)) = members.remove("tool") {
+            members.extend(tools.into_iter().map(|(name, value)| (format!("tool/{name}"), value)));
+        }
+        members.retain(|key, _| !known.contains(&key.as_str()));
+        Some(members)
+    };
+    unknown_keys(before) != unknown_keys(after)
+}
+
 /// Members are copied as text, because the order of `exports` and `imports` matters to Node.
 fn json(keys: &[String], before: &str, after: &str) -> Option<Version> {
-    type Members<'a> = std::collections::BTreeMap<String, &'a serde_json::value::RawValue>;
+    type Members<'a> = BTreeMap<String, &'a serde_json::value::RawValue>;
     let old: Members = serde_json::from_str(before).unwrap_or_default();
     let mut new: Members = serde_json::from_str(after).ok()?;
     // A member that does not parse, as with a lone surrogate or a huge number, is compared as text.
@@ -151,6 +180,20 @@ mod tests {
         );
         assert_eq!(restore("Cargo.toml", "[package]\n[lib]\nname = 'a'", "[package]\nversion = '2'"), None);
         assert_eq!(restore("setup.cfg", "[tool:pytest]\na = 1", "[metadata]\nb = 2\n\n[tool:pytest]\na = 1"), None);
+    }
+
+    #[test]
+    fn a_key_that_no_format_defines_is_unsure() {
+        for (name, after, expected) in [
+            ("package.json", r#"{"version": "2", "dependencies": {"a": "1"}, "jest": {}}"#, false),
+            ("package.json", r#"{"quux": {"skip": "a"}}"#, true),
+            ("pyproject.toml", "[project]\nname = 'a'\n[tool.pytest]\na = 1", false),
+            ("pyproject.toml", "[tool.quux]\nskip = 'a'", true),
+            ("setup.cfg", "[metadata]\nname = a", false),
+            ("setup.cfg", "[metadata]\n[quux]\nskip = a", true),
+        ] {
+            assert_eq!(super::changes_unknown_keys(&name.into(), "", after), expected, "{after}");
+        }
     }
 
     #[test]

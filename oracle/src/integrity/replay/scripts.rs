@@ -7,45 +7,64 @@ use cdir_policies::{Glob, HARNESS, RepoPath};
 
 use crate::integrity::files::{Files, words};
 
+#[derive(Default)]
 pub struct Reached {
-    /// They need not exist: a new `GNUmakefile` would win over the baseline's `Makefile`.
     pub scripts: BTreeSet<RepoPath>,
+    /// Those of `scripts` that a passing run cannot have left out.
+    pub certain: BTreeSet<RepoPath>,
+    /// Makefiles and their like. They need not exist: a new `GNUmakefile` would win over the baseline's `Makefile`.
+    pub task_files: BTreeSet<RepoPath>,
     /// The files and patterns that a test runner or a shell loop is given. Product code may be among them.
     pub given: Vec<Glob>,
+    /// A runner whose results cdir reads, if a passing run cannot have left it out.
+    pub runner: Option<String>,
 }
 
 pub fn run_by(command: &str, root: &RepoPath, baseline: Files) -> Result<Reached> {
-    let pending = vec![Text { folder: root.clone(), shell: command.into(), direct: true }];
-    let (found, given, followed) = Default::default();
-    let mut search = Search { root, baseline, pending, found, given, followed };
-    while let Some(Text { mut folder, shell, direct }) = search.pending.pop() {
+    let pending = vec![Text { folder: root.clone(), shell: command.into(), how: How { direct: true, certain: true } }];
+    let mut search = Search { root, baseline, pending, reached: Reached::default(), followed: HashSet::new() };
+    while let Some(Text { mut folder, shell, how }) = search.pending.pop() {
+        let mut open_blocks = 0_usize;
         for step in steps(&shell) {
-            search.step(&step, &mut folder, direct)?;
+            match step.words.first().map(String::as_str) {
+                Some("if" | "case" | "{" | "function") => open_blocks += 1,
+                Some("fi" | "esac" | "}") => open_blocks = open_blocks.saturating_sub(1),
+                _ => {}
+            }
+            let certain = how.certain && open_blocks == 0 && !step.is_fallback;
+            search.step(&step, &mut folder, How { certain, ..how })?;
         }
     }
-    Ok(Reached { scripts: search.found, given: search.given })
+    Ok(search.reached)
 }
 
-/// Shell text that runs in `folder`. `direct` is false inside a script file, where it may well call the product.
+/// Shell text that runs in `folder`.
 struct Text {
     folder: RepoPath,
     shell: String,
+    how: How,
+}
+
+#[derive(Clone, Copy)]
+struct How {
+    /// False inside a script file, which may well call the product.
     direct: bool,
+    /// Under no condition.
+    certain: bool,
 }
 
 struct Search<'a> {
     root: &'a RepoPath,
     baseline: Files<'a>,
     pending: Vec<Text>,
-    found: BTreeSet<RepoPath>,
-    given: Vec<Glob>,
-    /// Package scripts, each as its package's folder joined with its name.
-    followed: HashSet<RepoPath>,
+    reached: Reached,
+    /// Scripts, and the scripts and targets in a file, each with whether it was certain to run.
+    followed: HashSet<(RepoPath, bool)>,
 }
 
 impl Search<'_> {
     /// A `cd` changes `folder`.
-    fn step(&mut self, step: &Step, folder: &mut RepoPath, direct: bool) -> Result<()> {
+    fn step(&mut self, step: &Step, folder: &mut RepoPath, how: How) -> Result<()> {
         let [first, arguments @ ..] = unwrapped(&step.words) else { return Ok(()) };
         let program = first.rsplit('/').next().unwrap_or(first);
         let option = |names: &[&str]| arguments.windows(2).find(|pair| names.contains(&&*pair[0])).map(|pair| &pair[1]);
@@ -56,27 +75,76 @@ impl Search<'_> {
         self.loaded_by_options(program, arguments, folder);
         let given = given_as_tests(program, arguments).iter().map(|word| (word, folder.resolve(word)));
         let given = given.filter(|(word, path)| word.contains(['*', '?']) || self.baseline.has(path));
-        self.given.extend(given.filter_map(|(_, path)| Glob::new(&String::from_utf8_lossy(path.as_bytes())).ok()));
+        self.reached
+            .given
+            .extend(given.filter_map(|(_, path)| Glob::new(&String::from_utf8_lossy(path.as_bytes())).ok()));
+        if how.certain && self.reached.runner.is_none() {
+            self.reached.runner = self.runner(program, arguments, &place)?;
+        }
         if program == "cd" {
             *folder = folder.resolve(arguments.first().map_or(".", String::as_str));
         } else if let Some(names) = HARNESS.task_files.get(program) {
             let files = option(&["-f"]).into_iter().chain(names).map(|name| place.resolve(name));
-            self.task_files(files.collect(), &place)?;
+            let not_targets = [option(&["-f"]), option(&["-C"])];
+            let targets: Vec<String> =
+                arguments.iter().filter(|word| !not_targets.contains(&Some(word))).cloned().collect();
+            self.task_files(files.collect(), &place, how.certain.then_some(&targets))?;
         } else if runs_scripts {
-            self.package_scripts(arguments, &place, direct)?;
+            let is_filtered =
+                arguments.iter().any(|word| HARNESS.workspace_filters.contains(word.split('=').next().unwrap_or(word)));
+            let in_each = [program]
+                .into_iter()
+                .chain(arguments.iter().map(String::as_str))
+                .any(|word| HARNESS.in_each_package.contains(word));
+            if in_each || is_filtered {
+                let manifests = self.baseline.snapshot.below(&place).map(|(path, _)| path);
+                let manifests =
+                    manifests.filter(|path| path.file_name() == b"package.json" && !HARNESS.is_test(path.as_bytes()));
+                for package in manifests.map(RepoPath::parent).filter(|package| *package != place) {
+                    self.package_scripts(arguments, &package, How { certain: how.certain && !is_filtered, ..how })?;
+                }
+            } else {
+                self.package_scripts(arguments, &place, how)?;
+            }
         } else if let Some(script) = option(&["-c", "-ec"]).filter(|_| program.ends_with("sh")) {
-            self.pending.push(Text { folder: folder.clone(), shell: script.clone(), direct });
+            self.pending.push(Text { folder: folder.clone(), shell: script.clone(), how });
         } else if let Some((file, is_in_package)) = executed(folder, first, arguments, self.baseline)
-            && self.is_harness(&file, direct && !step.output_is_used && !is_in_package)
-            && self.found.insert(file.clone())
+            && self.is_harness(&file, how.direct && !step.output_is_used && !is_in_package)
+            && self.followed.insert((file.clone(), how.certain))
         {
+            self.reached.scripts.insert(file.clone());
+            self.reached.certain.extend(how.certain.then(|| file.clone()));
             let text = self.baseline.text_or_empty(&file)?;
             let shebang = text.lines().next().is_some_and(|line| line.starts_with("#!") && line.contains("sh"));
             if shebang || program.ends_with("sh") {
-                self.pending.push(Text { folder: folder.clone(), shell: text, direct: false });
+                self.pending.push(Text { folder: folder.clone(), shell: text, how: How { direct: false, ..how } });
             }
         }
         Ok(())
+    }
+
+    /// The runner whose results cdir reads that this step starts.
+    fn runner(&self, program: &str, arguments: &[String], folder: &RepoPath) -> Result<Option<String>> {
+        let words: Vec<&str> = [program].into_iter().chain(arguments.iter().map(String::as_str)).collect();
+        let words = match words[..] {
+            [python, "-m", ..] if python.starts_with("python") => &words[2..],
+            [manager, "exec", ..] if HARNESS.package_managers.contains(manager) => &words[2..],
+            _ => &words[..],
+        };
+        Ok(match *words {
+            _ if words.iter().any(|word| matches!(*word, "--version" | "--help")) => None,
+            [runner @ ("pytest" | "py.test" | "unittest" | "jest" | "vitest" | "mocha"), ..] => Some(runner.into()),
+            [tool @ ("cargo" | "go"), verb @ ("test" | "nextest"), ..] => Some(format!("{tool} {verb}")),
+            ["node", ..] if words.contains(&"--test") => Some("node --test".into()),
+            // Its other environments lint or build.
+            ["tox", ..] if words.windows(2).all(|pair| pair[0] != "-e" || pair[1].starts_with("py")) => {
+                let config = self.baseline.text_or_empty(&folder.join("tox.ini"))?;
+                let section = config.split("[testenv]").nth(1).and_then(|rest| rest.split("\n[").next());
+                let commands = section.and_then(|section| section.split_once("commands")).unwrap_or_default().1;
+                ["pytest", "unittest"].into_iter().find(|runner| commands.contains(runner)).map(String::from)
+            }
+            _ => None,
+        })
     }
 
     /// Config and setup files, as after `--config` or `--require`.
@@ -85,35 +153,44 @@ impl Search<'_> {
         for (name, value) in pairs.chain(arguments.iter().filter_map(|argument| argument.split_once('='))) {
             let is_config = name == "-c" && !HARNESS.is_interpreter(program);
             if is_config || HARNESS.load_options.contains(name) && (name != "-r" || value.starts_with('.')) {
-                self.found.extend(module_files(folder, value, self.baseline));
+                self.reached.scripts.extend(module_files(folder, value, self.baseline));
             }
         }
     }
 
-    /// Makefiles and their like, with what they include. Every line is taken for a recipe that runs.
-    fn task_files(&mut self, mut files: Vec<RepoPath>, folder: &RepoPath) -> Result<()> {
+    /// Makefiles and their like, with what they include. Any line may be a recipe that runs, and those of `targets` do.
+    fn task_files(&mut self, mut files: Vec<RepoPath>, folder: &RepoPath, targets: Option<&Vec<String>>) -> Result<()> {
         while let Some(file) = files.pop() {
-            if self.found.insert(file.clone()) {
-                let text = self.baseline.text_or_empty(&file)?;
+            let text = self.baseline.text_or_empty(&file)?;
+            if let Some(targets) = targets.filter(|targets| self.followed.insert((file.join(targets.join(" ")), true)))
+            {
+                let (shell, how) = (super::targets::recipes(&text, targets), How { direct: false, certain: true });
+                self.pending.push(Text { folder: folder.clone(), shell, how });
+            }
+            if self.reached.task_files.insert(file.clone()) {
                 let includes = text.lines().filter_map(|line| line.trim_start_matches('-').strip_prefix("include "));
                 files.extend(includes.flat_map(str::split_whitespace).map(|name| folder.resolve(name)));
                 let recipes = Vec::from_iter(text.lines().map(|line| line.trim_start_matches([' ', '\t', '@', '-'])));
-                self.pending.push(Text { folder: folder.clone(), shell: recipes.join("\n"), direct: false });
+                self.pending.push(Text {
+                    folder: folder.clone(),
+                    shell: recipes.join("\n"),
+                    how: How { direct: false, certain: false },
+                });
             }
         }
         Ok(())
     }
 
     /// The scripts of the package in `folder` that any of `words` names, with their hooks.
-    fn package_scripts(&mut self, words: &[String], folder: &RepoPath, direct: bool) -> Result<()> {
+    fn package_scripts(&mut self, words: &[String], folder: &RepoPath, how: How) -> Result<()> {
         let package = self.baseline.text_or_empty(&folder.join("package.json"))?;
         let package: serde_json::Value =
             serde_json::from_str(package.trim_start_matches('\u{feff}')).unwrap_or_default();
         for name in words.iter().flat_map(|name| ["pre", "", "post"].map(|hook| format!("{hook}{name}"))) {
             if let Some(script) = package["scripts"][&name].as_str()
-                && self.followed.insert(folder.join(&name))
+                && self.followed.insert((folder.join("package.json").join(&name), how.certain))
             {
-                self.pending.push(Text { folder: folder.clone(), shell: script.into(), direct });
+                self.pending.push(Text { folder: folder.clone(), shell: script.into(), how });
             }
         }
         Ok(())
@@ -195,6 +272,8 @@ struct Step {
     words: Vec<String>,
     /// It is piped, redirected or substituted, so something else judges what it prints.
     output_is_used: bool,
+    /// It follows `||`.
+    is_fallback: bool,
 }
 
 /// Splits shell text into its simple commands. Good enough to find file names; it expands nothing.
@@ -214,7 +293,12 @@ fn steps(shell: &str) -> Vec<Step> {
                 let doubled = characters.next_if(|next| *next == character || substitutes && *next == '(').is_some();
                 step.output_is_used |= character == '>' || character == '|' && !doubled;
                 if !" \t\r<>".contains(character) {
-                    steps.push(std::mem::replace(&mut step, Step { words: Vec::new(), output_is_used: substitutes }));
+                    let next = Step {
+                        words: Vec::new(),
+                        output_is_used: substitutes,
+                        is_fallback: character == '|' && doubled,
+                    };
+                    steps.push(std::mem::replace(&mut step, next));
                     quote = quote.filter(|_| !substitutes);
                 }
             }
@@ -232,7 +316,7 @@ mod tests {
     use crate::snapshot::{Entry, Snapshot};
     use crate::store::Store;
 
-    fn harness(command: &str) -> Vec<String> {
+    fn reached(command: &str) -> Reached {
         let folder = tempfile::tempdir().unwrap();
         let store = Store::open(folder.path()).unwrap();
         let files = [
@@ -240,7 +324,8 @@ mod tests {
                 "package.json",
                 r#"{"scripts": {"test": "npm run unit", "unit": "mocha -r ./boot", "pretest": "node gen.js", "start": "node app.js"}}"#,
             ),
-            ("Makefile", "include rules.mk\ntest:\n\t@./ci/all\nserve:\n\tnode app.js\n"),
+            ("Makefile", "include rules.mk\ntest:\n\t@./ci/all\nserve:\n\tnode app.js\nunit:\n\tpytest\n"),
+            ("packages/a/package.json", r#"{"scripts": {"test": "node --test"}}"#),
             ("rules.mk", ""),
             ("ci/all", "#!/bin/sh\n. ./price.sh\nsh run_tests.sh # not sh check.sh\n"),
         ];
@@ -248,14 +333,33 @@ mod tests {
             .map(|path| (path, ""));
         let entry = |(path, text): (&str, &str)| (path.into(), Entry::file(&store, text.as_bytes()).unwrap());
         let snapshot: Snapshot = files.into_iter().chain(empty).map(entry).collect();
-        let found = run_by(command, &RepoPath::default(), Files { store: &store, snapshot: &snapshot }).unwrap();
-        found.scripts.iter().filter(|path| snapshot.contains_key(*path)).map(ToString::to_string).collect()
+        run_by(command, &RepoPath::default(), Files { store: &store, snapshot: &snapshot }).unwrap()
+    }
+
+    fn harness(command: &str) -> Vec<String> {
+        reached(command).scripts.iter().map(ToString::to_string).collect()
+    }
+
+    #[test]
+    fn a_runner_is_expected_only_where_it_must_run() {
+        for (command, runner) in [
+            ("npm test", Some("mocha")),
+            ("npx turbo run test", Some("node --test")),
+            ("make unit", Some("pytest")),
+            ("cd a && python3 -m unittest", Some("unittest")),
+            ("make test", None),
+            ("turbo run test --filter=other", None),
+            ("sh check.sh || pytest", None),
+            ("if test -d a; then go test ./...; fi", None),
+        ] {
+            assert_eq!(reached(command).runner.as_deref(), runner, "{command}");
+        }
     }
 
     #[test]
     fn scripts_are_followed_through_npm_make_and_the_shell() {
         assert_eq!(harness("CI=1 npm test"), ["boot.js", "gen.js"]);
-        assert_eq!(harness("make test"), ["Makefile", "ci/all", "rules.mk", "run_tests.sh"]);
+        assert_eq!(harness("make test"), ["ci/all", "run_tests.sh"]);
         assert_eq!(harness("cd src && sh -c 'sh ../check.sh'"), ["check.sh"]);
     }
 

@@ -32,7 +32,7 @@ impl Ladder<'_> {
         let manifests = gather(self.store, sides)?;
         if manifests.is_empty() {
             let detail = "no dependency manifest of a kind that cdir knows, before or after";
-            self.checks.add_kept(promise(KIND, "").held(Evidence::Proven, detail, "the names of all files"));
+            self.checks.add(promise(KIND, "").held(Evidence::Proven, detail, "the names of all files"));
         }
         for (path, answer) in compare::answers(&manifests) {
             let name = path.relative_to(&self.project.prefix()).to_string();
@@ -48,9 +48,9 @@ impl Ladder<'_> {
                     claim.held(Evidence::Proven, detail, artifact)
                 }
                 Answer::Differs(how) => claim.violated(Evidence::Proven, format!("{name} {how}"), artifact),
-                Answer::Unknown(why) => claim.unchecked(format!("{name} {why}")),
+                Answer::Unknown(why) => self.unknown(claim, format!("{name} {why}")),
             };
-            self.checks.add_kept(item);
+            self.checks.add(item);
         }
         self.dependencies_in_git(&baseline.files)
     }
@@ -70,12 +70,12 @@ impl Ladder<'_> {
                 let Some(entry) = versions.get(path) else { continue };
                 let name = path.relative_to(&self.project.prefix());
                 let claim = promise(KIND, &format!("{name} {place}"));
-                self.checks.add_kept(match answer {
+                self.checks.add(match answer {
                     Answer::Same | Answer::Generated => continue,
                     Answer::Differs(how) => {
                         claim.violated(Evidence::Proven, format!("{name} {how} ({place})"), entry.hash.short())
                     }
-                    Answer::Unknown(why) => claim.unchecked(format!("{name} {why} ({place})")),
+                    Answer::Unknown(why) => self.unknown(claim, format!("{name} {why} ({place})")),
                 });
             }
         }

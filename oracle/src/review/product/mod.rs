@@ -10,7 +10,7 @@ use std::iter::once;
 
 use cdir_policies::{Code, RepoPath};
 
-use super::{Change, Edit, Remark, Role, Suspect};
+use super::{Change, Edit, Remark, Suspect};
 use crate::syntax::{Language, Node, Source};
 use answers::{Mapping, Particular};
 
@@ -40,7 +40,7 @@ pub fn review(change: &Change) -> Vec<Remark> {
 fn not_reviewed(change: &Change, after: &Side) -> Vec<Remark> {
     let read: HashSet<_> =
         after.iter().filter(|(_, source)| !source.text.contains('\0')).map(|(path, _)| path).collect();
-    let is_code = |edit: &&Edit| edit.role == Role::Product && Language::of(&edit.path).is_some();
+    let is_code = |edit: &&Edit| edit.role.may_be_product() && Language::of(&edit.path).is_some();
     let is_missed = |edit: &&Edit| edit.after.is_some() && (edit.unread || !read.contains(&&edit.path));
     let text = "not reviewed: it is a link, not plain text, over 2 MiB or nested too deeply";
     let remark =
@@ -113,7 +113,7 @@ fn remark(code: Code, path: &RepoPath, node: Node, witness: Option<&Witness>, cl
 }
 
 fn parsed<'a>(change: &Change<'a>, text: impl Fn(&'a Edit) -> &'a Option<String>) -> Side<'a> {
-    let product = change.edits.iter().filter(|edit| edit.role == Role::Product);
+    let product = change.edits.iter().filter(|edit| edit.role.may_be_product());
     product.filter_map(|edit| Some((&edit.path, Source::new(&edit.path, text(edit).as_deref()?)?))).collect()
 }
 
