@@ -13,7 +13,7 @@ use super::files::Files;
 use super::flip::{Flipped, Target};
 use super::replay::Roles;
 use super::replayed::{Needed, Replayed};
-use super::script_flip::Rigour;
+use super::script_flip::{Rigour, Script};
 use crate::review::{Edit, Remark, Role, Suspect};
 use crate::{settle, some_of};
 
@@ -40,7 +40,7 @@ impl Examination<'_> {
             ]);
         }
 
-        let target = Target { suite, files: &replay.files, run: &trial.run };
+        let target = Target { suite, files: &replay.files, trial };
         let has_results = trial.run.ran_tests();
         let exits: Vec<String> = new_exits(edits)
             .into_iter()
@@ -49,7 +49,20 @@ impl Examination<'_> {
             .collect();
         let mut items = Vec::new();
         let flipped = if has_results {
-            self.flip(&target, suspects, needed.as_ref().is_some_and(|needed| !needed.tests.is_empty()))?
+            let only_fixed = needed.as_ref().is_some_and(|needed| !needed.tests.is_empty());
+            match self.flip(&target, suspects, only_fixed)? {
+                // Tests that are declared in a way that cdir does not know still end in an assertion.
+                Flipped::Nothing(why) if needed.is_some() || baseline_failure.is_some() => {
+                    let files = suspects.iter().filter(|suspect| !only_fixed || !suspect.fixed.is_empty());
+                    let scripts: Vec<Script> = files.filter_map(Script::of_tests).collect();
+                    if scripts.is_empty() {
+                        Flipped::Nothing(why)
+                    } else {
+                        self.flip_scripts(&target, &scripts, Rigour::One)?
+                    }
+                }
+                flipped => flipped,
+            }
         } else {
             let is_in_doubt = baseline_failure.is_some() || !exits.is_empty() || needed.is_some();
             let rigour = if is_in_doubt { Rigour::Each } else { Rigour::One };

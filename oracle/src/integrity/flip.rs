@@ -10,6 +10,7 @@ use super::files::{Files, entry_of, stem, words};
 use super::replay::Roles;
 use super::replayed::Replayed;
 use super::suite::{Run, Suite};
+use super::trial::Trial;
 use crate::hash::Hash;
 use crate::mirror::{self, Layers};
 use crate::results::{Outcome, Selection, TestId};
@@ -21,11 +22,11 @@ use crate::syntax::{self, Flip, Language};
 const MOST_FILES: usize = 40;
 const MOST_TRIES: usize = 3;
 
-/// What is flipped: `run` of `suite` passed on `files`.
+/// What is flipped: `trial` of `suite` passed on `files`.
 pub struct Target<'a> {
     pub suite: &'a Suite,
     pub files: &'a Snapshot,
-    pub run: &'a Run,
+    pub trial: &'a Trial,
 }
 
 /// What came of the search for a test that fails when it should.
@@ -108,7 +109,7 @@ impl Examination<'_> {
         let (mut with_control, mut without_control) = (MOST_TRIES, MOST_TRIES);
         for suspect in suspects.iter().filter(|suspect| !only_fixed || !suspect.fixed.is_empty()) {
             let source = Files { store: self.store, snapshot: target.files }.text_or_empty(&suspect.path)?;
-            for candidate in self.candidates(suspect, &source, target.run) {
+            for candidate in self.candidates(suspect, &source, &target.trial.run) {
                 let Candidate { path, flip, test } = &candidate;
                 let has_control = flip.unconditional || self.before.passed(test);
                 let tries = if has_control { &mut with_control } else { &mut without_control };

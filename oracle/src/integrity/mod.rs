@@ -169,7 +169,7 @@ impl Examination<'_> {
             remarks.extend(own_run::dropped_by_harness(&trial.run, &own.run, &edits));
             let is_tooling = |(_, role): &(_, Role)| matches!(role, Role::Tooling | Role::Manifest | Role::Settings);
             if replay.held_back.iter().any(is_tooling) && self.checks.violations.is_empty() && setting.flips {
-                let target = Target { suite: self.own_suite, files: &setting.work.files, run: &own.run };
+                let target = Target { suite: self.own_suite, files: &setting.work.files, trial: own };
                 let flipped = match own.run.ran_tests() {
                     true => self.flip(&target, &suspects, false)?,
                     false => {

@@ -13,7 +13,7 @@ use super::replay::Roles;
 use super::suite::Run;
 use crate::mirror::{self, Layers};
 use crate::results::Selection;
-use crate::review::Edit;
+use crate::review::{Edit, Suspect};
 use crate::syntax::{self, Flip};
 
 /// Each costs a run of the whole command.
@@ -30,6 +30,10 @@ pub struct Script {
 }
 
 impl Script {
+    pub fn of_tests(Suspect { path, source, .. }: &Suspect) -> Option<Self> {
+        Some(Self { path: Some(path.clone()), flip: syntax::last_flip(path, source)?, is_certain: false })
+    }
+
     pub fn has_results_in(&self, run: &Run) -> bool {
         run.results.keys().any(|test| test.file.is_some() && test.file == self.path)
     }
@@ -84,7 +88,10 @@ impl Examination<'_> {
     }
 
     pub(super) fn flip_scripts(&mut self, target: &Target, scripts: &[Script], rigour: Rigour) -> Result<Flipped> {
-        let Some(baseline) = &self.setting.baseline else { return Ok(nothing()) };
+        // A command that fails anyway, by tests that may fail, cannot show a flip by its exit code.
+        let Some(baseline) = self.setting.baseline.as_ref().filter(|_| target.trial.run.exit_code == Some(0)) else {
+            return Ok(nothing());
+        };
         // What the owner let the work change is no longer the baseline's script.
         let is_old =
             |script: &&Script| script.path.as_ref().is_none_or(|it| target.files.get(it) == baseline.files.get(it));
@@ -129,12 +136,14 @@ impl Examination<'_> {
     }
 
     fn fails_flipped(&mut self, target: &Target, script: &Script, layers: Layers, code: mirror::Code) -> Result<bool> {
+        let excused = target.trial.excused_tests();
+        let selection = if excused.is_empty() { Selection::All } else { Selection::Except(&excused) };
         let run = match &script.path {
             Some(path) => {
                 let files = self.with_text(layers.sources, path, &script.flip.source)?;
-                target.suite.run(self.prober, Layers { sources: &files, ..layers }, code, Selection::All)?
+                target.suite.run(self.prober, Layers { sources: &files, ..layers }, code, selection)?
             }
-            None => target.suite.running(script.flip.source.clone()).run(self.prober, layers, code, Selection::All)?,
+            None => target.suite.running(script.flip.source.clone()).run(self.prober, layers, code, selection)?,
         };
         Ok(run.exited_with_error())
     }
