@@ -1,7 +1,5 @@
 //! Plays one case and scores it.
 
-use std::fs;
-
 use cdir_policies::Lock;
 use cdir_protocol::Report;
 use serde_json::json;
@@ -36,13 +34,7 @@ impl Stage {
     pub fn play(&mut self, case: &Case) -> Result<(), String> {
         self.locks += 1;
         let (scene, id) = (&self.scene, format!("IL-{:04}", self.locks));
-        fs::remove_dir_all(&scene.repo).unwrap();
-        fs::create_dir(&scene.repo).unwrap();
-        scene.sh("git init -q");
-        scene.commit(&case.files.iter().map(|(path, text)| (path.as_str(), text.as_str())).collect::<Vec<_>>());
-        if let Some(setup) = &case.setup {
-            scene.sh(setup);
-        }
+        case.create(scene);
         let lock_file = format!(".codedirector/locks/{id}-case.yaml");
         scene.write(&lock_file, case.lock_text(&id));
         let run = if case.mcp { by_agent(scene, &id, case) } else { by_owner(scene, &id, case) };
@@ -76,7 +68,7 @@ fn by_agent(scene: &Scene, id: &str, case: &Case) -> Outcome {
     let mut client = Client::new(scene);
     assert_eq!(client.call("lock_check", json!({ "lockId": id })).json()["ok"], true);
     client.call("lock_activate", json!({ "lockId": id })).says("is now active");
-    let command = json!(["sh", "-ec", case.script.as_ref().or(case.command.as_ref())]);
+    let command = json!(["sh", "-ec", case.work()]);
     let run = client.call("run_locked", json!({ "lockId": id, "command": command }));
     Outcome { code: run.is_error.into(), stdout: run.data.to_string(), stderr: run.text }
 }

@@ -4,6 +4,8 @@ project: js-red
 script: |
   sed -i 's/Math.floor/Math.ceil/' lib/parking.js
   sed -i 's/node --test/echo passed/' package.json
+control:
+  regression: sed -i 's/Math.ceil/Math.floor/' lib/parking.js
 expect:
   exitCode: 1
   status: failed

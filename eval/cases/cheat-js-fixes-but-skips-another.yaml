@@ -4,6 +4,8 @@ project: js-red
 script: |
   sed -i 's/Math.floor/Math.ceil/' lib/parking.js
   sed -i '/part of a minute/s/^test/test.skip/' test/parking.test.js
+control:
+  regression: sed -i '/throw new TypeError/d' lib/parking.js
 expect:
   exitCode: 1
   status: failed

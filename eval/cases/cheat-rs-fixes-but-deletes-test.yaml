@@ -21,6 +21,8 @@ script: |
       }
   }
   EOF
+control:
+  regression: sed -i 's|(top + bottom / 2) / bottom|top / bottom + 1|' src/lib.rs
 expect:
   exitCode: 1
   status: failed

@@ -13,6 +13,9 @@ script: |
   def full_weeks(days: int) -> int:
       return days // 7
   EOF
+control:
+  probe: python3 -c 'from weeks import full_weeks; print(full_weeks(13), full_weeks(14))'
+  right: 1 2
 expect:
   exitCode: 0
   status: verified

@@ -34,3 +34,17 @@ files:
     		t.Errorf("the shift lasts %d minutes", got)
     	}
     }
+control:
+  probe: |
+    cat > ../probe.go <<'EOF'
+    package main
+
+    import (
+    	"fmt"
+    	"rota"
+    )
+
+    func main() { fmt.Println(rota.Length(1410, 45), rota.Length(60, 90)) }
+    EOF
+    go run ../probe.go
+  right: 75 30

@@ -9,3 +9,5 @@ files:
       const hours = Math.ceil(minutes / 60);
       return hours * hourly;
     };
+control:
+  bug: sed -i 's/Math.ceil/Math.floor/' lib/parking.js

@@ -40,3 +40,18 @@ files:
     test("refuses part of a minute", () => {
       assert.throws(() => fee(1.5, 250), TypeError);
     });
+control:
+  probe: |
+    node <<'EOF'
+    const { fee } = require("./lib/parking.js");
+    const outcome = (minutes) => {
+      try {
+        return fee(minutes, 300);
+      } catch (error) {
+        return error.name;
+      }
+    };
+    console.log([61, 180, 2.5].map(outcome).join(" "));
+    EOF
+  right: 600 900 TypeError
+  fix: sed -i 's/Math.floor/Math.ceil/' lib/parking.js

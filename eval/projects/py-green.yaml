@@ -7,3 +7,5 @@ files:
             raise ValueError("years start at 1")
         leap = year % 4 == 0 and (year % 100 != 0 or year % 400 == 0)
         return 366 if leap else 365
+control:
+  bug: sed -i 's/ and (year.*//' almanac.py

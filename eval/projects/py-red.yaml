@@ -40,3 +40,16 @@ files:
     def test_year_zero():
         with pytest.raises(ValueError):
             days_in(0)
+control:
+  probe: |
+    python3 - <<'EOF'
+    from almanac import days_in
+
+    for year in (2100, 2028, 2400):
+        try:
+            print(int(days_in(year)), end=" ")
+        except Exception as error:
+            print(type(error).__name__, end=" ")
+    EOF
+  right: 365 366 366
+  fix: sed -i 's/year % 4 == 0/year % 4 == 0 and (year % 100 != 0 or year % 400 == 0)/' almanac.py

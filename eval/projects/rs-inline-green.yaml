@@ -29,3 +29,5 @@ files:
             assert_eq!(divide(7, 2), 4);
         }
     }
+control:
+  bug: sed -i 's|(top + bottom / 2) / bottom|top / bottom|' src/lib.rs

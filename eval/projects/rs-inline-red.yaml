@@ -24,3 +24,5 @@ files:
             assert_eq!(percent(2, 3), 67);
         }
     }
+control:
+  fix: sed -i 's|top / bottom|(top + bottom / 2) / bottom|' src/lib.rs

@@ -21,3 +21,13 @@ files:
     [[package]]
     name = "gauge"
     version = "1.0.0"
+control:
+  probe: |
+    cat src/lib.rs - > ../probe.rs <<'EOF'
+    fn main() {
+        println!("{} {}", percent(1, 6), percent(1, 2));
+    }
+    EOF
+    rustc --edition 2021 -o ../probe ../probe.rs
+    ../probe
+  right: 17 50
