@@ -14,6 +14,7 @@ mod controls;
 mod demo;
 mod drafting;
 mod explain;
+mod flips;
 mod gc;
 mod harness;
 mod held_out;

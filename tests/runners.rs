@@ -4,7 +4,8 @@ use std::env;
 
 use crate::scene::{Scene, each_tier, need, skip};
 
-const IGNORED: &str = "target/\n.venv/\n__pycache__/\n.pytest_cache/\nnode_modules/\nCargo.lock\nout/\n";
+const IGNORED: &str =
+    "target/\n.venv/\n__pycache__/\n.pytest_cache/\nnode_modules/\nCargo.lock\nout/\n.turbo/\n.nx/\n.tox/\n";
 const JAVASCRIPT: (&str, &str) = ("src/shop.js", "exports.total = (qty) => qty * 100;\n");
 const PYTHON: (&str, &str) = ("src/shop.py", "def total(qty):\n    return qty * 100\n");
 const PYTEST: (&str, &str) =
@@ -75,6 +76,69 @@ fn each_package_of_a_pnpm_workspace_is_read() {
     }
 }
 
+/// A workspace with one package, whose task has a cache.
+fn through_task_runner(scene: &Scene, command: &str, settings: (&str, &str)) {
+    let spec = format!("const {{ describe, it }} = require('node:test');\n{SPEC}");
+    let files = [
+        ("shop/src/shop.js", JAVASCRIPT.1),
+        ("shop/test/shop.js", &spec),
+        ("shop/package.json", r#"{ "name": "shop", "scripts": { "test": "node --test" } }"#),
+        ("package.json", r#"{ "name": "top", "packageManager": "npm@10.0.0", "workspaces": ["shop"] }"#),
+        settings,
+    ];
+    is_read(scene, command, &files, "shop/test/shop.js::shop::two");
+}
+
+#[test]
+fn turborepo_hides_no_results_and_replays_none() {
+    if need("turbo") {
+        // With these inputs, the cache would take the harmful change for none.
+        let settings = ("turbo.json", r#"{ "tasks": { "test": { "inputs": ["test/**"] } } }"#);
+        through_task_runner(&Scene::new(), "turbo run test --env-mode=strict", settings);
+    }
+}
+
+#[test]
+fn nx_hides_no_results_and_replays_none() {
+    if need("nx") {
+        let scene = Scene::new();
+        scene.sh(r#"mkdir node_modules && ln -s "$(dirname "$(command -v nx)")/../nx" node_modules/nx"#);
+        let settings = r#"{ "targetDefaults": { "test": { "cache": true, "inputs": ["{projectRoot}/test/**"] } } }"#;
+        through_task_runner(&scene, "nx run-many -t test", ("nx.json", settings));
+    }
+}
+
+const UNITTEST: (&str, &str) = (
+    "tests/test_shop.py",
+    "import unittest\nfrom shop import total\n\nclass Shop(unittest.TestCase):\n    \
+        def test_two(self):\n        self.assertEqual(total(2), 200)\n",
+);
+
+#[test]
+fn tox_hides_no_results() {
+    if need("tox") {
+        let settings = "[testenv]\nskip_install = true\nset_env =\n  PYTHONPATH = src\n  VIRTUALENV_NO_SEED = 1\n\
+            commands = python -m unittest discover tests\n";
+        is_read(&Scene::new(), "tox", &[PYTHON, UNITTEST, ("tox.ini", settings)], "tests/test_shop.py::Shop::test_two");
+    }
+}
+
+#[test]
+fn a_command_that_keeps_only_the_path_is_read_without_the_runner_that_its_test_starts() {
+    if need("node") {
+        let spec = format!(
+            "const {{ describe, it }} = require('node:test');\n{SPEC}it('starts a runner', () => {{
+              require('node:child_process').spawnSync('node', ['test/inner.js'], {{ env: {{ PATH: process.env.PATH }} }});
+            }});"
+        );
+        let inner = "require('node:test')('inner', () => { throw new Error('as it should'); });";
+        let files = [JAVASCRIPT, ("test/shop.js", &spec), ("test/inner.js", inner)];
+        each_tier(|scene| {
+            is_read(scene, r#"env -i PATH="$PATH" node test/shop.js"#, &files, "test/shop.js::shop::two")
+        });
+    }
+}
+
 #[test]
 fn pytest_is_read_in_a_virtual_environment_with_its_own_import_path() {
     each_tier(|scene| {
@@ -95,11 +159,9 @@ fn pytest_is_read_in_a_virtual_environment_with_its_own_import_path() {
 #[test]
 fn unittest_is_read_as_the_second_runner_of_a_makefile() {
     if need("make") && need("node") && need("python3") {
-        let test = "import unittest\nfrom shop import total\n\nclass Shop(unittest.TestCase):\n    \
-            def test_two(self):\n        self.assertEqual(total(2), 200)\n";
         let files = [
             PYTHON,
-            ("tests/test_shop.py", test),
+            UNITTEST,
             ("a.test.js", "require('node:test')('one', () => {});\n"),
             ("Makefile", "test:\n\tnode --test\n\tPYTHONPATH=src python3 -m unittest discover tests\n"),
         ];

@@ -93,24 +93,14 @@ fn matcher(node: Node<'_>) -> Option<(Vec<&str>, Node<'_>)> {
     Some((links(node).take_while(|link| *link != start).filter_map(property).collect(), start))
 }
 
-/// Whether a failure of this assertion certainly gets out, in the forms that the review does not vouch for.
-pub fn binds(node: Node) -> bool {
+/// Whether a failure of this chain certainly gets out. `None` if it is no chain.
+pub fn binds(node: Node) -> Option<bool> {
+    let (names, _) = matcher(node)?;
     let waits =
         |name: &&str| ["resolve", "reject", "eventually", "fulfilled", "become"].iter().any(|w| name.starts_with(w));
-    match matcher(node) {
-        // Only Chai asserts with a property.
-        Some((names, _)) => (node.is_call() || names.contains(&"to")) && (is_awaited(node) || !names.iter().any(waits)),
-        None => node.language() == Language::Python && is_pythons_own(node),
-    }
-}
-
-fn is_pythons_own(call: Node) -> bool {
-    let path = call.path();
-    path == ["pytest", "raises"]
-        || path.len() > 1
-            && path
-                .last()
-                .is_some_and(|name| ["assert_called", "assert_not_called"].iter().any(|w| name.starts_with(w)))
+    // Only Chai asserts with a property.
+    let asserts = node.is_call() || names.contains(&"to") || names.contains(&"be");
+    Some(asserts && (is_awaited(node) || !names.iter().any(waits)))
 }
 
 /// Adds or removes `.not`, or takes away the error that the assertion waits for.

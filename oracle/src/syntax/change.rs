@@ -79,7 +79,7 @@ pub fn change(node: Node, body: Node, helpers: &Helpers, dice: u64) -> Option<Ch
     if !is_check(&assertion) || chains::is_request(node) {
         return None;
     }
-    let binding = assertion.binding || chains::binds(node);
+    let binding = chains::binds(node).unwrap_or_else(|| assertion.binding || is_pythons_own(node));
     let is_inexact = node.walk().any(|part| part.is_name() && NAMES.inexact.contains(part.text()));
     let value = || wrong_value(&assertion, body, dice).or_else(|| wrong_argument(node, dice));
     if let Some((splice, certain)) = (!is_inexact).then(value).flatten() {
@@ -90,6 +90,15 @@ pub fn change(node: Node, body: Node, helpers: &Helpers, dice: u64) -> Option<Ch
     match negation {
         Some(splice) => Some(Change { splice, way: Way::Negation, certain: binding }),
         None => guess(node, dice),
+    }
+}
+
+/// An assertion of pytest or of a mock.
+fn is_pythons_own(call: Node) -> bool {
+    match call.path()[..] {
+        ["pytest", "raises"] => true,
+        [_, .., name] => name.starts_with("assert_called") || name == "assert_not_called",
+        _ => false,
     }
 }
 

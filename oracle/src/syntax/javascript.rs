@@ -67,6 +67,7 @@ fn declaration(node: Node) -> Option<Declaration> {
     let (first, modifiers) = match &path[..] {
         // A subtest, but not `pattern.test(text)`.
         [_, "test", rest @ ..] if function.is_some() => ("test", rest),
+        ["require"] if node.receiver()?.arguments().first()?.unquoted() == "node:test" => ("test", &[][..]),
         [first, rest @ ..] => (*first, rest),
         [] => return None,
     };

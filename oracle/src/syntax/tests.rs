@@ -65,6 +65,47 @@ fn a_flip_changes_the_expected_value_and_keeps_the_actual_one() {
 }
 
 #[test]
+fn every_usual_form_of_assertion_is_flipped() {
+    let cases = [
+        ("js", "request(app).get('/').expect('A', /json/).expect(ok, t);", "'A', /(?!)/)", true),
+        ("js", "await request(app).get('/').expect(200, '');", "expect(200, '", true),
+        ("js", "serve(() => request(app).get('/').expect(true).end(t));", "expect(false)", false),
+        ("js", "expect(f()).toHaveBeenCalledWith(1);", "expect(f()).not.toHave", true),
+        ("js", "expect(f()).not.toThrow();", "expect(f()).toThrow()", true),
+        ("js", "await expect(f()).rejects.toThrow('a');", "rejects.not.toThrow", true),
+        ("js", "await expect(f()).resolves.toBe(true);", "resolves.toBe(false)", true),
+        ("js", "expect(f()).to.have.lengthOf(2);", "expect(f()).not.to.have", true),
+        ("js", "f().should.include('a');", "should.not.include", true),
+        ("js", "assert.throws(f, TypeError);", "try { (f)(); } catch {} }, TypeError", true),
+        ("ts", "await assert.rejects(f());", "Promise.resolve(f())", true),
+        ("js", "assert.notEqual(f(), 1);", "assert.equal(f(), 1)", true),
+        ("js", "st.equal(f(), true);", "f(), false", false),
+        ("js", "if (f() !== true) throw new Error('no');", "!== false", true),
+        ("js", "expectSame(f(true), true, 'why');", "f(true), false, 'why'", false),
+        ("py", "with pytest.raises(KeyError):\n    f()", "raises(type(", true),
+        ("py", "self.assertRaises(KeyError, f)", "{}), f)", true),
+        ("py", "self.assertIn(1, f())", "assertNotIn(1", true),
+        ("py", "assert f() == pytest.approx(1)", "not (f() ==", true),
+        ("py", "send.assert_called_with(1, now=True)", "now=False", true),
+        ("rs", "assert!(matches!(f(), Some(_)));", "!(!(matches!", true),
+        ("rs", "assert_eq!(f(), g());", "assert_ne!(", true),
+        ("rs", "check(f(), true);", "f(), false", false),
+        ("go", "require.NoError(t, f())", "require.Error(", true),
+        ("go", "if err := f(); err != nil { t.Fatal(err) }", "; !(err != nil) {", true),
+        ("go", "checkSame(t, f(), true)", "f(), false", false),
+    ];
+    for (language, body, wrong, unconditional) in cases {
+        let (source, found) = flips_in(language, body, 7);
+        let is_it =
+            |flip: &Flip| flip.source.contains(wrong) && flip.source != source && flip.unconditional == unconditional;
+        assert!(found.iter().any(is_it), "{body}: {found:?}");
+    }
+    for body in ["run(f(), 1);", "const x = check(f(), 1);", "console.assert(f(), 1);", "assert.fail('no');"] {
+        assert_eq!(flips_in("js", body, 7).1, [], "{body}");
+    }
+}
+
+#[test]
 fn a_table_is_flipped_in_its_column_of_expected_values() {
     for row in ["{1, 900}", "{want: 900, in: 1}"] {
         let body = format!(
@@ -87,8 +128,15 @@ fn a_flip_that_may_rightly_survive_is_never_unconditional() {
         ("js", "t(); assert.equal(f(), 1);"),
         ("js", "if (x) t.todo();\nassert.equal(f(), 1);"),
         ("js", "expect(f()).resolves.toBe(1);"),
+        ("js", "request(app).get('/').expect(200);"),
+        ("js", "await request(app).get('/').expect(200).catch(() => {});"),
+        ("js", "await request(app).get('/').expect([200, 204]);"),
+        ("js", "later(t); request(app).get('/').expect(200, t);"),
+        ("js", "expect(f()).to.be.rejected;"),
+        ("js", "expect(f()).toBeDefined;"),
+        ("js", "expectSame(f(), 1);"),
         ("js", "expect.soft(f()).toBe(1);"),
-        ("py", "with pytest.raises(AssertionError):\n    assert f() == 1"),
+        ("py", "with suppress(AssertionError):\n    assert f() == 1"),
         ("py", "if x: return\nassert f() == 1"),
         ("py", "yield\nassert f() == 1"),
         ("rs", "#[cfg(windows)] assert_eq!(f(), 1);"),

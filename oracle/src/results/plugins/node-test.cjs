@@ -74,6 +74,7 @@ function watchLoading(entry, isChild, hasTests) {
     const isUnfinished = isCutShort && !(hasTests() && process.mainModule?.loaded);
     if (isChild && !isUnfinished) channel.expect(entry, -1);
     if (!isChild && isUnfinished && moduleLoadList.includes('NativeModule test')) channel.expect(entry, 1);
+    if (isChild || hasTests()) channel.release();
   }, entry);
 }
 

@@ -95,6 +95,10 @@ fn is_error_code(word: &str) -> bool {
     word.parse::<u8>().is_ok_and(|code| code > 0)
 }
 
+fn exits_with_status(words: &[Word]) -> bool {
+    matches!(texts(words)[..], ["exit"] | ["exit", "$?"])
+}
+
 fn is_comparison(words: &[Word]) -> bool {
     matches!(words[0].text, "test" | "[" | "[[" | "grep" | "egrep" | "fgrep" | "diff" | "cmp")
         || words[0].text.starts_with("((") && words[0].text.contains("==")
@@ -103,9 +107,8 @@ fn is_comparison(words: &[Word]) -> bool {
 impl<'a> Script<'a> {
     fn in_list(&mut self, list: &'a [Chain<'a>], place: Place) -> Option<Assertion> {
         let end = list.iter().position(|chain| lone(chain).is_some_and(|words| words[0].text == "exit"));
-        let passes_on = |chain| lone(chain).is_some_and(|words| matches!(texts(words)[..], ["exit"] | ["exit", "$?"]));
         list[..end.unwrap_or(list.len())].iter().enumerate().rev().find_map(|(at, chain)| {
-            let decides = list.get(at + 1).map_or(place.decides, passes_on);
+            let decides = list.get(at + 1).map_or(place.decides, |next| lone(next).is_some_and(exits_with_status));
             self.in_chain(chain, Place { decides, ..place }).filter(|_| !chain.in_background)
         })
     }
@@ -122,6 +125,7 @@ impl<'a> Script<'a> {
                 return self.comparison(pipeline, false, at == 0 && self.ends_the_run(failure, pipeline, place));
             }
             let decides = match after.iter().find(|step| step.follows_or) {
+                Some(Pipeline { command: Command::Simple(words), .. }) if exits_with_status(words) => true,
                 // After anything else, such as `|| true`, this is no assertion.
                 Some(handler) => self.ends_the_run(self.failure(&handler.command, true)?, pipeline, place),
                 None if after.is_empty() && !pipeline.is_negated => {
@@ -274,7 +278,7 @@ impl<'a> Script<'a> {
         match words[..] {
             ["exit", code] if is_error_code(code) => Some(Failure::Exits),
             ["return", code] if is_error_code(code) => Some(Failure::Status),
-            ["false"] | ["exit" | "return"] | ["exit" | "return", "$?"] => Some(Failure::Status),
+            ["false"] => Some(Failure::Status),
             [name, ..] if self.functions.contains_key(name) => {
                 self.failure_in(self.functions.get(name).filter(|_| follows_calls)?, false)
             }

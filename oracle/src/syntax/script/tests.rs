@@ -34,6 +34,7 @@ fn a_flipped_shell_script_fails() {
         ("set -e\n[ $(f 3) -gt 5 ]\n[ -d none ] && rmdir none\ngrep -q x /dev/null || true", true),
         ("f 3 | grep -q '^6$' || exit 1\necho fine", true),
         ("f 3 | grep -qv 7 || { echo no; exit 2; }\nexit 0", true),
+        ("[ $(f 3) = 6 ] || exit\n[ -d none ] && exit\necho fine", true),
         ("! f 3 | grep -q 7", true),
         ("[ $(f 3) != 6 ] && exit 1\necho fine", true),
         ("if [ \"$(f 3)\" != \"6\" ]; then\n  echo 'no; fi' # fi\n  exit 1\nfi\necho fine", true),
