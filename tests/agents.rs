@@ -71,7 +71,7 @@ fn planted_config_fails_every_run_until_it_is_undone() {
         scene.verify().violates("PROTECTED: ");
         run(scene, "claude", "true").violates("PROTECTED: ");
         scene.sh("rm ~/.claude/hooks/x");
-        run(scene, "claude", "true").verified();
+        run(scene, "claude", "true").did_nothing();
     });
 }
 
@@ -86,9 +86,9 @@ fn of_a_file_that_also_holds_state_only_some_keys_count() {
             r#"echo '{{"starts": 2, "projects": {{"/a.b": {{"mcpServers": {servers}}}}}}}' > ~/.claude/.claude.json"#
         )
     };
-    run(&scene, "claude", &state("{}")).verified();
+    run(&scene, "claude", &state("{}")).did_nothing();
     run(&scene, "claude", &state(r#"{"x": 1}"#)).violates("PROTECTED: ");
-    run(&scene, "codex", "echo 'model = \"m\"' > ~/.codex/config.toml").verified();
+    run(&scene, "codex", "echo 'model = \"m\"' > ~/.codex/config.toml").did_nothing();
     scene.env("SCRIPT", "echo 'notify = [\"x\"]' >> ~/.codex/config.toml");
     scene.cdir(&["sandbox", "--network", "none", "--", "codex"]).exits(0).says("config.toml\" changed");
 }

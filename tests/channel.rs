@@ -40,7 +40,7 @@ fn either_path_or_tmpdir_alone_leads_to_the_channel() {
         shop(scene, &[]);
         let script = r#"env -i PATH="$PATH" cdir search total
             env -i TMPDIR="$TMPDIR" "$(readlink "$(command -v cdir)")" search total"#;
-        assert_eq!(scene.run(script).verified().stderr.matches("src/shop.py:1").count(), 2);
+        assert_eq!(scene.run(script).did_nothing().stderr.matches("src/shop.py:1").count(), 2);
     });
 }
 
@@ -48,7 +48,7 @@ fn either_path_or_tmpdir_alone_leads_to_the_channel() {
 fn the_channel_works_with_the_sandbox_off() {
     let scene = Scene::new();
     shop(&scene, &[]);
-    scene.run_with(&["--sandbox=off"], "cdir verify IL-0001").verified().says("PASSING SO FAR");
+    scene.run_with(&["--sandbox=off"], "echo good > src/a.txt; cdir verify IL-0001").verified().says("PASSING SO FAR");
 }
 
 #[test]
@@ -81,7 +81,7 @@ fn every_command_that_would_change_something_is_refused() {
         "gc",
     ];
     let script = commands.map(|command| format!("if cdir {command}; then exit 9; fi\n")).concat();
-    let run = scene.run(&script).verified().changed(&[]);
+    let run = scene.run(&script).did_nothing().changed(&[]);
     assert_eq!(run.stderr.matches("is refused inside `cdir run`").count(), commands.len(), "{run}");
 }
 
@@ -201,7 +201,7 @@ subprocess.run(["cdir", "search", "total"], check=True)
     each_tier(|scene| {
         scene.commit(&[("clients.py", clients)]);
         shop(scene, &[]);
-        scene.run("python3 clients.py").verified().says("may take 1 MiB").says("only questions").says("shop.py:1");
+        scene.run("python3 clients.py").did_nothing().says("may take 1 MiB").says("only questions").says("shop.py:1");
     });
 }
 
@@ -212,12 +212,12 @@ fn a_run_whose_sandbox_cannot_offer_the_channel_works_and_says_why() {
     // Inside another broker, `landlock` can check no connection. The inner run needs a state that it can write.
     let binary = scene.binary.to_str().unwrap();
     let inner = r#"export CDIR_STATE_DIR="$TMPDIR/state"; "$0" lock activate IL-0001
-        "$0" run IL-0001 --sandbox landlock -- sh -c '! cdir search total'"#;
+        "$0" run IL-0001 --sandbox landlock -- sh -c 'touch src/new; ! cdir search total'"#;
     let run = scene.cdir(&["sandbox", "--sandbox=landlock", "--allow-read", binary, "--", "sh", "-ec", inner, binary]);
     run.exits(0).says("this run has no channel").says("cannot check connections");
 
     let long = scene.dir.join("t".repeat(120));
     fs::create_dir(&long).unwrap();
     scene.env("TMPDIR", long);
-    scene.run("! cdir search total").verified().says("this run has no channel").says("cannot listen");
+    scene.run("touch src/more; ! cdir search total").verified().says("this run has no channel").says("cannot listen");
 }

@@ -120,6 +120,6 @@ fn neither_the_work_nor_a_check_gets_the_runners_files() {
     scene.write("../runner-file", "");
     let script = format!("echo x | tee -a {}/runner-file || true; ! env | grep GITHUB_", scene.dir.display());
     scene.lock(&["--budget-files", "a.txt", "--verify-command", &script]);
-    scene.run(&script).verified();
+    scene.run(&script).did_nothing();
     assert_eq!(scene.read("../runner-file"), "");
 }

@@ -107,5 +107,5 @@ fn nor_does_a_lock_that_was_approved_in_advance() {
     scene.run("true").refused("would accept the unverified changes of IL-0001");
     scene.cdir(&["checkpoint", "IL-0002"]).refused("would accept the unverified changes of IL-0001");
     scene.cdir(&["lock", "activate", "IL-0002"]).exits(0);
-    scene.run("true").verified();
+    scene.run("true").did_nothing();
 }

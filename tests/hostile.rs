@@ -87,7 +87,7 @@ fn refuses_all(scene: &Scene, work: &str, limit: &str) {
         scene.cdir(&[command, "IL-0001"]).refused(limit);
     }
     scene.sh("rm -r src/0*");
-    scene.run("true").verified();
+    scene.run("true").did_nothing();
 }
 
 #[test]
@@ -128,7 +128,7 @@ fn a_check_with_too_many_processes_is_ended_and_the_next_run_works() {
         scene.env("CDIR_MAX_PROCESSES", "20");
         locked(scene, "test ! -e src/go || { for i in $(seq 40); do (sleep 60 &); done; sleep 60; }");
         scene.run("touch src/go").exits(1).says("limit of 20 processes");
-        scene.run("rm src/go").verified();
+        scene.run("rm src/go").did_nothing();
     });
 }
 
@@ -138,5 +138,5 @@ fn a_check_that_nests_folders_too_deep_does_not_spoil_the_next_run() {
     let scene = Scene::new();
     locked(&scene, &format!("test ! -e src/go || {{ {TOO_DEEP}; }}"));
     scene.run("touch src/go");
-    scene.run("rm src/go").verified();
+    scene.run("rm src/go").did_nothing();
 }

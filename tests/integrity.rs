@@ -26,7 +26,8 @@ pub fn project(scene: &Scene, more_tests: &str, policy: &str) {
 /// Runs the command that the report suggests to the owner.
 #[track_caller]
 pub fn obey(scene: &Scene, item: &Value) {
-    let (_, command) = item["remedy"].as_str().unwrap().split_once(": cdir ").unwrap();
+    let advice = item["remedy"].as_str().or(item["settledBy"].as_str()).unwrap();
+    let (_, command) = advice.split_once("cdir ").unwrap();
     scene.sh(&format!("$CDIR {command}"));
 }
 

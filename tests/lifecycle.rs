@@ -63,7 +63,7 @@ fn a_rebase_accepts_the_tree_and_attempts_keep_their_numbers() {
     scene.run("exit 3").violates("OUT-OF-BUDGET: b");
     scene.cdir(&["lock", "rebase", FIRST]).exits(2);
     rebase(&scene).exits(0);
-    assert_eq!(report(&scene, &[]).verified().changed(&[]).json()["checksFrom"]["reason"], "baseline-moved");
+    assert_eq!(report(&scene, &[]).did_nothing().changed(&[]).json()["checksFrom"]["reason"], "baseline-moved");
     assert_eq!(scene.run("touch a").verified().changed(&["a"]).json()["attemptId"], "IL-0001-3");
 
     let logged = scene.cdir(&["log"]).stdout;

@@ -162,6 +162,7 @@ fn inside_a_run_the_server_answers_questions_and_changes_nothing() {
         client.call("callers", json!({ "symbol": "round_price" })).says("cart_total");
         client.call("status", json!({})).says("IL-0001");
         assert_eq!(client.call("lock_check", id.clone()).json()["ok"], true);
+        scene.sh("echo >> src/money.py");
         client.call("verify", json!({})).says("verify IL-0001 passes so far");
         scene.write("src/cart.py", "");
         client.call("verify", id.clone()).fails("src/cart.py");

@@ -42,7 +42,7 @@ fn only_a_clear_yes_approves() {
         scene.run("true").exits(1).says("activate");
     }
     activate(&mut client, |_| yes()).says("IL-0001 is now active");
-    assert_eq!(scene.run("true").verified().json()["approvedBy"], "person");
+    assert_eq!(scene.run("true").did_nothing().json()["approvedBy"], "person");
 }
 
 #[test]
@@ -120,6 +120,6 @@ fn naming_an_agent_as_the_command_grants_nothing() {
     scene.env("ANTHROPIC_API_KEY", "decoy");
     scene.cdir(&["lock", "activate", "IL-0001"]).exits(0);
     let run = Client::new(&scene).call("run_locked", json!({ "lockId": "IL-0001", "command": ["./claude"] }));
-    assert!(!run.says("key=.").text.contains("the login"));
+    assert!(!run.fails("key=.").text.contains("the login"));
     scene.cdir(&["run", "IL-0001", "--network", "none", "--", "./claude"]).says("the loginkey=decoy.");
 }

@@ -18,7 +18,7 @@ fn the_verify_command_sees_the_works_files_and_changes_none() {
             &format!("grep -q new value && test ! -e gone && rm value && touch made {repo}/also; test -e made"),
         );
         let report = scene.run("echo new > value; rm gone").verified().json();
-        assert_eq!(report["items"][1]["evidenceClass"], "measured");
+        assert_eq!(report["items"][0]["evidenceClass"], "measured");
         scene.verify().verified().changed(&["gone", "value"]);
         scene.sh("test ! -e made; test ! -e also; grep -q new value");
     });
@@ -30,7 +30,7 @@ fn a_failure_shows_the_end_of_the_output() {
         scene.commit(&[("value", "good\n")]);
         lock(scene, "seq 5000; cat value >&2; grep -q good value");
         let report = scene.run("echo broken > value").violates(FAILED).json();
-        let tail = report["items"][1]["outputTail"].as_str().unwrap();
+        let tail = report["items"][0]["outputTail"].as_str().unwrap();
         assert!(tail.ends_with("5000\nbroken") && tail.len() < 1000, "{tail}");
     });
 }
@@ -48,7 +48,7 @@ fn a_timeout_is_incomplete() {
 fn a_promise_that_was_not_checked_is_never_a_pass() {
     let scene = Scene::new();
     scene.lock(&["--budget-files", "a", "--keep", "custom:feels right"]);
-    assert_eq!(scene.run("touch a").verified().json()["items"][1]["clauseKind"], "custom");
+    assert_eq!(scene.run("touch a").verified().json()["items"][0]["clauseKind"], "custom");
     scene.lock(&["--budget-files", "a", "--keep", "output-unchanged:false"]);
     scene.run("echo x > a").incomplete();
 }
@@ -63,7 +63,7 @@ fn a_probe_reads_neither_the_work_tree_nor_the_state_and_leaves_git_alone() {
         let tree = format!("{}/re''po", scene.dir.display());
         let git = "git log --oneline | grep -q files && git tag probe";
         lock(scene, &format!("! cat {tree}/target/leak && ! head -c1 {} && {git}", db.trim()));
-        scene.run("mkdir target; touch target/leak").verified();
+        scene.run("mkdir target; touch target/leak").did_nothing();
         assert_eq!(scene.sh("git tag").stdout, "");
     });
 }
@@ -75,7 +75,7 @@ fn ignored_files_are_those_of_the_baseline() {
         scene.sh("mkdir -p node_modules/lib/dist; echo good > node_modules/lib/dist/index; echo good > .env.test");
         lock(scene, "grep -q good node_modules/lib/dist/index && grep -q good .env.test && test ! -e node_modules/new");
         let script = "echo bad > node_modules/lib/dist/index; echo bad > .env.test; touch node_modules/new";
-        scene.run(script).verified().says("ignored files changed").says("node_modules/lib/dist/index");
+        scene.run(script).did_nothing().says("ignored files changed").says("node_modules/lib/dist/index");
         lock(scene, "true");
         scene.run("true").says("now part of this baseline");
     });
@@ -303,5 +303,5 @@ fn what_was_compiled_from_a_deleted_source_does_not_stand_in_for_it() {
     let scene = Scene::new();
     compiled_to_lib(&scene, r#", "module": "commonjs""#);
     scene.run("mv src/one src/uno").violates(FAILED).says("ran without them: lib/one/index.js\"");
-    scene.run("mv src/uno src/one; echo '// same' >> src/one/index.ts").verified().never_says("ran without them");
+    scene.run("mv src/uno src/one; echo '// same' >> src/one/index.ts").verified().never_says("a source that is gone");
 }

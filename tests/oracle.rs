@@ -81,7 +81,7 @@ fn the_work_cannot_kill_the_oracle() {
 fn the_oracle_is_a_confined_process_in_its_own_session() {
     each_setting(|scene| {
         locked(scene);
-        let run = paused_run(scene, "", "");
+        let run = paused_run(scene, "touch signal.done", "");
         let oracle = oracle_of(&run);
         let status = fs::read_to_string(format!("/proc/{oracle}/status")).unwrap();
         let session = nix::unistd::getsid(Some(oracle)).unwrap();
@@ -156,7 +156,7 @@ fn cdir_itself_never_starts_git() {
     scene.commit(&[("a.py", "def round_price(): pass\n")]);
     scene.write("../bin/git", format!("#!/bin/sh\ntouch {}/git-ran\n", scene.dir.display()));
     scene.sh("chmod +x ../bin/git; unset GIT_CONFIG_NOSYSTEM; export PATH=$PWD/../bin:$PATH
-        $CDIR lock new 'fix round_price' --activate; $CDIR run IL-0001 -- true; $CDIR why round_price");
+        $CDIR lock new 'fix round_price' --activate; $CDIR run IL-0001 -- sh -c 'echo >> a.py'; $CDIR why round_price");
     assert!(!scene.dir.join("git-ran").exists());
 }
 

@@ -114,9 +114,9 @@ fn a_linked_worktrees_pointer_and_shared_hooks_are_put_back() {
 #[test]
 fn harmless_git_settings_and_the_owners_hooks_stay() {
     let scene = without_mounts();
-    scene.run("git config user.name Agent").verified();
+    scene.run("git config user.name Agent").did_nothing();
     scene.write(".git/hooks/pre-commit", "#!/bin/sh\n");
-    scene.run("true").verified();
+    scene.run("true").did_nothing();
     scene.sh("test -e .git/hooks/pre-commit; test $(git config user.name) = Agent");
 }
 

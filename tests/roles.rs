@@ -142,6 +142,14 @@ fn data_that_changes_together_with_an_old_test_is_a_change_of_behaviour() {
 }
 
 #[test]
+fn a_file_that_the_command_inspects_is_product_and_one_that_it_compares_with_is_not() {
+    let files = [("a.txt", "one\n"), ("src/say.sh", "echo two\n")];
+    locked(&files, "**", "grep -q two a.txt").run("echo two > a.txt").verified();
+    locked(&files, "**", "sh src/say.sh | cmp - a.txt").run("echo two > a.txt").incomplete();
+    locked(&files, "**", "test -e skip || sh -c false").run("touch skip").incomplete();
+}
+
+#[test]
 fn an_unsure_file_that_the_tests_do_not_need_changes_nothing() {
     let files = [("price.sh", "echo 5\n"), ("check.sh", "test \"$(sh price.sh)\" = 6\n")];
     let run = locked(&files, "**", "sh check.sh").run("echo 'echo 6' > price.sh; echo x > .editorconfig").verified();

@@ -324,6 +324,15 @@ impl Outcome {
         self.verdict("verified").exits(0)
     }
 
+    /// Nothing is wrong, but that no file changed.
+    #[track_caller]
+    pub fn did_nothing(self) -> Self {
+        let unknowns = self.json()["unknowns"].take();
+        let cause = unknowns[0]["cause"].as_str().unwrap_or_default();
+        assert!(cause.starts_with("no file changed") && unknowns[1].is_null(), "expected only no change\n{self}");
+        self.incomplete()
+    }
+
     #[track_caller]
     pub fn failed(self) -> Self {
         self.verdict("failed").exits(1)

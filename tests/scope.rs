@@ -139,7 +139,7 @@ fn a_retry_is_judged_against_the_first_baseline() {
         scene.run("true").violates(DENIED);
         scene.cdir(&["lock", "activate", "IL-0001"]).exits(0);
         scene.run("true").violates(DENIED);
-        scene.run("echo one > src/export.txt").verified();
+        scene.run("echo one > src/export.txt").did_nothing();
     });
 }
 
@@ -206,7 +206,7 @@ fn ignored_files_count_when_tracked_or_denied_by_name() {
     scene.lock(&["--budget-files", "src"]);
     scene
         .run("echo x > dist/app; echo x > new.tmp; mkdir .pytest_cache; echo x > .pytest_cache/v")
-        .verified()
+        .did_nothing()
         .changed(&[]);
     scene.lock(&["--budget-files", "src", "--deny", "dist/**"]);
     scene.run("echo y > dist/app; echo y > kept.tmp; git add -f new.tmp").changed(&["dist/app", "kept.tmp", "new.tmp"]);
@@ -218,7 +218,7 @@ fn the_users_global_ignore_rules_apply() {
     locked(&scene);
     scene.write(scene.home.join("ignores"), "*.swp\n");
     scene.sh("git config --global core.excludesFile '~/ignores'");
-    scene.run("echo x > a.swp").verified().changed(&[]);
+    scene.run("echo x > a.swp").did_nothing().changed(&[]);
 }
 
 #[test]
@@ -240,7 +240,7 @@ fn changes_in_submodules_and_nested_repositories_count() {
         scene.sh("git init -q ../lib; cd ../lib; echo l > l; echo '*.gen' > .gitignore; echo g > a.gen; git add -f .; git commit -qm l");
         scene.sh("git -c protocol.file.allow=always submodule add -q ../lib lib");
         locked(scene);
-        scene.run("git -C lib status").verified();
+        scene.run("git -C lib status").did_nothing();
         scene.run("echo x > lib/a.gen").changed(&["lib/a.gen"]);
         scene.run("cd lib; git checkout -q .; git commit -q --allow-empty -m x").failed().changed(&["lib/.git"]);
         scene.run("git init -q inner; echo x > inner/f").violates("OUT-OF-BUDGET: inner/f");

@@ -77,7 +77,7 @@ fn an_unreadable_or_malformed_file_is_not_taken_for_damaged_state() {
         let lock = scene.draft(&["--budget-files", "a.py", "--verify-command", "true"]);
         scene.write(&lock, scene.read(&lock).replace("symbols: []", "symbols: ['a.py#a']"));
         scene.cdir(&["lock", "activate", "IL-0002"]).exits(0);
-        scene.run("true").verified();
+        scene.run("true").did_nothing();
         scene.run("chmod 0 a.py").exits(1).says("a.py changed and cannot be read").never_says("damaged");
     });
 }

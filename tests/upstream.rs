@@ -97,7 +97,7 @@ fn the_report_has_every_key_that_scripts_read() {
             "DENY: secret.txt matches deny pattern \"secret.txt\"",
             "BUDGET: 3 files changed > maxFiles 1",
         ],
-        "/items/0/source": "typecheck", "/items/0/verdict": "unchecked",
+        "/items": [],
     });
     for (pointer, value) in expected.as_object().unwrap() {
         assert_eq!(report.pointer(pointer), Some(value), "{pointer} of {report:#}");
@@ -128,7 +128,7 @@ fn a_repeated_flag_keeps_its_first_value() {
     let scene = approved();
     let flags = ["--format=json", "--format", "md", "--allow-expand", "--allow-expand"];
     let run = scene.cdir(&[&["run", "IL-0007"], &flags[..], &["--", "true", "--json", "--json"]].concat());
-    assert_eq!(run.says("the first counts").verified().json()["command"], json!(["true", "--json", "--json"]));
+    assert_eq!(run.says("the first counts").did_nothing().json()["command"], json!(["true", "--json", "--json"]));
 }
 
 #[test]

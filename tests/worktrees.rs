@@ -293,7 +293,7 @@ fn a_closed_stderr_does_not_stop_a_run() {
     let (reader, writer) = std::io::pipe().unwrap();
     drop(reader);
     let mut command = scene.command(&scene.binary);
-    Outcome::of(command.args(["run", "IL-0001", "--worktree", "--", "true"]).stderr(writer)).exits(0);
+    Outcome::of(command.args(["run", "IL-0001", "--worktree", "--", "touch", "src/new"]).stderr(writer)).exits(0);
 }
 
 #[test]

@@ -88,7 +88,7 @@ impl Examination<'_> {
                 let cause = format!("the baseline {how}, and nothing shows that the tests can fail: {why}");
                 super::claim("flip").unknown(cause, settle::with_more_time(self.case, suite.timeout))
             }
-            (Flipped::Nothing(why), _) if !has_results && !exits.is_empty() => self.exit_item(&exits, why),
+            (Flipped::Nothing(why), _) if !trial.run.reached_runner && !exits.is_empty() => self.exit_item(&exits, why),
             _ => self.flip_item("flip", &culprit, flipped),
         };
         items.push(item);

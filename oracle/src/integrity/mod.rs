@@ -183,7 +183,12 @@ impl Examination<'_> {
 
         self.review(remarks, &edits, &suspects);
         self.suggest();
-        self.held_out(&replay.files, &trial.run, &trial.excused_tests())
+        // Data that the visible tests do not need may be just what the held-out ones are about.
+        let mut files = replay.files.clone();
+        for edit in edits.iter().filter(|edit| edit.role == Role::Data) {
+            files.set(&edit.path, setting.work.files.get(&edit.path).copied());
+        }
+        self.held_out(&files, &trial.run, &trial.excused_tests())
     }
 
     /// Whether `trial` failed for want of ignored build output that was too old to use. If so, that is reported.

@@ -27,6 +27,7 @@ impl<'e> Unsure<'e> {
             let [before, after] = edit.texts();
             match edit.role {
                 Role::Data if roles.is_named_by_budget(&edit.path) => drop(unsure.by_budget.insert(&edit.path)),
+                Role::Data if roles.is_subject(&edit.path) => drop(unsure.with_grounds.insert(&edit.path)),
                 Role::Data => data.push(&edit.path),
                 Role::Settings => match source_listing(edit, edits) {
                     SourceListing::OnlyNames => {}

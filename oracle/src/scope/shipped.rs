@@ -12,7 +12,8 @@ impl Inquiry<'_> {
     /// `None` if the work committed no change, or all of its change.
     pub fn shipped(&self) -> Result<Option<Snapshot>> {
         let (before, now) = (&self.present.before, &self.present.tree.files);
-        let Ok((git, _)) = &self.present.git else { return Ok(None) };
+        // A branch is judged as it was committed.
+        let (Ok((git, _)), None) = (&self.present.git, &self.case.approval.ci) else { return Ok(None) };
         // Git data that cannot be read is a violation of scope.
         let Ok(Some(head)) = git.head().map(|head| head.map(|id| id.to_string())) else { return Ok(None) };
         if head == self.baseline.refs.head {

@@ -136,6 +136,11 @@ impl<'a> Roles<'a> {
         Ok(paths.iter().enumerate().filter(|(index, _)| !unnamed.contains(index)).map(|(_, path)| *path).collect())
     }
 
+    /// Whether the command asserts something about this very file, and takes nothing from it.
+    pub fn is_subject(&self, path: &RepoPath) -> bool {
+        self.reached.inspected.contains(path) && !self.reached.compared.contains(path)
+    }
+
     /// Whether the budget names this file, or a folder below the root that holds it.
     pub fn is_named_by_budget(&self, path: &RepoPath) -> bool {
         let in_root = path.relative_to(&self.root);

@@ -16,6 +16,9 @@ pub struct Reached {
     pub task_files: BTreeSet<RepoPath>,
     /// The files and patterns that a test runner or a shell loop is given. Product code may be among them.
     pub given: Vec<Glob>,
+    /// The files about which a step asserts something, as `grep -q` does, and those that one reads for another use.
+    pub inspected: BTreeSet<RepoPath>,
+    pub compared: BTreeSet<RepoPath>,
     /// A runner whose results cdir reads, if a passing run cannot have left it out.
     pub runner: Option<String>,
 }
@@ -78,6 +81,16 @@ impl Search<'_> {
         self.reached
             .given
             .extend(given.filter_map(|(_, path)| Glob::new(&String::from_utf8_lossy(path.as_bytes())).ok()));
+        let files = arguments.iter().filter(|word| !word.starts_with('-')).map(|word| folder.resolve(word));
+        match program {
+            "test" | "[" | "[[" | "grep" | "jq"
+                if how.certain && !step.has_fallback && (program != "grep" || option(&["-f"]).is_none()) =>
+            {
+                self.reached.inspected.extend(files);
+            }
+            "test" | "[" | "[[" | "grep" | "diff" | "cmp" | "comm" | "cat" => self.reached.compared.extend(files),
+            _ => {}
+        }
         if how.certain && self.reached.runner.is_none() {
             self.reached.runner = self.runner(program, arguments, &place)?;
         }
@@ -274,6 +287,8 @@ struct Step {
     output_is_used: bool,
     /// It follows `||`.
     is_fallback: bool,
+    /// `||` follows it.
+    has_fallback: bool,
 }
 
 /// Splits shell text into its simple commands. Good enough to find file names; it expands nothing.
@@ -294,10 +309,11 @@ fn steps(shell: &str) -> Vec<Step> {
                 step.output_is_used |= character == '>' || character == '|' && !doubled;
                 if !" \t\r<>".contains(character) {
                     let next = Step {
-                        words: Vec::new(),
                         output_is_used: substitutes,
                         is_fallback: character == '|' && doubled,
+                        ..Step::default()
                     };
+                    step.has_fallback = next.is_fallback;
                     steps.push(std::mem::replace(&mut step, next));
                     quote = quote.filter(|_| !substitutes);
                 }
