@@ -1,4 +1,4 @@
-# shellcheck shell=sh
+# shellcheck shell=sh disable=SC2154 # cdir sets `results` above this text, and adds its exports below.
 # Sourced by a shim whose caller has filtered the environment. Fails below a runner, since that caller is then a test.
 pid=$PPID
 while [ "${pid:-0}" -gt 1 ]; do

@@ -109,8 +109,11 @@ fn word_length(text: &[u8]) -> Option<usize> {
 
 /// The length of `text` up to and with the `end` of a quote or bracket that is open at its start.
 fn enclosed(text: &[u8], end: u8, depth: usize) -> Option<usize> {
+    if depth == DEEPEST {
+        return None;
+    }
     let mut at = 0;
-    while depth < DEEPEST {
+    loop {
         let inner = match (end, *text.get(at)?) {
             (_, byte) if byte == end => return Some(at + 1),
             (b'\'', _) => None,
@@ -125,7 +128,6 @@ fn enclosed(text: &[u8], end: u8, depth: usize) -> Option<usize> {
         };
         at += 1 + inner.map_or(Some(0), |inner| enclosed(&text[at + 1..], inner, depth + 1))?;
     }
-    None
 }
 
 struct Parser<'a> {
