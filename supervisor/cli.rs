@@ -205,9 +205,12 @@ pub struct NewArgs {
     /// no-new-secret or custom:TEXT
     #[arg(long, value_name = "SPEC", value_parser = Keep::parse_specs)]
     pub keep: Vec<std::vec::Vec<Keep>>,
-    /// A shell command that must succeed afterwards [default: the checks that checks.yaml asks for]
+    /// A shell command that must succeed afterwards [default: what checks.yaml asks for, else the project's tests]
     #[arg(long, value_name = "CMD", value_parser = NonEmptyStringValueParser::new())]
     pub verify_command: Option<String>,
+    /// Give the lock no such command, even if the project has tests
+    #[arg(long, conflicts_with = "verify_command")]
+    pub no_verify_command: bool,
     /// How long that command may take [default: 900000]
     #[arg(long, value_name = "MS", value_parser = positive)]
     pub verify_timeout: Option<u64>,

@@ -8,11 +8,12 @@ use std::process::ExitCode;
 use anyhow::{Context, Result, ensure};
 use cdir_policies::{Project, ProjectError};
 use cdir_protocol::undo::{Ask, Told};
+use cdir_protocol::{Reply, Request};
 
 use crate::cli::undo::GcArgs;
 use crate::oracle::{Oracle, unexpected};
 use crate::render::{self, count, say};
-use crate::state::{claim, delete_folder, drop_state, known};
+use crate::state::{claim, delete_folder, drop_state, known, marks, moves};
 use crate::undo::ask;
 
 pub fn main(project: Result<Project>, args: &GcArgs) -> Result<ExitCode> {
@@ -26,7 +27,7 @@ pub fn main(project: Result<Project>, args: &GcArgs) -> Result<ExitCode> {
     };
     for gone in known(&Project::state_home()?)?.iter().filter(|project| is_gone(project)) {
         match claim(gone) {
-            Ok(_claim) if !args.dry_run => drop_state(gone)?,
+            Ok(_claim) if !args.dry_run => drop_state(gone).map(|()| moves::forget(gone))?,
             Ok(_) => {}
             Err(error) => {
                 render::warn(&format!("{error:#}"));
@@ -74,6 +75,9 @@ fn follow_move(project: &Project, old: &Path, dry_run: bool) -> Result<()> {
     let existing = typed.ancestors().skip(1).find(|folder| folder.exists()).unwrap_or(&typed);
     let root = existing.canonicalize()?.join(typed.strip_prefix(existing)?);
     let old = known(&project.state_home)?.into_iter().find(|known| known.root == root || known.root == typed);
+    if old.is_none() && moves::came_from(project).is_some_and(|from| from == root || from == typed) {
+        return say(&format!("the state of {} has moved here", root.display()));
+    }
     let old = old.with_context(|| format!("cdir has no state for {}; name the project's old root", root.display()))?;
     let still_there = Project::find(Some(&old.root)).is_ok_and(|found| found.tree == old.tree);
     ensure!(!still_there, "{} is still a repository, so it keeps its state", old.root.display());
@@ -82,16 +86,21 @@ fn follow_move(project: &Project, old: &Path, dry_run: bool) -> Result<()> {
         "the project lay elsewhere in its repository, so its baselines do not fit"
     );
     ensure!(
-        !project.state_dir().exists() || Oracle::start(project)?.standings()?.is_empty(),
-        "this project already has approved locks; to give them up, delete {}",
+        !has_begun(project)?,
+        "this project already has approved locks with work of their own; to give them up, delete {}",
         project.state_dir().display()
     );
-    let _claims = (claim(&old)?, claim(project)?);
     if !dry_run {
-        drop_state(project)?;
-        fs::rename(old.state_dir(), project.state_dir()).context("cannot move the state")?;
-        fs::write(project.state_dir().join(Project::RECORD), serde_json::to_vec(project)?)?;
-        drop_state(&old)?;
+        moves::carry(&old, project)?;
+        moves::forget(&old);
+        moves::remember(project)?;
     }
     say(&format!("{} the state of {} here", if dry_run { "would move" } else { "moved" }, old.root.display()))
+}
+
+/// Whether the project's state holds more than approvals, which are easily given again.
+fn has_begun(project: &Project) -> Result<bool> {
+    let Some(mut oracle) = Oracle::start_if_any(project)? else { return Ok(false) };
+    let Reply::Holdouts(holdouts) = oracle.ask(&Request::Holdouts)? else { return Err(unexpected()) };
+    Ok(!holdouts.is_empty() || !marks::started(&mut oracle, None)?.is_empty() || crate::worktree::has_any(project)?)
 }

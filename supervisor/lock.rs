@@ -2,6 +2,7 @@
 
 mod allow;
 mod approve;
+mod deny;
 mod draft;
 mod holdout;
 pub mod life;
@@ -17,7 +18,7 @@ use cdir_policies::{LockFile, LockId, Project};
 use cdir_protocol::Standing;
 
 use self::approve::activate;
-pub use self::approve::{approvable, approve, examine};
+pub use self::approve::{approvable, approve, examine, lost_baseline};
 pub use self::draft::{note_draft, propose, write_draft};
 use self::standing::Approval;
 use crate::cli::LockCommand;

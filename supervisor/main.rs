@@ -59,9 +59,12 @@ fn main() -> ExitCode {
 }
 
 fn dispatch(cli: Cli) -> anyhow::Result<ExitCode> {
-    let project = || Project::find(cli.root.as_deref());
+    let project = || -> anyhow::Result<Project> {
+        let project = Project::find(cli.root.as_deref())?;
+        state::moves::follow(&project).map(|()| project)
+    };
     if channel::is_inside()
-        && let Some(code) = channel::commands::intercept(&cli.command, || Ok(project()?))?
+        && let Some(code) = channel::commands::intercept(&cli.command, project)?
     {
         return Ok(code);
     }
@@ -78,13 +81,13 @@ fn dispatch(cli: Cli) -> anyhow::Result<ExitCode> {
         Command::Status(args) => status::main(&project()?, &args),
         Command::Lock(command) => lock::main(&project()?, command),
         Command::Mcp(args) => mcp::main(cli.root.as_deref(), &args),
-        Command::Receipt(command) => receipt::main(project().map_err(Into::into), command),
+        Command::Receipt(command) => receipt::main(project(), command),
         Command::Log(args) => log::main(&project()?, &args),
         Command::Explain { code } => explain::main(code),
         Command::Init { force } => init::main(&project()?, force),
         Command::Install(command) => install::main(cli.root.as_deref(), command),
         Command::Checks(args) => checks::main(&project()?, &args),
-        Command::Undo(command) => undo::main(project().map_err(Into::into), command),
+        Command::Undo(command) => undo::main(project(), command),
         Command::Describe(command) => describe::main(command),
         Command::Demo => demo::main(),
         Command::Query(command) => query::main(&project()?, command),

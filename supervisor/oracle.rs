@@ -17,6 +17,7 @@ use cdir_runner::{Process, Tier};
 
 use crate::channel;
 use crate::render::{self, Progress};
+use crate::state::moves;
 use crate::turn::Turn;
 
 /// The only argument of the binary when it is started as the oracle.
@@ -39,6 +40,7 @@ impl Oracle {
 
     /// `None` where nothing was ever approved: there is no state then, and a mere look should not make any.
     pub fn start_if_any(project: &Project) -> Result<Option<Self>> {
+        moves::follow(project)?;
         let state = project.state_dir();
         let exists = state.try_exists().with_context(|| format!("cannot read {}", state.display()))?;
         exists.then(|| Self::start(project)).transpose()
@@ -58,6 +60,7 @@ impl Oracle {
             !channel::is_inside(),
             "that is refused inside `cdir run`, where cdir can change nothing; stop and ask the owner to do it outside"
         );
+        moves::follow(&open.project)?;
         let (socket, theirs) = UnixStream::pair()?;
         // One that gives no verdict may be a copy of this process, which saves a hook a fifth of its time.
         let copy = match open.tier {
@@ -68,7 +71,12 @@ impl Oracle {
         let channel = Channel::open(socket.try_clone()?).map_err(lost)?;
         let mut oracle = Self { channel, socket, process, project: open.project.clone() };
         oracle.channel.send(&open).map_err(lost)?;
-        oracle.reply().and_then(done).map(|()| oracle)
+        oracle.reply().and_then(done)?;
+        moves::remember(&open.project).map(|()| oracle)
+    }
+
+    pub fn project(&self) -> &Project {
+        &self.project
     }
 
     /// Asks what changes nothing: through the channel inside `cdir run`, and a fresh oracle outside it.

@@ -3,7 +3,8 @@
 const FULL: &str = "A disk or quota is full. Free some space (`cdir gc` drops old state), then run the command again";
 const UNWRITABLE: &str = "If that is cdir's state folder, make it writable, or set CDIR_STATE_DIR to a writable copy";
 const DAMAGED: &str = "cdir's state is damaged. Restore the project's state folder from a backup, or move it away \
-    and approve your locks again. Review or revert unverified work first: a new baseline would take it in unjudged";
+    and approve your locks again. Review or revert unverified work first: `cdir lock rebase ID --accept-current`, which \
+    a lock that has run then needs, takes it in unjudged";
 
 /// The words of the C library, SQLite or the oracle, and what to do.
 const REMEDIES: &[(&str, &str)] = &[
@@ -26,7 +27,8 @@ const REMEDIES: &[(&str, &str)] = &[
     (
         "cdir's state is damaged",
         "If the same command fails again, restore the project's state folder from a backup, or move it away and \
-         approve your locks again. Review or revert unverified work first: a new baseline would take it in unjudged",
+         approve your locks again. Review or revert unverified work first: `cdir lock rebase ID --accept-current`, \
+         which a lock that has run then needs, takes it in unjudged",
     ),
 ];
 

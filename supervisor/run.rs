@@ -11,6 +11,7 @@ use cdir_runner::{Tier, choose_tier};
 use crate::cli::{Judging, ReportArgs, RunArgs, VerifyArgs};
 use crate::oracle::{Oracle, unexpected};
 use crate::render::{self, Format};
+use crate::state::marks;
 use crate::{claims, grants, put_back, sandbox};
 
 /// When the work gets an agent's login, keys and hosts.
@@ -44,6 +45,7 @@ pub fn work(project: &Project, args: &RunArgs, presets: Presets) -> Result<Repor
     warnings.iter().for_each(|warning| render::warn(warning));
 
     let mut attempt = || {
+        marks::leave(&mut oracle, id)?;
         let layers = args.grants.layers(project, Some(&approved))?;
         Agent::check_source(&layers, &args.command)?;
         let mut settings = layers.merged();
@@ -65,6 +67,8 @@ pub fn work(project: &Project, args: &RunArgs, presets: Presets) -> Result<Repor
         let sandbox = Sandbox { tier: tier.to_string(), grants, gaps: outcome.gaps, network };
         oracle.tell(&Request::EndRun { exit_code: outcome.exit.status().into(), aftermath, sandbox })?;
         put_back::control_files(&mut oracle)?;
+        // The work may have removed the one in git's folder.
+        marks::leave(&mut oracle, id)?;
         claims.iter().try_for_each(|place| place.hand_over_after_work(&mut oracle))?;
         ask_verdict(&mut oracle, id, false, timeout_ms)
     };

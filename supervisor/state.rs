@@ -1,5 +1,8 @@
 //! Projects' state folders, seen from outside: listing, claiming and deleting them. Only the oracle opens a store.
 
+pub mod marks;
+pub mod moves;
+
 use std::fs::{self, File};
 use std::io::{self, ErrorKind};
 use std::path::Path;

@@ -79,6 +79,7 @@ pub fn next(status: &LockStatus) -> Option<String> {
             "do the work with `cdir run {id} -- <command>`; or run `cdir checkpoint {id}`, edit, and run \
              `cdir verify {id}`. Take back any edit made so far first, since a baseline accepts it unjudged"
         ),
+        Freshness::BaselineLost => "that is for the lock's owner to settle; an agent should stop and ask".into(),
         Freshness::Edited => format!("restore the lock's file, or have its owner run `cdir lock activate {id}`"),
         Freshness::Busy if crate::channel::is_inside() => format!("`cdir verify {id}` checks the work so far"),
         Freshness::Busy => "the verdict comes when that ends; `cdir status` then shows it".into(),

@@ -15,6 +15,7 @@ use cdir_protocol::{Reply, Request};
 use crate::cli::undo::{UndoArgs, UndoCommand};
 use crate::oracle::{Oracle, unexpected};
 use crate::render::{self, say};
+use crate::state::marks;
 use crate::{gc, put_back, remedy};
 
 pub fn main(project: Result<Project>, command: UndoCommand) -> Result<ExitCode> {
@@ -39,10 +40,15 @@ fn bytes(oracle: &mut Oracle, question: Ask) -> Result<Vec<u8>> {
 }
 
 fn checkpoint(project: &Project, id: Option<LockId>) -> Result<ExitCode> {
+    take_checkpoint(project, id)?.iter().try_for_each(|note| say(note)).map(|()| ExitCode::SUCCESS)
+}
+
+/// Also takes the lock's baseline, if it has none. Returns what the owner should know.
+pub fn take_checkpoint(project: &Project, id: Option<LockId>) -> Result<Vec<String>> {
     let mut oracle = Oracle::start(project)?;
     put_back::control_files(&mut oracle)?;
     let Told::Notes(notes) = ask(&mut oracle, Ask::Checkpoint(id))? else { return Err(unexpected()) };
-    notes.iter().try_for_each(|note| say(note)).map(|()| ExitCode::SUCCESS)
+    id.map_or(Ok(()), |id| marks::leave(&mut oracle, id)).map(|()| notes)
 }
 
 fn undo(project: &Project, args: &UndoArgs) -> Result<ExitCode> {

@@ -3,6 +3,7 @@
 mod furnish;
 mod git;
 mod merge;
+mod moved;
 mod place;
 mod view;
 
@@ -13,13 +14,15 @@ use std::process::ExitCode;
 use anyhow::{Context, Result, bail, ensure};
 use cdir_policies::worktree::Origin;
 use cdir_policies::{LockId, Project};
-use cdir_protocol::WorktreeStage;
+use cdir_protocol::{Request, WorktreeStage};
 use cdir_runner::Tier;
 use clap::{Args, Subcommand};
 
 use self::git::Git;
+pub use self::moved::{follow_checkout, has_any};
 use self::place::Worktree;
 use crate::cli::{RunArgs, lock_id};
+use crate::oracle::Oracle;
 use crate::render::{Format, say};
 
 #[derive(Debug, Args)]
@@ -125,6 +128,7 @@ fn open(checkout: &Project, git: &Git, id: LockId, run: Option<&RunArgs>) -> Res
     let mut worktree = Worktree::of(checkout, id)?;
     furnish::redirect_variables(&checkout.tree, &worktree.tree)?;
     if let Some(args) = run.filter(|_| !worktree.exists()) {
+        Oracle::start(checkout)?.tell(&Request::MayBranch(id))?;
         let hidden = args.grants.layers(checkout, Some(&approved))?.merged().hide;
         worktree.create(git, &hidden).with_context(|| format!("cannot make a worktree for {id}"))?;
     }

@@ -5,6 +5,7 @@ use std::{env, fs};
 
 use anyhow::{Context, Result, anyhow, ensure};
 use cdir_policies::Project;
+use cdir_policies::lock::Started;
 use cdir_policies::sandbox::Grants;
 use cdir_protocol::Open;
 use cdir_runner::{Launcher, Tier};
@@ -45,6 +46,10 @@ pub fn confine(Open { project, tier, beside_run }: Open) -> Result<Confined> {
 
     let users_ignores = users_ignores(&project);
     let mut read = vec![project.tree.clone(), project.common_dir.clone(), busy];
+    if project.scratch.is_none() {
+        private_folder(&Started::state_folder(&project))?;
+        read.extend(Started::places(&project).into_iter().filter(|place| place.exists()));
+    }
     let Some(tier) = tier else {
         // Approvals and the index give no verdict, so they need not fail on a machine without a sandbox.
         read.extend(borrowed_objects(&project));

@@ -6,10 +6,12 @@ use std::sync::LazyLock;
 
 use anyhow::{Result, ensure};
 use cdir_index::{Graph, LARGEST_FILE, Resolution, Strength, SymbolRef, anchors, extract};
+use cdir_policies::lock::{Miss, misses};
 use cdir_policies::{HARNESS, PROTECTED, Project, Protection, RepoPath};
 use cdir_protocol::{Basis, Proposal};
 use regex::Regex;
 
+use crate::case::globs;
 use crate::git::Git;
 use crate::scope::lines;
 use crate::snapshot::{IgnoreRules, Survey};
@@ -174,6 +176,17 @@ fn home_for_tests(graph: &Graph, project: &Project, file: &RepoPath) -> Option<R
 
 fn files(symbols: &[SymbolRef]) -> BTreeSet<RepoPath> {
     symbols.iter().map(|symbol| symbol.file.path.clone()).collect()
+}
+
+/// The files that `deny` seems to cover and does not. One that `budget` names is meant to change.
+pub fn deny_misses(project: &Project, users_ignores: &[u8], deny: &[String], budget: &[String]) -> Result<Vec<Miss>> {
+    let (index, rules) = (Git::of(project)?.index()?, IgnoreRules::live(project, users_ignores)?);
+    let found = Survey { project, rules: &rules, tracked: vec![&index], index: &index, watch: &[] }.list()?;
+    let (deny, budget, root) = (globs(deny)?, globs(budget)?, project.prefix());
+    let named: BTreeSet<&[u8]> = budget.iter().filter_map(|entry| Some(entry.literal()?.as_bytes())).collect();
+    let open = found.iter().filter(|found| PROTECTED.protection(&found.path) != Some(Protection::Always));
+    let files = open.filter_map(|found| found.path.below(&root)).filter(|path| !named.contains(path));
+    Ok(misses(&deny, &files.map(RepoPath::new).collect::<Vec<_>>()))
 }
 
 /// What is wrong with each of these symbol ids, in the tree as it is now.

@@ -13,6 +13,7 @@ mod confine;
 mod consent;
 mod draft;
 mod evidence;
+mod first_baseline;
 mod gate;
 mod git;
 mod hash;

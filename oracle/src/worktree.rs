@@ -123,7 +123,7 @@ pub fn follow_base(store: &Store, project: &Project, id: LockId, base: &str) -> 
 
 /// Fails unless the verdict is verified and fresh, and `commit` is HEAD and brings to `base` just what was judged.
 pub fn ensure_mergeable(store: &Store, project: &Project, id: LockId, base: &str, commit: &str) -> Result<()> {
-    let status = crate::gate::status(store, project, Some(id))?.context("the lock is not approved")?;
+    let status = crate::gate::status(store, project, &[], Some(id))?.context("the lock is not approved")?;
     ensure!(status.is_verified(), "{id} is not verified as it is committed: {}", status.reasons.join("; "));
     let baseline = store.latest::<Baseline>(id)?.context("the lock has no baseline")?;
     let judged = Case::load(store, project, id)?.approval.record.judged.context("the lock has no verdict")?;

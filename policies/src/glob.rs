@@ -72,6 +72,16 @@ impl Glob {
         &self.text
     }
 
+    /// The pattern without `./` and trailing slashes.
+    pub(crate) fn clean(&self) -> &str {
+        &self.clean
+    }
+
+    /// The same pattern, for paths that are [`folded`](crate::folded).
+    pub fn folded(&self) -> Self {
+        Self::new(&crate::folded(self.clean.as_bytes()).to_str_lossy()).unwrap_or_else(|_| self.clone())
+    }
+
     /// The path that this pattern names, if it has no wildcard.
     pub fn literal(&self) -> Option<&str> {
         self.wildcards.is_none().then_some(&self.clean)

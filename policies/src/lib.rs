@@ -2,6 +2,7 @@
 
 pub mod checks;
 mod code;
+mod folder_id;
 mod git_config;
 mod glob;
 mod harness;
@@ -26,6 +27,7 @@ pub mod yaml;
 
 pub use checks::{Area, Check, Checks};
 pub use code::Code;
+pub use folder_id::FolderId;
 pub use git_config::{git_ignores_modes, git_setting, user_git_setting};
 pub use glob::{Glob, GlobError, GlobSet};
 pub use harness::HARNESS;
@@ -34,7 +36,7 @@ pub use ladder::{LADDER, Typechecker};
 pub use lock::{Assumption, Budget, Keep, KeepKind, Lock, LockFile, Status};
 pub use lock_id::LockId;
 pub use no_follow::open_without_symlinks;
-pub use path::{RepoPath, as_os_string};
+pub use path::{RepoPath, as_os_string, folded};
 pub use phrase::{shell_quoted, some_of};
 pub use policy::{Integrity, Policy, Severity};
 pub use project::{Project, ProjectError};

@@ -4,7 +4,9 @@ mod abandon;
 mod check;
 mod draft;
 mod file;
+mod missed;
 mod splice;
+mod started;
 #[cfg(test)]
 mod tests;
 mod tolerance;
@@ -24,6 +26,8 @@ pub use abandon::with_abandonment;
 pub use check::Checked;
 pub use draft::{Draft, Profile};
 pub use file::LockFile;
+pub use missed::{Miss, misses};
+pub use started::{Mark, Started};
 pub use tolerance::Tolerance;
 pub use waive::{Waiver, with_waivers};
 
@@ -227,6 +231,12 @@ impl KeepKind {
 impl fmt::Display for KeepKind {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         self.serialize(f)
+    }
+}
+
+impl Status {
+    pub fn is_verdict(self) -> bool {
+        matches!(self, Self::Verified | Self::Failed | Self::Incomplete)
     }
 }
 

@@ -136,6 +136,18 @@ pub mod as_os_string {
     }
 }
 
+/// A name or path as a file system that ignores case compares it. A Mac also takes `ſ` for `s`, and HFS+ skips
+/// some invisible characters.
+pub fn folded(name: &[u8]) -> Vec<u8> {
+    if name.is_ascii() {
+        return name.to_ascii_lowercase();
+    }
+    let is_skipped = |c: &char| matches!(c, '\u{200c}'..='\u{200f}' | '\u{202a}'..='\u{202e}' | '\u{206a}'..='\u{206f}' | '\u{feff}');
+    let text = String::from_utf8_lossy(name);
+    let letters = text.chars().filter(|c| !is_skipped(c)).flat_map(char::to_uppercase).flat_map(char::to_lowercase);
+    letters.collect::<String>().into_bytes()
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;

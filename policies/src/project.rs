@@ -119,7 +119,8 @@ impl Project {
         Ok(missing.fold(real(existing)?, |path, part| path.join(part)))
     }
 
-    /// This project's own state. The name comes from the root's real path, which the work cannot change.
+    /// This project's own state. The name comes from the root's real path, which the work cannot change. The
+    /// supervisor renames the folder when the repository has moved.
     pub fn state_dir(&self) -> PathBuf {
         self.keyed(&self.root)
     }
@@ -162,7 +163,7 @@ impl Project {
     }
 }
 
-fn key(path: &Path) -> String {
+pub(crate) fn key(path: &Path) -> String {
     hex::encode(&Sha256::digest(path.as_os_str().as_bytes())[..10])
 }
 

@@ -1,4 +1,5 @@
-//! The paths and git settings that the work may not change, whatever its budget.
+//! The paths and git settings that the work may not change, whatever its budget. Names match in any letter case,
+//! on every system, since the repository may be opened on a Mac next.
 
 use std::collections::HashSet;
 use std::sync::LazyLock;
@@ -6,7 +7,7 @@ use std::sync::LazyLock;
 use serde::Deserialize;
 
 use crate::yaml::prepared;
-use crate::{Glob, GlobSet, RepoPath};
+use crate::{Glob, GlobSet, RepoPath, folded};
 
 /// As written, for those who need no matching.
 pub(crate) static PATTERNS: LazyLock<Patterns> = LazyLock::new(|| prepared!("protected"));
@@ -41,16 +42,20 @@ pub enum Protection {
 impl Protected {
     fn new(table: &'static Patterns) -> Self {
         let heads = table.always.iter().chain(&table.run_later).filter_map(|pattern| pattern.split('/').next());
+        let set =
+            |patterns: &[String]| GlobSet::at_any_depth(&Vec::from_iter(patterns.iter().map(|it| it.to_lowercase())));
         Self {
-            heads: heads.map(Vec::from).collect(),
-            always: GlobSet::at_any_depth(&table.always),
-            run_later: GlobSet::at_any_depth(&table.run_later),
-            steering: GlobSet::at_any_depth(&table.steering),
+            heads: heads.map(|head| folded(head.as_bytes())).collect(),
+            always: set(&table.always),
+            run_later: set(&table.run_later),
+            steering: set(&table.steering),
             git_settings: &table.git_settings,
         }
     }
 
     pub fn protection(&self, path: &RepoPath) -> Option<Protection> {
+        let is_false_git = passes_for_git(path.as_bytes());
+        let path = &RepoPath::new(folded(path.as_bytes()));
         // A symlink in place of a protected folder would redirect everything in it.
         let inside = path.join("x");
         let hit = |set: &GlobSet| set.matches(path.as_bytes()) || set.matches(inside.as_bytes());
@@ -58,28 +63,37 @@ impl Protected {
             return Some(Protection::Always);
         }
         // With `objects` and `refs` beside it, a HEAD at the top makes git take the tree for a bare repository.
-        let run_later = hit(&self.run_later) || self.heads.contains(path.file_name()) || path.as_bytes() == b"HEAD";
-        run_later.then_some(Protection::RunLater)
+        let run_later = hit(&self.run_later) || self.heads.contains(path.file_name()) || path.as_bytes() == b"head";
+        (run_later || is_false_git).then_some(Protection::RunLater)
     }
 
     /// Whether a budget entry names a protected path, as `.github` does and `src` does not.
     pub fn is_named_by(&self, entry: &Glob, path: &[u8]) -> bool {
         entry.matches(path)
+            && !passes_for_git(path)
             && entry.literal().is_some_and(|literal| {
-                literal.as_bytes() == path || literal.split('/').any(|part| self.heads.contains(part.as_bytes()))
+                literal.as_bytes() == path
+                    || literal.split('/').any(|part| self.heads.contains(&folded(part.as_bytes())))
             })
     }
 
     /// The folder in which a protected path's pattern starts, such as `web` for `web/.vscode/tasks.json`.
     pub fn home_of(&self, path: &RepoPath) -> Option<RepoPath> {
         let mut steps = [path.as_bytes()].into_iter().chain(path.ancestors());
-        let name = |step: &[u8]| step.rsplit(|byte| *byte == b'/').next().is_some_and(|name| self.heads.contains(name));
+        let name = |step: &[u8]| {
+            step.rsplit(|byte| *byte == b'/').next().is_some_and(|name| self.heads.contains(&folded(name)))
+        };
         steps.find(|step| name(step)).map(|head| RepoPath::new(head).parent())
     }
 
     pub fn steers_agents(&self, path: &RepoPath) -> bool {
-        self.steering.matches(path.as_bytes())
+        self.steering.matches(&folded(path.as_bytes()))
     }
+}
+
+/// Whether some step of `path` is `.git` in another spelling. No budget opens that.
+fn passes_for_git(path: &[u8]) -> bool {
+    path.split(|byte| *byte == b'/').any(|step| step != b".git" && folded(step) == b".git")
 }
 
 #[cfg(test)]
@@ -91,6 +105,12 @@ mod tests {
         let protection = |path: &str| PROTECTED.protection(&path.into());
         assert_eq!(protection("a/.codedirector/x"), Some(Protection::Always));
         for path in ["web/.claude/settings.local.json", ".claude", ".claude/hooks", "a/.env"] {
+            assert_eq!(protection(path), Some(Protection::RunLater), "{path}");
+        }
+        assert_eq!(protection(".CodeDirector/locks/x"), Some(Protection::Always));
+        for path in
+            [".MCP.json", ".idea/runconfigurations/a", ".v\u{17f}code/x", "a/.GIT/config", ".g\u{200c}it", "Head"]
+        {
             assert_eq!(protection(path), Some(Protection::RunLater), "{path}");
         }
         for path in [".claude/worktrees", ".env.example", ".github/CODEOWNERS", "src/HEAD"] {

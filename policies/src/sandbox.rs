@@ -26,6 +26,7 @@ pub use agents::{Agent, AgentError, find_program};
 pub use cache::lasting_cache;
 pub use frozen::frozen;
 pub use git::signs_commits;
+pub use git::{borrow_from, carry_pointers};
 pub use granted::{in_tree, is_credential_store, real};
 pub use hosts::{AddressClass, Endpoint, Host, HostPattern, split_port};
 pub use layers::{Layers, SettingError, Source, UserConfig};

@@ -25,10 +25,11 @@ impl Origin {
 
     /// `None` unless `project` is a lock's worktree.
     pub fn of(project: &Project) -> io::Result<Option<Self>> {
-        if project.tree.ancestors().nth(3) != Some(&project.worktrees_home()) {
-            return Ok(None);
-        }
-        read_record(&project.tree, Self::FILE).map(Some)
+        Self::is_worktree(project).then(|| read_record(&project.tree, Self::FILE)).transpose()
+    }
+
+    pub fn is_worktree(project: &Project) -> bool {
+        project.tree.ancestors().nth(3) == Some(&project.worktrees_home())
     }
 }
 
@@ -57,7 +58,16 @@ impl Project {
 
     /// Holds a folder for each of this project's locks that has a worktree.
     pub fn worktrees_dir(&self) -> PathBuf {
-        self.worktrees_home().join(self.state_dir().file_name().unwrap_or_default())
+        let pointer = self.worktrees_pointer();
+        match fs::read(&pointer) {
+            Ok(name) => pointer.with_file_name(OsStr::from_bytes(&name)),
+            Err(_) => pointer.with_extension(""),
+        }
+    }
+
+    /// Names that folder, once a move of a checkout has made it another than the usual one.
+    pub fn worktrees_pointer(&self) -> PathBuf {
+        self.worktrees_home().join(self.state_dir().file_name().unwrap_or_default()).with_extension("place")
     }
 }
 

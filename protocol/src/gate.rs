@@ -52,6 +52,8 @@ pub enum Freshness {
     /// There is no verdict under the present approval and baseline.
     Unjudged,
     NoBaseline,
+    /// It has run, but this state has no baseline of it, and only a rebase takes another.
+    BaselineLost,
     /// The lock's file no longer says what was approved.
     Edited,
     /// A run or a judgement is under way, so the tree was not read.

@@ -34,6 +34,8 @@ pub enum Request {
     Propose(Basis),
     /// Asks what is wrong with these symbol ids. Gets [`Reply::Problems`].
     CheckSymbols(Vec<String>),
+    /// Asks which files the `deny` entries of a lock and its policy seem to cover, and do not. Gets [`Reply::Misses`].
+    CheckDeny { deny: Vec<String>, budget: Vec<String> },
     /// The owner wrote this draft, so a run that is under way is not to blame for it. Gets [`Reply::Done`].
     Drafted { id: LockId, text: String },
     /// The owner excuses these tests, and approves nothing else. `text` is the lock's file as it is now.
@@ -47,6 +49,10 @@ pub enum Request {
     Abandon { id: LockId, reason: String, text: String },
     /// The owner accepts the tree as the lock's new baseline. Gets [`Reply::Problems`], which are only warnings.
     Rebase { id: LockId },
+    /// Asks whether this lock has a baseline, or which locks have. Gets [`Reply::Started`].
+    Started(Option<LockId>),
+    /// Gets [`Reply::Done`] only if a new worktree's baseline would take in none of the lock's work.
+    MayBranch(LockId),
     /// Tells the checkout how a lock's worktree stands. Gets [`Reply::Done`].
     Worktree { id: LockId, stage: WorktreeStage },
     /// The lock's worktree now holds this commit of its base branch. Gets [`Reply::Done`].
@@ -111,6 +117,8 @@ pub enum Reply {
     },
     Proposal(Proposal),
     Problems(Vec<String>),
+    Started(Vec<cdir_policies::lock::Started>),
+    Misses(Vec<cdir_policies::lock::Miss>),
     PutBack(Vec<PutBack>),
     Undo(crate::undo::Told),
     Report(Box<Report>),

@@ -7,14 +7,12 @@ use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result};
 use cdir_policies::Project;
-use cdir_protocol::undo::Ask;
 use cdir_protocol::{BUSY, Gate, Question};
 use serde_json::json;
 
 use super::payload::{Dialect, Payload, is_agents_note};
 use super::{BLOCK, answer, folders, gate, listed, message, place};
-use crate::oracle::Oracle;
-use crate::{put_back, remedy, undo};
+use crate::{remedy, undo};
 
 const REMINDER: &str = "no active Vibe Check covers this edit, so nothing will verify it. Draft a lock with \
                         `cdir lock new` or the lock_draft tool, and have it approved first.";
@@ -94,9 +92,5 @@ fn refusal(Gate { lock_id: id, utterance, refusals, .. }: &Gate) -> String {
 
 /// After this edit it would be too late: scope is judged against the tree as it was before the work.
 fn take_baseline(project: &Project, &Gate { lock_id: id, .. }: &Gate) -> Result<()> {
-    let mut oracle = Oracle::start(project)?;
-    put_back::control_files(&mut oracle)?;
-    undo::ask(&mut oracle, Ask::Checkpoint(Some(id)))
-        .map(drop)
-        .with_context(|| format!("cannot take the baseline of {id}"))
+    undo::take_checkpoint(project, Some(id)).map(drop).with_context(|| format!("cannot take the baseline of {id}"))
 }

@@ -7,6 +7,7 @@ use anyhow::{Context, Result, ensure};
 use cdir_policies::Project;
 
 use crate::channel;
+use crate::state::moves;
 
 const MOST_LINKS: usize = 40;
 
@@ -19,6 +20,7 @@ pub fn project<'a>(starts: impl IntoIterator<Item = &'a Path>) -> Result<Option<
     for start in starts {
         for folder in real(start)?.ancestors().filter(|folder| folder.is_dir()) {
             let Ok(project) = Project::find(Some(folder)) else { break };
+            moves::follow(&project)?;
             let state = project.state_dir();
             if state.try_exists().with_context(|| format!("cannot read {}", state.display()))? {
                 return Ok(Some(project));

@@ -2,13 +2,14 @@
 
 use anyhow::{Result, bail};
 use cdir_policies::lock::Checked;
-use cdir_policies::{LockFile, Project, Status};
-use cdir_protocol::{Approver, Contract, Reply, Request};
+use cdir_policies::{LockFile, LockId, Project, Status};
+use cdir_protocol::{Approver, Contract, Freshness, Reply, Request};
 
 use super::standing::{contract, edits};
-use super::{holdout, life, view};
+use super::{deny, holdout, life, view};
 use crate::oracle::{Oracle, unexpected};
 use crate::render::{self, print};
+use crate::state::marks;
 
 pub fn activate(project: &Project, file: &LockFile) -> Result<()> {
     let id = file.lock.id;
@@ -30,7 +31,16 @@ pub fn activate(project: &Project, file: &LockFile) -> Result<()> {
     print(&view::objections(&checked))?;
     print(&view::edits("Changed since the last approval", &edits))?;
     life::warn_of_other_locks(project, id);
-    print(&format!("Start the work: cdir run {id} -- COMMAND\n"))
+    match lost_baseline(project, id)? {
+        Some(loss) => print(&format!("It cannot run yet: {}\n", render::text(&loss))),
+        None => print(&format!("Start the work: cdir run {id} -- COMMAND\n")),
+    }
+}
+
+/// Why an approved lock needs a rebase before it can run.
+pub fn lost_baseline(project: &Project, id: LockId) -> Result<Option<String>> {
+    let status = crate::status::ask(project, Some(id))?;
+    Ok(status.filter(|status| status.freshness == Freshness::BaselineLost).map(|status| status.reasons.concat()))
 }
 
 /// The contract, unless its examination found errors.
@@ -42,6 +52,7 @@ pub fn approvable(file: &LockFile, checked: &Checked, contract: Option<Contract>
 }
 
 pub fn approve(oracle: &mut Oracle, file: &LockFile, contract: Contract, by: Approver) -> Result<()> {
+    marks::before_approval(oracle, file)?;
     oracle.tell(&Request::Approve { id: file.lock.id, files: contract, by })?;
     if let Err(error) = file.set_status(Status::Active) {
         render::warn(&error.to_string());
@@ -65,6 +76,9 @@ pub fn examine(project: &Project, file: &LockFile) -> (Checked, Option<Contract>
         checked.rules(&file.lock, &project.root, policy.as_deref(), checks.as_deref());
     }
     if let Some(contract) = contract.as_ref().filter(|_| checked.errors.is_empty()) {
+        checked
+            .errors
+            .extend(deny::objections(project, &file.lock, contract).unwrap_or_else(|error| vec![format!("{error:#}")]));
         checked.errors.extend(crate::grants::asked_by(project, contract).err().map(|error| error.to_string()));
     }
     (checked, contract)

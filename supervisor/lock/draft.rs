@@ -6,7 +6,7 @@ use cdir_policies::{Checks, Lock, LockFile, Project, yaml};
 use cdir_protocol::{Basis, Proposal, Reply, Request};
 
 use super::approve::{activate, examine};
-use super::{holdout, life, standings, view};
+use super::{deny, holdout, life, standings, view};
 use crate::cli::NewArgs;
 use crate::oracle::{Oracle, unexpected};
 use crate::render::{self, print};
@@ -28,6 +28,7 @@ pub fn new(project: &Project, args: NewArgs) -> Result<()> {
         max_lines: args.max_lines,
         max_attempts: args.max_attempts,
         verify_command: args.verify_command,
+        no_verify_command: args.no_verify_command,
         verify_timeout_ms: args.verify_timeout,
         profile: args.profile,
         ..Draft::default()
@@ -63,12 +64,12 @@ pub fn write_draft(
         Some(_) => None,
         None => yaml::read_settings(&project.root.join(Checks::FILE), Checks::FILE)?,
     };
+    let typed: Vec<String> = given.deny.iter().map(|entry| entry.trim().into()).collect();
     let draft = Draft {
-        detect_command: !proposal.budget_files.is_empty(),
         notes: proposal.notes,
         lines: proposal.lines,
         checks: checks.map(|text| Checks::parse(&text, Checks::FILE)).transpose()?,
-        deny: [given.deny, proposal.deny].concat(),
+        deny: [given.deny, proposal.deny.clone()].concat(),
         budget_files: [given.budget_files, proposal.budget_files].concat(),
         ..given
     };
@@ -77,6 +78,7 @@ pub fn write_draft(
     let known = approved.chain(holdout::all(project)?.into_iter().map(|(id, _)| id));
     let id = LockFile::reserve_id(project, known.max())?;
     let mut lock = draft.into_lock(project, id, format!("{:.3}", jiff::Timestamp::now()));
+    deny::mend_drafted(project, &mut lock, &typed, &proposal.deny)?;
     finish(&mut lock);
     let file = LockFile::create(project, lock)?;
     note_draft(project, &file).map(|()| file)

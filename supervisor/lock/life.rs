@@ -11,6 +11,7 @@ use crate::cli::{LockArg, not_blank};
 use crate::oracle::{Oracle, unexpected};
 use crate::put_back;
 use crate::render::{self, print};
+use crate::state::marks;
 
 #[derive(Debug, Args)]
 pub struct AbandonArgs {
@@ -52,6 +53,7 @@ pub fn rebase(project: &Project, args: &RebaseArgs) -> Result<()> {
     let mut oracle = Oracle::start_judge(project, choose_tier(args.sandbox)?)?;
     put_back::control_files(&mut oracle)?;
     let Reply::Problems(notes) = oracle.ask(&Request::Rebase { id })? else { return Err(unexpected()) };
+    marks::leave(&mut oracle, id)?;
     notes.iter().for_each(|note| render::warn(note));
     if let Err(error) = file.set_status(Status::Active) {
         render::warn(&error.to_string());

@@ -53,11 +53,15 @@ pub fn activate(job: &Job) -> Result<Outcome> {
     };
     lock::approve(&mut Oracle::start(project)?, &file, contract, by)?;
 
-    let warnings = [checked.warnings, lock::life::other_locks(project, id)].concat();
+    let loss = lock::lost_baseline(project, id)?;
+    let next = match loss {
+        Some(_) => "stop, and show the owner that warning".into(),
+        None => format!("make the change with run_locked {id}"),
+    };
+    let warnings = [checked.warnings, lock::life::other_locks(project, id), Vec::from_iter(loss)].concat();
     let lines: String = warnings.iter().map(|warning| format!("\n⚠ {}", render::text(warning))).collect();
     let data = json!({ "lockId": id, "status": Status::Active, "approvedBy": by, "warnings": warnings });
-    Ok(Outcome::page(&format!("{id} is now active{lines}"), data)
-        .then(&format!("make the change with run_locked {id}")))
+    Ok(Outcome::page(&format!("{id} is now active{lines}"), data).then(&next))
 }
 
 fn question(project: &Project, file: &LockFile, contract: &Contract, overlaps: Vec<String>) -> Result<String> {

@@ -22,6 +22,7 @@ pub fn draft(Job { project, arguments, .. }: &Job) -> Result<Outcome> {
         max_files: positive(given.max_files),
         max_lines: positive(given.max_lines),
         verify_command: given.verify_command,
+        no_verify_command: given.no_verify_command,
         verify_timeout_ms: positive(given.verify_timeout_ms),
         profile: given.profile.map(|name| name.parse().map_err(|error: String| anyhow!(error))).transpose()?,
         ..Draft::default()
@@ -71,7 +72,7 @@ pub fn amend(job: &Job) -> Result<Outcome> {
     lock.keep = given.keep.unwrap_or(lock.keep);
     lock.deny = given.deny.unwrap_or(lock.deny);
     lock.accept = given.accept.unwrap_or(lock.accept);
-    lock.verify_command = given.verify_command.or(lock.verify_command);
+    lock.verify_command = if given.no_verify_command { None } else { given.verify_command.or(lock.verify_command) };
     lock.verify_covers = given.verify_covers.or(lock.verify_covers);
     lock.verify_timeout_ms = positive(given.verify_timeout_ms).or(lock.verify_timeout_ms);
     lock.budget.files = given.budget_files.unwrap_or(lock.budget.files);

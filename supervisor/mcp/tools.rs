@@ -81,6 +81,7 @@ pub struct Arguments {
     pub budget_files: Option<Vec<String>>,
     pub accept: Option<Vec<String>>,
     pub verify_command: Option<String>,
+    pub no_verify_command: bool,
     pub verify_covers: Option<Vec<String>>,
     pub verify_timeout_ms: Option<f64>,
     pub max_files: Option<f64>,
@@ -161,6 +162,10 @@ impl Tool {
         }
         let mut arguments = Arguments::deserialize(Value::Object(given))?;
         arguments.verify_command.take_if(|command| command.trim().is_empty());
+        ensure!(
+            !arguments.no_verify_command || arguments.verify_command.is_none(),
+            "give verifyCommand or noVerifyCommand, not both"
+        );
         for keep in arguments.keep.iter().flatten() {
             if let Some(key) = keep.missing_key() {
                 bail!("the promise {} needs `{key}`", keep.kind);

@@ -31,7 +31,8 @@ arguments:
   deny: {type: array, items: {type: string}, description: "Files, folders or globs that must not change"}
   budgetFiles: {type: array, items: {type: string}, description: "Files, folders or globs that may change"}
   accept: {type: array, items: {type: string}, description: What a person will check by hand}
-  verifyCommand: {type: string, description: A shell command that must succeed afterwards}
+  verifyCommand: {type: string, description: "A shell command that must succeed afterwards; by default the project's tests"}
+  noVerifyCommand: {type: boolean, description: Have no such command}
   verifyCovers: {type: array, items: {type: string}, description: The languages that this command exercises}
   verifyTimeoutMs: {type: number, description: How long this command may take}
   maxFiles: {type: number, description: How many files may change}
@@ -69,14 +70,15 @@ tools:
     effect: adds
     required: [utterance]
     optional:
-      [goal, profile, keep, deny, budgetFiles, accept, verifyCommand, verifyCovers, verifyTimeoutMs, maxFiles, maxLines]
+      [goal, profile, keep, deny, budgetFiles, accept, verifyCommand, noVerifyCommand, verifyCovers, verifyTimeoutMs,
+      maxFiles, maxLines]
   - name: lock_amend
     title: Amend a draft
     description: Replace the given fields of a lock that has not been approved.
     effect: overwrites
     required: [lockId]
-    optional: [goal, interpretation, keep, deny, budgetFiles, accept, verifyCommand, verifyCovers, verifyTimeoutMs,
-      maxFiles, maxLines]
+    optional: [goal, interpretation, keep, deny, budgetFiles, accept, verifyCommand, noVerifyCommand, verifyCovers,
+      verifyTimeoutMs, maxFiles, maxLines]
   - name: lock_check
     title: Check a lock
     description: Say what is wrong or doubtful in a lock.

@@ -59,15 +59,20 @@ impl Worktree {
         }
     }
 
-    pub fn all(checkout: &Project) -> Result<Vec<Self>> {
+    /// The locks that have a folder, whatever it holds.
+    pub fn ids(checkout: &Project) -> Result<Vec<LockId>> {
         let names = match fs::read_dir(checkout.worktrees_dir()) {
             Err(error) if error.kind() == ErrorKind::NotFound => return Ok(Vec::new()),
             names => names?.flatten(),
         };
         let mut ids: Vec<LockId> = names.filter_map(|entry| entry.file_name().to_str()?.parse().ok()).collect();
         ids.sort();
+        Ok(ids)
+    }
+
+    pub fn all(checkout: &Project) -> Result<Vec<Self>> {
         let read = |id| Self::of(checkout, id).inspect_err(|error| render::warn(&format!("{error:#}"))).ok();
-        Ok(ids.into_iter().filter_map(read).filter(Self::exists).collect())
+        Ok(Self::ids(checkout)?.into_iter().filter_map(read).filter(Self::exists).collect())
     }
 
     /// Keeps every other command that would change it away, until the file is closed.
@@ -99,7 +104,7 @@ impl Worktree {
         self.checkout.locks_folder().as_path().into()
     }
 
-    fn expected(&self) -> Project {
+    pub fn expected(&self) -> Project {
         let (tree, git_dir) = (self.tree.clone(), self.tree.join(".git"));
         let root = tree.iter().chain(self.checkout.prefix().as_path()).collect();
         Project { root, tree, common_dir: git_dir.clone(), git_dir, ..self.checkout.clone() }
@@ -172,6 +177,7 @@ impl Worktree {
             fs::rename(self.folder(), &old).with_context(|| format!("cannot delete {}", self.folder().display()))?;
         }
         state::drop_state(&project)?;
+        state::moves::forget(&project);
         state::delete_folder(&old)
     }
 

@@ -7,7 +7,7 @@ mod status;
 use std::path::Path;
 
 use anyhow::Result;
-use cdir_policies::{Project, RepoPath};
+use cdir_policies::{Project, RepoPath, folded};
 use cdir_protocol::{Change, ChangeClass, Gate};
 
 pub use judged::Judged;
@@ -53,7 +53,7 @@ impl Keeper {
     }
 
     fn refusal(&self, rules: &Rules, in_tree: &RepoPath) -> Option<String> {
-        if in_tree.as_path().iter().any(|part| part == ".git") {
+        if folded(in_tree.as_bytes()).split(|byte| *byte == b'/').any(|part| part == b".git") {
             return Some(format!(
                 "{} is git's own data, which only git may change",
                 in_tree.relative_to(&rules.prefix)

@@ -12,17 +12,22 @@ use crate::ladder::Setting;
 use crate::scope::Inquiry;
 use crate::snapshot::Snapshot;
 use crate::store::{Row, Store};
-use crate::{life, some_of};
+use crate::{first_baseline, life, some_of};
 
 /// Without an id: the governing lock, or else the last one that is not abandoned.
-pub fn status(store: &Store, project: &Project, id: Option<LockId>) -> Result<Option<LockStatus>> {
+pub fn status(
+    store: &Store,
+    project: &Project,
+    users_ignores: &[u8],
+    id: Option<LockId>,
+) -> Result<Option<LockStatus>> {
     let governing = governing::lock(store, project)?.map(|(id, _)| id);
     let approvals = store.latest_of_each_lock::<Approval>()?;
     let last = approvals.iter().rfind(|approval| approval.status() != Status::Abandoned).map(|approval| approval.lock);
     let Some(id) = id.or(governing).or(last) else { return Ok(None) };
 
     let case = Case::load(store, project, id)?;
-    let (freshness, reasons) = freshness(store, project, &case)?;
+    let (freshness, reasons) = freshness(store, project, users_ignores, &case)?;
     let verdict = case.approval.verdict;
     Ok(Some(LockStatus {
         lock_id: id,
@@ -38,7 +43,7 @@ pub fn status(store: &Store, project: &Project, id: Option<LockId>) -> Result<Op
     }))
 }
 
-fn freshness(store: &Store, project: &Project, case: &Case) -> Result<(Freshness, Vec<String>)> {
+fn freshness(store: &Store, project: &Project, users_ignores: &[u8], case: &Case) -> Result<(Freshness, Vec<String>)> {
     let because = |freshness, reason: String| Ok((freshness, vec![reason]));
     if governing::is_busy(project)? {
         return because(Freshness::Busy, "a run or a judgement is under way in this work tree".into());
@@ -52,6 +57,9 @@ fn freshness(store: &Store, project: &Project, case: &Case) -> Result<(Freshness
     let Some(baseline) = store.latest::<Baseline>(case.id)? else {
         if case.approval.elsewhere && case.approval.status() == Status::Verified {
             return because(Freshness::Closed, "its work was verified in a worktree, and is merged".into());
+        }
+        if let Some(loss) = first_baseline::loss(project, case, users_ignores)? {
+            return because(Freshness::BaselineLost, loss);
         }
         return because(Freshness::NoBaseline, "it has no baseline, so no change can be judged yet".into());
     };

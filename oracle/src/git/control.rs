@@ -8,7 +8,7 @@ use std::path::Path;
 
 use anyhow::Result;
 use bstr::{BString, ByteSlice};
-use cdir_policies::{PROTECTED, Project, RepoPath};
+use cdir_policies::{PROTECTED, Project, RepoPath, folded};
 use cdir_protocol::{Original, PutBack};
 use gix::config::{File, file::Metadata};
 
@@ -47,7 +47,7 @@ pub fn scan<'a>(store: &Store, project: &Project, nested: impl Iterator<Item = &
 fn visit(found: &Found, place: Place) -> Step<Place> {
     let kind = found.stamp.kind();
     let enter = |inner| if kind == Kind::Folder { Step::Enter(inner) } else { Step::Take(place) };
-    match (place, found.path.file_name()) {
+    match (place, folded(found.path.file_name()).as_slice()) {
         (Place::Hooks, name) if name.ends_with(b".sample") => Step::Skip,
         (Place::Hooks, _) | (Place::Info, b"attributes") => enter(Place::Hooks),
         (Place::Info, _) => Step::Skip,
@@ -80,11 +80,11 @@ enum Effect {
 fn effect(store: &Store, path: &RepoPath, entry: Option<&Entry>) -> Result<Effect> {
     let none = Effect::Settings(Vec::new());
     let Some(entry) = entry else { return Ok(none) };
-    if !entry.is_file() || path.ancestors().any(|folder| folder.ends_with(b"/hooks")) {
+    if !entry.is_file() || path.ancestors().any(|folder| folded(folder).ends_with(b"/hooks")) {
         return Ok(Effect::Whole(*entry));
     }
     let bytes = store.bytes(entry.hash)?;
-    Ok(match path.file_name() {
+    Ok(match folded(path.file_name()).as_slice() {
         b"config" | b"config.worktree" => match settings(&bytes) {
             Some(all) => Effect::Settings(all.into_iter().filter(|setting| matters(path, setting)).collect()),
             None => Effect::Whole(*entry),

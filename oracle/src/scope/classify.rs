@@ -38,7 +38,10 @@ impl<'c> Rules<'c> {
             prefix: project.prefix(),
             deny: case.deny()?,
             budget: case.budget()?,
-            run_by_git: globs(baseline.iter().flat_map(|baseline| &baseline.run_by_git))?,
+            run_by_git: globs(baseline.iter().flat_map(|baseline| &baseline.run_by_git))?
+                .iter()
+                .map(Glob::folded)
+                .collect(),
             limits: &case.lock.budget,
             ci: case.approval.ci.as_ref().zip(Some(globs(&case.policy.ci.may_change)?)),
             allow_expand,
@@ -126,7 +129,7 @@ impl<'c> Rules<'c> {
     }
 
     fn protected(&self, in_tree: &RepoPath, in_root: &RepoPath) -> Option<&'static str> {
-        let run_by_git = self.run_by_git.iter().any(|glob| glob.matches(in_tree.as_bytes()));
+        let run_by_git = self.run_by_git.iter().any(|glob| glob.matches(&cdir_policies::folded(in_tree.as_bytes())));
         match PROTECTED.protection(in_tree).or(run_by_git.then_some(Protection::RunLater))? {
             Protection::Always if self.ci.is_some() => {
                 Some("is one of cdir's own files; a maintainer allows that with --allow-config-change")

@@ -137,6 +137,14 @@ impl Session {
                 crate::draft::propose(&self.store, &self.project, &self.users_ignores, basis).map(Reply::Proposal)
             }
             Request::CheckSymbols(ids) => Ok(Reply::Problems(crate::draft::symbol_problems(&self.project, &ids))),
+            Request::CheckDeny { deny, budget } => {
+                crate::draft::deny_misses(&self.project, &self.users_ignores, &deny, &budget).map(Reply::Misses)
+            }
+            Request::Started(only) => crate::first_baseline::started(&self.store, only).map(Reply::Started),
+            Request::MayBranch(id) => {
+                crate::first_baseline::ensure_may_branch(&self.store, &self.project, id, &self.users_ignores)
+                    .map(|()| Reply::Done)
+            }
             Request::Drafted { id, text } => own_files::note_draft(&self.store, id, &text).map(|()| Reply::Done),
             Request::Allow { id, text, waiver, names } => {
                 Case::allow(&self.store, id, &text, waiver, &names).map(|(text, added)| Reply::Allowed { text, added })

@@ -24,7 +24,8 @@ impl Session {
                     let running = self.running()?.id;
                     anyhow::ensure!(id == running, "inside `cdir run`, cdir answers only for {running}");
                 }
-                gate::status(&self.store, &self.project, id).map(|status| Reply::Status(status.map(Box::new)))
+                gate::status(&self.store, &self.project, &self.users_ignores, id)
+                    .map(|status| Reply::Status(status.map(Box::new)))
             }
             Question::Running => self.running_standing().map(|standing| Reply::Standings(vec![standing])),
             Question::RunningSymbols => self.running_symbol_problems().map(Reply::Problems),

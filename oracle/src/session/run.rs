@@ -51,6 +51,7 @@ impl Session {
                 (baseline, present, false)
             }
             None => {
+                crate::first_baseline::ensure_allowed(project, &case, &self.users_ignores)?;
                 crate::consent::ensure_nothing_is_shed(store, project, &case)?;
                 let (baseline, present) = Baseline::take(store, project, &case, &self.users_ignores)?;
                 store.log(id, "baseline", json!({ "files": baseline.files, "head": baseline.refs.head }))?;

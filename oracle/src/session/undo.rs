@@ -78,6 +78,7 @@ impl Session {
                 watch = baseline.record.watch;
             } else {
                 case.ensure_unedited(project)?;
+                crate::first_baseline::ensure_allowed(project, &case, &self.users_ignores)?;
                 crate::consent::ensure_nothing_is_shed(store, project, &case)?;
                 let (mut baseline, present) = Baseline::take(store, project, &case, &self.users_ignores)?;
                 if ladder::runs_probes(store, project, &case, &present.tree.files)? {

@@ -3,7 +3,7 @@
 use std::sync::Mutex;
 
 use anyhow::Result;
-use cdir_policies::{Glob, IGNORED, PROTECTED, Project, RepoPath};
+use cdir_policies::{Glob, IGNORED, PROTECTED, Project, RepoPath, folded};
 
 use super::{Entry, Found, IgnoreRules, Kind, Snapshot, Step, read, walk};
 use crate::git::Git;
@@ -36,7 +36,7 @@ pub struct Survey<'a> {
     pub tracked: Vec<&'a Snapshot>,
     /// Paths that were added to the index since. They count too, but caches and dependencies only as watched.
     pub index: &'a Snapshot,
-    /// Patterns, from the top of the tree, that reach ignored files.
+    /// Patterns, from the top of the tree, that reach ignored files, in any letter case.
     pub watch: &'a [Glob],
 }
 
@@ -48,11 +48,29 @@ enum Seen {
 }
 
 impl Survey<'_> {
+    /// The files that count, found but not read.
+    pub fn list(&self) -> Result<Vec<Found>> {
+        let taken = self.walk(&Mutex::default())?.into_iter().filter(|(_, seen)| *seen != Seen::Repository);
+        let mut files: Vec<Found> = taken.map(|(found, _)| found).collect();
+        files.sort_by(|a, b| a.path.cmp(&b.path));
+        Ok(files)
+    }
+
+    fn walk(&self, ignored: &Mutex<Vec<Found>>) -> Result<Vec<(Found, Seen)>> {
+        let top = &self.project.tree;
+        let survey = Survey {
+            watch: &Vec::from_iter(self.watch.iter().map(Glob::folded)),
+            tracked: self.tracked.clone(),
+            ..*self
+        };
+        let start = vec![(Found::at(top, RepoPath::default())?, Seen::Counted)];
+        walk(top, start, |found, parent| survey.visit(found, parent, ignored))
+    }
+
     pub fn take(&self, store: &Store) -> Result<Tree> {
         let top = &self.project.tree;
         let ignored = Mutex::new(Vec::new());
-        let start = vec![(Found::at(top, RepoPath::default())?, Seen::Counted)];
-        let taken = walk(top, start, |found, parent| self.visit(found, parent, &ignored))?;
+        let taken = self.walk(&ignored)?;
 
         let (mut files, mut watched, mut repositories) = (Vec::new(), Vec::new(), Vec::new());
         for (found, seen) in taken {
@@ -103,19 +121,21 @@ impl Survey<'_> {
         }
 
         let protected = PROTECTED.protection(path).is_some();
+        let in_any_case = &RepoPath::new(folded(path.as_bytes()));
         Ok(if is_folder {
             let watched = self
                 .watch
                 .iter()
                 .filter_map(Glob::literal_start)
                 .map(RepoPath::from)
-                .any(|start| start.below(path).is_some() || path.below(&start).is_some());
+                .any(|start| start.below(in_any_case).is_some() || in_any_case.below(&start).is_some());
             let enter =
                 protected || watched || self.index.holds(path) || self.tracked.iter().any(|paths| paths.holds(path));
             if enter { Step::Enter(Seen::Ignored) } else { Step::Skip }
         } else if self.index.contains_key(path) {
             Step::Take(if self.is_built_or_installed(path) { Seen::Ignored } else { Seen::Counted })
-        } else if protected || self.watch.iter().any(|glob| glob.matches(path.as_bytes())) && !is_in_cache(path) {
+        } else if protected || self.watch.iter().any(|glob| glob.matches(in_any_case.as_bytes())) && !is_in_cache(path)
+        {
             Step::Take(Seen::Ignored)
         } else {
             Step::Skip

@@ -173,22 +173,10 @@ impl Checked {
         if command.trim().is_empty() {
             return self.errors.push("verifyCommand is empty; give a command, or remove the key".into());
         }
-        let named = toolchains(command);
-        let covered: BTreeSet<&String> =
-            named.iter().flat_map(|tool| &tool.covers).chain(lock.verify_covers.iter().flatten()).collect();
-        let mut extensions: BTreeSet<String> = lock.budget.files.iter().filter_map(|entry| extension(entry)).collect();
-        // A folder may hold a stray script of any language, so it counts only if the command reaches nothing in it.
-        let inside = if named.is_empty() { BTreeSet::new() } else { extensions_inside(&lock.budget.files, root) };
-        let reached =
-            |(name, own): (&String, &Vec<String>)| covered.contains(name) && own.iter().any(|own| inside.contains(own));
-        if !COVERAGE.languages.iter().any(reached) {
-            extensions.extend(inside);
-        }
-        let missing: Vec<&str> = (COVERAGE.languages.iter())
-            .filter(|(name, own)| !covered.contains(name) && own.iter().any(|own| extensions.contains(own)))
-            .map(|(name, _)| name.as_str())
-            .collect();
-        if !named.is_empty() {
+        let missing = uncovered(command, lock.verify_covers.as_deref().unwrap_or_default(), &lock.budget.files, root);
+        // The project's own tests are better than none, and the owner made no slip in choosing them.
+        let is_found = lock.assumptions.iter().any(|assumption| assumption.text == found_note(command));
+        if !toolchains(command).is_empty() && !is_found {
             self.errors.extend(missing.iter().map(|language| {
                 format!("verifyCommand names no tool for the budget's {language} files; if it does run them, add {language} to verifyCovers")
             }));
@@ -217,6 +205,29 @@ impl Checked {
             _ => {}
         }
     }
+}
+
+/// The languages in `budget` that `command` names no tool for, and that are not `asserted` to be covered.
+pub(super) fn uncovered(command: &str, asserted: &[String], budget: &[String], root: &Path) -> Vec<&'static str> {
+    let named = toolchains(command);
+    let covered: BTreeSet<&String> = named.iter().flat_map(|tool| &tool.covers).chain(asserted).collect();
+    let mut extensions: BTreeSet<String> = budget.iter().filter_map(|entry| extension(entry)).collect();
+    // A folder may hold a stray script of any language, so it counts only if the command reaches nothing in it.
+    let inside = if named.is_empty() { BTreeSet::new() } else { extensions_inside(budget, root) };
+    let reached =
+        |(name, own): (&String, &Vec<String>)| covered.contains(name) && own.iter().any(|own| inside.contains(own));
+    if !COVERAGE.languages.iter().any(reached) {
+        extensions.extend(inside);
+    }
+    (COVERAGE.languages.iter())
+        .filter(|(name, own)| !covered.contains(name) && own.iter().any(|own| extensions.contains(own)))
+        .map(|(name, _)| name.as_str())
+        .collect()
+}
+
+/// The assumption in a draft whose command cdir found, though it may not run all of the budget.
+pub(super) fn found_note(command: &str) -> String {
+    format!("`{command}` seems to run the project's tests, but may not reach every file in the budget")
 }
 
 fn toolchains(command: &str) -> Vec<&'static Toolchain> {

@@ -6,7 +6,7 @@ use std::str::FromStr;
 
 use serde::Deserialize;
 
-use super::check::reaches;
+use super::check::{found_note, reaches, uncovered};
 use super::{Assumption, Author, Budget, Keep, KeepKind, Lock, Status, Waivers};
 use crate::yaml::{self, SchemaVersion};
 use crate::{Checks, Glob, LockId, Project};
@@ -33,8 +33,8 @@ pub struct Draft {
     pub profile: Option<Profile>,
     /// The source of the verify command, if the owner gave none.
     pub checks: Option<Checks>,
-    /// With no other verify command, take the one that the project seems to have.
-    pub detect_command: bool,
+    /// The owner wants none, whatever the project has.
+    pub no_verify_command: bool,
     /// What cdir assumed in proposing the scope.
     pub notes: Vec<String>,
     /// How many lines the change has, if it exists already.
@@ -72,14 +72,23 @@ impl Draft {
         let mut rules = self.profile.unwrap_or_default().0;
         rules.retain(|rule| rule.when.is_empty() || rule.when.iter().any(|name| project.root.join(name).exists()));
         let files = entries(self.budget_files);
-        let verify_command = self
+        let named = self
             .verify_command
             .or_else(|| self.checks?.command_for(&files, &project.root))
-            .or_else(|| rules.iter().find_map(|rule| rule.verify_command.clone()))
-            .or_else(|| match rules.iter().find_map(|rule| rule.detect_command.as_deref()) {
-                None if !self.detect_command => None,
-                only => detected_command(&project.root, only, &files),
-            });
+            .or_else(|| rules.iter().find_map(|rule| rule.verify_command.clone()));
+        let mut notes = self.notes;
+        let verify_command = match named {
+            _ if self.no_verify_command => None,
+            Some(command) => Some(command),
+            None => {
+                let only = rules.iter().find_map(|rule| rule.detect_command.as_deref());
+                let found = detected_command(&project.root, only, &files);
+                let doubtful =
+                    found.as_ref().filter(|command| !uncovered(command, &[], &files, &project.root).is_empty());
+                notes.extend(doubtful.map(|command| found_note(command)));
+                found
+            }
+        };
         // Half as much again, in whole hundreds: a ceiling that honest work trips on gets padded by hand.
         let max_lines = self.max_lines.unwrap_or(MAX_LINES.max((self.lines * 3 / 2).next_multiple_of(100)));
         let assumption = |text| Assumption { text, source: Author::System, confirmed: false };
@@ -106,7 +115,7 @@ impl Draft {
             max_attempts: self.max_attempts,
             budget: Budget { files, symbols: Vec::new(), max_files, max_lines },
             accept: Vec::new(),
-            assumptions: self.notes.into_iter().map(assumption).collect(),
+            assumptions: notes.into_iter().map(assumption).collect(),
             created_at,
             created_by: author(project).unwrap_or_else(|| "unknown".into()),
         }

@@ -77,6 +77,11 @@ impl LockFile {
         reserve().map_err(|error| FileError::new(&place, format!("cannot reserve a lock id: {error}")))
     }
 
+    /// Whether `lock new` handed out this id in this clone.
+    pub(super) fn was_reserved(project: &Project, id: LockId) -> bool {
+        project.common_dir.join(RESERVATIONS).join(id.to_string()).exists()
+    }
+
     /// Writes a new lock, under a name made from its id and its utterance.
     pub fn create(project: &Project, lock: Lock) -> Result<Self, FileError> {
         let name = format!("{}-{}.yaml", lock.id, slug(&lock.utterance));

@@ -6,7 +6,7 @@
 use std::ffi::OsStr;
 use std::fs::{self, DirBuilder, File};
 use std::io::{self, Write};
-use std::os::unix::ffi::OsStrExt;
+use std::os::unix::ffi::{OsStrExt, OsStringExt};
 use std::os::unix::fs::DirBuilderExt;
 use std::path::{Path, PathBuf};
 
@@ -15,6 +15,7 @@ use sha2::{Digest, Sha256};
 
 use super::places::{FILES, Places, read_small};
 use crate::Project;
+use crate::no_follow::{open_folder, replace};
 
 /// Bounds chains of includes and of alternates, which may be circular.
 const MAX_FILES: usize = 64;
@@ -62,6 +63,30 @@ pub fn remember(project: &Project) -> io::Result<()> {
     Ok(())
 }
 
+/// Keeps the records for a project that has moved. Otherwise a pointer that the work forged would count as the first.
+pub fn carry_pointers(old: &Project, new: &Project) -> io::Result<()> {
+    // What lay in the tree went along, and so did what is no longer beside it.
+    let moved = |target: &Path| {
+        let mut tops = old.tree.ancestors().zip(new.tree.ancestors());
+        let there = tops.find_map(|(was, is)| Some(is.join(target.strip_prefix(was).ok()?)));
+        there.filter(|_| target.starts_with(&old.tree) || !target.exists())
+    };
+    for pointer in [Pointer::git_folder, Pointer::alternates] {
+        pointer(new).inherit(&pointer(old), moved)?;
+    }
+    Ok(())
+}
+
+/// Has a lock's worktree borrow its objects from the checkout's new git folder.
+pub fn borrow_from(worktree: &Project, old: &Path, new: &Path) -> io::Result<()> {
+    let line = format!("{}\n", new.join("objects").display());
+    // If the work has wrecked the git folder, the worktree's next command says so.
+    _ = open_folder(&worktree.tree, ".git/objects/info")
+        .and_then(|folder| replace(&folder, "alternates".as_ref(), |_| Ok(Some(line))));
+    let pointer = Pointer::alternates(worktree);
+    pointer.inherit(&pointer, |target| Some(new.join(target.strip_prefix(old).ok()?)))
+}
+
 /// The git folders that the work may write.
 pub fn folders(project: &Project) -> Result<Vec<PathBuf>, String> {
     // A linked worktree's git folder points back at it, which the work cannot forge in another repository.
@@ -105,6 +130,18 @@ impl Pointer {
     fn new(project: &Project, file: PathBuf, targets: Vec<PathBuf>) -> Self {
         let name = hex::encode(&Sha256::digest(file.as_os_str().as_bytes())[..10]);
         Self { file, targets, record: project.state_home.join("seen").join(name) }
+    }
+
+    /// Takes over the record of `other`, with each target where `moved` says that it is now.
+    fn inherit(&self, other: &Self, moved: impl Fn(&Path) -> Option<PathBuf>) -> io::Result<()> {
+        let first = match fs::read(&other.record) {
+            Err(error) if error.kind() == io::ErrorKind::NotFound => return Ok(()),
+            first => first?,
+        };
+        let targets = first.split_str("\0").filter(|target| !target.is_empty());
+        let targets = targets.map(|target| Path::new(OsStr::from_bytes(target)));
+        let targets = targets.map(|target| moved(target).unwrap_or(target.into()).into_os_string().into_vec());
+        fs::write(&self.record, bstr::join(b"\0", targets))
     }
 
     fn encoded(&self) -> Vec<u8> {

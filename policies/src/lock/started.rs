@@ -1,0 +1,141 @@
+//! Marks which say that a lock has had a baseline. They lie outside the project's state, so they outlast it.
+//!
+//! A mark can only cause a refusal. None of them says which state a project gets.
+
+use std::fs::{self, DirBuilder};
+use std::io::{self, ErrorKind};
+use std::os::unix::fs::DirBuilderExt;
+use std::path::{Path, PathBuf};
+use std::{env, process};
+
+use serde::{Deserialize, Serialize};
+
+use super::Lock;
+use crate::no_follow::{create, open_folder};
+use crate::project::key;
+use crate::worktree::Origin;
+use crate::{FolderId, LockFile, LockId, Project, RepoPath};
+
+/// Below the git folder, so that a copy of the repository has them too. The work can remove these.
+const IN_GIT: &str = "cdir/started";
+/// The name of a folder of marks, and of the one mark beside a lock's worktree.
+const NAME: &str = "started";
+
+/// A lock that has had a baseline. It is known by its id and the moment of its drafting.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Started {
+    id: LockId,
+    created_at: String,
+    /// The baseline's commit, if that is known.
+    head: Option<String>,
+}
+
+/// Where a lock had its baseline.
+#[derive(Debug, Serialize, Deserialize)]
+pub struct Mark {
+    #[serde(with = "crate::as_os_string")]
+    pub root: PathBuf,
+    /// The root, from the top of its work tree.
+    pub prefix: RepoPath,
+    pub folder: Option<FolderId>,
+    pub head: Option<String>,
+    /// cdir drafted the lock there. One that was written by hand may be a template for many repositories.
+    pub drafted: bool,
+}
+
+impl Started {
+    pub fn new(lock: &Lock, head: Option<String>) -> Self {
+        Self { id: lock.id, created_at: lock.created_at.clone(), head }
+    }
+
+    /// Leaves every mark. Only the one in the state folder must succeed: a home may be read-only, and the work may
+    /// have wrecked git's folder.
+    pub fn mark(&self, project: &Project) -> io::Result<()> {
+        self.mark_in_state(project)?;
+        if !Origin::is_worktree(project) {
+            _ = open_folder(&project.git_dir, IN_GIT).and_then(|folder| create(&folder, self.name(project).as_ref()));
+            _ = self.in_home(project).map(|file| write_once(&file, b""));
+        }
+        Ok(())
+    }
+
+    /// For a project whose tree may be gone.
+    pub fn mark_in_state(&self, project: &Project) -> io::Result<()> {
+        if Origin::is_worktree(project) {
+            return write_once(&project.tree.with_file_name(NAME), b"");
+        }
+        let mark = Mark {
+            root: project.root.clone(),
+            prefix: project.prefix(),
+            folder: FolderId::of(&project.tree),
+            head: self.head.clone(),
+            drafted: LockFile::was_reserved(project, self.id),
+        };
+        let bytes = serde_json::to_vec(&mark)?;
+        let name = key(&mark.root.join(mark.folder.map(|id| id.to_string()).unwrap_or_default()));
+        write_once(&self.in_state(project).join(name), &bytes)
+    }
+
+    /// Whether the lock's own worktree has had a baseline.
+    pub fn is_marked_beside(worktree: &Project) -> io::Result<bool> {
+        worktree.tree.with_file_name(NAME).try_exists()
+    }
+
+    /// Whether the lock had a baseline in this very folder, or in the one that it is a copy of.
+    pub fn is_marked_here(&self, project: &Project) -> bool {
+        let in_git = project.git_dir.join(IN_GIT).join(self.name(project));
+        [Some(in_git), self.in_home(project)].into_iter().flatten().any(|file| file.symlink_metadata().is_ok())
+    }
+
+    /// The marks of all the projects that share this state folder.
+    pub fn marks(&self, project: &Project) -> io::Result<Vec<Mark>> {
+        let files = match fs::read_dir(self.in_state(project)) {
+            Err(error) if error.kind() == ErrorKind::NotFound => return Ok(Vec::new()),
+            files => files?.map(|entry| Ok(entry?.path())).collect::<io::Result<Vec<_>>>()?,
+        };
+        let whole = files.iter().filter(|file| file.extension().is_none());
+        whole.map(|file| Ok(serde_json::from_slice(&fs::read(file)?)?)).collect()
+    }
+
+    pub fn state_folder(project: &Project) -> PathBuf {
+        project.state_home.join(NAME)
+    }
+
+    /// What must be readable to find the marks that lie outside the repository. It need not exist.
+    pub fn places(project: &Project) -> Vec<PathBuf> {
+        let beside = Origin::is_worktree(project).then(|| project.tree.with_file_name(NAME));
+        [Some(Self::state_folder(project)), home_folder(), beside].into_iter().flatten().collect()
+    }
+
+    fn name(&self, project: &Project) -> String {
+        let lock = format!("{}\0{}", project.prefix(), self.created_at);
+        format!("{}-{}", self.id, key(Path::new(&lock)))
+    }
+
+    fn in_state(&self, project: &Project) -> PathBuf {
+        Self::state_folder(project).join(format!("{}-{}", self.id, key(Path::new(&self.created_at))))
+    }
+
+    /// The one mark that neither the work nor the loss of the state folder takes away.
+    fn in_home(&self, project: &Project) -> Option<PathBuf> {
+        let folder = home_folder().filter(|folder| !folder.starts_with(&project.tree))?;
+        Some(folder.join(format!("{}-{}", self.name(project), FolderId::of(&project.tree)?)))
+    }
+}
+
+fn home_folder() -> Option<PathBuf> {
+    let named = env::var_os("XDG_DATA_HOME").map(PathBuf::from).filter(|path| path.is_absolute());
+    let data = named.or_else(|| Some(env::home_dir()?.canonicalize().ok()?.join(".local/share")))?;
+    Some(data.join("cdir").join(NAME))
+}
+
+/// The first mark stands, since it was made before any work could change what it records.
+fn write_once(file: &Path, bytes: &[u8]) -> io::Result<()> {
+    if file.try_exists()? {
+        return Ok(());
+    }
+    DirBuilder::new().recursive(true).mode(0o700).create(file.parent().ok_or(ErrorKind::NotFound)?)?;
+    let draft = file.with_extension(process::id().to_string());
+    fs::write(&draft, bytes)?;
+    fs::rename(draft, file)
+}
