@@ -57,3 +57,31 @@ fn a_dependency_that_is_only_staged_is_named() {
     let run = scene.run("cd app; echo b >> requirements.txt; git add .; echo a > requirements.txt");
     run.violates("KEEP no-new-dependency: app/requirements.txt changed: added b (in git's index)");
 }
+
+#[test]
+fn no_new_secret_reads_every_new_commit() {
+    let token = format!("ghp_{}", "q7Zp2Lm9Xc4Vb8Nw3Rt6".repeat(2));
+    let back = "git checkout -q main -- a; git commit -qm back";
+    let merge = format!(
+        "git commit -q --allow-empty -m side; git checkout -qb other main; git merge -q --no-ff --no-commit work; echo {token} > a"
+    );
+    for (history, place) in [
+        (format!("echo {token} > a; git commit -qam add; {back}"), Some("committed a")),
+        (format!("{merge}; git commit -qam merge; {back}"), Some("committed a")),
+        (format!("git commit -q --allow-empty -m fix -m {token}"), Some("the message of commit")),
+        ("git mv old moved; git commit -qm move; git mv moved old; git commit -qm back".into(), None),
+    ] {
+        let scene = Scene::new();
+        scene.commit(&[("a", "a\n"), ("b", "b\n"), ("old", &token.replace('q', "w"))]);
+        scene.lock(&["--budget-files", "**", "--keep", "no-new-secret", "--verify-command", "test -s b"]);
+        scene.commit(&[]);
+        scene.sh(&format!("$CDIR checkpoint IL-0001; git checkout -qb work; {history}; echo c > b; git commit -qam b"));
+        let ci = scene.cdir(&["ci", "--base-ref", "main", "--lock", "IL-0001", "--format=json"]);
+        match place {
+            Some(place) => {
+                [ci, scene.verify()].into_iter().for_each(|it| _ = it.failed().says(place).never_says(&token))
+            }
+            None => _ = ci.verified(),
+        }
+    }
+}

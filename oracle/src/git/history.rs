@@ -110,6 +110,28 @@ impl Git {
             })
     }
 
+    /// The commits that were made since `past`, or with `only_head` those of them that HEAD reaches.
+    pub fn commits_since(&self, past: &Refs, only_head: bool) -> Result<BTreeSet<ObjectId>> {
+        let now = self.refs()?;
+        if only_head { self.reachable(vec![&now.head], &[&past.head]) } else { self.new_commits(past, &now) }
+    }
+
+    pub fn message(&self, id: ObjectId) -> Result<Vec<u8>> {
+        let bytes = self.object(id, objs::Kind::Commit)?;
+        Ok(bytes.split_once_str("\n\n").map_or(Vec::new(), |(_, message)| message.into()))
+    }
+
+    /// The versions that a commit's parents have, and that it changed or removed.
+    pub fn replaced_by(&self, id: ObjectId) -> Result<Vec<Entry>> {
+        let (tree, parents) = self.commit(id)?;
+        let mut replaced = Vec::new();
+        for parent in parents {
+            let theirs = self.tree_differences(Some(tree), Some(self.commit(parent)?.0))?;
+            replaced.extend(theirs.into_iter().filter_map(|(_, version)| version));
+        }
+        Ok(replaced)
+    }
+
     /// Commits that a ref reaches now and none reached at the baseline. What a fetch brought, and what other
     /// worktrees committed on their own branches, counts only once HEAD or a branch here reaches it.
     fn new_commits(&self, old: &Refs, new: &Refs) -> Result<BTreeSet<ObjectId>> {
@@ -146,7 +168,7 @@ impl Git {
     }
 
     /// The versions in a commit that none of its parents has.
-    fn introduced_by(&self, id: ObjectId) -> Result<Versions> {
+    pub fn introduced_by(&self, id: ObjectId) -> Result<Versions> {
         let (tree, parents) = self.commit(id)?;
         let parents = parents.into_iter().map(|parent| Ok(self.commit(parent)?.0)).collect::<Result<Vec<_>>>()?;
         let mut introduced = Vec::new();

@@ -27,6 +27,7 @@ use crate::probe::{Prober, TIMEOUT_ADVICE};
 use crate::settle;
 use crate::snapshot::Snapshot;
 use crate::store::Store;
+pub use secrets::secrets_in;
 pub use setting::{Setting, Side};
 
 /// Whether any check of the lock runs a command, and so needs the mirror. `files` is the baseline.

@@ -73,7 +73,10 @@ impl Ladder<'_> {
             }
             for version in &self.setting.in_git {
                 let place = if version.staged { "staged" } else { "committed" };
-                let name = format!("{place} {}", version.path.relative_to(&self.project.prefix()));
+                let name = match &version.message_of {
+                    Some(commit) => format!("the message of commit {commit}"),
+                    None => format!("{place} {}", version.path.relative_to(&self.project.prefix())),
+                };
                 if !can_scan(&version.entry) {
                     items.push(self.not_scanned(&name));
                 }
@@ -96,6 +99,11 @@ impl Ladder<'_> {
     fn not_scanned(&self, name: &str) -> Item {
         self.unknown(promise(KIND, name), format!("{name} is unreadable or over 16 MiB"))
     }
+}
+
+/// The hash of each secret in `bytes`.
+pub fn secrets_in(bytes: &[u8]) -> HashSet<Hash> {
+    scan(bytes).into_iter().map(|secret| secret.value).collect()
 }
 
 fn can_scan(entry: &Entry) -> bool {

@@ -7,6 +7,8 @@ use cdir_policies::{KeepKind, RepoPath};
 use cdir_protocol::Layer;
 
 use super::{Inquiry, Touch};
+use crate::git::Git;
+use crate::ladder::secrets_in;
 use crate::snapshot::Entry;
 
 #[derive(Clone, Debug)]
@@ -17,9 +19,16 @@ pub struct GitVersion {
     pub current: bool,
     /// Its content is in the store, unless its kind is unreadable.
     pub entry: Entry,
+    /// Set if this is no file, but the message of that commit.
+    pub message_of: Option<String>,
 }
 
-pub(super) fn versions(inquiry: &Inquiry, touches: &BTreeMap<RepoPath, Touch>) -> Result<Vec<GitVersion>> {
+/// Unless git's history `is_readable`, scope has a violation for that.
+pub(super) fn versions(
+    inquiry: &Inquiry,
+    touches: &BTreeMap<RepoPath, Touch>,
+    is_readable: bool,
+) -> Result<Vec<GitVersion>> {
     let mut kinds = inquiry.case.lock.keep.iter().map(|keep| keep.kind);
     let wanted = kinds.any(|kind| matches!(kind, KeepKind::NoNewDependency | KeepKind::NoNewSecret));
     let (true, Ok((git, _))) = (wanted, &inquiry.present.git) else { return Ok(Vec::new()) };
@@ -32,7 +41,47 @@ pub(super) fn versions(inquiry: &Inquiry, touches: &BTreeMap<RepoPath, Touch>) -
                 None => Entry { mode: 0, ..version },
             };
             let (path, staged) = (change.path.clone(), change.layer == Layer::Index);
-            found.push(GitVersion { path, staged, current: change.current, entry });
+            found.push(GitVersion { path, staged, current: change.current, entry, message_of: None });
+        }
+    }
+    if inquiry.case.lock.keep.iter().any(|keep| keep.kind == KeepKind::NoNewSecret) && is_readable {
+        found.extend(suspects_in_history(inquiry, git)?);
+    }
+    Ok(found)
+}
+
+/// What holds a secret and is no part of `touches`: commit messages, and for a branch, where scope counts only the net
+/// change, the files of its earlier commits. The rest is left out, so that an ordinary commit keeps a verdict fresh.
+fn suspects_in_history(inquiry: &Inquiry, git: &Git) -> Result<Vec<GitVersion>> {
+    let (store, is_branch, mut found) = (inquiry.store, inquiry.case.approval.ci.is_some(), Vec::new());
+    let earlier = |path, entry, message_of| GitVersion { path, staged: false, current: false, entry, message_of };
+    for commit in git.commits_since(&inquiry.baseline.refs, is_branch)? {
+        let message = git.message(commit)?;
+        if !secrets_in(&message).is_empty() {
+            let name = commit.to_hex_with_len(12).to_string();
+            found.push(earlier(RepoPath::default(), Entry::file(store, &message)?, Some(name)));
+        }
+        if !is_branch {
+            continue;
+        }
+        let mut inherited = None;
+        for (path, version) in git.introduced_by(commit)? {
+            let Some(version) = version.filter(Entry::is_file) else { continue };
+            if git.is_on_disk(store, &inquiry.present.tree.files, &path, Some(&version))? {
+                continue;
+            }
+            let Some(bytes) = git.blob(&version) else {
+                found.push(earlier(path, Entry { mode: 0, ..version }, None));
+                continue;
+            };
+            let secrets = secrets_in(&bytes);
+            if !secrets.is_empty() && inherited.is_none() {
+                let replaced = git.replaced_by(commit)?.into_iter().filter(Entry::is_file);
+                inherited = Some(replaced.filter_map(|old| git.blob(&old)).flat_map(|old| secrets_in(&old)).collect());
+            }
+            if inherited.as_ref().is_some_and(|inherited| !secrets.is_subset(inherited)) {
+                found.push(earlier(path, Entry::file(store, &bytes)?, None));
+            }
         }
     }
     Ok(found)

@@ -65,10 +65,11 @@ impl Inquiry<'_> {
     pub fn scope(&self) -> Result<Scope> {
         let mut scope = Scope::default();
         let mut touches = self.touches(&mut scope)?;
+        let is_readable = scope.violations.is_empty();
         own_files::excuse(self, &mut touches)?;
 
         scope.paths = touches.keys().cloned().collect();
-        scope.in_git = in_git::versions(self, &touches)?;
+        scope.in_git = in_git::versions(self, &touches, is_readable)?;
         let git = self.present.git.as_ref().ok().map(|(git, _)| git);
         let lines = lines::count(self.store, git, &touches)?;
         let mut outside_symbols = BTreeMap::new();
