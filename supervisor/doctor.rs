@@ -24,6 +24,7 @@ pub fn command(project: Option<&Project>, args: &DoctorArgs) -> Result<ExitCode>
             .filter(|project| project.state_is_in_tree())
             .map(|_| "Set CDIR_STATE_DIR to a folder outside the work tree."),
     );
+    let advice = [advice.into_iter().map(String::from).collect(), crate::install::advice(project)].concat();
 
     let row = |name: &str, works: bool, detail: &str| json!({ "name": name, "works": works, "detail": detail });
     let tried = mechanisms

@@ -13,7 +13,7 @@ use std::process::ExitCode;
 
 use anyhow::{Context, Result, bail};
 use cdir_policies::Project;
-use cdir_policies::install::{AGENTS, ConfigFile, Setup};
+use cdir_policies::install::{AGENTS, ConfigFile, Setup, Whole};
 use cdir_policies::sandbox::find_program;
 use clap::{Args, Subcommand};
 use serde_json::json;
@@ -187,6 +187,40 @@ fn is_installed(setup: &Setup, scope: &Scope) -> bool {
     setup.files.iter().filter(|config| config.whole.is_none()).any(|config| {
         scope.places(config).unwrap_or_default().iter().any(|place| holds_ours(config, place).unwrap_or(true))
     })
+}
+
+/// A sentence for each installed hook that some tools get past, in this project and in the user's config.
+pub fn advice(project: Option<&Project>) -> Vec<String> {
+    let mut advice = Vec::new();
+    for scope in project.cloned().map(Scope::Project).into_iter().chain([Scope::User]) {
+        let flag = if matches!(scope, Scope::User) { " --user" } else { "" };
+        for (name, setup) in AGENTS.iter() {
+            for config in &setup.files {
+                let places = scope.places(config).unwrap_or_default();
+                advice.extend(places.iter().filter(|place| misses_tools(config, place, &scope)).map(|place| {
+                    format!(
+                        "{} does not call `cdir hook` before every tool, so a change can slip into a lock's baseline. \
+                         Run `cdir install {name}{flag}`; if you wrote the matcher, add `|.*` to it.",
+                        place.name
+                    )
+                }));
+            }
+        }
+    }
+    advice
+}
+
+/// A file that cannot be read is `install`'s to report.
+fn misses_tools(config: &ConfigFile, place: &Place, scope: &Scope) -> bool {
+    let read = || scope.resolve(place).and_then(|real| file::read(&real)).ok().flatten().unwrap_or_default();
+    match config.whole {
+        Some(plugin @ Whole::Plugin) => {
+            let text = read();
+            text.contains(Whole::MARK) && !text.lines().eq(plugin.text().lines())
+        }
+        _ if config.hooks.is_empty() => false,
+        _ => json::misses_tools(read().trim_start_matches('\u{feff}'), config).unwrap_or(false),
+    }
 }
 
 /// Edits one file, and says what became of it.

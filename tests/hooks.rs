@@ -75,6 +75,7 @@ fn each_agents_payload_is_understood() {
     let context = json!({ "command": patch(" *** Add File: other.txt") });
     hook(&scene, "", json!({ "tool_name": "apply_patch", "tool_input": context })).exits(0);
 
+    scene.write("src/a.txt", "b\n");
     scene.cd(&scene.home);
     let mut cursor = json!({ "cursor_version": "3", "workspace_roots": [scene.repo], "tool_name": "Write" });
     cursor["tool_input"] = json!({ "file_path": "other.txt" });
@@ -102,7 +103,6 @@ fn without_a_lock_an_edit_gets_a_reminder_and_nothing_is_written() {
 #[test]
 fn approve_edit_and_stop_end_in_a_real_verdict_and_a_commit_frees_the_tree() {
     let scene = scene();
-    stop(&scene).exits(2).says("cdir checkpoint IL-0001");
     edit(&scene, "src/a.txt").exits(0);
     scene.sh("echo b >> src/a.txt; echo b >> other.txt");
     stop(&scene).exits(2).says("run `cdir verify IL-0001`");
@@ -124,6 +124,7 @@ fn approve_edit_and_stop_end_in_a_real_verdict_and_a_commit_frees_the_tree() {
 #[test]
 fn stop_lets_go_after_three_refusals_and_says_so() {
     let scene = scene();
+    scene.write("src/a.txt", "b\n");
     for _ in 0..3 {
         hook(&scene, "stop", "").exits(2);
     }
@@ -177,6 +178,7 @@ fn inside_a_run_the_hooks_answer_for_the_running_lock() {
         scene.lock(&["--budget-files", "other.txt"]);
         let script = r#"
             edit() { echo '{"tool_name":"Write","tool_input":{"file_path":"'$1'"}}' | cdir hook; }
+            echo {} | cdir hook stop
             edit src/a.txt; edit other.txt || echo "edit $?"
             echo x > stray; git add stray
             cdir hook pre-commit || echo "commit $?"
@@ -186,4 +188,62 @@ fn inside_a_run_the_hooks_answer_for_the_running_lock() {
         let run = scene.cdir(&["run", "IL-0001", "--", "sh", "-ec", script]).exits(0);
         run.says("edit 2").says("commit 1").says("stop 2").says("is under way").never_says("NOT verified");
     });
+}
+
+fn call(scene: &Scene, tool: &str, input: Value) -> Outcome {
+    hook(scene, "", json!({ "tool_name": tool, "tool_input": input, "transcript_path": "t" }))
+}
+
+#[test]
+fn the_first_tool_of_any_kind_takes_the_baseline() {
+    for (tool, input) in [
+        ("Bash", json!({ "command": "echo x >> src/secret.txt" })),
+        ("mcp__github__create_file", json!({ "path": "other.txt" })),
+        ("Read", json!({ "file_path": "other.txt" })),
+    ] {
+        let scene = scene();
+        call(&scene, "mcp__cdir__run_locked", json!({})).exits(0);
+        assert_eq!(status(&scene)["freshness"], "no-baseline");
+        assert_eq!(call(&scene, tool, input).exits(0).stdout, "");
+        scene.sh("echo x >> src/secret.txt");
+        edit(&scene, "src/a.txt").exits(0);
+        scene.verify().violates("DENY: src/secret.txt");
+        call(&scene, "mcp__files__write_file", json!({ "path": scene.path("other.txt") })).exits(2);
+    }
+}
+
+#[test]
+fn only_a_reader_goes_ahead_without_a_baseline() {
+    let scene = scene();
+    scene.sh("sed -i 's/the job/a job/' .codedirector/locks/*");
+    call(&scene, "Bash", json!({ "command": "ls" })).exits(2).says("cannot take the baseline");
+    call(&scene, "Read", json!({ "file_path": "other.txt" })).exits(0);
+}
+
+#[test]
+fn a_baseline_taken_before_a_worktree_run_does_not_hold_the_checkout() {
+    let scene = scene();
+    call(&scene, "Bash", json!({ "command": "cdir run IL-0001 --worktree" })).exits(0);
+    scene.run_with(&["--worktree"], "echo b > src/a.txt").verified();
+    scene.cdir(&["worktree", "merge", "IL-0001"]).exits(0);
+    assert_eq!(stop(&scene).exits(0).stdout, "");
+    scene.cdir(&["status"]).says("is merged");
+}
+
+#[test]
+fn stop_lets_a_mere_answer_end_but_no_change() {
+    let scene = Scene::new();
+    scene.commit(&[("a", "a\n"), ("b", "b\n")]);
+    scene.write("b", "the owner's\n");
+    scene.lock(&["--budget-files", "a", "--verify-command", "false"]);
+    scene.commit(&[]);
+    assert_eq!(stop(&scene).exits(0).stdout, "");
+    scene.sh("echo work > a; git commit -qam work");
+    stop(&scene).exits(2).says("cdir checkpoint IL-0001");
+
+    call(&scene, "Grep", json!({})).exits(0);
+    assert_eq!(stop(&scene).exits(0).stdout, "");
+    scene.run("echo {} | cdir hook stop && echo let go >&2").says("let go");
+    scene.sh("echo more > a");
+    stop(&scene).exits(2);
 }

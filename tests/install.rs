@@ -231,3 +231,32 @@ fn git_runs_cdir_and_then_the_users_own_hook() {
     scene.cdir(&["install", "git", "--user"]).exits(0);
     commit(1).exits(1).says("asked hook pre-commit");
 }
+
+#[test]
+fn hooks_that_miss_tools_are_pointed_out_and_upgraded() {
+    for (agent, file, former) in [
+        ("claude-code", ".claude/settings.json", "Edit|MultiEdit|Write|NotebookEdit"),
+        ("codex", ".codex/hooks.json", "apply_patch|Edit|Write|Bash"),
+        ("gemini", ".gemini/settings.json", "^(write_file|replace)$"),
+        ("cursor", ".cursor/hooks.json", "Write|Delete"),
+    ] {
+        let scene = Scene::new();
+        scene.cdir(&["install", agent]).exits(0);
+        let fresh = scene.read(file);
+        let matcher = fresh.split('"').find(|text| text.ends_with("|.*")).unwrap();
+        scene.write(file, fresh.replace(matcher, former));
+        scene.cdir(&["doctor"]).says(&format!("Run `cdir install {agent}`"));
+        scene.cdir(&["install", agent]).exits(0).says(&format!("updated {file}"));
+        assert_eq!(scene.read(file), fresh);
+        scene.cdir(&["doctor"]).never_says("cdir install");
+    }
+
+    let scene = Scene::new();
+    let handlers = json!([{ "command": "./lint" }, { "command": "cdir hook" }]);
+    let shared = json!({ "matcher": "Edit|MultiEdit|Write|NotebookEdit", "hooks": handlers });
+    scene.write(".claude/settings.json", json!({ "hooks": { "PreToolUse": [shared] } }).to_string());
+    scene.cdir(&["install", "claude"]).exits(0);
+    let groups = parsed(&scene, ".claude/settings.json")["hooks"]["PreToolUse"].take();
+    assert_eq!(groups[0], json!({ "matcher": shared["matcher"], "hooks": [handlers[0]] }));
+    assert_eq!(groups[1]["hooks"][0]["command"], "cdir hook");
+}

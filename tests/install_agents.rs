@@ -59,5 +59,6 @@ fn opencodes_plugin_asks_the_hook_about_edits_and_passes_on_a_refusal() {
     scene.write("calls.mjs", calls);
     scene.sh("chmod +x bin/cdir; cp .opencode/plugins/cdir.ts cdir.mts; tsc --noCheck --target es2022 cdir.mts");
     assert_eq!(scene.sh("PATH=$PWD/bin:$PATH node calls.mjs").stdout, "yes\nyes\nno, says hook\nno, says hook\n");
+    assert!(scene.read("asked").contains(r#""tool_name":"read""#));
     assert!(scene.read("asked").contains(r#""tool_name":"Edit","tool_input":{"file_path":"a"}"#));
 }

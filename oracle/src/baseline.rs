@@ -33,6 +33,9 @@ pub struct Baseline {
     /// Git's control files, if a checkpoint took this baseline: work may then happen where no run watches them.
     #[serde(default)]
     pub control: Option<Hash>,
+    /// The lock went to its own worktree before anything had changed here.
+    #[serde(default)]
+    pub unused: bool,
     /// Copied only for a lock that runs probes.
     pub extras: Option<StoredExtras>,
     /// What the owner should know about the starting point.
@@ -77,6 +80,7 @@ impl Baseline {
             index: index.save(store)?,
             git_data: mirror::git_data(store, project, None)?.save(store)?,
             control: None,
+            unused: false,
             extras: None,
             notes: Vec::new(),
             seed: RandomState::new().hash_one(case.id),

@@ -37,6 +37,9 @@ pub struct Approval {
     /// The work is done in the lock's own worktree, so the checkout's hooks do not wait for it.
     #[serde(default)]
     pub elsewhere: bool,
+    /// How the tree stood, if the lock had no baseline yet. See [`crate::gate::work::stamps`].
+    #[serde(default)]
+    pub stamps: Option<crate::hash::Hash>,
 }
 
 impl Approval {
@@ -53,6 +56,7 @@ impl Approval {
             ci: None,
             testimony: None,
             elsewhere: false,
+            stamps: None,
         }
     }
 

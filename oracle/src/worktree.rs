@@ -15,7 +15,7 @@ use crate::case::{Approval, Case};
 use crate::git::Git;
 use crate::holdout::Holdout;
 use crate::snapshot::{Kind, Snapshot};
-use crate::store::Store;
+use crate::store::{Row, Store};
 use crate::{life, some_of};
 
 /// Copies what the owner has decided in the checkout. Call it before the oracle is confined.
@@ -55,18 +55,34 @@ fn lacking(store: &Store, id: LockId, approval: &Approval, holdouts: &[Holdout])
 }
 
 /// Notes in the checkout how a lock's worktree stands. It says nothing of work that is done in the checkout itself.
-pub fn note(store: &Store, id: LockId, stage: WorktreeStage) -> Result<()> {
+pub fn note(store: &Store, project: &Project, id: LockId, stage: WorktreeStage) -> Result<()> {
+    // A hook takes a baseline here before the very command that makes the worktree.
+    if let Some(mut baseline) = store.latest::<Baseline>(id)?.filter(|_| stage == WorktreeStage::InUse) {
+        let case = Case::load(store, project, id)?;
+        if !case.approval.elsewhere {
+            baseline.unused = !crate::gate::work::has_changed(store, project, &case, &baseline)?;
+            store.update(&baseline)?;
+        }
+    }
     store.transaction(|| {
         let mut approval = store.latest::<Approval>(id)?.with_context(|| format!("{id} is not approved"))?;
+        approval.elsewhere = true;
         if stage == WorktreeStage::Merged {
             store.log(id, "merged", json!({}))?;
-            if store.latest::<Baseline>(id)?.is_none() {
+            if own_baseline(store, &approval)?.is_none() {
                 (approval.verdict, approval.judged) = (Some(Verdict::Verified), None);
             }
         }
         approval.elsewhere = stage != WorktreeStage::Removed || approval.verdict == Some(Verdict::Verified);
         store.update(&approval)
     })
+}
+
+/// The lock's baseline in the checkout, unless its work went to a worktree and none has been run or judged here.
+pub fn own_baseline(store: &Store, approval: &Row<Approval>) -> Result<Option<Row<Baseline>>> {
+    let Some(baseline) = store.latest::<Baseline>(approval.lock)? else { return Ok(None) };
+    let is_left = approval.elsewhere && baseline.unused && approval.verdict.and(approval.judged.as_ref()).is_none();
+    Ok((!is_left || !life::attempts(store, approval.lock)?.1.is_empty()).then_some(baseline))
 }
 
 /// Lays what changed between the baseline's commit and `base` over the baseline. Nothing else is accepted, and the

@@ -6,7 +6,8 @@
 #   files      `project` and `user` list a file's possible places: the first that exists counts, else the first
 #     moved      the user's file, if this variable is set
 #     server     the MCP entry, and the key that it goes `under`
-#     hooks      one entry for each event
+#     hooks      one entry for each event; the one before a tool matches every tool, since any may change the tree
+#     outdated   matchers that earlier versions wrote, which are replaced
 #     needs      top-level keys that the file must have
 #     whole      a file that is all cdir's: `skill` or `plugin`, from the install folder
 #     preCommit  git's hook, whose place git's config decides
@@ -23,9 +24,10 @@ claude-code:
       server: { under: mcpServers, entry: &stdio { type: stdio, command: cdir, args: [mcp] } }
     - project: [.claude/settings.json]
       user: [$CLAUDE_CONFIG_DIR/settings.json]
+      outdated: [Edit|MultiEdit|Write|NotebookEdit]
       hooks:
         PreToolUse:
-          matcher: Edit|MultiEdit|Write|NotebookEdit
+          matcher: Bash|Edit|Write|.*
           hooks: [&edit { type: command, command: cdir hook, timeout: 30 }]
         Stop: &stop { hooks: [{ type: command, command: cdir hook stop, timeout: 1800 }] }
     - { project: [.claude/skills/cdir/SKILL.md], user: [$CLAUDE_CONFIG_DIR/skills/cdir/SKILL.md], whole: skill }
@@ -49,9 +51,9 @@ codex:
           tool_timeout_sec: 1800
     - project: [.codex/hooks.json]
       user: [$CODEX_HOME/hooks.json]
+      outdated: [apply_patch|Edit|Write|Bash]
       hooks:
-        # A patch may also come as a shell command.
-        PreToolUse: { matcher: apply_patch|Edit|Write|Bash, hooks: [*edit] }
+        PreToolUse: { matcher: Bash|apply_patch|.*, hooks: [*edit] }
         Stop: *stop
     - { project: &shared [.agents/skills/cdir/SKILL.md], user: [$CODEX_HOME/skills/cdir/SKILL.md], whole: skill }
   next:
@@ -66,10 +68,11 @@ gemini:
     - project: [.gemini/settings.json]
       user: [$GEMINI_CLI_HOME/.gemini/settings.json]
       server: { under: mcpServers, entry: { command: cdir, args: [mcp] } }
+      outdated: [^(write_file|replace)$]
       # Gemini CLI counts in milliseconds.
       hooks:
         BeforeTool:
-          matcher: ^(write_file|replace)$
+          matcher: run_shell_command|write_file|replace|.*
           hooks: [{ type: command, command: cdir hook, timeout: 30000 }]
         AfterAgent: { hooks: [{ type: command, command: cdir hook stop, timeout: 1800000 }] }
     - { project: *shared, user: [$GEMINI_CLI_HOME/.gemini/skills/cdir/SKILL.md], whole: skill }
@@ -86,8 +89,9 @@ cursor:
     - project: [.cursor/hooks.json]
       user: [~/.cursor/hooks.json]
       needs: { version: 1 }
+      outdated: [Write|Delete]
       hooks:
-        preToolUse: { matcher: Write|Delete, command: cdir hook, timeout: 30 }
+        preToolUse: { matcher: Shell|Write|Delete|.*, command: cdir hook, timeout: 30 }
         stop: { command: cdir hook stop, timeout: 1800, loop_limit: 3 }
     - { project: *shared, user: [~/.cursor/skills/cdir/SKILL.md], whole: skill }
   next:

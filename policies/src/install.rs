@@ -30,6 +30,7 @@ pub struct ConfigFile {
     pub moved: BTreeMap<String, String>,
     pub server: Option<Server>,
     pub hooks: BTreeMap<String, Value>,
+    pub outdated: Vec<String>,
     pub needs: BTreeMap<String, Value>,
     pub whole: Option<Whole>,
     pub pre_commit: bool,

@@ -12,7 +12,7 @@ pub struct Gate {
     pub utterance: String,
     /// The lock is being run.
     pub running: bool,
-    /// The change is work, and the lock has no baseline to judge it against.
+    /// The lock has no baseline to judge work against.
     pub needs_baseline: bool,
     /// Empty if the change may go ahead.
     pub refusals: Vec<String>,

@@ -116,6 +116,7 @@ pub enum Reply {
         tool_folders: Vec<RepoPath>,
     },
     Proposal(Proposal),
+    HasWork(bool),
     Problems(Vec<String>),
     Started(Vec<cdir_policies::lock::Started>),
     Misses(Vec<cdir_policies::lock::Miss>),

@@ -12,6 +12,8 @@ pub enum Question {
     Staged(Option<std::ffi::OsString>),
     /// Gets [`crate::Reply::Status`].
     Status(Option<cdir_policies::LockId>),
+    /// Has anything changed under this lock? Gets [`crate::Reply::HasWork`].
+    HasWork(cdir_policies::LockId),
     /// Asks the code index. Gets [`crate::Reply::Answer`].
     Index(Query),
     /// Asks, inside a run, for the lock that is being run. Gets [`crate::Reply::Standings`] with that one.

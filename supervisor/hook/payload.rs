@@ -24,6 +24,9 @@ struct Table {
     patch_keys: Vec<String>,
     patch_commands: Vec<String>,
     notes: Vec<PathBuf>,
+    readers: Vec<String>,
+    mcp_prefixes: Vec<String>,
+    own_tools: Vec<String>,
 }
 
 /// Which answers the sender understands.
@@ -40,6 +43,24 @@ pub enum Dialect {
 pub struct Target<'a> {
     pub path: &'a str,
     pub is_removed: bool,
+}
+
+/// A tool's name, in lower case.
+pub struct Tool(String);
+
+impl Tool {
+    pub fn only_reads(&self) -> bool {
+        TABLE.readers.contains(&self.0)
+    }
+
+    pub fn is_mcp(&self) -> bool {
+        TABLE.mcp_prefixes.iter().any(|prefix| self.0.starts_with(prefix))
+    }
+
+    pub fn is_cdirs(&self) -> bool {
+        let mut starts = TABLE.own_tools.iter().filter_map(|name| self.0.strip_suffix(name));
+        starts.any(|start| start == "mcp:" || start.trim_end_matches('_').ends_with("cdir"))
+    }
 }
 
 /// What is not JSON reads as a payload that says nothing.
@@ -86,9 +107,13 @@ impl Payload {
         matches!(self.0["status"].as_str(), Some("aborted" | "error"))
     }
 
+    pub fn tool(&self) -> Option<Tool> {
+        text(&self.0["tool_name"]).map(|name| Tool(name.to_lowercase()))
+    }
+
     /// `None` if the tool is no edit.
     pub fn targets(&self) -> Option<Vec<Target<'_>>> {
-        let (tool, input) = (self.0["tool_name"].as_str()?.to_lowercase(), &self.0["tool_input"]);
+        let (Tool(tool), input) = (self.tool()?, &self.0["tool_input"]);
         let is_named = |words: &[String]| words.iter().any(|word| tool.contains(word));
         if !is_named(&TABLE.edit_words) || TABLE.not_edits.contains(&tool) {
             let command = text(&input["command"])?;

@@ -15,3 +15,13 @@ patchCommands: [apply_patch, applypatch]
 
 # Where agents keep their plans and notes, below the home folder.
 notes: [.claude/plans, .claude/projects, .cursor/plans, .gemini/tmp]
+
+# Every tool takes the lock's baseline first. If that fails, only these go ahead.
+readers: [read, grep, glob, ls, list, notebookread, read_file, read_many_files, list_directory, grep_search,
+  search_file_content, todowrite, write_todos, askuserquestion, ask_user, toolsearch]
+
+# How the names of MCP tools start: in Claude Code, Codex and Gemini CLI, and in Cursor.
+mcpPrefixes: [mcp_, "mcp:"]
+# cdir's own tools that take none. They write only locks, or take the baseline of the lock that they run, whose work
+# would otherwise be billed to a later lock that is waiting.
+ownTools: [lock_draft, lock_amend, lock_check, lock_activate, run_locked, run_poll, run_cancel]

@@ -1,4 +1,5 @@
-//! The hook at the end of an agent's turn: is the work verified? It lets go after a few refusals.
+//! The hook at the end of an agent's turn: is the work verified? It lets a mere answer end, and lets go after a few
+//! refusals.
 
 use std::fs;
 use std::path::{Path, PathBuf};
@@ -6,12 +7,12 @@ use std::process::ExitCode;
 
 use anyhow::{Context, Result};
 use cdir_policies::{LockId, Project};
-use cdir_protocol::{Question, Verdict};
+use cdir_protocol::{Question, Reply, Verdict};
 use serde_json::json;
 
 use super::payload::{Dialect, Payload};
 use super::{BLOCK, answer, folders, gate, listed, message, place};
-use crate::oracle::Oracle;
+use crate::oracle::{Oracle, unexpected};
 use crate::{channel, remedy, run, status};
 
 const MOST_BLOCKS: u64 = 3;
@@ -47,7 +48,14 @@ pub fn main(root: &Path) -> ExitCode {
 fn what_is_missing(project: &Project, lock: &mut Option<LockId>) -> Result<Option<String>> {
     let Some(gate) = gate(project, Question::Edit(Vec::new()))? else { return Ok(None) };
     let id = *lock.insert(gate.lock_id);
+    let has_work = || match Oracle::question(project, Question::HasWork(id))? {
+        Reply::HasWork(has_work) => Ok(has_work),
+        _ => Err(unexpected()),
+    };
     if channel::is_inside() {
+        if !has_work()? {
+            return Ok(None);
+        }
         // The verdict comes only after the agent has ended.
         let report = run::into_report(Oracle::question(project, Question::CheckSoFar)?)?;
         let reasons = listed(&[report.violations, Vec::from_iter(report.incomplete_reason)].concat());
@@ -56,7 +64,7 @@ fn what_is_missing(project: &Project, lock: &mut Option<LockId>) -> Result<Optio
         }));
     }
     let status = status::ask(project, Some(id))?.context("the oracle has lost the lock")?;
-    Ok((!status.is_verified()).then(|| {
+    Ok((!status.is_verified() && has_work()?).then(|| {
         let next = status::next(&status).map(|step| format!("\nNext: {step}.")).unwrap_or_default();
         format!("{id} is not verified for the present tree:\n{}{next}", listed(&status.reasons))
     }))

@@ -41,3 +41,7 @@ pub fn is_hook(handler: &Value, wanted: &Value) -> bool {
     let ours = arguments(wanted.pointer("/hooks/0").unwrap_or(wanted));
     ours.is_some() && arguments(handler) == ours
 }
+
+pub fn matches_every_tool(matcher: &str) -> bool {
+    matches!(matcher, "" | "*") || matcher.split('|').any(|choice| matches!(choice, ".*" | ".+" | "^.*$"))
+}

@@ -42,6 +42,7 @@ pub fn add(text: &str, config: &ConfigFile, newline: &str) -> Result<String> {
         document.insert(&[&server.under], Some(NAME), &server.entry, newline)?;
     }
     for (event, wanted) in &config.hooks {
+        document.widen(event, wanted, &config.outdated)?;
         if document.hook(event, wanted)?.is_none() {
             document.insert(&["hooks", event], None, wanted, newline)?;
         }
@@ -53,6 +54,18 @@ pub fn add(text: &str, config: &ConfigFile, newline: &str) -> Result<String> {
     }
     document.parse().context("the edit would have broken it")?;
     Ok(document.0)
+}
+
+/// Whether cdir's hook is there, but is not called for every tool.
+pub fn misses_tools(text: &str, config: &ConfigFile) -> Result<bool> {
+    let document = Document(text.into());
+    for (event, wanted) in config.hooks.iter().filter(|(_, wanted)| wanted.get("matcher").is_some()) {
+        if let Some(path) = document.hook(event, wanted)? {
+            let matcher = document.value(&["hooks", event, &path[2], "matcher"])?;
+            return Ok(matcher.as_str().is_some_and(|matcher| !entry::matches_every_tool(matcher)));
+        }
+    }
+    Ok(false)
 }
 
 pub fn remove(text: &str, config: &ConfigFile) -> Result<String> {
@@ -142,6 +155,20 @@ impl Document {
             }
             Some(path)
         }))
+    }
+
+    /// Replaces an `outdated` matcher. Where the user's handlers share it, cdir's is taken out instead.
+    fn widen(&mut self, event: &str, wanted: &Value, outdated: &[String]) -> Result<()> {
+        let (Some(path), Some(new)) = (self.hook(event, wanted)?, wanted.get("matcher")) else { return Ok(()) };
+        let path: Vec<&str> = path.iter().map(String::as_str).collect();
+        let (group, matcher) = (&path[..3], [&path[..3], &["matcher"]].concat());
+        let old = self.value(&matcher)?;
+        match self.find(&matcher)?.filter(|_| outdated.iter().any(|outdated| old == *outdated)) {
+            Some(node) if path == group => self.0.replace_range(node.span, &new.to_string()),
+            Some(_) => self.delete(&path)?,
+            None => {}
+        }
+        Ok(())
     }
 
     /// Appends to the object at `path`, or without a key to the array. Makes what is missing on the way.

@@ -89,6 +89,7 @@ pub fn begin(store: &Store, project: &Project, ask: CiAsk) -> Result<Present> {
         index: listings.head.save(store)?,
         git_data: mirror::git_data(store, project, None)?.save(store)?,
         control: None,
+        unused: false,
         extras: None,
         notes,
         seed: RandomState::new().hash_one(id),

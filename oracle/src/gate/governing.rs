@@ -42,7 +42,7 @@ fn is_open(store: &Store, project: &Project, approval: &Row<Approval>) -> Result
     if approval.status() == Status::Abandoned {
         return Ok(false);
     }
-    let Some(baseline) = store.latest::<Baseline>(approval.lock)? else { return Ok(!approval.elsewhere) };
+    let Some(baseline) = crate::worktree::own_baseline(store, approval)? else { return Ok(!approval.elsewhere) };
     // A later lock's baseline also ends one whose work was all done outside a run.
     let last_run = store.latest::<Attempt>(approval.lock)?.and_then(|attempt| attempt.newest_baseline);
     let replaced = store.first_after::<Baseline>(baseline.id.max(last_run.unwrap_or_default()))?.is_some();

@@ -3,6 +3,7 @@
 mod governing;
 mod judged;
 mod status;
+pub mod work;
 
 use std::path::Path;
 
@@ -42,12 +43,12 @@ impl Keeper {
         Rules::of(project, &self.case, self.baseline.as_deref(), self.allow_expand)
     }
 
-    fn answer(&self, is_work: bool, refusals: Vec<String>) -> Gate {
+    fn answer(&self, refusals: Vec<String>) -> Gate {
         Gate {
             lock_id: self.case.id,
             utterance: self.case.lock.utterance.clone(),
             running: self.running,
-            needs_baseline: is_work && self.baseline.is_none(),
+            needs_baseline: self.baseline.is_none(),
             refusals,
         }
     }
@@ -79,17 +80,16 @@ impl Keeper {
 /// `files` are absolute, with symlinks resolved. Only their names are looked at.
 pub fn edit<'a>(store: &Store, project: &Project, files: impl Iterator<Item = &'a Path>) -> Result<Option<Gate>> {
     let Some(keeper) = Keeper::find(store, project)? else { return Ok(None) };
-    let (rules, mut refusals, mut is_work) = (keeper.rules(project)?, Vec::new(), false);
+    let (rules, mut refusals) = (keeper.rules(project)?, Vec::new());
     for file in files {
         match project.in_tree(file) {
             // Between runs a lock's file is a draft, which has no effect until it is approved.
-            Some(path) if is_lock_file(project, &path) && !keeper.running => continue,
+            Some(path) if is_lock_file(project, &path) && !keeper.running => {}
             Some(path) => refusals.extend(keeper.refusal(&rules, &path)),
             None => refusals.push(format!("{} is outside the project root", file.display())),
         }
-        is_work = true;
     }
-    Ok(Some(keeper.answer(is_work, refusals)))
+    Ok(Some(keeper.answer(refusals)))
 }
 
 /// `index` is the file that git is about to commit, if that is not the usual one.
@@ -97,5 +97,5 @@ pub fn commit(store: &Store, project: &Project, index: Option<&Path>) -> Result<
     let Some(keeper) = Keeper::find(store, project)? else { return Ok(None) };
     let rules = keeper.rules(project)?;
     let scope = staged::scope(store, project, &keeper.case, keeper.baseline.as_deref(), &rules, index)?;
-    Ok(Some(keeper.answer(!scope.changed.is_empty(), scope.violations.iter().map(ToString::to_string).collect())))
+    Ok(Some(keeper.answer(scope.violations.iter().map(ToString::to_string).collect())))
 }

@@ -54,10 +54,11 @@ fn freshness(store: &Store, project: &Project, users_ignores: &[u8], case: &Case
     if let Err(edit) = case.ensure_unedited(project) {
         return because(Freshness::Edited, format!("{edit:#}"));
     }
+    let is_merged = case.approval.elsewhere && case.approval.status() == Status::Verified;
+    if is_merged && crate::worktree::own_baseline(store, &case.approval)?.is_none() {
+        return because(Freshness::Closed, "its work was verified in a worktree, and is merged".into());
+    }
     let Some(baseline) = store.latest::<Baseline>(case.id)? else {
-        if case.approval.elsewhere && case.approval.status() == Status::Verified {
-            return because(Freshness::Closed, "its work was verified in a worktree, and is merged".into());
-        }
         if let Some(loss) = first_baseline::loss(project, case, users_ignores)? {
             return because(Freshness::BaselineLost, loss);
         }

@@ -118,7 +118,9 @@ impl Session {
             {
                 bail!("this is a lock's worktree; approve, waive and abandon in the checkout, which it follows")
             }
-            Request::Worktree { id, stage } => crate::worktree::note(&self.store, id, stage).map(|()| Reply::Done),
+            Request::Worktree { id, stage } => {
+                crate::worktree::note(&self.store, &self.project, id, stage).map(|()| Reply::Done)
+            }
             Request::FollowBase { id, base } => {
                 anyhow::ensure!(self.in_worktree, "this is no lock's worktree");
                 self.ensure_settled()?;
@@ -128,7 +130,10 @@ impl Session {
                 crate::worktree::ensure_mergeable(&self.store, &self.project, id, &base, &commit).map(|()| Reply::Done)
             }
             Request::Approve { id, files, by } => {
-                Case::approve(&self.store, &self.project, id, files, by).map(|()| Reply::Done)
+                Case::approve(&self.store, &self.project, id, files, by)?;
+                let case = Case::load(&self.store, &self.project, id)?;
+                crate::gate::work::note_stamps(&self.store, &self.project, &self.users_ignores, case)
+                    .map(|()| Reply::Done)
             }
             Request::NeedsPerson { id, files } => {
                 crate::consent::stakes(&self.store, &self.project, id, &files).map(|it| Reply::Problems(it.reasons))

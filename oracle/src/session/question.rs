@@ -4,6 +4,7 @@ use anyhow::Result;
 use cdir_protocol::{Question, Reply};
 
 use super::Session;
+use crate::case::Case;
 use crate::gate;
 
 impl Session {
@@ -26,6 +27,12 @@ impl Session {
                 }
                 gate::status(&self.store, &self.project, &self.users_ignores, id)
                     .map(|status| Reply::Status(status.map(Box::new)))
+            }
+            Question::HasWork(id) => {
+                let case =
+                    if self.store.is_aside() { self.running()? } else { Case::load(&self.store, &self.project, id)? };
+                anyhow::ensure!(id == case.id, "inside `cdir run`, cdir answers only for {}", case.id);
+                gate::work::has_work(&self.store, &self.project, &self.users_ignores, &case).map(Reply::HasWork)
             }
             Question::Running => self.running_standing().map(|standing| Reply::Standings(vec![standing])),
             Question::RunningSymbols => self.running_symbol_problems().map(Reply::Problems),

@@ -1,5 +1,5 @@
 // Written by `cdir install`. Delete this line to keep your own changes to the file.
-// Asks `cdir hook` before each edit, in the words that Claude Code would use.
+// Asks `cdir hook` before each tool, in the words that Claude Code would use.
 
 import { spawnSync } from "node:child_process"
 
@@ -11,7 +11,7 @@ type Hooks = {
 
 const REFUSED: number = 2
 
-function translate(tool: string, args: Arguments): Call | undefined {
+function translate(tool: string, args: Arguments): Call {
   switch (tool) {
     case "write":
       return { tool_name: "Write", tool_input: { file_path: args.filePath } }
@@ -22,17 +22,17 @@ function translate(tool: string, args: Arguments): Call | undefined {
     case "apply_patch":
       return { tool_name: "apply_patch", tool_input: { command: args.patchText } }
     default:
-      return undefined
+      // Any tool may change the tree, so the lock's baseline comes first.
+      return { tool_name: tool, tool_input: {} }
   }
 }
 
 export const Cdir = async ({ directory }: { directory: string }): Promise<Hooks> => ({
   "tool.execute.before": async ({ tool, sessionID }, { args }): Promise<void> => {
-    const call: Call | undefined = translate(tool, args)
-    if (call === undefined) return
+    const call: Call = translate(tool, args)
     const input: string = JSON.stringify({ hook_event_name: "PreToolUse", session_id: sessionID, cwd: directory, ...call })
     const { status, stderr } = spawnSync("cdir", ["hook"], { input, cwd: directory, encoding: "utf8", timeout: 30_000 })
-    // As with other agents' hooks, nothing but a refusal stops the edit: the verdict does not rest on this.
+    // As with other agents' hooks, nothing but a refusal stops the call: the verdict does not rest on this.
     if (status === REFUSED) throw new Error(stderr.trim())
   },
 })
