@@ -37,7 +37,7 @@ pub fn loss(project: &Project, case: &Case, users_ignores: &[u8]) -> Result<Opti
     marks.retain(|mark| is_marked_here || mark.folder == folder || may_hold_work_of(project, mark, users_ignores));
 
     // A verdict in the file that this store never gave came from somewhere else.
-    let in_file = LockFile::find(project, id).is_ok_and(|file| file.lock.status.is_verdict());
+    let in_file = LockFile::find(project, id).is_ok_and(|file| file.shows_a_run(project));
     let is_judged_here = case.approval.verdict.is_some() || case.approval.testimony.is_some();
     let elsewhere = marks.iter().find(|mark| mark.root != project.root && mark.folder != folder);
     let what = match elsewhere {

@@ -42,7 +42,12 @@ fn misses(project: &Project, mut deny: Vec<String>, lock: &Lock) -> Result<Vec<M
     if deny.is_empty() {
         return Ok(Vec::new());
     }
-    match Oracle::start(project)?.ask(&Request::CheckDeny { deny, budget })? {
+    // A mere look makes no state.
+    let scratch = if project.state_dir().exists() { None } else { tempfile::tempdir().ok() };
+    let state_home = scratch.as_ref().and_then(|folder| folder.path().canonicalize().ok());
+    let project = Project { state_home: state_home.unwrap_or_else(|| project.state_home.clone()), ..project.clone() };
+    let reply = Oracle::start(&project)?.ask(&Request::CheckDeny { deny, budget })?;
+    match reply {
         Reply::Misses(misses) => Ok(misses),
         _ => Err(unexpected()),
     }

@@ -22,7 +22,7 @@ pub fn leave(oracle: &mut Oracle, id: LockId) -> Result<()> {
 pub fn before_approval(oracle: &mut Oracle, file: &LockFile) -> Result<()> {
     let (lock, project) = (&file.lock, oracle.project().clone());
     let is_known = oracle.standings()?.iter().any(|standing| standing.id == lock.id && standing.status.is_verdict());
-    if lock.status.is_verdict() && !is_known && started(oracle, Some(lock.id))?.is_empty() {
+    if file.shows_a_run(&project) && !is_known && started(oracle, Some(lock.id))?.is_empty() {
         mark(&project, &Started::new(lock, None))?;
     }
     // This project may be one that an earlier version knew at another path. Another's damaged state stops nothing.

@@ -77,6 +77,13 @@ impl LockFile {
         reserve().map_err(|error| FileError::new(&place, format!("cannot reserve a lock id: {error}")))
     }
 
+    /// Whether the status says that the lock has run. What the TypeScript Code Director sealed and verified is settled,
+    /// and never had a baseline in cdir.
+    pub fn shows_a_run(&self, project: &Project) -> bool {
+        let seal = project.root.join(Project::FOLDER).join(format!("seals/{}.json", self.lock.id));
+        self.lock.status.is_verdict() && !(self.lock.status == Status::Verified && seal.exists())
+    }
+
     /// Whether `lock new` handed out this id in this clone.
     pub(super) fn was_reserved(project: &Project, id: LockId) -> bool {
         project.common_dir.join(RESERVATIONS).join(id.to_string()).exists()
