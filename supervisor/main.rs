@@ -7,6 +7,7 @@ mod claims;
 mod cli;
 mod demo;
 mod describe;
+mod diff;
 mod doctor;
 mod explain;
 mod gc;

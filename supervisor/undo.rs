@@ -1,8 +1,8 @@
-//! `cdir checkpoint`, `undo` and `diff`. The oracle plans an undo, and this carries the plan out.
+//! `cdir checkpoint` and `undo`. The oracle plans an undo, and this carries the plan out.
 
 use std::ffi::OsStr;
 use std::fs::{self, Permissions};
-use std::io::{self, IsTerminal, Write};
+use std::io::Write;
 use std::os::unix::ffi::OsStrExt;
 use std::os::unix::fs::{PermissionsExt, symlink};
 use std::process::ExitCode;
@@ -14,15 +14,15 @@ use cdir_protocol::{Reply, Request};
 
 use crate::cli::undo::{UndoArgs, UndoCommand};
 use crate::oracle::{Oracle, unexpected};
-use crate::render::{self, say};
+use crate::render::say;
 use crate::state::marks;
-use crate::{gc, put_back, remedy};
+use crate::{diff, gc, put_back};
 
 pub fn main(project: Result<Project>, command: UndoCommand) -> Result<ExitCode> {
     match command {
         UndoCommand::Checkpoint { id } => checkpoint(&project?, id),
         UndoCommand::Undo(args) => undo(&project?, &args),
-        UndoCommand::Diff(lock) => diff(&project?, lock.id),
+        UndoCommand::Diff(lock) => diff::main(&project?, lock.id),
         UndoCommand::Gc(args) => gc::main(project, &args),
     }
 }
@@ -34,7 +34,7 @@ pub fn ask(oracle: &mut Oracle, ask: Ask) -> Result<Told> {
     }
 }
 
-fn bytes(oracle: &mut Oracle, question: Ask) -> Result<Vec<u8>> {
+pub fn bytes(oracle: &mut Oracle, question: Ask) -> Result<Vec<u8>> {
     let Told::Bytes(bytes) = ask(oracle, question)? else { return Err(unexpected()) };
     Ok(bytes)
 }
@@ -125,32 +125,4 @@ fn apply(oracle: &mut Oracle, project: &Project, number: usize, step: &Step) -> 
         put_back::move_aside(&place)?;
     }
     Ok(draft.persist(&place)?)
-}
-
-fn diff(project: &Project, id: LockId) -> Result<ExitCode> {
-    let mut oracle = Oracle::start(project)?;
-    let Told::Files(files) = ask(&mut oracle, Ask::Diff(id))? else { return Err(unexpected()) };
-    let (mut out, mut code) = (io::stdout(), ExitCode::SUCCESS);
-    for file in 0..files {
-        match bytes(&mut oracle, Ask::Patch(file)) {
-            Ok(patch) if out.is_terminal() => {
-                let text = String::from_utf8_lossy(&patch);
-                let (text, binary) =
-                    text.split_once("\nGIT binary patch\n").map_or((&*text, false), |(head, _)| (head, true));
-                text.split_terminator('\n').try_for_each(|line| say(&line.replace('\t', "    ")))?;
-                if binary {
-                    say("(binary content)")?;
-                }
-            }
-            Ok(patch) => match out.write_all(&patch) {
-                Err(error) if error.kind() == io::ErrorKind::BrokenPipe => break,
-                written => written.context("cannot write the diff")?,
-            },
-            Err(error) => {
-                render::error(&remedy::with_remedy(&error));
-                code = ExitCode::FAILURE;
-            }
-        }
-    }
-    Ok(code)
 }

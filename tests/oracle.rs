@@ -81,7 +81,7 @@ fn the_work_cannot_kill_the_oracle() {
 fn the_oracle_is_a_confined_process_in_its_own_session() {
     each_setting(|scene| {
         locked(scene);
-        let run = paused_run(scene, "touch signal.done", "");
+        let run = paused_run(scene, "echo b > a", "");
         let oracle = oracle_of(&run);
         let status = fs::read_to_string(format!("/proc/{oracle}/status")).unwrap();
         let session = nix::unistd::getsid(Some(oracle)).unwrap();

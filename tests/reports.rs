@@ -59,7 +59,7 @@ fn a_terminal_gets_colour_unless_no_color_is_set() {
     if !need("script") {
         return;
     }
-    let scene = judged("true");
+    let scene = judged("echo more >> src/a.txt");
     scene.env("TERM", "xterm");
     let on_terminal = || scene.sh(r#"script -qec '"$CDIR" verify IL-0001' /dev/null"#).says("VERIFIED");
     on_terminal().says("\u{1b}[32mVERIFIED");

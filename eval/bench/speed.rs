@@ -138,9 +138,14 @@ fn scope(scratch: &Scratch, is_bound: bool) -> Result<[f64; 3]> {
     let status = || scratch.time("git", &["status", "--porcelain"]);
     let verify = race(11, || Ok((scratch.time(CDIR, &["verify", &id])?, status()?)))?;
     row("verify, 3 changed / git status", verify, bound(3.0));
-    let run = race(11, || Ok((scratch.time(CDIR, &["run", &lock(scratch, &[])?, "--", "true"])?, status()?)))?;
-    row("a later lock's run -- true / git status", run, bound(6.0));
+    let run = race(11, || Ok((small_run(scratch, &lock(scratch, &[])?)?, status()?)))?;
+    row("a later lock's run of one edit / git status", run, bound(6.0));
     Ok([first.0, verify.0, run.0])
+}
+
+/// The time of a run whose work adds a line to one file.
+fn small_run(scratch: &Scratch, id: &str) -> Result<f64> {
+    scratch.time(CDIR, &["run", id, "--", "sh", "-c", "echo 1 >> notes.txt"])
 }
 
 /// Adds a comment to some JavaScript files that are no tests.
@@ -173,7 +178,7 @@ fn attempt(scratch: &Scratch, suite: &str) -> Result<()> {
     scratch.commit()?;
     thread::sleep(SETTLING);
     let id = lock(scratch, &["--verify-command", suite])?;
-    scratch.run(CDIR, &["run", &id, "--", "true"])?;
+    small_run(scratch, &id)?;
     let times = race(3, || {
         change(scratch, 1)?;
         Ok((scratch.time(CDIR, &["run", &id, "--", "true"])?, scratch.time("sh", &["-c", suite])?))
@@ -199,8 +204,7 @@ fn extremes() -> Result<()> {
         ids.push(lock(scratch, &[])?);
     }
     thread::sleep(SETTLING);
-    let run = |scratch: &Scratch, id: &str| scratch.time(CDIR, &["run", id, "--", "true"]);
-    let times = race(11, || Ok((run(&crowded, &ids[0])?, run(&plain, &ids[1])?)))?;
+    let times = race(11, || Ok((small_run(&crowded, &ids[0])?, small_run(&plain, &ids[1])?)))?;
     row("run with a million ignored files / without, ms", times, Some(1.5));
 
     let mut large = File::create(plain.repo.join("large.bin"))?;

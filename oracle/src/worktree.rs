@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 
 use anyhow::{Context, Result, ensure};
 use cdir_policies::worktree::Origin;
-use cdir_policies::{LockId, Project};
+use cdir_policies::{LockId, Project, Status};
 use cdir_protocol::{Verdict, WorktreeStage};
 use serde_json::json;
 
@@ -140,7 +140,8 @@ pub fn follow_base(store: &Store, project: &Project, id: LockId, base: &str) -> 
 /// Fails unless the verdict is verified and fresh, and `commit` is HEAD and brings to `base` just what was judged.
 pub fn ensure_mergeable(store: &Store, project: &Project, id: LockId, base: &str, commit: &str) -> Result<()> {
     let status = crate::gate::status(store, project, &[], Some(id))?.context("the lock is not approved")?;
-    ensure!(status.is_verified(), "{id} is not verified as it is committed: {}", status.reasons.join("; "));
+    let unverified = format!("{id} is not verified as it is committed: {}", status.reasons.join("; "));
+    ensure!(status.status == Status::Verified, unverified);
     let baseline = store.latest::<Baseline>(id)?.context("the lock has no baseline")?;
     let judged = Case::load(store, project, id)?.approval.record.judged.context("the lock has no verdict")?;
     let git = Git::of(project)?;
@@ -168,5 +169,6 @@ pub fn ensure_mergeable(store: &Store, project: &Project, id: LockId, base: &str
         some_of(&wrong),
         project.tree.display()
     );
+    ensure!(status.is_verified(), unverified);
     store.log(id, "mergeable", json!({ "base": base, "commit": commit }))
 }

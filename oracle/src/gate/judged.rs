@@ -24,6 +24,9 @@ pub struct Judged {
     pub head: String,
     /// See [`Judged::grounds`].
     pub grounds: Hash,
+    /// Names what was judged of HEAD, where that was not the tree.
+    #[serde(default)]
+    pub shipped: Option<Hash>,
     /// The first of the report's reasons against the work.
     pub problems: Vec<String>,
 }
@@ -33,7 +36,7 @@ impl Judged {
         // Wrecked git data is among the violations.
         let head = crate::git::head_of(project).ok().flatten().map(|id| id.to_string()).unwrap_or_default();
         let files = setting.work.files.save(store)?;
-        Ok(Self { at: crate::now(), baseline, files, head, grounds, problems: Vec::new() })
+        Ok(Self { at: crate::now(), baseline, files, head, grounds, shipped: setting.shipped(), problems: Vec::new() })
     }
 
     /// Names the judge's inputs. Git's data counts by what scope makes of it, so committing judged work changes nothing.
@@ -43,7 +46,7 @@ impl Judged {
         let violations: Vec<String> = scope.violations.iter().map(ToString::to_string).collect();
         let unknowns: Vec<&String> = scope.unknowns.iter().map(|unknown| &unknown.cause).collect();
         let of_scope = (&scope.paths, violations, unknowns, in_git);
-        Ok(Hash::of(serde_json::to_vec(&(setting.digest(), watched, &setting.unmerged, of_scope))?))
+        Ok(Hash::of(serde_json::to_vec(&(setting.work.digest, watched, &setting.unmerged, of_scope))?))
     }
 
     pub fn ending_in(self, report: &Report) -> Self {

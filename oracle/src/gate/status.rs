@@ -91,6 +91,11 @@ fn what_changed(
     let attempts = &life::attempts(store, case.id)?.1;
     let inquiry = Inquiry { store, project, case, baseline, present: &present, attempts };
     let scope = inquiry.scope()?;
-    let is_same = Judged::grounds(&inquiry, &scope, &Setting::new(&inquiry, &scope)?)? == judged.grounds;
-    Ok((!is_same).then(|| "git's index, commits or settings, an ignored file, or an installed package".into()))
+    let setting = Setting::new(&inquiry, &scope)?;
+    if Judged::grounds(&inquiry, &scope, &setting)? != judged.grounds {
+        return Ok(Some("git's index, commits or settings, an ignored file, or an installed package".into()));
+    }
+    // Committing the rest of verified work makes HEAD the tree, which passed.
+    let is_all_committed = setting.shipped().is_none() && case.approval.status() == Status::Verified;
+    Ok((setting.shipped() != judged.shipped && !is_all_committed).then(|| "what HEAD holds of the work".into()))
 }

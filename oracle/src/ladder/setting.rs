@@ -89,6 +89,11 @@ impl Setting {
         self.head.as_ref().map_or(self.work.digest, |head| Hash::of_parts(&[&self.work.digest.0, &head.work.digest.0]))
     }
 
+    /// Names what the work committed, if that is not the tree.
+    pub fn shipped(&self) -> Option<Hash> {
+        self.head.as_ref().map(|head| head.work.digest)
+    }
+
     pub fn without_flips(self) -> Self {
         Self { seed: 0, flips: false, head: self.head.map(|head| Box::new(head.without_flips())), ..self }
     }
