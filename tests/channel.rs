@@ -216,6 +216,8 @@ fn a_run_whose_sandbox_cannot_offer_the_channel_works_and_says_why() {
     let run = scene.cdir(&["sandbox", "--sandbox=landlock", "--allow-read", binary, "--", "sh", "-ec", inner, binary]);
     run.exits(0).says("this run has no channel").says("cannot check connections");
 
+    let scene = Scene::new();
+    shop(&scene, &[]);
     let long = scene.dir.join("t".repeat(120));
     fs::create_dir(&long).unwrap();
     scene.env("TMPDIR", long);

@@ -176,6 +176,10 @@ fn product_code_that_cannot_be_read_is_named_and_its_examples_are_no_pass() {
         let hidden = scene.run(&format!("sed -i 's/n . 2/n * 3/; s/ 4$/ 6/' m.py; f=m.py; {hide}")).incomplete();
         named.says("ANALYSIS_INCONCLUSIVE");
         obey(&scene, &hidden.item("replay of"));
+        if hide.contains("ln -s") {
+            // The code now lies in a data file.
+            obey(&scene, &scene.verify().incomplete().item("unsure files"));
+        }
         scene.verify().verified();
     }
 }

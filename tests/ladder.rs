@@ -47,7 +47,7 @@ fn cargo_check_runs_where_the_verify_command_does_not_compile() {
         ("Cargo.toml", "[package]\nname = \"a\"\nedition = \"2021\"\n"),
         ("src/lib.rs", "pub fn a() -> u8 { 1 }\n"),
     ]);
-    scene.lock(&["--budget-files", "**"]);
+    scene.lock(&["--budget-files", "**", "--no-verify-command"]);
     assert_eq!(scene.run("sed -i s/1/2/ src/lib.rs").verified().item("typecheck · cargo")["evidenceClass"], "proven");
     scene
         .run("sed -i s/2/true/ src/lib.rs")
