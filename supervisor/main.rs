@@ -61,7 +61,8 @@ fn main() -> ExitCode {
 
 fn dispatch(cli: Cli) -> anyhow::Result<ExitCode> {
     let project = || -> anyhow::Result<Project> {
-        let project = Project::find(cli.root.as_deref())?;
+        let root = cli.root.as_deref();
+        let project = Project::find(root).map_err(|error| state::rescue::explain(root, error))?;
         state::moves::follow(&project).map(|()| project)
     };
     if channel::is_inside()
@@ -88,7 +89,7 @@ fn dispatch(cli: Cli) -> anyhow::Result<ExitCode> {
         Command::Init { force } => init::main(&project()?, force),
         Command::Install(command) => install::main(cli.root.as_deref(), command),
         Command::Checks(args) => checks::main(&project()?, &args),
-        Command::Undo(command) => undo::main(project(), command),
+        Command::Undo(command) => undo::main(cli.root.as_deref(), project(), command),
         Command::Describe(command) => describe::main(command),
         Command::Demo => demo::main(),
         Command::Query(command) => query::main(&project()?, command),

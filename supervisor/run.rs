@@ -37,7 +37,7 @@ pub fn work(project: &Project, args: &RunArgs, presets: Presets) -> Result<Repor
     grants::ensure_enforceable(project, tier, &own)?;
     let paths = PathRules { written: own.allow_write, hidden: own.hide };
     let command = args.command.iter().map(|word| word.to_string_lossy().into_owned()).collect();
-    let Reply::Begun { approved, warnings, tool_folders } =
+    let Reply::Begun { approved, warnings, tool_folders, too_large } =
         oracle.ask(&Request::BeginRun { id, command, allow_expand: args.allow_expand, timeout_ms, paths })?
     else {
         return Err(unexpected());
@@ -54,7 +54,8 @@ pub fn work(project: &Project, args: &RunArgs, presets: Presets) -> Result<Repor
             render::warn("this command gets no agent's preset, since the approved lock's sandbox names no agent");
             settings.agent = Some("none".into());
         }
-        let read_only = frozen(project, &tool_folders, &grants::parse(&approved)?.1.budget.files, &settings);
+        let mut read_only = frozen(project, &tool_folders, &grants::parse(&approved)?.1.budget.files, &settings);
+        read_only.extend(too_large.iter().map(|path| project.tree.join(path.as_path())));
         let grants = grants::in_force(&settings, &args.command)?;
         let (aftermath, outcome, network) = sandbox::run_work(
             project,
@@ -74,6 +75,7 @@ pub fn work(project: &Project, args: &RunArgs, presets: Presets) -> Result<Repor
     };
     let report = attempt();
     if report.is_err() {
+        project.mark_work_ended();
         drop(oracle);
         clear_up(project, id, &args.judging);
     }

@@ -2,6 +2,7 @@
 
 pub mod marks;
 pub mod moves;
+pub mod rescue;
 
 use std::fs::{self, File};
 use std::io::{self, ErrorKind};

@@ -2,12 +2,13 @@
 
 use std::ffi::OsStr;
 use std::fs::{self, Permissions};
-use std::io::Write;
+use std::io::{self, IsTerminal, Write};
 use std::os::unix::ffi::OsStrExt;
 use std::os::unix::fs::{PermissionsExt, symlink};
+use std::path::Path;
 use std::process::ExitCode;
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context, Result, bail, ensure};
 use cdir_policies::{LockId, Project};
 use cdir_protocol::undo::{Action, Ask, Plan, Step, Told, Wish};
 use cdir_protocol::{Reply, Request};
@@ -15,13 +16,13 @@ use cdir_protocol::{Reply, Request};
 use crate::cli::undo::{UndoArgs, UndoCommand};
 use crate::oracle::{Oracle, unexpected};
 use crate::render::say;
-use crate::state::marks;
+use crate::state::{self, marks};
 use crate::{diff, gc, put_back};
 
-pub fn main(project: Result<Project>, command: UndoCommand) -> Result<ExitCode> {
+pub fn main(root: Option<&Path>, project: Result<Project>, command: UndoCommand) -> Result<ExitCode> {
     match command {
         UndoCommand::Checkpoint { id } => checkpoint(&project?, id),
-        UndoCommand::Undo(args) => undo(&project?, &args),
+        UndoCommand::Undo(args) => undo(&state::rescue::instead_of(root, project)?, &args),
         UndoCommand::Diff(lock) => diff::main(&project?, lock.id),
         UndoCommand::Gc(args) => gc::main(project, &args),
     }
@@ -52,43 +53,74 @@ pub fn take_checkpoint(project: &Project, id: Option<LockId>) -> Result<Vec<Stri
 }
 
 fn undo(project: &Project, args: &UndoArgs) -> Result<ExitCode> {
-    Ok(if go_back(project, args)?.losses.is_empty() { ExitCode::SUCCESS } else { ExitCode::FAILURE })
+    let plan = go_back(project, args, io::stdin().is_terminal())?;
+    Ok(if plan.losses.is_empty() { ExitCode::SUCCESS } else { ExitCode::FAILURE })
 }
 
-/// Prints the plan, and carries it out.
-pub fn go_back(project: &Project, args: &UndoArgs) -> Result<Plan> {
-    let UndoArgs { id, dry_run, violations, keep_untracked, force: _ } = *args;
+/// Prints the plan, and carries it out. Unless it `can_ask` the owner, a conflict needs `--force`.
+pub fn go_back(project: &Project, args: &UndoArgs, can_ask: bool) -> Result<Plan> {
+    let UndoArgs { id, dry_run, violations, keep_untracked, to_baseline, force } = *args;
     let mut oracle = Oracle::start(project)?;
     if !dry_run {
         put_back::control_files(&mut oracle)?;
     }
-    let wish = Wish { id, dry_run, violations, keep_untracked };
-    let Told::Plan(plan) = ask(&mut oracle, Ask::Plan(wish))? else { return Err(unexpected()) };
-    say(&format!("Return to {}:", plan.target))?;
-    plan.steps.iter().try_for_each(|step| say(&format!("  {}", step.text)))?;
-    plan.losses.iter().try_for_each(|loss| say(&format!("  not undone: {loss}")))?;
+    let wish = Wish { id, dry_run, violations, keep_untracked, to_baseline, force };
+    let mut plan = ask_plan(&mut oracle, wish)?;
+    show(&plan)?;
     if plan.steps.is_empty() {
-        say("Nothing to undo.")?;
-    } else if dry_run {
-        say("Dry run: nothing was changed.")?;
-    } else {
-        let mut done = 0;
-        let outcome = plan.steps.iter().try_for_each(|step| {
-            apply(&mut oracle, project, done, step).map(|()| done += 1).with_context(|| {
-                format!("undo stopped at {}; once the cause is mended, `cdir undo` finishes it", step.path)
-            })
-        });
-        let logged = ask(&mut oracle, Ask::Applied(done));
-        outcome.and(logged)?;
-        say("Done. `cdir undo` takes this undo back.")?;
+        say(if plan.losses.is_empty() { "Nothing to undo." } else { "Nothing else can be undone." })?;
+        return Ok(plan);
     }
+    if dry_run {
+        return say("Dry run: nothing was changed.").map(|()| plan);
+    }
+    if let Some(conflict) = plan.conflicts.first().filter(|_| !force) {
+        ensure!(can_ask, "nothing was undone: {conflict}; --force goes ahead, and saves what it overwrites");
+        ensure!(is_agreed()?, "nothing was undone");
+        let agreed = std::mem::replace(&mut plan, ask_plan(&mut oracle, Wish { force: true, ..wish })?);
+        if (&agreed.lines, &agreed.conflicts) != (&plan.lines, &plan.conflicts) {
+            bail!("nothing was undone, since the plan has changed meanwhile; undo again");
+        }
+    }
+    let mut done = 0;
+    let outcome = plan.steps.iter().try_for_each(|step| {
+        apply(&mut oracle, project, done, step).map(|()| done += 1).with_context(|| {
+            format!("undo stopped at {}; once the cause is mended, `cdir undo` finishes it", step.path)
+        })
+    });
+    let logged = ask(&mut oracle, Ask::Applied(done));
+    outcome.and(logged)?;
+    let result = if plan.losses.is_empty() { "Done." } else { "Not everything is back; see `not undone` above." };
+    say(&format!("{result} `cdir undo` takes this undo back."))?;
     Ok(plan)
 }
 
+fn ask_plan(oracle: &mut Oracle, wish: Wish) -> Result<Plan> {
+    let Told::Plan(plan) = ask(oracle, Ask::Plan(wish))? else { return Err(unexpected()) };
+    Ok(plan)
+}
+
+fn show(plan: &Plan) -> Result<()> {
+    say(&format!("Take back {}:", plan.target))?;
+    let parts =
+        [("", &plan.lines), ("kept: ", &plan.kept), ("conflict: ", &plan.conflicts), ("not undone: ", &plan.losses)];
+    parts.iter().try_for_each(|(label, lines)| lines.iter().try_for_each(|line| say(&format!("  {label}{line}"))))
+}
+
+fn is_agreed() -> Result<bool> {
+    eprint!("Go ahead? A second `cdir undo` would bring back what this overwrites. [y/N] ");
+    let mut answer = String::new();
+    io::stdin().read_line(&mut answer).context("cannot read the answer")?;
+    Ok(matches!(answer.trim().to_lowercase().as_str(), "y" | "yes"))
+}
+
 fn apply(oracle: &mut Oracle, project: &Project, number: usize, step: &Step) -> Result<()> {
-    let clear = (step.action != Action::Delete).then_some(put_back::move_aside as put_back::Clear);
+    let deletes = matches!(step.action, Action::Delete | Action::DeleteFolder);
+    let clear = (!deletes).then_some(put_back::move_aside as put_back::Clear);
     let Some(place) = put_back::reach(&step.anchor, &step.path, clear)? else { return Ok(()) };
     let folder = place.parent().context("it has no folder")?;
+    let held = place.with_added_extension("lock");
+    ensure!(!step.in_git || !held.exists(), "git holds {}; if no git is running, delete that file", held.display());
     let mut draft = tempfile::Builder::new();
     draft.prefix(".cdir-undo-");
     let mut copy_to = |out: &mut dyn Write| loop {
@@ -98,8 +130,15 @@ fn apply(oracle: &mut Oracle, project: &Project, number: usize, step: &Step) -> 
         }
     };
     let draft = match step.action {
-        Action::Delete => {
-            fs::remove_file(&place)?;
+        Action::Folder => {
+            return put_back::reach(&step.anchor, &step.path.join("x"), clear).map(drop).map_err(Into::into);
+        }
+        Action::Delete | Action::DeleteFolder => {
+            if step.action == Action::Delete {
+                fs::remove_file(&place)?
+            } else {
+                state::delete_folder(&place)?
+            }
             let mut above = folder.ancestors().take_while(|folder| *folder != step.anchor && *folder != project.root);
             // Stops at the first folder that still holds something.
             _ = above.try_for_each(fs::remove_dir);
@@ -117,10 +156,6 @@ fn apply(oracle: &mut Oracle, project: &Project, number: usize, step: &Step) -> 
             draft.make_in(folder, |path| symlink(OsStr::from_bytes(&target), path))?.into_temp_path()
         }
     };
-    if step.anchor != project.tree {
-        let held = place.with_added_extension("lock");
-        ensure!(!held.exists(), "git holds {}; if no git is running, delete that file", held.display());
-    }
     if place.symlink_metadata().is_ok_and(|meta| meta.is_dir()) && fs::remove_dir(&place).is_err() {
         put_back::move_aside(&place)?;
     }

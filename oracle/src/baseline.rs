@@ -10,6 +10,7 @@ use cdir_protocol::{Rule, Violation};
 use serde::{Deserialize, Serialize};
 
 use crate::case::{Case, globs};
+use crate::checkpoint::{Net, TooLarge};
 use crate::git::{Git, Refs, control};
 use crate::hash::Hash;
 use crate::mirror::{self, Extras, StoredExtras};
@@ -36,6 +37,9 @@ pub struct Baseline {
     /// The lock went to its own worktree before anything had changed here.
     #[serde(default)]
     pub unused: bool,
+    /// `None` for a branch, and in version 1 of the state.
+    #[serde(default)]
+    pub net: Option<Net>,
     /// Copied only for a lock that runs probes.
     pub extras: Option<StoredExtras>,
     /// What the owner should know about the starting point.
@@ -81,11 +85,20 @@ impl Baseline {
             git_data: mirror::git_data(store, project, None)?.save(store)?,
             control: None,
             unused: false,
+            net: None,
             extras: None,
             notes: Vec::new(),
             seed: RandomState::new().hash_one(case.id),
         };
         Ok((baseline, Present { before: tree.files.clone(), tree, git: Ok((git, index)) }))
+    }
+
+    /// For a baseline that no run follows, and so no sandbox.
+    pub fn take_net(&mut self, store: &Store, project: &Project, case: &Case, tree: &Tree) -> Result<()> {
+        let net = Net::take(store, project, tree, &case.policy.checkpoints, TooLarge::Noted)?;
+        self.notes.extend(net.excess(project, "so undo cannot bring it back"));
+        self.net = Some(net);
+        Ok(())
     }
 
     pub fn copy_extras(&mut self, store: &Store, project: &Project, tree: &Tree) -> Result<()> {

@@ -6,6 +6,7 @@
 mod attempt;
 mod baseline;
 mod case;
+mod checkpoint;
 mod ci;
 mod claims;
 mod code_index;
@@ -21,6 +22,7 @@ mod holdout;
 mod integrity;
 mod ladder;
 mod life;
+mod merge;
 mod mirror;
 mod old_report;
 mod probe;

@@ -138,7 +138,7 @@ fn nothing_was_done(case: &Case, scope: &Scope) -> bool {
     let allows_change = budget.max_files > 0 && !budget.files.is_empty();
     // A branch may consist of a lock's file alone.
     let has_own_files = case.approval.ci.as_ref().is_some_and(|terms| !terms.excused.is_empty());
-    scope.changed.is_empty() && allows_change && !has_own_files
+    scope.changed.is_empty() && !scope.did_named_work && allows_change && !has_own_files
 }
 
 fn unknown_of(item: &Item) -> Option<Unknown> {

@@ -18,6 +18,13 @@ caches: [target, __pycache__, .pytest_cache, .mypy_cache, .ruff_cache, .hypothes
 outputs: [dist, build, out, _build, .next, .nuxt, .svelte-kit, coverage, htmlcov, .nyc_output, .coverage, .DS_Store,
   "*.pyc", "*.o", "*.a", "*.class", "*.tsbuildinfo", "*.log"]
 
+# A checkpoint holds neither caches nor output, except these, which no build makes again.
+records: ["*.log"]
+
+# A checkpoint holds these, but deleting one is no violation: as a rule a tool makes it again.
+rebuilt: ["*.egg-info/**", "*.so", "*.dylib", "*.dll", "*.exe", "*.obj", "*.jar", "*.war", "*.wasm", "*.node", "*.beam",
+  "*.d", "*.js.map", "*.css.map", "*.d.ts.map", "*.pid", .cdir-claims.json]
+
 # The mirror keeps its caches and build output only while no file changes: many a Makefile does not know all that a
 # product depends on. These last longer: Python's bytecode, and what cargo files under a crate's name and hash.
 lasting: ["__pycache__/*", "target/**/.fingerprint/**", "target/**/deps/*-*", "target/**/build/*-*/**",

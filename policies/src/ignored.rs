@@ -18,6 +18,10 @@ pub struct Ignored {
     #[serde(deserialize_with = "at_any_depth")]
     pub outputs: GlobSet,
     #[serde(deserialize_with = "at_any_depth")]
+    pub records: GlobSet,
+    #[serde(deserialize_with = "at_any_depth")]
+    pub rebuilt: GlobSet,
+    #[serde(deserialize_with = "at_any_depth")]
     pub lasting: GlobSet,
     pub build_markers: Vec<String>,
     #[serde(deserialize_with = "at_any_depth")]

@@ -38,7 +38,7 @@ pub use lock_id::LockId;
 pub use no_follow::open_without_symlinks;
 pub use path::{RepoPath, as_os_string, folded};
 pub use phrase::{shell_quoted, some_of};
-pub use policy::{Integrity, Policy, Severity};
+pub use policy::{CheckpointPolicy, Integrity, Policy, Severity};
 pub use project::{Project, ProjectError};
 pub use protected::{PROTECTED, Protection};
 pub use sparse::Sparse;

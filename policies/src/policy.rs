@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use schemars::JsonSchema;
-use serde::Deserialize;
+use serde::{Deserialize, Serialize};
 
 use crate::yaml::{self, FileError, SchemaVersion};
 use crate::{Code, GlobSet};
@@ -24,6 +24,26 @@ pub struct Policy {
     pub sandbox: crate::sandbox::Settings,
     #[serde(default, deserialize_with = "yaml::or_default")]
     pub ci: CiPolicy,
+    #[serde(default, deserialize_with = "yaml::or_default")]
+    pub checkpoints: CheckpointPolicy,
+}
+
+/// Which git-ignored files a checkpoint keeps.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(default, deny_unknown_fields)]
+pub struct CheckpointPolicy {
+    /// The limit for all of them together.
+    #[serde(rename = "maxIgnoredMiB")]
+    pub max_ignored_mib: u64,
+    /// Those that can be made again, and so are neither kept nor protected.
+    #[serde(deserialize_with = "yaml::globs")]
+    pub skip: Vec<String>,
+}
+
+impl Default for CheckpointPolicy {
+    fn default() -> Self {
+        Self { max_ignored_mib: 4096, skip: Vec::new() }
+    }
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, Deserialize, JsonSchema)]
@@ -104,6 +124,8 @@ impl Policy {
     pub fn parse(text: &str, file: &str) -> Result<Self, FileError> {
         let policy: Self = yaml::parse(text, file)?;
         GlobSet::new(&policy.deny).map_err(|error| FileError::new(file, format!("deny cannot be used: {error}")))?;
+        GlobSet::new(&policy.checkpoints.skip)
+            .map_err(|error| FileError::new(file, format!("checkpoints.skip cannot be used: {error}")))?;
         Ok(policy)
     }
 }

@@ -144,6 +144,16 @@ impl Project {
         self.keyed(&self.tree).with_extension("busy")
     }
 
+    /// Touched when a run's work has ended, by whichever of cdir's processes lives to see that.
+    pub fn work_ended_file(&self) -> PathBuf {
+        self.state_dir().join("ended")
+    }
+
+    /// Without the mark, undo asks before it takes back a run that was cut short.
+    pub fn mark_work_ended(&self) {
+        _ = fs::write(self.work_ended_file(), "ended");
+    }
+
     /// The root, as a path inside the work tree.
     pub fn prefix(&self) -> RepoPath {
         self.in_tree(&self.root).unwrap_or_default()

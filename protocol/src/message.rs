@@ -114,6 +114,8 @@ pub enum Reply {
         warnings: Vec<String>,
         /// The folders that hold files which other tools run later, nearest the top of the tree first.
         tool_folders: Vec<RepoPath>,
+        /// Ignored files and folders that no checkpoint holds, and that the work therefore may not write.
+        too_large: Vec<RepoPath>,
     },
     Proposal(Proposal),
     HasWork(bool),

@@ -101,6 +101,7 @@ pub enum Rule {
     VerifyCommand,
     Tests,
     Claims,
+    Lost,
 }
 
 /// Who can make a violation go away.
@@ -143,6 +144,7 @@ impl Violation {
             Rule::VerifyCommand => "VERIFY verify-command",
             Rule::Tests => "TESTS",
             Rule::Claims => "CLAIMS",
+            Rule::Lost => "LOST",
         };
         match (self.promise, self.code) {
             (Some(promise), _) => format!("{rule} {promise}"),

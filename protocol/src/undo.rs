@@ -9,7 +9,7 @@ use serde::{Deserialize, Serialize};
 pub enum Ask {
     /// With an id it also takes that lock's baseline, unless it has one. Gets [`Told::Notes`].
     Checkpoint(Option<LockId>),
-    /// Gets [`Told::Plan`]. Unless it is a dry run, the present is checkpointed.
+    /// Gets [`Told::Plan`]. If it is to be carried out, what it touches is checkpointed.
     Plan(Wish),
     /// The next part of what this step of the plan writes. Gets [`Told::Bytes`], which are empty at the end.
     Content(usize),
@@ -38,13 +38,22 @@ pub struct Wish {
     pub dry_run: bool,
     pub violations: bool,
     pub keep_untracked: bool,
+    pub to_baseline: bool,
+    /// Go ahead in spite of conflicts.
+    pub force: bool,
 }
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct Plan {
-    /// What is returned to, in words.
+    /// What is taken back, in words.
     pub target: String,
     pub steps: Vec<Step>,
+    /// The steps, in words.
+    pub lines: Vec<String>,
+    /// What stays because it is not the work's, and why.
+    pub kept: Vec<String>,
+    /// What the steps would take that is not the work's, or may not be. The owner must agree to that.
+    pub conflicts: Vec<String>,
     /// What will not be as it was, and why.
     pub losses: Vec<String>,
 }
@@ -56,13 +65,15 @@ pub struct Step {
     pub anchor: PathBuf,
     pub path: RepoPath,
     pub action: Action,
-    /// The step, in words.
-    pub text: String,
+    /// It is about git's data, and no file of the project's.
+    pub in_git: bool,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Action {
     Delete,
+    DeleteFolder,
+    Folder,
     File { mode: u32 },
     Symlink,
 }

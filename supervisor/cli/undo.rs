@@ -10,14 +10,14 @@ use super::{LockArg, lock_id};
 #[derive(Debug, Subcommand)]
 #[command(defer = true)]
 pub enum UndoCommand {
-    /// Save the work tree, the index and HEAD, for undo to return to
+    /// Save the work tree and git's data, for undo to return to
     #[command(after_help = "Example:\n  cdir checkpoint IL-0001")]
     Checkpoint {
         /// Also take this lock's baseline, unless it has one
         #[arg(value_parser = lock_id)]
         id: Option<LockId>,
     },
-    /// Return to a lock's baseline or to the latest checkpoint
+    /// Take back what a lock's runs changed, or the last run or undo
     #[command(after_help = "Example:\n  cdir undo IL-0001 --dry-run")]
     Undo(UndoArgs),
     /// Show how the work tree differs from a lock's baseline
@@ -30,7 +30,7 @@ pub enum UndoCommand {
 
 #[derive(Debug, Args)]
 pub struct UndoArgs {
-    /// The lock whose baseline to return to [default: return to the latest checkpoint]
+    /// The lock whose work to take back [default: the last run, undo or checkpoint]
     #[arg(value_parser = lock_id)]
     pub id: Option<LockId>,
     /// Print the plan and change nothing
@@ -39,10 +39,13 @@ pub struct UndoArgs {
     /// Restore only the files that broke the lock's scope
     #[arg(long)]
     pub violations: bool,
-    /// Keep the files that were made since
+    /// Keep the files, refs and stashes that the work made
     #[arg(long)]
     pub keep_untracked: bool,
-    /// Has no effect: undo takes a checkpoint first, so it needs no force
+    /// Take back all that changed since the lock's baseline, your own edits too
+    #[arg(long)]
+    pub to_baseline: bool,
+    /// Do not ask before taking back an edit that came after the work
     #[arg(long)]
     pub force: bool,
 }

@@ -44,7 +44,7 @@ pub fn abandon(project: &Project, args: &AbandonArgs) -> Result<()> {
     print(&format!("{id} is now abandoned: {}\n", render::text(reason)))?;
     left_behind(project).iter().filter(|left| left.id == id).try_for_each(|left| {
         let files = render::text(&some_of(&left.paths));
-        print(&format!("Its changes are still in the tree: {files}\nCommit them, or drop them with all that came since: cdir undo {id}\n"))
+        print(&format!("Its changes are still in the tree: {files}\nCommit them, or drop them: cdir undo {id}\n"))
     })
 }
 

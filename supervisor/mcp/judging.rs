@@ -65,9 +65,10 @@ pub fn status(job: &Job) -> Result<Outcome> {
 
 pub fn undo(job: &Job) -> Result<Outcome> {
     let force = job.arguments.force;
-    let args = UndoArgs { id: None, dry_run: false, violations: false, keep_untracked: false, force };
-    let plan = undo::go_back(&job.project, &args)?;
-    let in_tree = plan.steps.iter().filter(|step| step.anchor == job.project.tree);
+    let args =
+        UndoArgs { id: None, dry_run: false, violations: false, keep_untracked: false, to_baseline: false, force };
+    let plan = undo::go_back(&job.project, &args, false)?;
+    let in_tree = plan.steps.iter().filter(|step| !step.in_git);
     let paths = |deleted: bool| -> Vec<String> {
         let steps = in_tree.clone().filter(|step| (step.action == Action::Delete) == deleted);
         steps.map(|step| step.path.relative_to(&job.project.prefix()).to_string()).collect()

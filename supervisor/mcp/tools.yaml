@@ -45,7 +45,7 @@ arguments:
   testTimeoutMs: {type: number, description: "How long a test command may take, instead of the lock's limit"}
   format: {type: string, enum: [terminal, md, json]}
   reverify: {type: boolean, description: Run the checks again even if the tree has not changed}
-  force: {type: boolean, description: "Has no effect: undo takes a checkpoint first"}
+  force: {type: boolean, description: "Also take back later edits that conflict. Ask the owner first"}
   background: {type: boolean, description: "Return at once; run_poll gives the result. For what may take a minute"}
   waitMs: {type: number, description: "How long to wait for the result (default 20000, at most 50000)"}
 
@@ -108,7 +108,7 @@ tools:
     optional: [format, reverify, background]
   - name: undo
     title: Undo
-    description: Return the work tree to the latest checkpoint. Every run takes one. A second undo takes the first back.
+    description: Take back what the last run changed, and keep later edits. A second undo takes the first back.
     effect: overwrites
     optional: [force]
   - name: search

@@ -87,7 +87,9 @@ fn failure(report: &Report) -> Vec<String> {
     if sentences.is_empty() {
         sentences.push("Not verified — the work failed.".into());
     }
-    if !report.changed.is_empty() && report.branch.is_none() && report.view != cdir_protocol::View::SoFar {
+    let has_lost = report.typed_violations.iter().any(|violation| violation.rule == Rule::Lost);
+    if (has_lost || !report.changed.is_empty()) && report.branch.is_none() && report.view != cdir_protocol::View::SoFar
+    {
         sentences.push(format!("The changes have not been undone; cdir undo {} does that.", report.lock_id));
     }
     sentences
@@ -110,6 +112,7 @@ fn causes(report: &Report) -> Vec<String> {
         paths(|c| c.protected, "is protected", "are protected"),
         paths(|c| c.class == ChangeClass::OutOfBudget, "was outside the agreed scope", "were outside the agreed scope")
             .filter(|_| violated(Rule::OutOfBudget)),
+        violated(Rule::Lost).then(|| "the work destroyed files or history of yours".into()),
         violated(Rule::Budget).then(|| "the change is larger than agreed".into()),
     ];
     let broken = report.items.iter().filter(|item| {

@@ -1,15 +1,12 @@
 //! Where merging a branch into its base would conflict: three-way on the trees, then on the lines.
 
 use std::collections::BTreeSet;
-use std::ops::Range;
-use std::time::{Duration, Instant};
 
-use bstr::ByteSlice;
 use cdir_policies::RepoPath;
-use similar::{Algorithm, DiffTag};
 
 use super::Listings;
 use crate::git::Git;
+use crate::merge::{Touching, edits, lines, merged};
 use crate::snapshot::{Entry, Snapshot};
 
 /// How many pairs of a deleted and a new file are compared in search of a rename with edits.
@@ -87,32 +84,5 @@ fn files_merge(git: &Git, old: Option<&Entry>, ours: Option<&Entry>, theirs: Opt
         return Some(true);
     }
     let texts = [git.blob(old)?, git.blob(ours)?, git.blob(theirs)?];
-    if texts.iter().any(|bytes| bytes[..bytes.len().min(8000)].contains(&0)) {
-        return Some(false);
-    }
-    let [old, ours, theirs] = texts.each_ref().map(|bytes| lines(bytes));
-    let (ours, theirs) = (edits(&old, &ours), edits(&old, &theirs));
-    // To git, edits conflict even if they only touch.
-    Some(ours.iter().all(|edit| {
-        let near = &theirs[theirs.partition_point(|(at, _)| at.end < edit.0.start)..];
-        near.iter().take_while(|(at, _)| at.start <= edit.0.end).all(|other| other == edit)
-    }))
-}
-
-fn lines(bytes: &[u8]) -> Vec<&[u8]> {
-    bytes.lines_with_terminator().collect()
-}
-
-/// Each run of old lines that was replaced, in order, with what replaced it.
-fn edits<'a>(old: &[&'a [u8]], new: &[&'a [u8]]) -> Vec<(Range<usize>, Vec<&'a [u8]>)> {
-    let deadline = Some(Instant::now() + Duration::from_secs(2));
-    let (mut edits, mut at) = (Vec::new(), 0);
-    for op in similar::capture_diff_slices_deadline(Algorithm::Myers, old, new, deadline) {
-        let end = at + op.old_range().len();
-        if op.tag() != DiffTag::Equal {
-            edits.push((at..end, new[op.new_range()].to_vec()));
-        }
-        at = end;
-    }
-    edits
+    Some(merged(texts.each_ref().map(Vec::as_slice), Touching::Conflicts).is_some())
 }

@@ -90,6 +90,7 @@ pub fn begin(store: &Store, project: &Project, ask: CiAsk) -> Result<Present> {
         git_data: mirror::git_data(store, project, None)?.save(store)?,
         control: None,
         unused: false,
+        net: None,
         extras: None,
         notes,
         seed: RandomState::new().hash_one(id),

@@ -46,7 +46,9 @@ impl Judged {
         let violations: Vec<String> = scope.violations.iter().map(ToString::to_string).collect();
         let unknowns: Vec<&String> = scope.unknowns.iter().map(|unknown| &unknown.cause).collect();
         let of_scope = (&scope.paths, violations, unknowns, in_git);
-        Ok(Hash::of(serde_json::to_vec(&(setting.work.digest, watched, &setting.unmerged, of_scope))?))
+        let mut grounds = serde_json::to_vec(&(setting.work.digest, watched, &setting.unmerged, of_scope))?;
+        grounds.extend(scope.deleted.iter().flat_map(|path| [path.as_bytes(), b"\0"].concat()));
+        Ok(Hash::of(grounds))
     }
 
     pub fn ending_in(self, report: &Report) -> Self {

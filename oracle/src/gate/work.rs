@@ -28,7 +28,10 @@ pub fn has_work(store: &Store, project: &Project, users_ignores: &[u8], case: &C
 pub fn has_changed(store: &Store, project: &Project, case: &Case, baseline: &Baseline) -> Result<bool> {
     let (present, attempts) = (&baseline.survey(store, project)?, &life::attempts(store, case.id)?.1);
     let scope = Inquiry { store, project, case, baseline, present, attempts }.scope()?;
-    Ok(!(scope.changed.is_empty() && scope.violations.is_empty() && scope.unknowns.is_empty()))
+    Ok(!(scope.changed.is_empty()
+        && scope.deleted.is_empty()
+        && scope.violations.is_empty()
+        && scope.unknowns.is_empty()))
 }
 
 /// Names what `stat` says of each file that counts, so that a write shows though nothing was read or stored.

@@ -165,7 +165,7 @@ pub fn put_back(store: &Store, project: &Project, path: &RepoPath, before: Optio
     }))
 }
 
-fn from_tree(project: &Project, path: &Path) -> RepoPath {
+pub fn from_tree(project: &Project, path: &Path) -> RepoPath {
     let from_the_root = |path: &Path| RepoPath::new(&path.as_os_str().as_bytes()[1..]);
     from_the_root(path).relative_to(&from_the_root(&project.tree))
 }

@@ -6,6 +6,7 @@ mod committed;
 pub mod control;
 mod history;
 mod merge_base;
+mod odb;
 mod revision;
 mod uncommitted;
 
@@ -23,12 +24,13 @@ use serde::{Deserialize, Serialize};
 
 pub use co_change::co_change;
 pub use history::{GitChange, Past};
+pub use odb::{Odb, ids_in_pack};
 pub use uncommitted::uncommitted;
 
 use crate::hash::Hash;
 use crate::snapshot::{Entry, Found, Kind, Snapshot, Step, walk};
 
-const SHA1: gix::hash::Kind = gix::hash::Kind::Sha1;
+pub const SHA1: gix::hash::Kind = gix::hash::Kind::Sha1;
 /// Larger objects are not loaded, and count as different from everything.
 const LARGEST_OBJECT: u64 = 64 << 20;
 
@@ -58,7 +60,7 @@ impl Git {
         Self::open(project.git_dir.clone(), project.common_dir.clone())
     }
 
-    fn open(git_dir: PathBuf, common_dir: PathBuf) -> Result<Self> {
+    pub fn open(git_dir: PathBuf, common_dir: PathBuf) -> Result<Self> {
         ensure!(
             !common_dir.join("reftable").exists(),
             "this repository keeps its refs in a reftable, which cdir cannot read; run `git refs migrate --ref-format=files`"
@@ -208,7 +210,7 @@ fn ref_store(git_dir: &Path, common_dir: &Path) -> gix::refs::file::Store {
     }
 }
 
-fn read_index(file: &Path) -> Result<gix::index::File> {
+pub fn read_index(file: &Path) -> Result<gix::index::File> {
     gix::index::File::at_or_default(file, SHA1, true, Default::default()).map_err(unreadable("the index"))
 }
 

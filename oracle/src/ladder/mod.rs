@@ -1,6 +1,7 @@
 //! The checks that a lock declares, each answered by a claim with its evidence. The cheapest and strongest come first.
 
 mod api;
+mod deleted;
 mod dependencies;
 mod head;
 mod output;
@@ -63,6 +64,7 @@ impl<'a> Ladder<'a> {
         self.typecheck()?;
         self.tests_pass()?;
         self.verify_command()?;
+        self.deleted_files()?;
         self.output_unchanged()?;
         self.not_slower()?;
         // Last, since what a command builds on the baseline stays for the checks that follow it.

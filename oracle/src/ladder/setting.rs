@@ -64,6 +64,8 @@ pub struct Setting {
     pub stale: BTreeSet<RepoPath>,
     /// Every path that scope counts as changed.
     pub changed: Vec<RepoPath>,
+    /// See [`Scope::deleted`].
+    pub deleted: Vec<RepoPath>,
     /// Test runners that the work installed or upgraded.
     pub new_runners: BTreeSet<String>,
     pub findings: Vec<Finding>,
@@ -105,6 +107,7 @@ impl Setting {
         let setting = |before, work| Self {
             baseline: Some(before),
             changed: scope.paths.clone(),
+            deleted: scope.deleted.clone(),
             in_git: scope.in_git.clone(),
             seed: baseline.seed,
             ..Self::without_baseline(work)
@@ -127,6 +130,7 @@ impl Setting {
             extras.rest.get(path) == copied.rest.get(path)
                 && extras.dependencies.get(path) == copied.dependencies.get(path)
         };
+        edits.retain(|path| scope.deleted.binary_search(path).is_err());
         edits.retain(|path| !tree.files.contains_key(path) && !orphans.contains(path) && is_as_copied(path));
         let unreadable = tree.files.iter().filter(|(_, entry)| entry.kind() == Kind::Unreadable);
         let remarks = [
@@ -161,6 +165,7 @@ impl Setting {
             head: None,
             stale: BTreeSet::new(),
             changed: Vec::new(),
+            deleted: Vec::new(),
             new_runners: BTreeSet::new(),
             findings: Vec::new(),
             unmerged: Vec::new(),

@@ -3,6 +3,7 @@
 pub mod classify;
 pub mod in_git;
 pub mod lines;
+pub mod losses;
 pub mod own_files;
 mod shipped;
 pub mod staged;
@@ -34,6 +35,10 @@ pub struct Scope {
     /// Why the change could not be seen whole.
     pub unknowns: Vec<Unknown>,
     pub in_git: Vec<in_git::GitVersion>,
+    /// Ignored files that the work deleted. Only the baseline's checks can still excuse that.
+    pub deleted: Vec<RepoPath>,
+    /// The work changed an ignored file or a ref that the budget names.
+    pub did_named_work: bool,
 }
 
 /// One path's difference from the baseline.
@@ -94,6 +99,7 @@ impl Inquiry<'_> {
         classify::Rules::of(self.project, self.case, Some(self.baseline), allow_expand)?.apply(changes, &mut scope);
         scope.violations.extend(self.control_violations()?);
         scope.violations.extend(self.baseline.control_violations(self.store, self.project, &self.present.tree)?);
+        self.losses(&mut scope)?;
         self.remark(&touches, &mut scope)?;
         Ok(scope)
     }

@@ -43,9 +43,7 @@ fn is_owners(inquiry: &Inquiry, path: &RepoPath, name: &[u8], touch: &Touch) -> 
         (b"policy.yaml", _) => allowed.push(case.approval.contract.policy.as_deref().map(meaning)),
         (b"checks.yaml", _) => allowed.push(case.approval.contract.checks.as_deref().map(meaning)),
         (_, Some(id)) if is_lock_file(project, path) => {
-            let (approvals, draft) = (store.history::<Approval>(id)?, store.cached(&draft_name(id))?);
-            allowed.extend(approvals.iter().map(|approval| Some(meaning(&approval.contract.lock))));
-            allowed.extend(draft.map(|text| Some(meaning(&String::from_utf8_lossy(&text)))));
+            allowed.extend(owners_meanings(store, id)?.into_iter().map(Some));
             let runs = attempts.iter().filter_map(|attempt| attempt.left.as_ref());
             if !runs.flat_map(|left| &left.locks_written).any(|(written, to)| written == path && *to == after) {
                 allowed.push(after);
@@ -58,6 +56,13 @@ fn is_owners(inquiry: &Inquiry, path: &RepoPath, name: &[u8], touch: &Touch) -> 
         Some(meaning(&String::from_utf8_lossy(&git.blob(change.version.as_ref()?)?)))
     });
     Ok(in_git.chain([after]).all(|version| allowed.contains(&version)))
+}
+
+/// What the owner drafted for a lock, and then each text that was approved.
+pub fn owners_meanings(store: &Store, id: LockId) -> Result<Vec<Hash>> {
+    let draft = store.cached(&draft_name(id))?.map(|text| meaning(&String::from_utf8_lossy(&text)));
+    let approvals = store.history::<Approval>(id)?;
+    Ok(draft.into_iter().chain(approvals.iter().map(|approval| meaning(&approval.contract.lock))).collect())
 }
 
 pub fn note_draft(store: &Store, id: LockId, text: &str) -> Result<()> {

@@ -152,7 +152,7 @@ impl Session {
         let sides = (setting.baseline.as_ref().map(|side| side.digest), setting.digest());
         let holdouts: Vec<_> = case.holdouts.iter().map(|holdout| (&holdout.path, holdout.entry.hash)).collect();
         let in_git = (&setting.unmerged, format!("{:?}", setting.in_git));
-        let files = Hash::of(serde_json::to_vec(&(sides, holdouts, in_git, &setting.changed))?);
+        let files = Hash::of(serde_json::to_vec(&(sides, holdouts, in_git, &setting.changed, &setting.deleted))?);
         let (baseline, approval) = (self.store.latest::<Baseline>(case.id)?.map(|row| row.id), case.approval.id);
         let name = format!("checks of {}", case.id);
         let last = self.store.cached(&name)?.and_then(|json| serde_json::from_slice::<Ran>(&json).ok());

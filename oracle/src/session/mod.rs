@@ -1,5 +1,6 @@
 //! The trust boundary: one `match` over the requests that the oracle answers.
 
+mod checkpoint;
 mod judge;
 mod question;
 mod rebase;
@@ -47,6 +48,10 @@ pub fn serve(socket: UnixStream) -> Result<()> {
     loop {
         let request = match channel.receive() {
             Err(FrameError::Closed) => {
+                if session.attempt.is_some() && !session.store.is_aside() {
+                    // The keeper is ending the work just now, if it has not ended.
+                    session.project.mark_work_ended();
+                }
                 // Closing folds SQLite's log into the database. Otherwise every hook would read that log anew.
                 drop(session.store);
                 std::process::exit(0);

@@ -19,6 +19,7 @@ impl Session {
 
         progress("reading the work tree");
         let (mut baseline, present) = Baseline::take(store, project, &case, &self.users_ignores)?;
+        baseline.take_net(store, project, &case, &present.tree)?;
         if ladder::runs_probes(store, project, &case, &present.tree.files)? {
             progress("copying installed dependencies");
             baseline.copy_extras(store, project, &present.tree)?;

@@ -5,16 +5,17 @@ use std::thread;
 use anyhow::{Context, Result, ensure};
 use cdir_policies::{LockId, PROTECTED, RepoPath};
 use cdir_protocol::{Aftermath, PathRules, PutBack, Reply, Sandbox};
+use cdir_runner::Tier;
 use serde_json::json;
 
 use super::{Session, sandbox_of};
 use crate::attempt::Attempt;
 use crate::baseline::{Baseline, Present};
 use crate::case::Case;
+use crate::checkpoint::{Checkpoint, Moment, Net, Run};
 use crate::integrity::Suite;
 use crate::ladder::{self, Side};
 use crate::store::Row;
-use crate::undo::Checkpoint;
 
 /// The folders that hold protected files, such as `web` for `web/.vscode/tasks.json`. Outermost first.
 fn tool_folders(Present { tree, .. }: &Present) -> Vec<RepoPath> {
@@ -45,24 +46,25 @@ impl Session {
         let (store, project, suite) = (&self.store, &self.project, Suite::of(&case, timeout_ms));
 
         progress("reading the work tree");
-        let (mut baseline, present, is_new) = match store.latest::<Baseline>(id)? {
+        let (mut baseline, present, before, is_new) = match store.latest::<Baseline>(id)? {
             Some(baseline) => {
                 let present = baseline.survey(store, project)?;
-                (baseline, present, false)
+                let net = Net::before_run(store, project, &case, &present.tree, prober.tier)?;
+                let before = Moment::of_baseline(&baseline).with(store, &present.tree, Some(net))?;
+                (baseline, present, before, false)
             }
             None => {
                 crate::first_baseline::ensure_allowed(project, &case, &self.users_ignores)?;
                 crate::consent::ensure_nothing_is_shed(store, project, &case)?;
-                let (baseline, present) = Baseline::take(store, project, &case, &self.users_ignores)?;
+                let (mut baseline, present) = Baseline::take(store, project, &case, &self.users_ignores)?;
+                baseline.net = Some(Net::before_run(store, project, &case, &present.tree, prober.tier)?);
                 store.log(id, "baseline", json!({ "files": baseline.files, "head": baseline.refs.head }))?;
-                (store.add(id, baseline)?, present, true)
+                let before = Moment::of_baseline(&baseline);
+                (store.add(id, baseline)?, present, before, true)
             }
         };
-        let checkpoint = match is_new {
-            true => Checkpoint::of_baseline(&baseline),
-            false => Checkpoint::take(store, project, &self.users_ignores, &baseline.watch)?,
-        };
-        store.add(id, checkpoint)?;
+        let too_large = before.net.iter().flat_map(|net| net.too_large.clone()).collect();
+        let excess = before.net.as_ref().and_then(|net| net.excess(project, "so the work cannot write it"));
         let known_notes = baseline.notes.len();
         if ladder::runs_probes(store, project, &case, &present.before)? {
             progress("copying installed dependencies");
@@ -79,7 +81,10 @@ impl Session {
                 "run",
                 json!({ "attempt": number, "allowExpand": allow_expand, "tier": attempt.sandbox.tier }),
             )?;
-            Ok(store.add(id, attempt)?.id)
+            let attempt = store.add(id, attempt)?.id;
+            let run = Some(Run { attempt, guards_config: prober.tier == Tier::Namespaces, is_doubtful: false });
+            store.add(id, Checkpoint { baseline: Some(baseline.id), run, ..Checkpoint::of(before) })?;
+            Ok(attempt)
         })?);
 
         let side = suite.as_ref().map(|_| Side::of_baseline(store, project, &baseline, &present)).transpose()?;
@@ -88,8 +93,9 @@ impl Session {
             let _ = suite.zip(side).map(|(suite, side)| suite.warm_up(&mut prober, &side));
             prober
         }));
-        let warnings = baseline.notes[known_notes..].to_vec();
-        Ok(Reply::Begun { approved: case.approval.record.contract, warnings, tool_folders: tool_folders(&present) })
+        let warnings = baseline.notes[known_notes..].iter().cloned().chain(excess).collect();
+        let tool_folders = tool_folders(&present);
+        Ok(Reply::Begun { approved: case.approval.record.contract, warnings, tool_folders, too_large })
     }
 
     /// Copies the ignored content that probes need, the first time that the lock has a probe.
@@ -107,6 +113,7 @@ impl Session {
     }
 
     pub(super) fn end_run(&mut self, exit_code: i32, aftermath: Aftermath, sandbox: Sandbox) -> Result<()> {
+        self.project.mark_work_ended();
         let attempt = self.store.latest_of_any_lock::<Attempt>()?;
         let mut attempt =
             attempt.filter(|row| Some(row.id) == self.attempt && row.left.is_none()).context("no run is open")?;
@@ -142,6 +149,10 @@ impl Session {
         let present = baseline.survey(&self.store, &self.project).ok();
         attempt.settle(&self.store, &self.project, present.as_ref().map(|present| &present.tree))?;
         attempt.restored = attempt.left.as_ref().is_some_and(|left| left.control_changed.is_empty());
+        if let Some(present) = &present {
+            // The judge runs into an error here again too. Undo then takes the run to have lasted until now, and asks first.
+            _ = Checkpoint::close(&self.store, &self.project, attempt.id, present, self.attempt != Some(attempt.id));
+        }
         self.left = present.filter(|_| self.attempt == Some(attempt.id));
         self.store.update(attempt)
     }

@@ -1,27 +1,36 @@
-//! The requests about checkpoints, undo, diffs and the store's size.
+//! The requests about undo, diffs and the store's size.
 
 use std::collections::BTreeSet;
 use std::io::Read;
 
 use anyhow::{Context, Result, ensure};
-use cdir_policies::{LockId, RepoPath};
+use cdir_policies::{LockId, RepoPath, some_of};
 use cdir_protocol::undo::{Ask, Plan, Told, Wish};
-use cdir_protocol::{ChangeClass, Layer};
+use cdir_protocol::{ChangeClass, Layer, Rule};
 use serde_json::json;
 
 use super::Session;
+use super::checkpoint::NO_LOCK;
 use crate::baseline::Baseline;
 use crate::case::Case;
-use crate::git::control;
+use crate::checkpoint::spans::{Doer, Span};
+use crate::checkpoint::{Checkpoint, Goal, Moment, Target};
 use crate::hash::Hash;
-use crate::ladder;
 use crate::scope::Inquiry;
 use crate::store::Row;
-use crate::undo::{self, Checkpoint, Difference, Goal, Target, Way, patch};
+use crate::undo::owners::{Difference, differences};
+use crate::undo::{Closed, Draft, Task, doubts, patch};
 
-/// Stands in the records for a checkpoint that belongs to no lock.
-const NO_LOCK: LockId = LockId(0);
 const PART: u64 = 1 << 20;
+
+/// What an undo takes back.
+struct Course {
+    lock: LockId,
+    /// The row of the baseline whose work it is.
+    baseline: Option<i64>,
+    spans: Vec<Span>,
+    name: String,
+}
 
 /// The only content that the supervisor can ask for, so that no request reaches a held-out test.
 #[derive(Default)]
@@ -49,9 +58,8 @@ impl Session {
                 Ok(Told::Notes(Vec::new()))
             }
             Ask::Diff(id) => {
-                let target = Checkpoint::of_baseline(&self.baseline_of(id)?.record);
-                let now = target.survey(&self.store, &self.project)?;
-                self.offer.differences = undo::differences(&self.store, &self.project, &target, &now)?;
+                let baseline = Moment::of_baseline(&self.baseline_of(id)?.record);
+                self.offer.differences = differences(&self.store, &self.project, &baseline)?;
                 Ok(Told::Files(self.offer.differences.len()))
             }
             Ask::Patch(file) => {
@@ -67,89 +75,103 @@ impl Session {
         baseline.with_context(|| format!("{id} has no baseline; its first run or `cdir checkpoint {id}` takes one"))
     }
 
-    fn checkpoint(&mut self, id: Option<LockId>) -> Result<Vec<String>> {
-        self.ensure_settled()?;
-        let (store, project) = (&self.store, &self.project);
-        let (mut notes, mut watch) = (Vec::new(), Vec::new());
-        if let Some(id) = id {
-            let case = Case::load(store, project, id)?;
-            if let Some(baseline) = store.latest::<Baseline>(id)? {
-                notes.push(format!("{id} keeps its baseline of {}", baseline.captured_at));
-                watch = baseline.record.watch;
-            } else {
-                case.ensure_unedited(project)?;
-                crate::first_baseline::ensure_allowed(project, &case, &self.users_ignores)?;
-                crate::consent::ensure_nothing_is_shed(store, project, &case)?;
-                let (mut baseline, present) = Baseline::take(store, project, &case, &self.users_ignores)?;
-                if ladder::runs_probes(store, project, &case, &present.tree.files)? {
-                    baseline.copy_extras(store, project, &present.tree)?;
-                }
-                baseline.control = Some(control::scan(store, project, present.tree.repositories())?.save(store)?);
-                store.log(id, "baseline", json!({ "files": baseline.files, "head": baseline.refs.head }))?;
-                notes.push(format!("took the baseline of {id}"));
-                notes.extend(baseline.notes.clone());
-                baseline
-                    .notes
-                    .push("a checkpoint took the baseline; any work outside `cdir run` had no sandbox".into());
-                watch = store.add(id, baseline)?.record.watch;
-            }
-        } else {
-            let git = crate::git::Git::of(project)?;
-            ensure!(git.head()?.is_some(), "this repository has no commit yet; make a first commit, then try again");
-        }
-        let taken = store.add(id.unwrap_or(NO_LOCK), Checkpoint::take(store, project, &self.users_ignores, &watch)?)?;
-        store.log(taken.lock, "checkpoint", json!({ "files": taken.files }))?;
-        notes.insert(0, format!("took checkpoint {} at {}", taken.id, taken.at));
-        Ok(notes)
-    }
-
     fn plan(&mut self, wish: Wish) -> Result<Plan> {
-        let (store, project, mut way) = (&self.store, &self.project, Way::default());
+        let (store, project) = (&self.store, &self.project);
         let latest = store.latest_of_any_lock::<Checkpoint>()?;
         let goal = goal(wish, latest.as_ref())?;
-        let (lock, target, name) = match goal.target {
-            Target::Baseline(id) => {
-                (id, Checkpoint::of_baseline(&self.baseline_of(id)?.record), format!("the baseline of {id}"))
-            }
-            Target::Checkpoint(id) => {
-                let row = store.row::<Checkpoint>(id)?.context("cdir's state is damaged: a checkpoint is missing")?;
-                let undo =
-                    if row.undid.is_empty() && row.moved.is_empty() { "" } else { ", from before the last undo" };
-                (row.lock, row.record, format!("checkpoint {}{undo}", row.id))
-            }
-        };
-        way.plan.target = format!("{name} ({})", target.at);
+        let is_same = |other: Goal| Goal { keep_untracked: goal.keep_untracked, ..other } == goal;
+        let resumed = latest.filter(|row| row.unfinished.is_some_and(is_same) && row.after.is_some());
+        let Course { lock, baseline, spans, name } = self.course(goal, resumed.as_ref())?;
 
-        let tree = target.survey(store, project)?;
-        let now = Checkpoint::of_tree(store, project, &tree, &target.watch, target.ignore_rules)?;
-        let mut differences = undo::differences(store, project, &target, &tree)?;
-        if goal.violations {
-            let broke_scope = self.broke_scope(lock, &mut way.plan)?;
-            differences.retain(|(path, ..)| broke_scope.contains(path));
-            way.plan.target = format!("the files that broke scope to {}", way.plan.target);
+        let mut losses = resumed.as_ref().map(|row| row.losses.clone()).unwrap_or_default();
+        let only = (goal.violations && resumed.is_none()).then(|| self.broke_scope(lock, &mut losses)).transpose()?;
+        let spans = spans.into_iter().map(|span| Closed::of(store, project, span)).collect::<Result<_>>()?;
+        let task = Task { store, project, spans, keep_untracked: goal.keep_untracked, only };
+        let (Draft { mut plan, contents }, [now, wanted]) = task.plan()?;
+        plan.target = name;
+        plan.losses.append(&mut losses);
+        let of_lock = matches!(goal.target, Target::Baseline(_)) && !goal.to_baseline && resumed.is_none();
+        if !plan.steps.is_empty() {
+            plan.conflicts.extend(doubts::of(&task, of_lock.then_some(lock))?);
         }
-        undo::plan_files(project, &differences, goal.keep_untracked, &mut way)?;
-        if !goal.violations {
-            undo::plan_git(store, project, &target, &now, &mut way)?;
+        if of_lock && task.spans.iter().all(|span| span.doer != Doer::Anyone) {
+            self.name_what_stays(lock, &task, &mut plan)?;
         }
-        let unfinished = (!way.plan.steps.is_empty()).then_some(goal);
-        let mut record = Checkpoint { undid: way.files, moved: way.refs, unfinished, ..now };
-        let saved = match latest.filter(|row| row.unfinished.is_some()) {
-            _ if wish.dry_run => None,
-            Some(first) => {
-                record.absorb(store, project, &first, &way.plan.steps)?;
-                let row = Row { record, ..first };
-                store.update(&row)?;
-                Some(row)
+
+        self.offer = Offer::default();
+        if wish.dry_run || !plan.conflicts.is_empty() && !wish.force {
+            return Ok(plan);
+        }
+        let unfinished = (!plan.steps.is_empty()).then_some(goal);
+        let saved = match resumed.filter(|_| plan.conflicts.is_empty()) {
+            // Its checkpoint holds all that is still to go, so both are taken back as one.
+            Some(mut first) => {
+                first.unfinished = unfinished;
+                store.update(&first)?;
+                Some(first)
             }
-            None => unfinished.map(|_| store.add(lock, record)).transpose()?,
+            None if plan.steps.is_empty() => None,
+            None => {
+                let (after, losses) = (Some(wanted), plan.losses.clone());
+                Some(store.add(lock, Checkpoint { after, baseline, unfinished, losses, ..Checkpoint::of(now) })?)
+            }
         };
-        self.offer =
-            Offer { contents: saved.as_ref().map_or_else(Vec::new, |_| way.contents), saved, ..Offer::default() };
-        Ok(way.plan)
+        self.offer = Offer { contents, saved, ..Offer::default() };
+        Ok(plan)
     }
 
-    fn broke_scope(&self, id: LockId, plan: &mut Plan) -> Result<BTreeSet<RepoPath>> {
+    fn course(&self, goal: Goal, resumed: Option<&Row<Checkpoint>>) -> Result<Course> {
+        if let Some((row, planned)) = resumed.and_then(|row| Some((row, row.after.clone()?))) {
+            let spans = vec![Span { before: planned, after: Some(row.before.clone()), doer: Doer::Undo }];
+            let name = format!("what the undo of {} did not get to", row.before.at);
+            return Ok(Course { lock: row.lock, baseline: row.baseline, spans, name });
+        }
+        match goal.target {
+            Target::Baseline(id) => {
+                let row = self.baseline_of(id)?;
+                let spans = if goal.to_baseline { vec![Span::since(&row)] } else { Span::of_work(&self.store, &row)? };
+                let what = if goal.violations { "what broke scope" } else { "what changed" };
+                let name = match spans[0].doer {
+                    Doer::Anyone => format!("{what} since the baseline of {id} ({})", row.captured_at),
+                    _ => format!("{what} in the runs of {id}"),
+                };
+                Ok(Course { lock: id, baseline: Some(row.id), spans, name })
+            }
+            Target::Checkpoint(id) => {
+                let row =
+                    self.store.row::<Checkpoint>(id)?.context("cdir's state is damaged: a checkpoint is missing")?;
+                let (lock, baseline, span) = (row.lock, row.baseline, Span::of(row.record));
+                let name = match span.doer {
+                    Doer::Work { .. } | Doer::WorkOrLater => format!("the last run of {lock} ({})", span.before.at),
+                    Doer::Undo => format!("the last undo ({})", span.before.at),
+                    Doer::Anyone => format!("what changed since checkpoint {id} ({})", span.before.at),
+                };
+                Ok(Course { lock, baseline, spans: vec![span], name })
+            }
+        }
+    }
+
+    /// Names the files that differ from the baseline and that no run changed.
+    fn name_what_stays(&self, id: LockId, task: &Task, plan: &mut Plan) -> Result<()> {
+        let baseline = Moment::of_baseline(&self.baseline_of(id)?.record);
+        let touched: BTreeSet<&RepoPath> = plan.steps.iter().map(|step| &step.path).collect();
+        let stays = |(path, was, _): &Difference| {
+            let is_asked = task.only.as_ref().is_none_or(|only| only.contains(path));
+            is_asked
+                && !touched.contains(path)
+                && path.file_name() != b".git"
+                && (was.is_some() || !task.keep_untracked)
+        };
+        let paths =
+            some_of(differences(&self.store, &self.project, &baseline)?.into_iter().filter(stays).map(|it| it.0));
+        if !paths.is_empty() {
+            let list = if task.only.is_some() { &mut plan.losses } else { &mut plan.kept };
+            list.push(format!("{paths}: changed outside the runs of {id}; --to-baseline takes that back too"));
+        }
+        Ok(())
+    }
+
+    fn broke_scope(&self, id: LockId, losses: &mut Vec<String>) -> Result<BTreeSet<RepoPath>> {
         let (store, project, baseline) = (&self.store, &self.project, self.baseline_of(id)?);
         let (case, attempts) = (Case::load(store, project, id)?, crate::life::attempts(store, id)?.1);
         let present = &baseline.survey(store, project)?;
@@ -159,14 +181,17 @@ impl Session {
         for change in scope.changed {
             if change.class == ChangeClass::Denied || change.class == ChangeClass::OutOfBudget && !waived {
                 if change.layers.iter().any(|layer| *layer != Layer::Tree) {
-                    let path = &change.path;
-                    plan.losses.push(format!("{path} is also staged or committed; `cdir undo {id}` takes that back"));
+                    losses
+                        .push(format!("{} is also staged or committed; `cdir undo {id}` takes that back", change.path));
                 }
                 names.insert(change.path);
             }
         }
+        let in_git = scope.violations.iter().filter(|violation| violation.rule == Rule::Lost);
+        losses.extend(in_git.map(|violation| format!("{}; `cdir undo {id}` takes that back", violation.text)));
         let prefix = project.prefix();
-        Ok(scope.paths.into_iter().filter(|path| names.contains(&path.relative_to(&prefix).to_string())).collect())
+        let paths = scope.paths.into_iter().filter(|path| names.contains(&path.relative_to(&prefix).to_string()));
+        Ok(paths.chain(scope.deleted).collect())
     }
 
     fn content(&mut self, step: usize) -> Result<Vec<u8>> {
@@ -183,12 +208,15 @@ impl Session {
     }
 }
 
-/// A bare undo returns to the `latest` checkpoint, unless the undo that took it was cut short: then it finishes that.
-fn goal(Wish { id, violations, keep_untracked, .. }: Wish, latest: Option<&Row<Checkpoint>>) -> Result<Goal> {
-    let target = match id.or(latest.map(|row| row.lock).filter(|lock| violations && *lock != NO_LOCK)) {
+/// A bare undo takes back the `latest` checkpoint's span, unless the undo that took it was cut short: then it finishes that.
+fn goal(wish: Wish, latest: Option<&Row<Checkpoint>>) -> Result<Goal> {
+    let Wish { id, violations, keep_untracked, to_baseline, .. } = wish;
+    let of_lock = latest.filter(|row| row.lock != NO_LOCK && (violations || to_baseline || row.took_baseline()));
+    let target = match id.or(of_lock.map(|row| row.lock)) {
         Some(id) => Target::Baseline(id),
         None => {
-            ensure!(!violations, "--violations needs a lock; name one, as in `cdir undo IL-0001`");
+            let flag = if violations { "--violations" } else { "--to-baseline" };
+            ensure!(!violations && !to_baseline, "{flag} needs a lock; name one, as in `cdir undo IL-0001`");
             let row = latest.context("there is no checkpoint; `cdir checkpoint` and every run take one")?;
             if let Some(goal) = row.unfinished {
                 return Ok(Goal { keep_untracked: keep_untracked || goal.keep_untracked, ..goal });
@@ -196,5 +224,5 @@ fn goal(Wish { id, violations, keep_untracked, .. }: Wish, latest: Option<&Row<C
             Target::Checkpoint(row.id)
         }
     };
-    Ok(Goal { target, violations, keep_untracked })
+    Ok(Goal { target, violations, keep_untracked, to_baseline })
 }

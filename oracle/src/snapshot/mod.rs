@@ -14,7 +14,7 @@ use anyhow::{Context, Result};
 use cdir_policies::RepoPath;
 
 pub use ignore::IgnoreRules;
-pub use read::{SETTLED, read};
+pub use read::{LARGEST_FILE, SETTLED, read};
 pub use stamp::{Stamp, Stamps, stamps_can_be_trusted};
 pub use tree::{Survey, Tree};
 pub use walk::{Found, Step, walk};

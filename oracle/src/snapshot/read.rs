@@ -15,7 +15,7 @@ use super::{Entry, Found, Kind, Snapshot, Stamps, stamps_can_be_trusted};
 use crate::hash::Hash;
 use crate::store::{Intake, Store};
 
-const LARGEST_FILE: u64 = 4 << 30;
+pub const LARGEST_FILE: u64 = 4 << 30;
 /// From this size on, files are checked for holes: those cost the work nothing, but must still be read.
 const SMALLEST_SPARSE: u64 = 64 << 10;
 /// A younger file could be written again within the same tick of a coarse clock.

@@ -8,7 +8,7 @@ use anyhow::{Context, Result, bail};
 use cdir_policies::RepoPath;
 use rayon::prelude::*;
 
-use super::Stamp;
+use super::{Kind, Stamp};
 
 #[derive(Clone, Debug)]
 pub struct Found {
@@ -19,6 +19,25 @@ pub struct Found {
 impl Found {
     pub fn at(top: &Path, path: RepoPath) -> io::Result<Self> {
         Ok(Self { stamp: Stamp::of(&fs::symlink_metadata(top.join(path.as_path()))?), path })
+    }
+
+    /// What is at `path`, if only real folders lead there.
+    pub fn reached(top: &Path, path: &RepoPath) -> io::Result<Option<Self>> {
+        let look = |path: &[u8]| match Self::at(top, RepoPath::new(path)) {
+            Err(error) if error.kind() == ErrorKind::NotFound => Ok(None),
+            found => found.map(Some),
+        };
+        for folder in Vec::from_iter(path.ancestors()).into_iter().rev() {
+            if look(folder)?.is_none_or(|found| found.stamp.kind() != Kind::Folder) {
+                return Ok(None);
+            }
+        }
+        look(path.as_bytes())
+    }
+
+    /// The same, unless it is a folder.
+    pub fn file_at(top: &Path, path: &RepoPath) -> io::Result<Option<Self>> {
+        Ok(Self::reached(top, path)?.filter(|found| found.stamp.kind() != Kind::Folder))
     }
 }
 

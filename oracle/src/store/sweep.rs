@@ -11,7 +11,9 @@ use super::Store;
 use crate::hash::Hash;
 use crate::snapshot::Snapshot;
 
-const OLD_CHECKPOINTS: &str = "id NOT IN (SELECT id FROM checkpoints ORDER BY id DESC LIMIT 20)";
+/// Those that belong to a baseline tell its work from the owner's, and stay as long as it does.
+const OLD_CHECKPOINTS: &str =
+    "id NOT IN (SELECT id FROM checkpoints ORDER BY id DESC LIMIT 20) AND json_extract(record, '$.baseline') IS NULL";
 /// All but those that cannot be worked out again. They name no stored content.
 const DROP_CACHES: &str = "DELETE FROM caches WHERE name NOT LIKE 'draft of %' AND name NOT LIKE 'commit of %' \
                            AND name != 'edits to ignored files'";

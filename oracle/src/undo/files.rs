@@ -1,100 +1,220 @@
-//! Which files of the work tree differ from a checkpoint, and the steps that bring them back.
+//! Takes back changes to the files of the work tree, merging around what was edited since.
 
 use std::collections::BTreeSet;
+use std::io::ErrorKind;
 
-use anyhow::{Result, ensure};
-use cdir_policies::{Project, RepoPath};
+use anyhow::{Context, Result, ensure};
+use cdir_policies::{RepoPath, some_of};
 
-use super::{Checkpoint, Way};
-use crate::attempt::{Attempt, is_lock_file};
-use crate::case::Approval;
+use super::owners::OwnersFiles;
+use super::{Closed, Draft, Task};
+use crate::attempt::is_lock_file;
+use crate::checkpoint::Changes;
+use crate::checkpoint::spans::Doer;
+use crate::merge::{Touching, merged};
 use crate::scope::own_files::stored_meaning;
-use crate::snapshot::{Entry, Kind, Snapshot, Tree};
+use crate::snapshot::{self, Entry, Found, Kind, Snapshot};
 use crate::store::Store;
 
-/// A path, what it was, and what it is.
-pub type Difference = (RepoPath, Option<Entry>, Option<Entry>);
+/// A larger file is not merged.
+const LARGEST_TEXT: u64 = 16 << 20;
 
-/// Leaves out what the owner wrote in `.codedirector/`.
-pub fn differences(store: &Store, project: &Project, target: &Checkpoint, now: &Tree) -> Result<Vec<Difference>> {
-    let (mut before, mut after) = (Snapshot::load(store, target.watched)?, now.watched.clone());
-    before.append(&mut *Snapshot::load(store, target.files)?);
-    after.append(&mut now.files.clone());
+/// Adds the steps, and returns the files that they touch: as they are, and as they will be.
+pub fn plan(task: &Task, draft: &mut Draft) -> Result<[Snapshot; 2]> {
+    let Task { store, project, .. } = *task;
+    let (changes, ignored) = changes(task, draft)?;
+    let now = read(task, changes.0.keys())?;
+    let owners = OwnersFiles::since(store, project, &task.spans[0].before)?;
 
-    let (approvals, mut by_the_work) = (store.latest_of_each_lock::<Approval>()?, Vec::new());
-    for approval in &approvals {
-        let runs = store.history::<Attempt>(approval.lock)?.into_iter().filter(|run| run.started_at >= target.at);
-        by_the_work.extend(runs.filter_map(|run| run.record.left).flat_map(|left| left.locks_written));
-    }
-    let (folder, mut found) = (project.prefix().join(Project::FOLDER), Vec::new());
-    for path in before.differences(&after) {
-        let (was, is) = (before.get(path), after.get(path));
-        let approved = |text: fn(&Approval) -> &Option<String>| {
-            let mut hashes = approvals.iter().filter_map(|row| text(row).as_ref()).map(crate::hash::Hash::of);
-            hashes.any(|hash| is.is_some_and(|entry| entry.hash == hash))
-        };
-        let owners = match path.below(&folder) {
-            _ if target.undid.contains(path) && path.below(&folder).is_some() => false,
-            Some(b"policy.yaml") => approved(|approval| &approval.contract.policy),
-            Some(b"checks.yaml") => approved(|approval| &approval.contract.checks),
-            Some(_) if is_lock_file(project, path) && is.is_some() => {
-                !by_the_work.contains(&(path.clone(), stored_meaning(store, is)?))
+    let (mut deletions, mut writes, mut kept) = (Vec::new(), Vec::new(), Vec::new());
+    for (path, changes) in &changes.0 {
+        let is = now.get(path).copied();
+        let (mut wanted, mut is_merged, mut conflicts) = (is, false, false);
+        for &(before, after) in changes.iter().rev() {
+            // Each verdict rewrites a lock's status.
+            let is_as_left = wanted == after
+                || is_lock_file(project, path)
+                    && stored_meaning(store, wanted.as_ref())? == stored_meaning(store, after.as_ref())?;
+            if is_as_left || wanted == before {
+                wanted = before;
+            } else if let Some(both) = around_later_edits(store, before, after, wanted)? {
+                (wanted, is_merged) = (both, both.is_some());
+            } else if ignored.contains(path) && only_added(store, before, after)? {
+                kept.push(path);
+            } else {
+                (wanted, conflicts) = (before, true);
             }
-            _ => false,
-        };
-        if !owners {
-            found.push((path.clone(), was.copied(), is.copied()));
         }
-    }
-    Ok(found)
-}
-
-/// Deletions come first, since a new file may stand where a folder was.
-pub fn plan_files(project: &Project, differences: &[Difference], keep_untracked: bool, way: &mut Way) -> Result<()> {
-    let kind = |entry: &Option<Entry>| entry.map(|entry| entry.kind());
-    let mut left_alone = Vec::new();
-    for (path, was, is) in differences {
-        if kind(was) == Some(Kind::Unreadable) {
-            way.plan.losses.push(format!("{path} could not be read at the checkpoint, so it stays as it is"));
-            left_alone.push(path.clone());
+        if wanted == is || wanted.is_none() && task.keep_untracked || owners.has(path, is.as_ref())? {
             continue;
         }
-        ensure!(
-            kind(is) != Some(Kind::Unreadable),
-            "{path} cannot be read, so undo could not save it first; give it back its rights (chmod u+rX) and undo again"
-        );
-        if was.is_none() && kind(is) == Some(Kind::Repository) {
-            left_alone.push(path.parent());
+        if wanted.is_some_and(|entry| !matches!(entry.kind(), Kind::File | Kind::Symlink)) {
+            draft.plan.losses.push(format!("{path} was a FIFO, socket or device, and is not made again"));
+            continue;
         }
+        if conflicts {
+            draft.plan.conflicts.push(format!("{path} was changed again later, and would lose that change"));
+        }
+        match wanted {
+            None => deletions.push(path),
+            Some(entry) => writes.push((path, entry, is_merged && !conflicts)),
+        }
+    }
+    if !kept.is_empty() {
+        draft.plan.kept.push(format!("{}: ignored, only added to, and written again since", some_of(kept)));
     }
 
-    let (mut deleted, mut writes) = (BTreeSet::new(), Vec::new());
-    for (path, was, is) in differences {
-        match (kind(was), kind(is)) {
-            (Some(Kind::Unreadable), _) => {}
-            (Some(Kind::Repository), _) | (_, Some(Kind::Repository)) => {
-                way.plan
-                    .losses
-                    .push(format!("{path} changed, and undo leaves a nested repository's git data as it is"));
-            }
-            (Some(Kind::File | Kind::Symlink), _) => writes.push((path, *was)),
-            (Some(_), _) => way.plan.losses.push(format!("{path} was a FIFO, socket or device, and is not made again")),
-            (None, _) if keep_untracked || left_alone.iter().any(|folder| path.below(folder).is_some()) => {}
-            (None, _) => {
-                deleted.insert(path.as_bytes());
-                way.files.push(path.clone());
-                way.step(&project.tree, path.clone(), None, format!("delete  {path}"));
-            }
-        }
+    // Deletions come first, since a new file may stand where a folder was.
+    let (mut touched, mut wanted) = (Snapshot::default(), Snapshot::default());
+    for path in deletions {
+        draft.plan.lines.push(format!("delete  {path}"));
+        draft.set(project, path, None, false);
+        touched.insert(path.clone(), now[path]);
     }
-    for (path, was) in writes {
-        let is_no_folder =
-            |folder: &RepoPath| project.tree.join(folder.as_path()).symlink_metadata().is_ok_and(|meta| !meta.is_dir());
-        let outermost = path.ancestors().map(RepoPath::new).filter(is_no_folder).last();
-        let aside = outermost.filter(|folder| !deleted.contains(folder.as_bytes()));
-        let aside = aside.map(|folder| format!(" (moving {folder} aside)")).unwrap_or_default();
-        way.files.push(path.clone());
-        way.step(&project.tree, path.clone(), was, format!("restore {path}{aside}"));
+    let deleted = touched.clone();
+    for (path, entry, is_merged) in writes {
+        let remark = match in_the_way(task, path, &deleted)? {
+            Some(obstacle) => {
+                if !task.keep_untracked {
+                    draft.plan.conflicts.push(format!("{obstacle} is in the way of {path}, and would be moved aside"));
+                }
+                format!(" (moving {obstacle} aside)")
+            }
+            None if is_merged => " (keeping later edits)".into(),
+            None => String::new(),
+        };
+        draft.plan.lines.push(format!("restore {path}{remark}"));
+        draft.set(project, path, Some(&entry), false);
+        touched.extend(now.get(path).map(|entry| (path.clone(), *entry)));
+        wanted.insert(path.clone(), entry);
+    }
+    Ok([touched, wanted])
+}
+
+/// What the spans did, and which of those files git ignores.
+fn changes(task: &Task, draft: &mut Draft) -> Result<(Changes<Entry>, BTreeSet<RepoPath>)> {
+    let (store, mut changes, mut ignored) = (task.store, Changes::default(), BTreeSet::new());
+    let is_unreadable = |entry: Option<&Entry>| entry.is_some_and(|entry| entry.kind() == Kind::Unreadable);
+    for span in &task.spans {
+        let (before, mut after) = (span.before.all_files(store)?, span.after.all_files(store)?);
+        let changed: Vec<RepoPath> = before.differences(&after).into_iter().cloned().collect();
+        let (unsaved, hidden): (Vec<_>, Vec<_>) = changed
+            .iter()
+            .filter(|path| is_unreadable(before.get(*path)) || is_unreadable(after.get(*path)))
+            .partition(|path| is_unreadable(before.get(*path)));
+        for path in unsaved {
+            draft.plan.losses.push(format!("{path} could not be read at the checkpoint, so it stays as it is"));
+            after.set(path, before.get(path).copied());
+        }
+        reveal(task, span, &hidden, &mut after)?;
+        changes.add(&before, &after);
+        ignored.extend(span.after.ignored(store)?.keys().filter(|path| changes.0.contains_key(*path)).cloned());
+        let grown = span.after.net.iter().filter(|_| span.doer != Doer::Undo).flat_map(|net| &net.too_large);
+        let grown = grown.filter(|part| task.project.tree.join(part.as_path()).exists() && !task.keep_untracked);
+        draft
+            .plan
+            .losses
+            .extend(grown.map(|part| format!("what is new in {part} stays: it is too large to save first")));
+    }
+    changes.0.retain(|path, _| task.only.as_ref().is_none_or(|only| only.contains(path)));
+    Ok((changes, ignored))
+}
+
+/// Fills in, from the present, what a span left unreadable.
+fn reveal(task: &Task, span: &Closed, hidden: &[&RepoPath], after: &mut Snapshot) -> Result<()> {
+    if hidden.is_empty() {
+        return Ok(());
+    }
+    let now = span.before.again(task.store, task.project)?.all_files(task.store)?;
+    for path in hidden {
+        after.remove(*path);
+        after.extend(now.get_key_value(*path).into_iter().chain(now.below(path)).map(|(path, it)| (path.clone(), *it)));
     }
     Ok(())
+}
+
+fn read<'a>(task: &Task, paths: impl Iterator<Item = &'a RepoPath>) -> Result<Snapshot> {
+    let unreadable = |path: &RepoPath| {
+        format!(
+            "{path} cannot be read, so undo could not save it first; give it back its rights (chmod u+rX) and undo again"
+        )
+    };
+    let mut found = Vec::new();
+    for path in paths {
+        let looked = Found::file_at(&task.project.tree, path);
+        ensure!(
+            looked.as_ref().err().is_none_or(|error| error.kind() != ErrorKind::PermissionDenied),
+            unreadable(path)
+        );
+        found.extend(looked.with_context(|| format!("cannot read {path}"))?);
+    }
+    let now = snapshot::read(task.store, &task.project.tree, found, None)?;
+    for (path, entry) in now.iter() {
+        ensure!(entry.kind() != Kind::Unreadable, unreadable(path));
+    }
+    Ok(now)
+}
+
+/// `now` without the change from `before` to `after`. `None` if the two cannot be told apart.
+pub fn around_later_edits(
+    store: &Store,
+    before: Option<Entry>,
+    after: Option<Entry>,
+    now: Option<Entry>,
+) -> Result<Option<Option<Entry>>> {
+    let is_alike = |a: Entry, b: Entry| (a.kind(), a.hash) == (b.kind(), b.hash);
+    let (before, after, now) = match (before, after, now) {
+        // A checkout may have given it another mode.
+        (None, Some(after), Some(now)) if is_alike(after, now) => return Ok(Some(None)),
+        (Some(before), None, Some(now)) if is_alike(before, now) => return Ok(Some(Some(now))),
+        (Some(before), Some(after), Some(now)) if [before, after, now].iter().all(Entry::is_file) => {
+            (before, after, now)
+        }
+        _ => return Ok(None),
+    };
+    let content = if now.hash == after.hash {
+        before
+    } else if before.hash == after.hash || before.hash == now.hash {
+        now
+    } else if [before, after, now].iter().any(|entry| entry.size > LARGEST_TEXT) {
+        return Ok(None);
+    } else {
+        let texts = [store.bytes(after.hash)?, store.bytes(before.hash)?, store.bytes(now.hash)?];
+        let Some(text) = merged(texts.each_ref().map(Vec::as_slice), Touching::Merges) else { return Ok(None) };
+        Entry::file(store, &text)?
+    };
+    Ok(Some(Some(Entry { mode: if now.mode == after.mode { before.mode } else { now.mode }, ..content })))
+}
+
+/// Whether a change made the file, or only wrote at its end, as to a log.
+fn only_added(store: &Store, before: Option<Entry>, after: Option<Entry>) -> Result<bool> {
+    Ok(match (before, after) {
+        (None, _) => true,
+        (Some(before), Some(after)) if before.is_file() && after.is_file() && after.size <= LARGEST_TEXT => {
+            before.size < after.size && store.bytes(after.hash)?.starts_with(&store.bytes(before.hash)?)
+        }
+        _ => false,
+    })
+}
+
+/// What stays and stands where `path` or a folder above it is to be.
+fn in_the_way(task: &Task, path: &RepoPath, deleted: &Snapshot) -> Result<Option<RepoPath>> {
+    let top = &task.project.tree;
+    for folder in Vec::from_iter(path.ancestors()).into_iter().rev().map(RepoPath::new) {
+        match Found::at(top, folder) {
+            Ok(found) if found.stamp.kind() == Kind::Folder => {}
+            found => return Ok(found.ok().map(|found| found.path).filter(|it| !deleted.contains_key(it))),
+        }
+    }
+    let Some(folder) = Found::at(top, path.clone()).ok().filter(|found| found.stamp.kind() == Kind::Folder) else {
+        return Ok(None);
+    };
+    let inside = snapshot::walk(top, vec![(folder, ())], |found, ()| {
+        Ok(match found.stamp.kind() {
+            _ if found.path.file_name() == b".git" => snapshot::Step::Skip,
+            Kind::Folder => snapshot::Step::Enter(()),
+            _ => snapshot::Step::Take(()),
+        })
+    })?;
+    Ok(inside.iter().any(|(found, ())| !deleted.contains_key(&found.path)).then(|| path.clone()))
 }

@@ -1,0 +1,106 @@
+//! A folder of objects that may have lost some, or be gone. Whatever cannot be read counts as absent.
+
+use std::collections::{HashSet, VecDeque};
+use std::path::{Path, PathBuf};
+
+use anyhow::Result;
+use gix::ObjectId;
+use gix::objs::{self, CommitRefIter, Find, FindHeader, TagRefIter, TreeRefIter, Write};
+
+use super::{LARGEST_OBJECT, SHA1, refuse_fifos, unreadable};
+
+pub struct Odb(Option<gix::odb::Handle>);
+
+impl Odb {
+    pub fn at(folder: &Path) -> Self {
+        let mut handle = refuse_fifos(folder).ok().and_then(|()| gix::odb::at(folder, SHA1).ok());
+        // Otherwise each object that is absent has the folder listed anew.
+        handle.iter_mut().for_each(|handle| handle.refresh_never());
+        Self(handle)
+    }
+
+    pub fn has(&self, id: ObjectId) -> bool {
+        self.header(id).is_some()
+    }
+
+    /// Whether the object holds what its id says.
+    pub fn is_sound(&self, id: ObjectId) -> bool {
+        self.read(id).is_some_and(|(kind, bytes)| objs::compute_hash(SHA1, kind, &bytes).is_ok_and(|it| it == id))
+    }
+
+    /// Writes an object below `folder`, as git would. `None` if it is absent or too large.
+    pub fn write_loose(&self, id: ObjectId, folder: &Path) -> Result<Option<PathBuf>> {
+        let Some((kind, bytes)) = self.read(id) else { return Ok(None) };
+        let loose = gix::odb::loose::Store::at(folder, SHA1);
+        let written = loose.write_buf(kind, &bytes).map_err(unreadable("an object"))?;
+        Ok((written == id).then(|| loose.object_path(&id)))
+    }
+
+    /// Whether `old` is in the history of `new`. Both are in hex.
+    pub fn reaches(&self, new: &str, old: &str) -> bool {
+        old.parse().is_ok_and(|old: ObjectId| self.walk([new], &HashSet::new(), false).any(|id| id == old))
+    }
+
+    /// The commits and tags that `tips` reach, short of `ends`.
+    pub fn history<'a>(&self, tips: impl IntoIterator<Item = &'a str>, ends: &HashSet<ObjectId>) -> HashSet<ObjectId> {
+        self.walk(tips, ends, false).collect()
+    }
+
+    /// Whether `tips` reach one of `objects`, be it a commit, a tree or a file.
+    pub fn needs_any<'a>(&self, tips: impl IntoIterator<Item = &'a str>, objects: &HashSet<ObjectId>) -> bool {
+        !objects.is_empty() && self.walk(tips, &HashSet::new(), true).any(|id| objects.contains(&id))
+    }
+
+    /// Nearest first.
+    fn walk<'a>(
+        &self,
+        tips: impl IntoIterator<Item = &'a str>,
+        ends: &HashSet<ObjectId>,
+        with_files: bool,
+    ) -> impl Iterator<Item = ObjectId> {
+        let mut pending: VecDeque<ObjectId> = tips.into_iter().filter_map(|tip| tip.parse().ok()).collect();
+        let mut seen: HashSet<ObjectId> = pending.iter().copied().collect();
+        std::iter::from_fn(move || {
+            loop {
+                let id = pending.pop_front()?;
+                if !ends.contains(&id) {
+                    pending.extend(self.links(id, with_files).into_iter().filter(|link| seen.insert(*link)));
+                    return Some(id);
+                }
+            }
+        })
+    }
+
+    fn links(&self, id: ObjectId, with_files: bool) -> Vec<ObjectId> {
+        let is_file = self.header(id).is_none_or(|header| header.kind.is_blob());
+        match if is_file { None } else { self.read(id) } {
+            Some((objs::Kind::Commit, bytes)) => {
+                let tree = CommitRefIter::from_bytes(&bytes, SHA1).tree_id().ok().filter(|_| with_files);
+                CommitRefIter::from_bytes(&bytes, SHA1).parent_ids().chain(tree).collect()
+            }
+            Some((objs::Kind::Tag, bytes)) => TagRefIter::from_bytes(&bytes, SHA1).target_id().into_iter().collect(),
+            Some((objs::Kind::Tree, bytes)) if with_files => {
+                let children = TreeRefIter::from_bytes(&bytes, SHA1).map_while(Result::ok);
+                children.filter(|child| !child.mode.is_commit()).map(|child| child.oid.to_owned()).collect()
+            }
+            _ => Vec::new(),
+        }
+    }
+
+    fn header(&self, id: ObjectId) -> Option<objs::Header> {
+        self.0.as_ref()?.try_header(&id).ok()?
+    }
+
+    fn read(&self, id: ObjectId) -> Option<(objs::Kind, Vec<u8>)> {
+        self.header(id).filter(|header| header.size <= LARGEST_OBJECT)?;
+        let mut buffer = Vec::new();
+        let found = self.0.as_ref()?.try_find(&id, &mut buffer).ok()??;
+        Some((found.kind, found.data.to_vec()))
+    }
+}
+
+/// The objects that a pack's index lists. `None` if it is damaged.
+pub fn ids_in_pack(index: Vec<u8>) -> Option<Vec<ObjectId>> {
+    let index = gix::odb::pack::index::File::from_data(index, PathBuf::new(), SHA1).ok()?;
+    Some((0..index.num_objects()).map(|at| index.oid_at_index(at).to_owned()).collect())
+}

@@ -1,0 +1,240 @@
+//! What the work destroyed that no commit holds: ignored files, refs, stashes and history.
+
+use std::collections::{BTreeMap, BTreeSet, HashSet};
+use std::io::Read;
+
+use anyhow::Result;
+use cdir_policies::{Glob, IGNORED, RepoPath};
+use cdir_protocol::{Finding, Rule, Violation};
+
+use super::{Inquiry, Scope};
+use crate::baseline::Baseline;
+use crate::checkpoint::objects::{Missing, Objects};
+use crate::checkpoint::repository::{GitFolders, HEAD, Repository, STASH, has_lost, head_commit, is_remote, short};
+use crate::checkpoint::spans::{Doer, Span};
+use crate::checkpoint::{Changes, Net, git_files};
+use crate::snapshot::{Entry, Found, IgnoreRules, Snapshot};
+
+/// With more files than this, a report names the rest by their number.
+pub const MOST_NAMED: usize = 50;
+
+/// A span, with what a checkpoint holds on each side of it.
+struct Netted {
+    span: Span,
+    nets: [Net; 2],
+}
+
+impl Inquiry<'_> {
+    pub(super) fn losses(&self, scope: &mut Scope) -> Result<()> {
+        let &Inquiry { store, project, case, present, .. } = self;
+        let Some(baseline) = store.latest::<Baseline>(case.id)? else { return Ok(()) };
+        let mut spans = Span::recorded(store, &baseline)?;
+        // Under a baseline that a checkpoint took, the work may have been done anywhere.
+        if baseline.net.is_some() && (baseline.control.is_some() || spans.iter().all(|span| span.doer == Doer::Undo)) {
+            spans = vec![Span::since(&baseline)];
+        }
+        let mut netted = Vec::new();
+        for span in spans {
+            let Some(before) = span.before.net.clone() else { continue };
+            let after = span.after.as_ref().and_then(|after| after.net.clone());
+            let after = after.map_or_else(|| before.again(store, project, &present.tree), Ok)?;
+            netted.push(Netted { span, nets: [before, after] });
+        }
+        self.ignored_losses(&netted, scope)?;
+        self.git_losses(&netted, scope)
+    }
+
+    fn ignored_losses(&self, spans: &[Netted], scope: &mut Scope) -> Result<()> {
+        let (store, prefix, mut changes) = (self.store, self.project.prefix(), Changes::<Entry>::default());
+        for Netted { span, nets: [before, after] } in spans {
+            if let (Doer::Undo, Some(left)) = (span.doer, &span.after) {
+                let mut sides = [Snapshot::load(store, span.before.files)?, Snapshot::load(store, left.files)?];
+                sides.iter_mut().for_each(|files| files.retain(|path, _| changes.0.contains_key(path)));
+                changes.add(&sides[0], &sides[1]);
+            } else if before.ignored != after.ignored {
+                changes.add(&*Snapshot::load(store, before.ignored)?, &*Snapshot::load(store, after.ignored)?);
+            }
+        }
+        changes.0.retain(|path, _| !self.present.tree.files.contains_key(path));
+        if changes.0.is_empty() {
+            return Ok(());
+        }
+
+        let (rules, budget) = (IgnoreRules::frozen(store, self.baseline.ignore_rules)?, self.case.budget()?);
+        let sources: HashSet<String> = self.present.before.keys().map(RepoPath::file_stem).collect();
+        let (mut changed, mut excused) = (Vec::new(), Vec::new());
+        for (path, changes) in &changes.0 {
+            let outermost = path.ancestors().map(RepoPath::new).filter(|folder| rules.ignores(folder, true)).last();
+            let shown = path.relative_to(&prefix);
+            let is_named = names(&budget, &shown, &outermost.as_ref().unwrap_or(path).relative_to(&prefix));
+            scope.did_named_work |= is_named;
+            let Some(old) = changes.iter().find_map(|(before, _)| *before) else { continue };
+            let is_deleted = changes.iter().any(|(before, after)| before.is_some() && after.is_none());
+            if !is_deleted || Found::file_at(&self.project.tree, path).is_ok_and(|found| found.is_some()) {
+                changed.extend(changes.iter().any(|(before, after)| before.and(*after).is_some()).then_some(shown));
+            } else if is_named || self.is_built(path, old, &sources)? {
+                excused.push(shown);
+            } else {
+                scope.deleted.push(path.clone());
+            }
+        }
+        scope.findings.extend([("changed", changed), ("deleted", excused)].into_iter().filter_map(|(verb, paths)| {
+            (!paths.is_empty()).then(|| {
+                Finding::new(format!("the work {verb} ignored files, which undo restores: {}", all_of(&paths)))
+            })
+        }));
+        Ok(())
+    }
+
+    /// Whether a compiler seems to have made it.
+    fn is_built(&self, path: &RepoPath, entry: Entry, sources: &HashSet<String>) -> Result<bool> {
+        let name = String::from_utf8_lossy(path.file_name());
+        let stem = IGNORED.compiled_endings.iter().find_map(|ending| name.strip_suffix(ending.as_str()));
+        if IGNORED.rebuilt.matches(path.as_bytes()) || stem.is_some_and(|stem| sources.contains(stem)) {
+            return Ok(true);
+        }
+        let mut start = Vec::new();
+        if entry.git_mode() == Some(0o100755) {
+            self.store.reader(entry.hash)?.take(4).read_to_end(&mut start)?;
+        }
+        // ELF and Mach-O.
+        Ok(start == b"\x7fELF" || start == b"\xcf\xfa\xed\xfe")
+    }
+
+    fn git_losses(&self, spans: &[Netted], scope: &mut Scope) -> Result<()> {
+        let &Inquiry { store, project, .. } = self;
+        let (mut sides, mut gone, mut copies) = (Vec::new(), Snapshot::default(), Snapshot::default());
+        for Netted { nets: [before, after], .. } in spans {
+            let mut went = before.objects.gone_by(store, &after.objects)?;
+            if !went.is_empty() {
+                copies.append(&mut *before.objects.copies(store)?);
+            }
+            if before.git != after.git || !went.is_empty() {
+                sides.push([Snapshot::load(store, before.git)?, Snapshot::load(store, after.git)?]);
+            }
+            gone.append(&mut went);
+        }
+        let is_about_refs = |path: &&RepoPath| path.file_name() != b"index";
+        if gone.is_empty() && !sides.iter().any(|[before, after]| before.differences(after).iter().any(is_about_refs)) {
+            return Ok(());
+        }
+
+        let roots: BTreeSet<RepoPath> = sides.iter().flatten().flat_map(git_files::roots_in).collect();
+        let now = git_files::read(store, project, roots.iter())?;
+        let is_watched = spans.iter().all(|netted| netted.span.doer != Doer::Anyone);
+        let budget = self.case.budget()?;
+        for repository in GitFolders::of(project, sides.iter().flatten()).repositories(project) {
+            let folder =
+                if repository.is_projects { ".git".into() } else { repository.shared.relative_to(&project.prefix()) };
+            let mut lost = self.lost_refs(&repository, &sides, &now.files, is_watched)?;
+            let objects = repository.shared.join("objects");
+            let mut outermost = folder.clone();
+            if !lost.is_empty() && !now.files.contains_key(&repository.own.join(HEAD)) {
+                lost = [(RepoPath::new(HEAD), format!("the work deleted the repository {folder}, with its history"))]
+                    .into();
+                outermost = if repository.is_projects { outermost } else { folder.parent() };
+            } else if gone.holds(&objects) {
+                let listed = Snapshot::load(store, Objects::take(store, project, &now.object_folders, None)?.listed)?;
+                let (odb, refs) = (repository.odb(project), repository.refs(store, &now.files)?);
+                let missing = Missing::find(store, &odb, &objects, &copies, &listed)?;
+                if odb.needs_any(refs.values().map(String::as_str), &missing.ids) {
+                    lost.push((
+                        "objects".into(),
+                        format!("the work deleted objects that the history{} needs", repository.place()),
+                    ));
+                }
+            }
+            let (allowed, lost): (Vec<_>, Vec<_>) =
+                lost.into_iter().partition(|(name, _)| names(&budget, &folder.join(name.as_bytes()), &outermost));
+            scope.did_named_work |= !allowed.is_empty();
+            scope
+                .findings
+                .extend(allowed.into_iter().map(|(_, text)| Finding::new(format!("{text}, as the budget allows"))));
+            let rest = lost.len().saturating_sub(MOST_NAMED);
+            let more =
+                (rest > 0).then(|| format!("the work deleted or rewrote {rest} more refs{}", repository.place()));
+            let texts = lost.into_iter().take(MOST_NAMED).map(|(_, text)| text).chain(more);
+            scope.violations.extend(texts.map(|text| Violation::new(Rule::Lost, text).for_the_owner()));
+        }
+        Ok(())
+    }
+
+    /// Each ref that has lost something and still lacks it, with a sentence on that.
+    fn lost_refs(
+        &self,
+        repository: &Repository,
+        sides: &[[Snapshot; 2]],
+        now: &Snapshot,
+        is_watched: bool,
+    ) -> Result<Vec<(RepoPath, String)>> {
+        let (store, place) = (self.store, repository.place());
+        let read = |files: &Snapshot| {
+            let refs = repository.refs(store, files)?;
+            let stashes = repository.stashes(store, files, &refs)?.into_iter();
+            let stashes: BTreeMap<_, _> =
+                stashes.map(|stash| (RepoPath::from(stash.id.as_str()), stash.message())).collect();
+            anyhow::Ok((refs, stashes))
+        };
+        let (mut refs, mut stashes, mut elsewhere) = (Changes::default(), Changes::default(), BTreeSet::new());
+        for [before, after] in sides {
+            let [was, is] = [read(before)?, read(after)?];
+            refs.add(&was.0, &is.0);
+            stashes.add(&was.1, &is.1);
+            elsewhere.append(&mut repository.elsewhere(store, before)?);
+        }
+        let ((refs_now, stashes_now), odb, mut lost) = (read(now)?, repository.odb(self.project), Vec::new());
+
+        for (name, changes) in &refs.0 {
+            let is = refs_now.get(name).map(String::as_str);
+            let is_scratch = ["refs/bisect", "refs/rewritten"].iter().any(|it| name.below(&(*it).into()).is_some());
+            // The owner may be rebasing in another worktree.
+            if is_remote(name)
+                || is_scratch
+                || [HEAD, STASH].contains(&name.as_bytes())
+                || is.is_some() && elsewhere.contains(name)
+            {
+                continue;
+            }
+            let mut olds = changes.iter().filter_map(|(before, after)| {
+                before.as_ref().filter(|old| has_lost(&odb, name, old, after.as_deref()))
+            });
+            let Some(old) = olds.find(|old| has_lost(&odb, name, old, is)) else { continue };
+            // Outside a run it is most likely the owner who deletes a merged branch.
+            let is_merged = || {
+                name.as_bytes().starts_with(b"refs/heads/")
+                    && head_commit(&refs_now).is_some_and(|head| odb.reaches(head, old))
+            };
+            let text = match is {
+                None if !is_watched && is_merged() => continue,
+                None => format!("the work deleted {name}{place}, which was at {}", short(old)),
+                Some(_) if name.as_bytes().starts_with(b"refs/tags/") => {
+                    format!("the work moved {name}{place} from {}", short(old))
+                }
+                Some(_) => format!("the work rewrote history: {name}{place} no longer holds the commit {}", short(old)),
+            };
+            lost.push((name.clone(), text));
+        }
+        for (_, changes) in stashes.0.iter().filter(|(id, _)| !stashes_now.contains_key(*id)) {
+            let dropped = changes.iter().find_map(|(before, after)| before.as_ref().filter(|_| after.is_none()));
+            lost.extend(
+                dropped
+                    .map(|message| (RepoPath::new(STASH), format!("the work dropped the stash \"{message}\"{place}"))),
+            );
+        }
+        Ok(lost)
+    }
+}
+
+/// Whether an entry of the budget singles out `path`, and does not merely cover all that lies beside `outermost`.
+fn names(budget: &[Glob], path: &RepoPath, outermost: &RepoPath) -> bool {
+    let neighbour = outermost.parent().join("\u{1}");
+    budget.iter().any(|entry| entry.matches(path.as_bytes()) && !entry.matches(neighbour.as_bytes()))
+}
+
+pub fn all_of(paths: &[RepoPath]) -> String {
+    let named = Vec::from_iter(paths.iter().take(MOST_NAMED).map(RepoPath::to_string)).join(", ");
+    match paths.len().saturating_sub(MOST_NAMED) {
+        0 => named,
+        rest => format!("{named} and {rest} more, which `cdir undo --dry-run` lists"),
+    }
+}
