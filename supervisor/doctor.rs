@@ -1,4 +1,4 @@
-//! `cdir doctor`: tries each mechanism, and says which sandbox this machine gets and what would make it stronger.
+//! `cdir doctor`: tries each mechanism and tier, and says which sandbox this machine gets and what would make it stronger.
 
 use std::path::Path;
 use std::process::ExitCode;
@@ -9,13 +9,18 @@ use cdir_runner::{Mechanism, TIERS, Tier, choose_tier, gaps, mechanisms};
 use serde_json::{Value, json};
 
 use crate::cli::DoctorArgs;
-use crate::render;
 use crate::render::terminal::{BAD, BOLD, GOOD};
+use crate::{proof, render};
 
 /// Exits 1 if no sandbox works. It needs no repository.
 pub fn command(project: Option<&Project>, args: &DoctorArgs) -> Result<ExitCode> {
-    let tiers: Vec<_> = TIERS.iter().map(|tier| (*tier, choose_tier(Some(*tier)))).collect();
-    let chosen = choose_tier(args.sandbox).ok();
+    let tiers: Vec<_> = TIERS.iter().map(|tier| (*tier, proof::afresh(project, *tier))).collect();
+    let stopped_by = |wanted: Tier| match tiers.iter().find(|(tier, _)| *tier == wanted) {
+        Some((_, proof)) => proof.clone(),
+        None => proof::afresh(project, wanted),
+    };
+    let chosen = choose_tier(args.sandbox, |tier| stopped_by(tier).map(drop)).ok();
+    let stopped = chosen.filter(|tier| *tier != Tier::Off).map(stopped_by).transpose()?.unwrap_or_default();
     let mechanisms = mechanisms();
     let mut advice = advice(chosen, &mechanisms);
     advice.extend(project.and_then(|project| file_system_advice(&project.tree)));
@@ -31,14 +36,18 @@ pub fn command(project: Option<&Project>, args: &DoctorArgs) -> Result<ExitCode>
         .iter()
         .map(|Mechanism { name, outcome: outcome @ (Ok(detail) | Err(detail)) }| row(name, outcome.is_ok(), detail));
     let tiers = tiers.iter().map(|(tier, outcome)| match outcome {
-        Err(cdir_runner::Error::Unavailable { reason, .. }) => row(&tier.to_string(), false, reason),
-        outcome => row(&tier.to_string(), outcome.is_ok(), ""),
+        Ok(stopped) => {
+            let record = if proof::is_on_record(project, *tier) { "on record" } else { "recorded at its next use" };
+            row(&tier.to_string(), true, &format!("proved on decoys against {} acts; {record}", stopped.len()))
+        }
+        Err(error) => row(&tier.to_string(), false, &error.to_string()),
     });
     let report = json!({
         "tier": chosen,
         "gaps": chosen.map(gaps).unwrap_or_default(),
         "mechanisms": tried.collect::<Vec<_>>(),
         "tiers": tiers.collect::<Vec<_>>(),
+        "proof": stopped.iter().map(|act| row(act, true, "")).collect::<Vec<_>>(),
         "advice": advice,
     });
     render::print(&if args.json { render::json(report) } else { page(&report) })?;
@@ -64,6 +73,10 @@ fn advice(chosen: Option<Tier>, mechanisms: &[Mechanism]) -> Vec<&'static str> {
         (
             chosen == Some(Tier::Landlock) && lacks("connection broker"),
             "Tests that start their own servers cannot work here. Run them on the host rather than in this container, or in a virtual machine.",
+        ),
+        (
+            chosen == Some(Tier::Landlock) && lacks("attribute broker"),
+            "Modes and times outside the sandbox cannot be protected here. Run cdir in a virtual machine.",
         ),
         (
             chosen == Some(Tier::Seatbelt),
@@ -99,6 +112,7 @@ fn page(report: &Value) -> String {
     for (key, title) in [
         ("mechanisms", "Mechanisms"),
         ("tiers", "Tiers"),
+        ("proof", "What it stopped just now, on decoys"),
         ("gaps", "What it does not stop"),
         ("advice", "What would help"),
     ] {

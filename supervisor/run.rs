@@ -6,7 +6,7 @@ use anyhow::Result;
 use cdir_policies::sandbox::{Agent, frozen};
 use cdir_policies::{LockFile, LockId, Project, Status};
 use cdir_protocol::{PathRules, Reply, Report, Request, Sandbox, Verdict, View};
-use cdir_runner::{Tier, choose_tier};
+use cdir_runner::Tier;
 
 use crate::cli::{Judging, ReportArgs, RunArgs, VerifyArgs};
 use crate::oracle::{Oracle, unexpected};
@@ -116,7 +116,7 @@ pub fn start(project: &Project, judging: &Judging) -> Result<Oracle> {
 
 /// An oracle that holds the work tree, with any crashed run cleared up.
 fn hold(project: &Project, judging: &Judging) -> Result<(Oracle, Tier)> {
-    let tier = choose_tier(judging.sandbox)?;
+    let tier = crate::proof::choose_tier(project, judging.sandbox)?;
     crate::receipt::prepare(project, judging, tier)?;
     let mut oracle = Oracle::start_judge(project, tier)?;
     put_back::control_files(&mut oracle)?;

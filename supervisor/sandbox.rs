@@ -20,7 +20,7 @@ use crate::channel::{Relay, SCRATCH_PREFIX};
 use crate::cli::SandboxArgs;
 use crate::network::Access;
 use crate::terminal::SavedTerminal;
-use crate::{grants, render, sandbox_explain};
+use crate::{grants, hard_links, proof, render, sandbox_explain};
 
 const PRIVATE: u32 = 0o700;
 const NO_TEMP: &str = "cannot create the sandbox's temp folder";
@@ -108,6 +108,7 @@ pub fn run_work(
 ) -> anyhow::Result<(Aftermath, cdir_runner::Outcome, Option<Network>)> {
     let mut work = Work::prepare(project, tier, settings, argv, &project.root)?;
     work.job.rules.read_only.extend(read_only);
+    hard_links::cut(project, tier)?;
     let relay = Relay::open(project, &mut work.job)?;
     let options = Options { stdout_to_stderr, remove_temp: true, holder_exits: false };
     let running = match spawn_with(&work.job, options) {
@@ -130,7 +131,7 @@ pub fn command(project: &Project, args: &SandboxArgs) -> anyhow::Result<ExitCode
     let tier = args.sandbox.unwrap_or(cdir_runner::TIERS[0]);
     if let Some(subject) = &args.explain {
         let work = Work::prepare_here(project, tier, &settings, &args.command)?;
-        let tier = cdir_runner::choose_tier(args.sandbox)?;
+        let tier = proof::choose_tier(project, args.sandbox)?;
         grants::ensure_enforceable(project, tier, &settings)?;
         render::print(&match sandbox_explain::is_path(subject) {
             true => sandbox_explain::path(project, &layers, &work.job.rules, tier, subject)?,
@@ -140,13 +141,15 @@ pub fn command(project: &Project, args: &SandboxArgs) -> anyhow::Result<ExitCode
     }
     let options = Options { stdout_to_stderr: false, remove_temp: true, holder_exits: true };
     // The kernel makes the namespaces while the grants are worked out.
-    let standby = Standby::new(Site { tier, open_network: settings.network_mode() == NetworkMode::Open }, options)?;
+    let site = Site { tier, open_network: settings.network_mode() == NetworkMode::Open };
+    let standby = proof::ensure(project, tier).and_then(|()| Standby::new(site, options));
     let mut work = Work::prepare_here(project, tier, &settings, &args.command)?;
-    let running = match standby.spawn(&work.job) {
+    hard_links::cut(project, tier)?;
+    let running = match standby.and_then(|standby| standby.spawn(&work.job)) {
         Ok(running) => running,
         // A trial costs as much as a start, so it is made only now, to tell a missing tier from a bad rule.
         Err(error) => {
-            let tier = cdir_runner::choose_tier(args.sandbox)?;
+            let tier = proof::choose_tier(project, args.sandbox)?;
             if tier == work.job.tier {
                 return Err(error.into());
             }
@@ -158,7 +161,7 @@ pub fn command(project: &Project, args: &SandboxArgs) -> anyhow::Result<ExitCode
     };
     // A tier's usual gaps are in the manual. Those of this run alone must not pass in silence.
     let weakened = work.job.tier == Tier::Off || env::var_os(cdir_runner::ABI_CAP).is_some();
-    let usual = if weakened { Vec::new() } else { cdir_runner::gaps(work.job.tier) };
+    let usual = if weakened { Vec::new() } else { cdir_runner::usual_gaps(work.job.tier) };
     let (outcome, network) = work.network.attend(running)?;
     network.iter().for_each(render::network::tell);
     let Aftermath { timed_out, agent_config } = work.aftermath(outcome.exit);

@@ -42,6 +42,7 @@ pub fn drop_state(project: &Project) -> Result<()> {
         project.mirror_dir(),
         project.so_far_mirror_dir(),
         project.state_dir().with_extension("cache"),
+        project.state_dir().with_extension("links"),
         project.state_dir(),
     ] {
         delete_folder(&folder)?;

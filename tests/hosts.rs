@@ -17,6 +17,9 @@ rules = {
     "no-namespaces": fail([unshare], errno.EPERM) + fail([clone3], errno.ENOSYS) + namespace_flags,
     "ubuntu": fail([mount, 428, 429, 430, 431, 432, 442], errno.EPERM),
     "no-landlock": fail([444, 445, 446], errno.ENOSYS),
+    "landlock-does-nothing": fail([446], 0),
+    "no-reading-memory": fail([310 if x86 else 270], errno.EPERM),
+    "no-deleting": fail([87] if x86 else [35], errno.EPERM),
 }[sys.argv[1]]
 code = [op(0x20, 0)] + rules + [op(6, 0x7FFF0000)]
 buffer = ctypes.create_string_buffer(b"".join(code))
@@ -26,7 +29,7 @@ assert libc.prctl(22, 2, struct.pack("HP", len(code), ctypes.addressof(buffer)),
 os.execv(sys.argv[2], sys.argv[2:])
 "#;
 
-fn on(host: &str, scene: &Scene, args: &[&str]) -> Outcome {
+pub fn on(host: &str, scene: &Scene, args: &[&str]) -> Outcome {
     Outcome::of(scene.command("python3").args(["-c", HOST, host]).arg(&scene.binary).args(args))
 }
 
@@ -44,7 +47,15 @@ fn without_namespaces_the_run_gets_landlock_and_says_so() {
         scene.env("CDIR_MAX_LANDLOCK_ABI", "4");
         scene.write("../decoy", "decoy\n");
         scene.lock(&["--budget-files", "a", "--verify-command", "test -e a"]);
-        let work = ["run", "IL-0001", "--format=json", "--", "sh", "-c", "touch a; ! cat ../decoy"];
+        let work = [
+            "run",
+            "IL-0001",
+            "--format=json",
+            "--",
+            "sh",
+            "-c",
+            "touch a && chmod +x a && ! chmod 666 ../decoy && ! cat ../decoy",
+        ];
         let report = on(host, &scene, &work).verified().json();
         assert_eq!(report["sandbox"]["tier"], "landlock");
         assert_eq!(report["sandbox"]["gaps"].to_string().contains("own servers do not work"), host == "docker");

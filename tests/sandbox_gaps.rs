@@ -18,7 +18,8 @@ fn each_gap_is_named_exactly_where_it_exists() {
         scene.sh("echo shared > ../store; ln ../store linked");
         scene.lock(&["--budget-files", "linked"]);
         let landlock = scene.tier == "landlock";
-        assert_eq!(gets_through(scene, "chmod 600 ../decoy", "mode and times"), landlock);
+        assert!(!gets_through(scene, "chmod 600 ../decoy", "mode and times"));
+        assert_eq!(gets_through(scene, "stat ../decoy >&2", "size and attributes"), landlock);
         assert_eq!(gets_through(scene, &format!("cat {}", shared.path().display()), "Shared memory"), landlock);
         let our_name = format!("grep -qa e2e /proc/{}/cmdline", std::process::id());
         assert_eq!(gets_through(scene, &our_name, "can be listed"), landlock);

@@ -4,9 +4,10 @@ use std::sync::LazyLock;
 
 use serde::{Deserialize, Deserializer};
 
-use crate::{GlobSet, yaml};
+use crate::GlobSet;
+use crate::yaml::prepared;
 
-pub static IGNORED: LazyLock<Ignored> = LazyLock::new(|| yaml::builtin(include_str!("../data/ignored.yaml")));
+pub static IGNORED: LazyLock<Ignored> = LazyLock::new(|| prepared!("ignored"));
 
 /// The data file explains each list.
 #[derive(Deserialize)]

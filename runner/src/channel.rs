@@ -28,7 +28,7 @@ pub struct Order {
     pub options: Options,
     /// Give the command its own session, with no terminal.
     pub detach: bool,
-    /// Build the sandbox, and exit in place of running anything.
+    /// Build the sandbox, and load no program. On Linux a job with arguments is the trial of `proof`.
     pub rehearsal: bool,
 }
 

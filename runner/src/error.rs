@@ -14,6 +14,8 @@ pub enum Error {
     Unavailable { tier: Tier, reason: String },
     #[error("no sandbox works here ({0}); `cdir doctor` says what would help, and --sandbox off runs unprotected")]
     NoTier(String),
+    #[error("in a trial on decoys, a command could {0}")]
+    Breached(String),
     #[error("{0}")]
     Refused(String),
     #[error("the process that watches the sandbox was killed, so parts of the command may still be running")]

@@ -1,4 +1,4 @@
-//! Starts this program again as a keeper or a launcher, and takes up that role on the other side.
+//! Starts this program again as a keeper, a launcher or a trial, and takes up that role on the other side.
 
 use std::fs::{self, Permissions};
 use std::os::fd::{AsRawFd, FromRawFd, OwnedFd, RawFd};
@@ -13,7 +13,7 @@ use nix::errno::Errno;
 
 use crate::channel::Channel;
 use crate::error::Step;
-use crate::{Result, launcher, os};
+use crate::{Result, launcher, os, proof};
 
 /// How long processes have between SIGTERM and SIGKILL.
 pub const GRACE: Duration = Duration::from_secs(3);
@@ -22,6 +22,7 @@ pub const PATIENCE: Duration = Duration::from_secs(60);
 
 pub const KEEPER: &str = "--internal-keeper";
 pub const LAUNCHER: &str = "--internal-launcher";
+pub const TRIAL: &str = "--internal-trial";
 
 /// Call this first in `main`. It returns only if this process is not one of the runner's helpers.
 pub fn enter_if_helper() {
@@ -29,6 +30,7 @@ pub fn enter_if_helper() {
     let role: fn(Channel) -> ! = match arguments.next() {
         Some(role) if role == KEEPER => await_order,
         Some(role) if role == LAUNCHER => launcher::serve,
+        Some(role) if role == TRIAL && os::TRIAL_IS_LOADED => quit(proof::attempt(&Vec::from_iter(env::args_os()))),
         _ => return,
     };
     let fd = arguments.next().and_then(|fd| fd.to_str()?.parse::<RawFd>().ok());

@@ -11,7 +11,7 @@ use serde::{Deserialize, Serialize};
 use crate::{Error, Result, Rules, wire};
 
 /// The kernel's own limit on symlinks in one path.
-const MAX_LINKS: usize = 40;
+pub const MAX_LINKS: usize = 40;
 
 /// A symlink, and what it holds.
 type Link = (PathBuf, OsString);

@@ -21,6 +21,7 @@ mod linux;
 mod macos;
 mod network;
 mod process;
+mod proof;
 mod running;
 #[cfg(any(test, target_os = "macos"))]
 mod seatbelt;
@@ -39,9 +40,10 @@ pub use job::{Bind, Exit, Job, Options, Outcome, Rules, Site};
 pub use launcher::Launcher;
 pub use layout::Access;
 pub use network::{Network, Reach};
-pub use os::{TIERS, confine_self, gaps, mechanisms, own_program};
+pub use os::{TIERS, confine_self, gaps, mechanisms, own_program, usual_gaps};
 pub use process::Process;
-pub use running::{Running, Standby, spawn, spawn_with};
+pub use proof::{circumstances, prove};
+pub use running::{Running, Standby, rehearse, spawn, spawn_with};
 pub use secret::take_secret;
 pub use tier::{Mechanism, Tier, choose_tier};
 

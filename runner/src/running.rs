@@ -46,7 +46,7 @@ pub fn spawn_with(job: &Job, options: Options) -> Result<Running> {
 }
 
 /// Goes through the tier's whole set-up, and runs nothing.
-pub(crate) fn rehearse(tier: Tier) -> Result<()> {
+pub fn rehearse(tier: Tier) -> Result<()> {
     let rules = Rules { read: vec!["/usr".into(), "/etc".into()], ..Rules::default() };
     let job = Job { argv: Vec::new(), env: Vec::new(), cwd: "/".into(), tier, rules, timeout: None };
     let order = Order { site: job.site(), options: Options::default(), detach: true, rehearsal: true };
@@ -54,6 +54,11 @@ pub(crate) fn rehearse(tier: Tier) -> Result<()> {
         Exit::Code(0) => Ok(()),
         exit => Err(Error::Refused(format!("a trial process ended with status {}", exit.status()))),
     }
+}
+
+pub(crate) fn run_trial(job: &Job) -> Result<Outcome> {
+    let order = Order { site: job.site(), options: Options::default(), detach: true, rehearsal: !os::TRIAL_IS_LOADED };
+    start_keeper(order)?.begin(job, None)?.wait()
 }
 
 fn start_keeper(order: Order) -> Result<Running> {

@@ -112,6 +112,7 @@ mod tests {
             ("/Users/u/app", Access::Write),
             ("/Users/u/app/conf/.env", Access::Hidden),
             ("/tmp/cdir-1", Access::Write),
+            ("/var/folders/u/T/cdir-user-1", Access::Write),
         ]);
         let mut rules = Rules { read_only: vec!["/Users/u/app/.git/hooks".into()], ..Rules::default() };
         rules.network.host_sockets.push("/var/run/db.sock".into());
@@ -136,6 +137,20 @@ mod tests {
         let profile = for_oracle(&layout(&[("/Users/u/app", Access::Read), ("/Users/u/state/k", Access::Write)]));
         assert_eq!(profile.strip_prefix(BASE).unwrap(), include_str!("macos/snapshots/oracle.sb"));
         assert!(!profile.contains("(allow network") && !profile.contains("(allow process-exec"));
+    }
+
+    #[test]
+    fn no_profile_shows_other_processes_or_changes_files_by_fcntl() {
+        let rules = Rules { network: crate::Network { reach: Reach::Open, ..Default::default() }, ..Rules::default() };
+        for profile in [for_oracle(&layout(&[])), for_command(&layout(&[]), &rules, "/b".as_ref())] {
+            let code = String::from_iter(profile.lines().filter(|line| !line.trim_start().starts_with(';')));
+            assert_eq!(code.matches('(').count(), code.matches(')').count());
+            assert!(!code.contains("sysctl-read)"));
+            let mut prefixes = code.split("(sysctl-name-prefix \"").skip(1).filter_map(|rest| rest.split('"').next());
+            assert!(!prefixes.any(|prefix| "kern.procargs2".starts_with(prefix)));
+            assert!(code.find("(deny process-info*)").unwrap() < code.find("(allow process-info*").unwrap());
+            assert!(code.contains("(deny system-fcntl (fcntl-command 80) (fcntl-command 110))"));
+        }
     }
 
     #[test]

@@ -5,7 +5,6 @@ use std::str::FromStr;
 
 use serde::{Deserialize, Serialize};
 
-use crate::running::rehearse;
 use crate::{Error, Result, TIERS};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
@@ -25,7 +24,13 @@ pub struct Mechanism {
 
 pub(crate) const OFF: &str = "The sandbox was off: nothing was prevented, and the baseline was not protected.";
 pub(crate) const HARD_LINKS: &str =
-    "A file hard-linked into the tree (as by pnpm or uv) can be changed through that link.";
+    "A file hard-linked into the tree, other than an installed dependency, can be changed through that link.";
+// A tier that names one of these is not refused for it.
+pub(crate) const ATTRIBUTES: &str =
+    "System calls cannot be checked here, so your files outside the sandbox can have their mode and times changed.";
+pub(crate) const LOOPBACK: &str =
+    "Loopback is open: the command can reach this machine's servers, and they can reach its own.";
+pub(crate) const SIGNALS: &str = "Your other processes can be signalled or killed.";
 
 impl fmt::Display for Tier {
     fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
@@ -51,10 +56,10 @@ impl FromStr for Tier {
     }
 }
 
-/// The forced tier, or else the strongest, once its whole set-up has worked in a throw-away child.
+/// The forced tier, or else the strongest, once it has passed `trial`.
 /// `Off` is only ever returned when forced.
-pub fn choose_tier(forced: Option<Tier>) -> Result<Tier> {
-    let attempt = |tier| rehearse(tier).map(|()| tier).map_err(|error| error.to_string());
+pub fn choose_tier(forced: Option<Tier>, trial: impl Fn(Tier) -> Result<()>) -> Result<Tier> {
+    let attempt = |tier| trial(tier).map(|()| tier).map_err(|error| error.to_string());
     match forced {
         Some(Tier::Off) => Ok(Tier::Off),
         Some(tier) => attempt(tier).map_err(|reason| Error::Unavailable { tier, reason }),

@@ -26,7 +26,7 @@ fn main() {
         return;
     }
     for tier in [Tier::Namespaces, Tier::Landlock] {
-        if let Err(error) = choose_tier(Some(tier)) {
+        if let Err(error) = choose_tier(Some(tier), |tier| cdir_runner::prove(tier).map(drop)) {
             assert!(env::var("CI").as_deref() != Ok("true"), "cannot skip under CI: {error}");
             eprintln!("skipped: {error}");
             continue;

@@ -4,7 +4,7 @@ use anyhow::{Context, Result, ensure};
 use cdir_policies::lock::with_abandonment;
 use cdir_policies::{LockFile, LockId, Project, Status, some_of};
 use cdir_protocol::{LeftBehind, Reply, Request};
-use cdir_runner::{Tier, choose_tier};
+use cdir_runner::Tier;
 use clap::Args;
 
 use crate::cli::{LockArg, not_blank};
@@ -50,7 +50,7 @@ pub fn abandon(project: &Project, args: &AbandonArgs) -> Result<()> {
 
 pub fn rebase(project: &Project, args: &RebaseArgs) -> Result<()> {
     let (id, file) = (args.lock.id, LockFile::find(project, args.lock.id)?);
-    let mut oracle = Oracle::start_judge(project, choose_tier(args.sandbox)?)?;
+    let mut oracle = Oracle::start_judge(project, crate::proof::choose_tier(project, args.sandbox)?)?;
     put_back::control_files(&mut oracle)?;
     let Reply::Problems(notes) = oracle.ask(&Request::Rebase { id })? else { return Err(unexpected()) };
     marks::leave(&mut oracle, id)?;

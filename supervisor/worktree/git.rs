@@ -8,7 +8,7 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result, ensure};
 use cdir_policies::sandbox::{Grants, Places, environment};
 use cdir_policies::{Project, open_without_symlinks};
-use cdir_runner::{Job, Rules, Tier, choose_tier};
+use cdir_runner::{Job, Rules, Tier};
 
 const STEPS: &str = include_str!("steps.sh");
 
@@ -28,7 +28,7 @@ pub enum Place<'a> {
 
 impl Git {
     pub fn new(checkout: &Project, tier: Option<Tier>) -> Result<Self> {
-        Ok(Self { checkout: checkout.clone(), tier: choose_tier(tier)? })
+        Ok(Self { checkout: checkout.clone(), tier: crate::proof::choose_tier(checkout, tier)? })
     }
 
     pub fn line(&self, place: Place, step: &[&dyn AsRef<OsStr>]) -> Result<String> {

@@ -61,6 +61,11 @@ impl Filter {
         calls.iter().for_each(|&call| self.when(call, &[], action));
     }
 
+    /// For every call whose number is above `call`'s.
+    pub fn above(&mut self, call: libc::c_long, action: Action) {
+        self.0.extend([load(offset_of!(seccomp_data, nr)), jump(BPF_JGE, call as u32 + 1, 0, 1), verdict(action)]);
+    }
+
     pub fn when(&mut self, call: libc::c_long, tests: &[Test], action: Action) {
         // Each test is three instructions; a failed one skips the later tests and the verdict.
         let skip = |tests_left: usize| (3 * tests_left + 1) as u8;

@@ -1,4 +1,5 @@
-//! Judges the system calls that the kernel cannot: may this process reach that server, or signal that process?
+//! Judges the system calls that the kernel cannot: may this process reach that server, signal that process, or
+//! change the attributes of that file?
 //!
 //! An address lies in the caller's memory, where another thread could change it after a check. So the broker
 //! makes each `connect` and `listen` itself, on the caller's socket, with its own copy of the address.
@@ -14,6 +15,7 @@ use std::path::Path;
 use std::sync::Arc;
 use std::{io, thread};
 
+use caps::Capability;
 use libc::seccomp_notif;
 use nix::errno::Errno;
 use nix::poll::{PollFd, PollFlags, PollTimeout, poll};
@@ -22,11 +24,15 @@ use nix::sys::stat::fstat;
 use nix::sys::uio::{RemoteIoVec, process_vm_readv};
 use nix::unistd::{Pid, getpgid};
 
+use super::attributes::{Writable, calls};
+use super::confine::keep_capabilities;
 use super::doors::Doors;
 use super::listeners::{Listeners, Target, field};
+use super::plan::Plan;
 use super::{family, sys};
 use crate::channel::retry;
 use crate::error::Step;
+use crate::layout::Layout;
 
 enum Verdict {
     /// The broker has made the call.
@@ -42,14 +48,25 @@ struct Broker {
 }
 
 /// Answers the filter's questions on other threads, for as long as it has processes.
-pub fn start(filter: OwnedFd, doors: Arc<Doors>, proxy: Option<BorrowedFd>) -> crate::Result<()> {
+pub fn start(
+    filter: OwnedFd,
+    plan: Plan,
+    layout: &Layout,
+    doors: Arc<Doors>,
+    proxy: Option<BorrowedFd>,
+) -> crate::Result<()> {
+    let writable = plan.attributes.then(|| Writable::of(layout));
+    // Before Linux 6.6 each answer merely takes longer.
+    let _ = sys::answer_on_same_core(filter.as_fd());
     let broker = Arc::new(Broker { filter, listeners: Listeners::default(), doors });
     proxy.map(|proxy| broker.listeners.adopt(proxy)).transpose().step("let connections reach the proxy")?;
-    thread::Builder::new().spawn(move || broker.serve()).map(drop).step("start the connection broker")
+    thread::Builder::new().spawn(move || broker.serve(writable)).map(drop).step("start the connection broker")
 }
 
 impl Broker {
-    fn serve(self: Arc<Self>) {
+    fn serve(self: Arc<Self>, writable: Option<Writable>) {
+        // Root must not do for the command what the command could not. If this fails, nothing is changed for it.
+        let writable = writable.and_then(|it| keep_capabilities(&[Capability::CAP_SYS_PTRACE]).ok().and(Some(it)));
         while self.has_question() {
             let question = match retry(|| sys::next_question(self.filter.as_fd())) {
                 Ok(question) => question,
@@ -66,6 +83,11 @@ impl Broker {
                     if thread::Builder::new().spawn(connect).is_err() {
                         self.answer(&question, Err(Errno::EAGAIN));
                     }
+                }
+                call if call == libc::SYS_ioctl || calls::CALLS.contains(&call) => {
+                    let changed =
+                        writable.as_ref().map_or(Err(Errno::EPERM), |it| it.change(self.filter.as_fd(), &question));
+                    self.answer(&question, changed.map(|()| Verdict::Done));
                 }
                 libc::SYS_listen => self.answer(&question, self.listen(&question)),
                 libc::SYS_kill => self.answer(&question, kill(caller(&question), argument(0), argument(1))),

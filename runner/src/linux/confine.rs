@@ -27,7 +27,7 @@ pub fn confine_command(job: &Job, plan: Plan, layout: &Layout) -> Result<Option<
     };
     keep_capabilities(&[])?;
     files.enforce()?;
-    match sys::install_filter(&syscalls::for_command(plan), plan.broker) {
+    match sys::install_filter(&syscalls::for_command(plan), plan.broker || plan.attributes) {
         // A process can have one broker, and an outer sandbox has taken that place.
         Err(Errno::EBUSY) => {
             let plan = plan.without_broker();
@@ -39,8 +39,8 @@ pub fn confine_command(job: &Job, plan: Plan, layout: &Layout) -> Result<Option<
     .step("install the seccomp filter")
 }
 
-/// Drops all capabilities but `wanted`. With no-new-privileges, not even root gets them back at `exec`.
-fn keep_capabilities(wanted: &[Capability]) -> Result<()> {
+/// Drops all of this thread's capabilities but `wanted`. With no-new-privileges, not even root gets them back at `exec`.
+pub fn keep_capabilities(wanted: &[Capability]) -> Result<()> {
     let drop_others = || {
         let held = caps::read(None, CapSet::Permitted)?;
         if caps::has_cap(None, CapSet::Effective, Capability::CAP_SETPCAP)? {

@@ -85,7 +85,11 @@ fn run(order: Order, plan: Plan, job: &Job, layout: &Layout, root: Option<Root>,
         }
         let broker = confine_command(job, plan, layout)?;
         keeper.send_with(&Progress::Ready, broker.as_ref().map(AsFd::as_fd).as_slice()).step("answer the keeper")?;
-        Ok(if order.rehearsal { 0 } else { execute(job, proxy) })
+        Ok(match (order.rehearsal, &job.argv[..]) {
+            (true, []) => 0,
+            (true, trial) => crate::proof::attempt(trial),
+            (false, _) => execute(job, proxy),
+        })
     };
     let Some(root) = root else { return be_command() };
     root.enter(layout, &job.rules.read_only)?;

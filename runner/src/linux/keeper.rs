@@ -128,7 +128,7 @@ impl Sandbox {
             }
         };
         match filter {
-            Some(filter) => broker::start(filter, Arc::clone(&doors), proxy.as_ref().map(AsFd::as_fd))?,
+            Some(filter) => broker::start(filter, plan, &layout, Arc::clone(&doors), proxy.as_ref().map(AsFd::as_fd))?,
             None => plan = plan.without_broker(),
         }
         Ok(Self { tier, first, progress, doors, proxy, group, census, ended: None, emptied: false, gaps: plan.gaps() })

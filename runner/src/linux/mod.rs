@@ -1,5 +1,6 @@
 //! The `namespaces` and `landlock` tiers.
 
+mod attributes;
 mod bpf;
 mod broker;
 mod census;
@@ -21,8 +22,8 @@ mod syscalls;
 pub use confine::{confine_self, has_one_thread};
 pub use cores::Apart;
 pub use keeper::keep;
-pub use mechanisms::mechanisms;
-pub use plan::gaps;
+pub use mechanisms::{circumstances, mechanisms};
+pub use plan::{gaps, usual_gaps};
 pub use sys::close_all_but;
 
 /// Strongest first.
@@ -31,6 +32,13 @@ pub const TIERS: &[crate::Tier] = &[crate::Tier::Namespaces, crate::Tier::Landlo
 /// Still this very program, even if its file has since been replaced.
 pub fn own_program() -> std::io::Result<std::path::PathBuf> {
     Ok("/proc/self/exe".into())
+}
+
+/// The trial of a proof runs in the confined copy of the keeper, which needs no grant for a program.
+pub const TRIAL_IS_LOADED: bool = false;
+
+pub fn read_variables(process: nix::unistd::Pid) -> std::io::Result<()> {
+    std::fs::File::open(format!("/proc/{process}/environ")).map(drop)
 }
 
 /// The devices that every sandbox may read and write.

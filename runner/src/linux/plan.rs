@@ -18,6 +18,8 @@ pub struct Plan {
     capped: bool,
     /// Whether the keeper can judge system calls for the command.
     pub broker: bool,
+    /// Whether the keeper makes the command's changes of mode, owner and times for it.
+    pub attributes: bool,
     /// Whether the command is on the host's network.
     pub open: bool,
 }
@@ -25,7 +27,9 @@ pub struct Plan {
 impl Plan {
     pub fn new(tier: Tier) -> Result<Self> {
         let needed = match tier {
-            Tier::Off => return Ok(Self { tier, abi: 0, capped: false, broker: false, open: false }),
+            Tier::Off => {
+                return Ok(Self { tier, abi: 0, capped: false, broker: false, attributes: false, open: false });
+            }
             Tier::Seatbelt => return Err(Error::Refused("Seatbelt is part of macOS".into())),
             // Before 2 no file can move between folders. Before 3 only a read-only mount stops truncation.
             Tier::Namespaces => 2,
@@ -40,8 +44,9 @@ impl Plan {
         if abi < needed {
             return Err(Error::Refused(format!("Landlock ABI {needed} is needed, and this is ABI {abi}")));
         }
-        let mut plan = Self { tier, abi, capped: abi < offered, broker: false, open: false };
+        let mut plan = Self { tier, abi, capped: abi < offered, broker: false, attributes: false, open: false };
         plan.broker = if tier == Tier::Landlock { can_borrow_sockets() } else { !plan.scopes_signals() };
+        plan.attributes = tier == Tier::Landlock && can_read_calls();
         Ok(plan)
     }
 
@@ -76,7 +81,7 @@ impl Plan {
     }
 
     pub fn without_broker(self) -> Self {
-        Self { broker: false, ..self }
+        Self { broker: false, attributes: false, ..self }
     }
 
     /// Whether Landlock keeps signals and abstract sockets inside the sandbox.
@@ -100,7 +105,8 @@ impl Plan {
                 namespaces && !self.scopes_socket_files(),
                 "A host program that listens on a socket file inside a granted folder can be reached.",
             ),
-            (landlock, "Your files outside the sandbox can have their size seen, and their mode and times changed."),
+            (landlock, "Your files outside the sandbox can have their size and attributes seen."),
+            (landlock && !self.attributes, crate::tier::ATTRIBUTES),
             (landlock, "Git's hooks and config can be written."),
             (landlock, "Your other processes can be listed and slowed down."),
             (landlock, "Shared memory and your other terminals can be opened."),
@@ -110,7 +116,7 @@ impl Plan {
                 landlock && !self.broker && !self.open,
                 "Connections cannot be checked here, so the command's own servers do not work.",
             ),
-            (landlock && !self.broker && !self.scopes_signals(), "Your other processes can be signalled or killed."),
+            (landlock && !self.broker && !self.scopes_signals(), crate::tier::SIGNALS),
             (self.capped, &cap),
         ]
         .into_iter()
@@ -122,11 +128,29 @@ impl Plan {
 
 /// What `tier` does not stop on this kernel.
 pub fn gaps(tier: Tier) -> Vec<String> {
-    Plan::new(tier).map_or_else(|error| vec![format!("The {tier} sandbox does not work here: {error}.")], Plan::gaps)
+    match Plan::new(tier) {
+        Ok(plan) if plan.attributes && super::mechanisms::broker_is_taken() => plan.without_broker().gaps(),
+        Ok(plan) => plan.gaps(),
+        Err(error) => vec![format!("The {tier} sandbox does not work here: {error}.")],
+    }
+}
+
+/// Those that need no warning at each start.
+pub fn usual_gaps(tier: Tier) -> Vec<String> {
+    Plan::new(tier).map(|plan| Plan { attributes: true, ..plan }.gaps()).unwrap_or_default()
 }
 
 /// Container profiles may refuse `pidfd_getfd`, and strict Yama modes refuse it even to a parent.
 pub fn can_borrow_sockets() -> bool {
+    may_inspect_children() && sys::borrow_fd(getpid(), libc::STDERR_FILENO).is_ok()
+}
+
+/// The usual container profiles allow this much.
+pub fn can_read_calls() -> bool {
+    may_inspect_children() && super::attributes::calls::can_be_read()
+}
+
+fn may_inspect_children() -> bool {
     let yama = fs::read_to_string("/proc/sys/kernel/yama/ptrace_scope").unwrap_or_default();
-    !matches!(yama.trim(), "2" | "3") && sys::borrow_fd(getpid(), libc::STDERR_FILENO).is_ok()
+    !matches!(yama.trim(), "2" | "3")
 }

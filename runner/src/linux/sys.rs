@@ -14,6 +14,18 @@ use nix::{NixPath, Result};
 
 use crate::Exit;
 
+/// The same on x86-64 and AArch64, and missing from `libc`.
+pub const FILE_SETATTR: c_long = 469;
+/// The ioctls that set an inode's flags, and how many bytes each reads.
+pub const INODE_FLAG_REQUESTS: [(u32, usize); 3] = [
+    (0x4008_6602, 4),  // FS_IOC_SETFLAGS
+    (0x401c_5820, 28), // FS_IOC_FSSETXATTR
+    (0x4004_7211, 4),  // FAT_IOCTL_SET_ATTRIBUTES
+];
+
+/// Room for the argument of any of those.
+pub type InodeFlags = [u8; 28];
+
 /// # Safety
 /// `result` must come straight from a call that returns a new descriptor.
 unsafe fn new_fd(result: c_long) -> Result<OwnedFd> {
@@ -187,6 +199,27 @@ pub fn listen(socket: BorrowedFd, backlog: i32) -> Result<()> {
     Errno::result(unsafe { libc::listen(socket.as_raw_fd(), backlog) }).map(drop)
 }
 
+pub fn set_inode_flags(file: BorrowedFd, request: u32, argument: &InodeFlags) -> Result<()> {
+    if !INODE_FLAG_REQUESTS.iter().any(|(known, _)| *known == request) {
+        return Err(Errno::ENOTTY);
+    }
+    // SAFETY: each of these requests writes nothing, and reads no more than `argument` holds.
+    Errno::result(unsafe { libc::ioctl(file.as_raw_fd(), request as _, argument.as_ptr()) }).map(drop)
+}
+
+pub fn set_file_attr(path: &Path, packed: &[u8]) -> Result<()> {
+    // SAFETY: the kernel reads the string and exactly `packed`, and checks them.
+    let set =
+        |path: &CStr| unsafe { syscall(FILE_SETATTR, libc::AT_FDCWD, path.as_ptr(), packed.as_ptr(), packed.len(), 0) };
+    path.with_nix_path(|path| Errno::result(set(path)))?.map(drop)
+}
+
+/// Whether this thread is under a seccomp filter. Only a filter makes the question fail.
+pub fn has_filter() -> bool {
+    // SAFETY: the call touches no memory.
+    unsafe { libc::prctl(libc::PR_GET_SECCOMP) != 0 }
+}
+
 /// Installs a seccomp filter. With `notify`, returns the descriptor on which its questions arrive.
 pub fn install_filter(program: &[libc::sock_filter], notify: bool) -> Result<Option<OwnedFd>> {
     let length = program.len().try_into().map_err(|_| Errno::E2BIG)?;
@@ -199,6 +232,14 @@ pub fn install_filter(program: &[libc::sock_filter], notify: bool) -> Result<Opt
             syscall(libc::SYS_seccomp, libc::SECCOMP_SET_MODE_FILTER, if notify { listen } else { 0 }, &program);
         if notify { new_fd(result).map(Some) } else { Errno::result(result).map(|_| None) }
     }
+}
+
+/// Has the kernel switch straight between a caller and the broker, since each only waits for the other.
+pub fn answer_on_same_core(filter: BorrowedFd) -> Result<()> {
+    const SET_FLAGS: u32 = 0x4008_2104;
+    const SYNC_WAKE_UP: u64 = 1;
+    // SAFETY: this ioctl takes its argument by value.
+    Errno::result(unsafe { libc::ioctl(filter.as_raw_fd(), SET_FLAGS as _, SYNC_WAKE_UP) }).map(drop)
 }
 
 pub fn next_question(filter: BorrowedFd) -> Result<libc::seccomp_notif> {

@@ -3,9 +3,11 @@
 use libc::*;
 use nix::errno::Errno;
 
+use super::attributes::calls::CALLS;
 use super::bpf::Action::{Allow, AskBroker, Fail};
 use super::bpf::{Filter, argument, masked, null};
 use super::plan::Plan;
+use super::sys::{FILE_SETATTR, INODE_FLAG_REQUESTS};
 use crate::Tier;
 
 /// The bits of a socket's type that are not flags.
@@ -14,6 +16,19 @@ const SOCKET_TYPE: i32 = 0xf;
 const OPEN_TREE_ATTR: c_long = 467;
 const SET_OWNER_EX: i32 = 15;
 const IOCTL_SET_OWNER: [i32; 2] = [0x8901, 0x8902];
+/// Requests that change an inode through a read-only descriptor, and that no build needs.
+const IOCTL_CHANGE_INODE: [u32; 10] = [
+    0x4004_6602, // FS_IOC32_SETFLAGS
+    0x4008_7602, // FS_IOC_SETVERSION
+    0x4004_7602, // FS_IOC32_SETVERSION
+    0x4008_6604, // EXT4_IOC_SETVERSION
+    0x4004_6604, // EXT4_IOC32_SETVERSION
+    0x0000_6609, // EXT4_IOC_MIGRATE
+    0x4080_6685, // FS_IOC_ENABLE_VERITY
+    0x800c_6613, // FS_IOC_SET_ENCRYPTION_POLICY
+    0x4008_941a, // BTRFS_IOC_SUBVOL_SETFLAGS
+    0xc0c8_9425, // BTRFS_IOC_SET_RECEIVED_SUBVOL
+];
 
 pub fn for_command(plan: Plan) -> Vec<sock_filter> {
     let mut filter = base();
@@ -38,6 +53,9 @@ pub fn for_command(plan: Plan) -> Vec<sock_filter> {
         }
     } else if plan.broker && !plan.scopes_signals() {
         only_own_signals(&mut filter);
+    }
+    if plan.attributes {
+        only_own_attributes(&mut filter);
     }
     filter.finish()
 }
@@ -94,6 +112,18 @@ fn only_own_sockets(filter: &mut Filter, plan: Plan) {
         filter.when(call, &[masked(flags, MSG_FASTOPEN, MSG_FASTOPEN)], Fail(Errno::EOPNOTSUPP));
     }
     filter.always(&[SYS_connect, SYS_listen], if plan.broker { AskBroker } else { Fail(Errno::EACCES) });
+}
+
+fn only_own_attributes(filter: &mut Filter) {
+    filter.always(CALLS, AskBroker);
+    for (request, _) in INODE_FLAG_REQUESTS {
+        filter.when(SYS_ioctl, &[argument(1, request as i32)], AskBroker);
+    }
+    for request in IOCTL_CHANGE_INODE {
+        filter.when(SYS_ioctl, &[argument(1, request as i32)], Fail(Errno::EPERM));
+    }
+    // These families keep growing. A program that tries a newer call must already cope with a kernel that lacks it.
+    filter.above(FILE_SETATTR, Fail(Errno::ENOSYS));
 }
 
 fn only_own_signals(filter: &mut Filter) {

@@ -17,6 +17,7 @@ use nix::sys::signal::{SigHandler, SigSet, Signal, kill, signal};
 use nix::unistd::{Pid, setpgid, setsid};
 use tempfile::TempDir;
 
+use super::user_folders::UserFolders;
 use super::{SANDBOX_EXEC, gaps, sys};
 use crate::channel::{Channel, Order, retry};
 use crate::error::Step;
@@ -52,6 +53,7 @@ struct Sandbox {
     badge: [PathBuf; 2],
     proxy: Option<TcpListener>,
     _folder: TempDir,
+    _user_folders: Option<UserFolders>,
 }
 
 impl Sandbox {
@@ -64,7 +66,9 @@ impl Sandbox {
         let folder = TempDir::with_prefix("cdir-profile-").step("make a folder for the profile")?;
         let real = folder.path().canonicalize().step("make a folder for the profile")?;
         let (badge, profile) = (seatbelt::badge(&real), real.join("profile.sb"));
-        let layout = layout.map_or_else(|| Layout::of(&job.rules), Ok)?;
+        let mut layout = layout.map_or_else(|| Layout::of(&job.rules), Ok)?;
+        let mut env = job.env.clone();
+        let user_folders = (job.tier != Tier::Off).then(|| UserFolders::grant(&mut layout, &mut env)).transpose()?;
         fs::write(&profile, seatbelt::for_command(&layout, &job.rules, &real)).step("write the profile")?;
         badge.iter().try_for_each(|file| fs::write(file, "")).step("write the profile")?;
 
@@ -76,7 +80,6 @@ impl Sandbox {
         let mut words = wrapper.iter().chain(if order.rehearsal { &trial[..] } else { &job.argv });
         let mut command =
             Command::new(words.next().ok_or_else(|| Error::Refused("there is no command to run".into()))?);
-        let mut env = job.env.clone();
         let proxy = (job.rules.network.reach == Reach::Proxy).then(|| TcpListener::bind((Ipv4Addr::LOCALHOST, 0)));
         let proxy = proxy.transpose().step("open the proxy's port")?;
         if let Some(proxy) = &proxy {
@@ -95,7 +98,7 @@ impl Sandbox {
         let command = command.spawn().step("start the command")?;
         // The command stays in the holder's process group, for job control. Killing that group must spare the keeper.
         let _ = setpgid(Pid::from_raw(0), Pid::from_raw(0));
-        Ok(Self { command, badge, proxy, _folder: folder })
+        Ok(Self { command, badge, proxy, _folder: folder, _user_folders: user_folders })
     }
 
     /// Passes only if the profile was accepted and its process can be recognised.

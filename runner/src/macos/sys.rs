@@ -1,9 +1,9 @@
 //! The calls into macOS's sandbox and process libraries.
 
-use std::ffi::{CStr, CString, c_char, c_int};
+use std::ffi::{CStr, CString, OsStr, c_char, c_int};
 use std::os::unix::ffi::OsStrExt;
-use std::path::Path;
-use std::ptr;
+use std::path::{Path, PathBuf};
+use std::{io, ptr};
 
 use nix::unistd::Pid;
 
@@ -54,6 +54,28 @@ pub fn processes() -> Result<Vec<Pid>> {
     let count = unsafe { libc::proc_listallpids(ids.as_mut_ptr().cast(), size_of_val(&ids[..]) as c_int) };
     ids.truncate(usize::try_from(count).step("list processes")?);
     Ok(ids.into_iter().filter(|id| *id > 1).map(Pid::from_raw).collect())
+}
+
+/// Succeeds if the kernel hands out the arguments and variables of `process`.
+pub fn read_variables(process: Pid) -> io::Result<()> {
+    let mut name = [libc::CTL_KERN, libc::KERN_PROCARGS2, process.as_raw()];
+    let mut buffer = vec![0u8; 256 << 10];
+    let mut size = buffer.len();
+    // SAFETY: the kernel reads three numbers of `name`, and writes at most `size` bytes to `buffer`.
+    let failed =
+        unsafe { libc::sysctl(name.as_mut_ptr(), 3, buffer.as_mut_ptr().cast(), &mut size, ptr::null_mut(), 0) };
+    if failed == 0 { Ok(()) } else { Err(io::Error::last_os_error()) }
+}
+
+/// One of the folders that the system keeps for each user, by its name for `confstr`.
+pub fn user_folder(name: c_int) -> io::Result<PathBuf> {
+    let mut buffer = [0u8; libc::PATH_MAX as usize];
+    // SAFETY: the size that is given is the buffer's.
+    if unsafe { libc::confstr(name, buffer.as_mut_ptr().cast(), buffer.len()) } == 0 {
+        return Err(io::Error::last_os_error());
+    }
+    let path = CStr::from_bytes_until_nul(&buffer).map_err(io::Error::other)?;
+    Ok(OsStr::from_bytes(path.to_bytes()).into())
 }
 
 /// Marks every descriptor past the standard three to be closed at `exec`.
