@@ -73,6 +73,7 @@ pub fn changed_dependencies(
             Some((known, listing)) if *known == stamp.as_bytes() => *listing,
             _ => {
                 let Some(folder) = within_reach(open_folder(&top, &path)).with_context(failure)? else { continue };
+                let role = if IGNORED.dependencies.matches(path.file_name()) { Role::Installed } else { role };
                 fresh =
                     list(&folder, role, &mut names_seen, |name| visit(&path, &folder, name)).with_context(failure)?;
                 &fresh
@@ -87,7 +88,7 @@ pub fn changed_dependencies(
         for name in listing.split(|byte| *byte == b'/').skip(1) {
             let child = path.join(name);
             let role = match role {
-                _ if kind == Some(INSTALLED) || IGNORED.dependencies.matches(name) => Role::Installed,
+                _ if kind == Some(INSTALLED) => Role::Installed,
                 Role::Source if ignores.as_ref().is_some_and(|ignores| ignores.match_folder(&child)) => Role::Ignored,
                 Role::Source => Role::Source,
                 _ => Role::InIgnored,
