@@ -28,7 +28,8 @@ pub fn ensure(project: &Project, tier: Tier) -> Result<()> {
     }
     let circumstances = circumstances(tier)?;
     afresh(Some(project), tier)?;
-    if let Some(record) = record(Some(project), tier) {
+    // `cdir ci` leaves nothing behind.
+    if let (Some(record), None) = (record(Some(project), tier), &project.scratch) {
         // A record that is missing or cut short costs only another proof.
         let _ = keep(record, &circumstances);
     }
