@@ -6,7 +6,7 @@ use std::{env, fs};
 
 fn main() -> Result<(), Box<dyn Error>> {
     let out = env::var_os("OUT_DIR").ok_or("cargo did not set OUT_DIR")?;
-    for name in ["agents", "ignored", "protected", "sandbox-environment", "sandbox-files"] {
+    for name in ["agents", "ignored", "protected", "sandbox-environment", "sandbox-files", "secrets"] {
         let source = format!("data/{name}.yaml");
         println!("cargo::rerun-if-changed={source}");
         let options = serde_saphyr::options! { strict_booleans: true };

@@ -70,7 +70,5 @@ fn parse(text: &str) -> Result<Vec<Claimed>> {
     let claims: Vec<Claimed> = serde_json::from_str(text.trim_start_matches('\u{feff}'))
         .map_err(|error| anyhow!("{error}; write a JSON list such as {SHAPE}"))?;
     ensure!(claims.len() <= MOST_CLAIMS, "it has {} claims, and the limit is {MOST_CLAIMS}", claims.len());
-    // They are stored and shown, and a command line may hold a token.
-    let redacted = |claim: Claimed| Claimed { name: redact(&claim.name), command: redact(&claim.command), ..claim };
-    Ok(claims.into_iter().map(redacted).collect())
+    Ok(claims)
 }

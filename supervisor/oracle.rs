@@ -10,7 +10,8 @@ use std::os::unix::process::CommandExt;
 use std::process::{Command, ExitCode, Stdio};
 
 use anyhow::{Context, Error, Result, anyhow};
-use cdir_policies::Project;
+use cdir_policies::secrets::Secrets;
+use cdir_policies::{LockId, Project};
 use cdir_protocol::receipt::{Ask, KEY_VARIABLE, Told};
 use cdir_protocol::{Channel, FrameError, Open, Question, Reply, Request, Standing, TurnOutcome};
 use cdir_runner::{Process, Tier};
@@ -35,7 +36,7 @@ pub struct Oracle {
 impl Oracle {
     /// An oracle that keeps approvals, but neither runs nor judges.
     pub fn start(project: &Project) -> Result<Self> {
-        Self::open(Open { project: project.clone(), tier: None, beside_run: false })
+        Self::open(Open { project: project.clone(), tier: None, beside_run: false }, &[])
     }
 
     /// `None` where nothing was ever approved: there is no state then, and a mere look should not make any.
@@ -47,15 +48,16 @@ impl Oracle {
     }
 
     pub fn start_judge(project: &Project, tier: Tier) -> Result<Self> {
-        Self::open(Open { project: project.clone(), tier: Some(tier.to_string()), beside_run: false })
+        Self::open(Open { project: project.clone(), tier: Some(tier.to_string()), beside_run: false }, &[])
     }
 
-    /// An oracle for the questions of the work that is running.
-    pub fn start_beside(project: &Project, tier: Tier) -> Result<Self> {
-        Self::open(Open { project: project.clone(), tier: Some(tier.to_string()), beside_run: true })
+    /// An oracle for the questions of the work that is running. It lacks the variables that are `withheld` from the
+    /// work: to mask one of their values would confirm a guess.
+    pub fn start_beside(project: &Project, tier: Tier, withheld: &[OsString]) -> Result<Self> {
+        Self::open(Open { project: project.clone(), tier: Some(tier.to_string()), beside_run: true }, withheld)
     }
 
-    fn open(open: Open) -> Result<Self> {
+    fn open(open: Open, withheld: &[OsString]) -> Result<Self> {
         anyhow::ensure!(
             !channel::is_inside(),
             "that is refused inside `cdir run`, where cdir can change nothing; stop and ask the owner to do it outside"
@@ -67,7 +69,8 @@ impl Oracle {
             None => Process::copy(theirs.into(), |socket| serve(Ok(socket), cdir_oracle::serve).into()),
             Some(_) => Err(theirs.into()),
         };
-        let process = copy.or_else(|socket| start_again(socket, ROLE, None)).context("cannot start the oracle")?;
+        let process =
+            copy.or_else(|socket| start_again(socket, ROLE, None, withheld)).context("cannot start the oracle")?;
         let channel = Channel::open(socket.try_clone()?).map_err(lost)?;
         let mut oracle = Self { channel, socket, process, project: open.project.clone() };
         oracle.channel.send(&open).map_err(lost)?;
@@ -95,6 +98,14 @@ impl Oracle {
     pub fn standings(&mut self) -> Result<Vec<Standing>> {
         match self.ask(&Request::Standings)? {
             Reply::Standings(standings) => Ok(standings),
+            _ => Err(unexpected()),
+        }
+    }
+
+    /// What is to be masked for this lock, or else the latest.
+    pub fn secrets(&mut self, lock: Option<LockId>) -> Result<Secrets> {
+        match self.ask(&Request::Secrets(lock))? {
+            Reply::Secrets(secrets) => Ok(secrets),
             _ => Err(unexpected()),
         }
     }
@@ -156,7 +167,7 @@ impl Drop for Oracle {
 /// Asks a fresh oracle, which is the only process that is given `key`.
 pub fn ask_for_receipt(ask: &Ask, key: Option<&OsString>) -> Result<Told> {
     let (socket, theirs) = UnixStream::pair()?;
-    let process = start_again(theirs.into(), RECEIPT_ROLE, key).context("cannot start the oracle")?;
+    let process = start_again(theirs.into(), RECEIPT_ROLE, key, &[]).context("cannot start the oracle")?;
     let told = Channel::open(socket).and_then(|mut channel| channel.send(ask).and_then(|()| channel.receive()));
     process.wait();
     told.map_err(lost)
@@ -185,8 +196,9 @@ pub fn serve_if_asked() -> Option<ExitCode> {
     Some(serve(io::stdin().as_fd().try_clone_to_owned(), answer).into())
 }
 
-fn start_again(socket: OwnedFd, role: &str, key: Option<&OsString>) -> io::Result<Process> {
+fn start_again(socket: OwnedFd, role: &str, key: Option<&OsString>, withheld: &[OsString]) -> io::Result<Process> {
     let mut command = Command::new(cdir_runner::own_program()?);
+    withheld.iter().for_each(|name| _ = command.env_remove(name));
     command.envs(key.map(|key| (KEY_VARIABLE, key)));
     command.arg0("cdir").arg(role).stdin(socket).stdout(Stdio::null()).spawn().map(Into::into)
 }

@@ -32,6 +32,7 @@ mod ladder;
 mod lifecycle;
 mod lock_meaning;
 mod manual;
+mod masking;
 mod mcp;
 mod mcp_approval;
 mod mcp_client;

@@ -42,6 +42,9 @@ pub struct Baseline {
     pub net: Option<Net>,
     /// Copied only for a lock that runs probes.
     pub extras: Option<StoredExtras>,
+    /// The `.env` files, ignored ones too. Without it, they are those that the other snapshots hold.
+    #[serde(default)]
+    pub env_files: Option<Hash>,
     /// What the owner should know about the starting point.
     pub notes: Vec<String>,
     /// A secret from which the flip's choices are drawn.
@@ -87,6 +90,7 @@ impl Baseline {
             unused: false,
             net: None,
             extras: None,
+            env_files: Some(crate::env_files::keep(store, project, &tree)?),
             notes: Vec::new(),
             seed: RandomState::new().hash_one(case.id),
         };
@@ -99,6 +103,11 @@ impl Baseline {
         self.notes.extend(net.excess(project, "so undo cannot bring it back"));
         self.net = Some(net);
         Ok(())
+    }
+
+    /// Has this process mask the values of the `.env` files, as they were and as they are in `tree`.
+    pub fn learn_secrets(&self, store: &Store, project: &Project, tree: &Tree) -> Result<()> {
+        crate::env_files::learn(store, project, &[self], crate::env_files::Look::In(tree))
     }
 
     pub fn copy_extras(&mut self, store: &Store, project: &Project, tree: &Tree) -> Result<()> {

@@ -13,6 +13,7 @@ mod code_index;
 mod confine;
 mod consent;
 mod draft;
+mod env_files;
 mod evidence;
 mod first_baseline;
 mod gate;

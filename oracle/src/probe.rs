@@ -8,6 +8,7 @@ use std::{env, thread};
 
 use anyhow::{Context, Result};
 use cdir_policies::sandbox::{self, Grants, Settings};
+use cdir_policies::secrets::{Mask, Text};
 use cdir_policies::{Project, RepoPath};
 use cdir_runner::{Exit, Job, Launcher, Rules, Running, Tier};
 use serde::Serialize;
@@ -28,6 +29,7 @@ pub const NOT_FOUND: i32 = 127;
 
 /// Only the end of a longer output is kept.
 const LONGEST_OUTPUT: usize = 32 << 20;
+const TAIL_LINES: usize = 40;
 
 pub struct Prober {
     launcher: Launcher,
@@ -266,10 +268,19 @@ impl Probed {
 
 /// The last lines of an output, for a report. Secrets go first, since one that was cut could not be found.
 pub fn tail(output: &str) -> Option<String> {
-    let output = sandbox::redact(output);
-    let lines: Vec<&str> = output.trim_end().lines().rev().take(40).collect();
-    let lines: Vec<&str> = lines.into_iter().rev().map(|line| &line[..line.floor_char_boundary(400)]).collect();
+    let output = output.trim_end();
+    let start = output.rmatch_indices('\n').nth(TAIL_LINES - 1).map_or(0, |(at, _)| at + 1);
+    let end = masked_end(output, start);
+    let lines: Vec<&str> = end.lines().map(|line| &line[..line.floor_char_boundary(400)]).collect();
     (!lines.is_empty()).then(|| lines.join("\n"))
+}
+
+/// `output` from `start` on, without secrets.
+pub fn masked_end(output: &str, start: usize) -> String {
+    let before = output.floor_char_boundary(start.saturating_sub(Mask::MARGIN));
+    // What was dropped of a longer output may have ended inside a secret.
+    let start = start.max((output.len() + Mask::MARGIN).saturating_sub(LONGEST_OUTPUT));
+    sandbox::mask_for(Text::Output).text_from(&output[before..], start - before)
 }
 
 fn exit_code(running: Running) -> Result<Option<i32>> {

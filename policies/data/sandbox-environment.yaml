@@ -55,13 +55,3 @@ packageStores:
   - { variable: GOMODCACHE, folder: go-modules, merged: [cache/download] }
   # Go keeps what it knows of its checksum database here.
   - { variable: GOPATH, folder: go }
-
-# Regular expressions for what is redacted wherever it stands. The groups scheme, header and at are kept.
-tokenShapes:
-  - '(?s:-----BEGIN [A-Z ]*PRIVATE KEY-----.*?(?:-----END [A-Z ]*PRIVATE KEY-----|\z))'
-  - '(?<scheme>://)[^ \t\r\n/:@]*:[^ \t\r\n/@]+(?<at>@)'
-  - '(?<header>(?:[Bb]earer|[Aa]uthorization: Basic) )[A-Za-z0-9._~+/=-]{20,}'
-  - '(?-u:\b)(?:gh[oprsu]_|github_pat_|glpat-|npm_|hf_|[rs]k_live_)[A-Za-z0-9]{20}[A-Za-z0-9_-]*'
-  - '(?-u:\b)(?:sk-|xox[abprs]-|pypi-AgE|AIza)[A-Za-z0-9_-]{24,}'
-  - '(?-u:\b)(?:AKIA|ASIA)[A-Z0-9]{16}(?-u:\b)'
-  - '(?-u:\b)eyJ[A-Za-z0-9_-]{8,}\.[A-Za-z0-9_-]{8,}\.[A-Za-z0-9_-]*'

@@ -20,6 +20,7 @@ mod project;
 mod protected;
 pub mod sandbox;
 pub mod schema;
+pub mod secrets;
 mod sparse;
 mod test_rules;
 pub mod worktree;

@@ -32,9 +32,9 @@ pub use hosts::{AddressClass, Endpoint, Host, HostPattern, split_port};
 pub use layers::{Layers, SettingError, Source, UserConfig};
 pub use network::{NetworkPolicy, Permit, Refusal};
 pub use places::{Places, locate};
-pub use redact::{redact, redact_command};
+pub use redact::{has_learnt_secrets, known_secrets, learn_secrets, mask_for, redact, redact_command};
 pub use settings::{NetworkMode, Settings, parse_duration, parse_port, parse_variable_name};
-pub use variables::{Environment, environment, leave_offline_mode};
+pub use variables::{Environment, environment, is_secret, leave_offline_mode};
 
 use self::places::FILES;
 use crate::Project;

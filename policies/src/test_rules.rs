@@ -4,6 +4,8 @@ use std::collections::BTreeMap;
 
 use regex::RegexSet;
 
+use crate::sandbox::mask_for;
+use crate::secrets::{MARK, Text};
 use crate::{Checks, Code, Glob, GlobError, GlobSet, Integrity, Lock, Policy, Severity};
 
 /// Paths and patterns are relative to the project's root.
@@ -64,6 +66,8 @@ pub struct Allowance {
     /// The entry behind each pattern of `ids`.
     id_entries: Vec<String>,
     paths: GlobSet,
+    /// The entries that name a test or a file as a report does, with a secret in it masked.
+    masked: Vec<String>,
 }
 
 impl Allowance {
@@ -83,25 +87,38 @@ impl Allowance {
             ids: ids.transpose().map_err(|_| GlobError::TooLong)?,
             id_entries: patterns.into_values().collect(),
             paths: GlobSet::new(entries().filter(|entry| Glob::new(entry).is_ok()))?,
+            masked: entries().filter(|entry| entry.contains(MARK)).map(Into::into).collect(),
         })
     }
 
     /// An entry that is the id, or whole parts of it: a folder, a file, a class, a name without its parameters.
     pub fn entry_for_test(&self, id: &str) -> Option<&str> {
-        Some(&self.id_entries[self.ids.as_ref()?.matches(id).into_iter().next()?])
+        let entry = |id: &str| Some(&*self.id_entries[self.ids.as_ref()?.matches(id).into_iter().next()?]);
+        entry(id).or_else(|| entry(&self.as_reported(id.as_bytes())?))
     }
 
     /// `path` is relative to the project's root.
     pub fn entry_for_path(&self, path: &[u8]) -> Option<&str> {
-        self.paths.first_match(path).map(Glob::as_str)
+        self.paths.first_match(path).map(Glob::as_str).or_else(|| self.masked_entry(path))
     }
 
     pub fn covers_test(&self, id: &str) -> bool {
-        self.ids.as_ref().is_some_and(|ids| ids.is_match(id))
+        let covers = |id: &str| self.ids.as_ref().is_some_and(|ids| ids.is_match(id));
+        covers(id) || self.as_reported(id.as_bytes()).is_some_and(|id| covers(&id))
     }
 
     pub fn covers_path(&self, path: &[u8]) -> bool {
-        self.paths.matches(path)
+        self.paths.matches(path) || self.masked_entry(path).is_some()
+    }
+
+    fn masked_entry(&self, path: &[u8]) -> Option<&str> {
+        let path = self.as_reported(path)?;
+        self.masked.iter().find(|entry| **entry == path).map(String::as_str)
+    }
+
+    /// `None` unless an entry is masked. No value of the work's counts, or it could bring more tests under one.
+    fn as_reported(&self, name: &[u8]) -> Option<String> {
+        (!self.masked.is_empty()).then(|| mask_for(Text::Decisive).text(&String::from_utf8_lossy(name)))
     }
 }
 

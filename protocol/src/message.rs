@@ -65,6 +65,8 @@ pub enum Request {
     Recorded { id: LockId, attempt: usize },
     /// Asks for one lock's entries, or for all. Gets [`Reply::Log`].
     Log(Option<LockId>),
+    /// Asks what is to be masked for this lock, or else the latest. Gets [`Reply::Secrets`].
+    Secrets(Option<LockId>),
     /// Gets [`Reply::Standings`].
     Standings,
     /// Takes or reuses the baseline and opens an attempt. Gets [`Reply::Begun`].
@@ -97,6 +99,7 @@ pub enum Reply {
     Standings(Vec<Standing>),
     LeftBehind(Vec<crate::LeftBehind>),
     Log(crate::Log),
+    Secrets(cdir_policies::secrets::Secrets),
     /// `None` if no lock governs the tree.
     Gate(Option<crate::Gate>),
     /// `None` if no lock is approved.

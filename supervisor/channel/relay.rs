@@ -2,6 +2,7 @@
 //!
 //! The oracle that will judge never hears from the work, so no question can crash it, delay it or fill its caches.
 
+use std::ffi::OsString;
 use std::io::{self, PipeReader, PipeWriter, Read};
 use std::net::Shutdown;
 use std::os::fd::AsFd;
@@ -14,6 +15,7 @@ use std::{env, fs, iter, thread};
 
 use anyhow::{Context, Result, anyhow, ensure};
 use cdir_policies::Project;
+use cdir_policies::sandbox::is_secret;
 use cdir_protocol::{Channel, FrameError, Question, Reply, Request};
 use cdir_runner::{Job, Tier};
 use nix::poll::{PollFd, PollFlags, PollTimeout, poll};
@@ -36,6 +38,8 @@ pub struct Relay {
 struct Desk {
     project: Project,
     tier: Tier,
+    /// The secret variables that the work did not get.
+    withheld: Vec<OsString>,
     closed: AtomicBool,
     /// A check may take minutes, and an edit hook must not wait for it.
     checks: Lane,
@@ -55,7 +59,9 @@ impl Relay {
     pub fn open(project: &Project, job: &mut Job) -> Result<Self> {
         offer_program(job).context("cannot put cdir on the sandbox's PATH")?;
         let (checks, lookups, closed) = Default::default();
-        let desk = Arc::new(Desk { project: project.clone(), tier: job.tier, closed, checks, lookups });
+        let withheld = env::vars_os().filter(|it| is_secret(&it.0, &it.1) && !job.env.contains(it));
+        let withheld = withheld.map(|(name, _)| name).collect();
+        let desk = Arc::new(Desk { project: project.clone(), tier: job.tier, withheld, closed, checks, lookups });
         let socket = job.rules.temp.join(SOCKET);
         let listening = listen(&socket, Arc::clone(&desk));
         let unavailable = listening.as_ref().err().map(|error| format!("cannot listen at {socket:?}: {error}"));
@@ -161,7 +167,8 @@ impl Desk {
             Ok(())
         };
         ensure_open()?;
-        let mut oracle = place.take().map_or_else(|| Oracle::start_beside(&self.project, self.tier), Ok)?;
+        let mut oracle =
+            place.take().map_or_else(|| Oracle::start_beside(&self.project, self.tier, &self.withheld), Ok)?;
         *hold(&lane.line) = Some(oracle.line()?);
         // The relay may have closed before there was a line for it to hang up.
         ensure_open()?;

@@ -8,9 +8,11 @@ use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result, anyhow, ensure};
 use cdir_policies::Project;
+use cdir_policies::sandbox::mask_for;
+use cdir_policies::secrets::{Mask, Text};
 use cdir_protocol::BUSY;
 use serde_json::json;
-use tokio::io::{AsyncReadExt, AsyncWriteExt};
+use tokio::io::{AsyncBufReadExt, AsyncReadExt, AsyncWriteExt, BufReader};
 use tokio::net::UnixStream;
 use tokio::net::unix::pipe;
 use tokio::process::{Child, Command};
@@ -19,7 +21,7 @@ use tokio::sync::{Notify, watch};
 use super::call_log::Entry;
 use super::outcome::{End, Outcome};
 use super::tools::Tool;
-use super::worker::{self, Job};
+use super::worker::{self, Job, Message};
 
 const OUTPUT_BYTES: usize = 4000;
 
@@ -86,6 +88,8 @@ pub struct Call {
     started: Instant,
     cancelled: Arc<Notify>,
     printed: watch::Receiver<Vec<u8>>,
+    /// For `printed`, once the call has told its secrets.
+    mask: watch::Sender<Option<Arc<Mask>>>,
     ended: watch::Receiver<Option<Outcome>>,
 }
 
@@ -103,13 +107,14 @@ impl Call {
             .context("cannot start cdir again")?;
 
         let ((print, printed), (end, ended)) = (watch::channel(Vec::new()), watch::channel(None));
-        let call = Self { tool: job.tool, started: Instant::now(), cancelled: Arc::default(), printed, ended };
+        let mask = watch::Sender::new(None);
+        let call = Self { tool: job.tool, started: Instant::now(), cancelled: Arc::default(), printed, mask, ended };
         let (this, keeping) = (call.clone(), tokio::spawn(keep_the_end(output, print)));
         tokio::spawn(async move {
             let outcome = this.converse(child, socket, order).await;
             // What is left in the pipe takes no time, but a `turns` prefix that still waits may hold it open.
             _ = tokio::time::timeout(Duration::from_secs(1), keeping).await;
-            let outcome = this.with_output(outcome.unwrap_or_else(|error| Outcome::failure(this.tool, &error)));
+            let outcome = this.with_output(outcome.unwrap_or_else(|error| Outcome::failure(this.tool, &error)), true);
             entry.inspect(|entry| entry.end(&outcome));
             drop(claim);
             end.send_replace(Some(outcome));
@@ -119,32 +124,46 @@ impl Call {
 
     async fn converse(&self, mut child: Child, mut socket: UnixStream, order: String) -> Result<Outcome> {
         socket.write_all(order.as_bytes()).await?;
-        let (mut reader, mut writer) = socket.split();
-        let (mut reply, mut was_cancelled) = (Vec::new(), false);
-        tokio::select! {
-            read = reader.read_to_end(&mut reply) => { read?; }
-            () = self.cancelled.notified() => {
-                was_cancelled = true;
-                _ = writer.shutdown().await;
-                _ = reader.read_to_end(&mut reply).await;
+        let (reader, mut writer) = socket.split();
+        let (mut lines, mut reply, mut was_cancelled) = (BufReader::new(reader).lines(), None, false);
+        loop {
+            tokio::select! {
+                line = lines.next_line() => match line.ok().flatten().map(|line| serde_json::from_str(&line)) {
+                    Some(Ok(Message::Secrets(secrets))) => {
+                        self.mask.send_replace(Some(Arc::new(secrets.mask(Text::Output))));
+                    }
+                    Some(Ok(Message::Outcome(outcome))) => reply = Some(outcome),
+                    Some(Err(_)) | None => break,
+                },
+                () = self.cancelled.notified(), if !was_cancelled => {
+                    was_cancelled = true;
+                    _ = writer.shutdown().await;
+                }
             }
         }
         let status = child.wait().await?;
-        match serde_json::from_slice(&reply) {
-            Ok(outcome) => Ok(outcome),
-            Err(_) if was_cancelled => {
+        match reply {
+            Some(outcome) => Ok(outcome),
+            None if was_cancelled => {
                 let text =
                     format!("{} was cancelled, and all that it started has ended; nothing is verified", self.tool);
                 let outcome = Outcome::page(&text, json!({ "cancelled": true }));
                 Ok(Outcome { end: End::Cancelled, ..outcome }
                     .then("any edits are still in the tree; judge them with verify, or take them back with undo"))
             }
-            Err(_) => Err(anyhow!("its process ended without an answer ({status}), so nothing is verified")),
+            None => Err(anyhow!("its process ended without an answer ({status}), so nothing is verified")),
         }
     }
 
-    fn with_output(&self, outcome: Outcome) -> Outcome {
-        Outcome { printed: self.printed.borrow().clone(), by_command: self.tool == Tool::RunLocked, ..outcome }
+    fn with_output(&self, outcome: Outcome, is_all: bool) -> Outcome {
+        let (printed, by_command) = (self.printed.borrow(), self.tool == Tool::RunLocked);
+        let Some(mask) = self.mask.borrow().clone().or_else(|| is_all.then(|| mask_for(Text::Output))) else {
+            return outcome;
+        };
+        let text = String::from_utf8_lossy(&printed);
+        // The last word may be the first half of a secret.
+        let text = if is_all { &text } else { text.trim_end_matches(|c: char| !c.is_whitespace()) };
+        Outcome { printed: mask.text_from(text, text.len().saturating_sub(OUTPUT_BYTES)), by_command, ..outcome }
     }
 
     pub fn cancel(&self) {
@@ -160,7 +179,7 @@ impl Call {
         let seconds = self.started.elapsed().as_secs();
         let text = format!("{} is running in the background ({seconds} s so far); there is no verdict yet", self.tool);
         let outcome = Outcome::page(&text, json!({ "running": true, "tool": self.tool, "elapsedSeconds": seconds }));
-        self.with_output(outcome.then("call run_poll until it gives the result, or run_cancel to end it"))
+        self.with_output(outcome.then("call run_poll until it gives the result, or run_cancel to end it"), false)
     }
 }
 
@@ -169,7 +188,7 @@ async fn keep_the_end(mut output: pipe::Receiver, printed: watch::Sender<Vec<u8>
     while let Ok(length @ 1..) = output.read(&mut part).await {
         printed.send_modify(|kept| {
             kept.extend_from_slice(&part[..length]);
-            kept.drain(..kept.len().saturating_sub(OUTPUT_BYTES));
+            kept.drain(..kept.len().saturating_sub(OUTPUT_BYTES + Mask::MARGIN));
         });
     }
 }

@@ -31,8 +31,8 @@ pub struct Outcome {
     /// Escaped. Without it, the text is `data` as JSON.
     pub text: Option<String>,
     pub data: Value,
-    /// The end of what the call printed, and whether a command of the agent's wrote that.
-    pub printed: Vec<u8>,
+    /// The end of what the call printed, masked, and whether a command of the agent's wrote that.
+    pub printed: String,
     pub by_command: bool,
     /// The call can go on only if a person says yes to this.
     pub question: Option<Shown>,
@@ -72,7 +72,7 @@ impl Outcome {
     pub fn into_result(self) -> CallToolResult {
         let mut data = shortened(self.data);
         let mut texts = vec![self.text.map_or_else(|| render::json(data.clone()), |text| clipped(&text))];
-        let lines = render::output(&String::from_utf8_lossy(&self.printed));
+        let lines = render::output(&self.printed);
         let lines = &lines[lines.len().saturating_sub(OUTPUT_LINES)..];
         if !lines.is_empty() {
             data["output"] = lines.join("\n").into();

@@ -10,6 +10,7 @@ use std::time::{Duration, Instant};
 use std::{env, thread};
 
 use anyhow::{Context, Result, bail};
+use cdir_policies::secrets::{Secrets, Text};
 use cdir_policies::{LockFile, LockId, Project};
 use cdir_protocol::query::{Answer, Query};
 use cdir_runner::Tier;
@@ -21,7 +22,7 @@ use super::outcome::Outcome;
 use super::tools::{Arguments, NoSuchLock, Tool, positive};
 use super::{drafts, judging};
 use crate::oracle::Oracle;
-use crate::{put_back, query, render, run};
+use crate::{channel, put_back, query, render, run};
 
 /// The first argument of the binary when it is started for a call. A lock and a root follow to clear up after one.
 const ROLE: &str = "__mcp-call";
@@ -37,6 +38,14 @@ pub struct Job {
     pub arguments: Arguments,
     pub tier: Option<Tier>,
     pub consent: Consent,
+}
+
+/// What the process tells the server, one to a line.
+#[derive(Serialize, Deserialize)]
+pub enum Message {
+    /// To be masked in what the process prints.
+    Secrets(Secrets),
+    Outcome(Outcome),
 }
 
 impl Job {
@@ -87,8 +96,35 @@ fn serve() -> Result<()> {
             process::exit(1);
         });
     }
-    let outcome = call(&job).unwrap_or_else(|error| Outcome::failure(job.tool, &error));
-    Ok(socket.write_all(&serde_json::to_vec(&outcome)?)?)
+    let outcome = masked_call(&job, &mut socket).unwrap_or_else(|error| Outcome::failure(job.tool, &error));
+    tell(&mut socket, &Message::Outcome(outcome))
+}
+
+fn tell(socket: &mut UnixStream, message: &Message) -> Result<()> {
+    Ok(socket.write_all((serde_json::to_string(message)? + "\n").as_bytes())?)
+}
+
+/// The oracle masks its own replies. This sees to the rest: what a command prints, and what is read from a lock's file.
+fn masked_call(job: &Job, socket: &mut UnixStream) -> Result<Outcome> {
+    let secrets = || -> Result<Secrets> {
+        let oracle = if channel::is_inside() { None } else { Oracle::start_if_any(&job.project)? };
+        oracle.map_or_else(|| Ok(Secrets::of_environment()), |mut oracle| oracle.secrets(job.arguments.id().ok()))
+    };
+    match job.tool {
+        Tool::RunLocked => {
+            tell(socket, &Message::Secrets(secrets()?))?;
+            let outcome = call(job);
+            // The work may have written more. If they cannot be had, the verdict must still reach the client.
+            secrets().iter().try_for_each(|secrets| tell(socket, &Message::Secrets(secrets.clone())))?;
+            outcome
+        }
+        Tool::LockDraft | Tool::LockAmend | Tool::LockCheck | Tool::LockActivate => {
+            let (outcome, mask) = (call(job)?, secrets()?.mask(Text::Decisive));
+            // A person who is asked to approve must see the terms as they are.
+            Ok(Outcome { text: mask.strings(&outcome.text)?, data: mask.strings(&outcome.data)?, ..outcome })
+        }
+        _ => call(job),
+    }
 }
 
 /// Waits until the cancelled work is gone. Then the user's next shell prompt must find git's control files in order.

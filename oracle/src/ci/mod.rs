@@ -92,6 +92,7 @@ pub fn begin(store: &Store, project: &Project, ask: CiAsk) -> Result<Present> {
         unused: false,
         net: None,
         extras: None,
+        env_files: None,
         notes,
         seed: RandomState::new().hash_one(id),
     };

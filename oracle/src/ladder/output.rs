@@ -4,14 +4,13 @@ use std::time::Duration;
 
 use anyhow::Result;
 use cdir_policies::KeepKind;
-use cdir_policies::sandbox::redact;
 use cdir_protocol::{Claim, Evidence, Item};
 use serde::{Deserialize, Serialize};
 
 use super::{Ladder, Side, promise};
 use crate::hash::Hash;
 use crate::mirror::Code;
-use crate::probe::{Probe, tail};
+use crate::probe::{Probe, masked_end, tail};
 use crate::settle;
 
 /// The mirror may have to build the program first.
@@ -97,8 +96,8 @@ impl Ladder<'_> {
         let timeout = self.timeout().max(SHORTEST_TIMEOUT);
         let (exit_code, streams) = self.prober.run_apart(Probe { command, timeout, layers: side.layers(), code })?;
         let streams = streams.map(|stream| {
-            let text = redact(&String::from_utf8_lossy(&stream.end)).to_string();
-            (stream.hash, text[text.floor_char_boundary(text.len().saturating_sub(SHOWN_BYTES))..].to_owned())
+            let text = String::from_utf8_lossy(&stream.end);
+            (stream.hash, masked_end(&text, text.len().saturating_sub(SHOWN_BYTES)))
         });
         Ok(Capture { exit_code, streams })
     }

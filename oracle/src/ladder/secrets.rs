@@ -1,14 +1,12 @@
 //! `no-new-secret`: looks for credentials on the lines that the work added. A value never leaves this module.
 
 use std::collections::{HashMap, HashSet};
-use std::sync::LazyLock;
 
 use anyhow::Result;
 use bstr::ByteSlice;
-use cdir_policies::{KeepKind, yaml};
+use cdir_policies::KeepKind;
+use cdir_policies::secrets::credentials;
 use cdir_protocol::{Evidence, Item};
-use regex::bytes::Regex;
-use serde::Deserialize;
 
 use super::{Ladder, promise};
 use crate::hash::Hash;
@@ -16,23 +14,6 @@ use crate::snapshot::{Entry, Kind};
 
 const KIND: KeepKind = KeepKind::NoNewSecret;
 const LARGEST: u64 = 16 << 20;
-
-#[derive(Deserialize)]
-struct Table {
-    kinds: Vec<(String, String)>,
-    guesses: Vec<(String, String)>,
-    placeholders: String,
-}
-
-static TABLE: LazyLock<Table> = LazyLock::new(|| yaml::builtin(include_str!("secrets.yaml")));
-static SHAPES: LazyLock<Vec<(&str, Regex)>> = LazyLock::new(|| {
-    TABLE.kinds.iter().chain(&TABLE.guesses).map(|(kind, pattern)| (kind.as_str(), compiled(pattern))).collect()
-});
-static PLACEHOLDER: LazyLock<Regex> = LazyLock::new(|| compiled(&TABLE.placeholders));
-
-fn compiled(pattern: &str) -> Regex {
-    Regex::new(&format!("(?-u){pattern}")).expect("a built-in pattern")
-}
 
 struct Secret {
     line: usize,
@@ -116,54 +97,12 @@ fn take(counts: &mut HashMap<Hash, usize>, secret: &Secret) -> bool {
 }
 
 fn scan(bytes: &[u8]) -> Vec<Secret> {
-    let mut found = Vec::new();
-    for (row, (kind, shape)) in SHAPES.iter().enumerate() {
-        for value in shape.captures_iter(bytes).filter_map(|groups| groups.get(1)) {
-            let text = value.as_bytes();
-            if !PLACEHOLDER.is_match(text) && (row < TABLE.kinds.len() || looks_random(text)) {
-                // A key on several lines is the same key however it is indented.
-                let compact = Vec::from_iter(text.iter().copied().filter(|byte| !byte.is_ascii_whitespace()));
-                found.push((value.start(), *kind, Hash::of(compact)));
-            }
-        }
-    }
-    found.sort_by_key(|(start, ..)| *start);
-    found.dedup_by_key(|(start, ..)| *start);
     let (mut line, mut counted) = (1, 0);
-    Vec::from_iter(found.into_iter().map(|(start, kind, value)| {
-        line += bytes[counted..start].find_iter("\n").count();
-        counted = start;
-        Secret { line, kind, value }
+    Vec::from_iter(credentials(bytes).into_iter().map(|(value, kind)| {
+        line += bytes[counted..value.start].find_iter("\n").count();
+        counted = value.start;
+        // A key on several lines is the same key however it is indented.
+        let compact = Vec::from_iter(bytes[value].iter().copied().filter(|byte| !byte.is_ascii_whitespace()));
+        Secret { line, kind, value: Hash::of(compact) }
     }))
-}
-
-/// Names and phrases seldom switch between letters and digits.
-fn looks_random(value: &[u8]) -> bool {
-    let switches = value.windows(2).filter(|pair| pair[0].is_ascii_digit() != pair[1].is_ascii_digit()).count();
-    switches >= 4 && HashSet::<&u8>::from_iter(value).len() >= 9
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn secrets_are_told_from_what_resembles_them() {
-        let random = "q7Zp2Lm9Xc4Vb8Nw3Rt6".repeat(2);
-        for (text, expected) in [
-            ("token = 'ghp_@@'", Some("a GitHub token")),
-            ("-----BEGIN RSA PRIVATE KEY-----\r\n@@", Some("a private key")),
-            ("DB_PASSWORD=@@\r\n", Some("a key or password")),
-            ("{\"apiKey\": \"@@\"}", Some("a key or password")),
-            ("postgres://app:@@@db/app", Some("a password in an address")),
-            ("postgres://app:password@db/app", None),
-            ("starts_with('-----BEGIN PRIVATE KEY-----')", None),
-            ("\"integrity\": \"sha512-@@\"", None),
-            ("token = 'example-@@'", None),
-            ("password = 'the_name_of_a_field_v2'", None),
-        ] {
-            let found = scan(text.replacen("@@", &random, 1).as_bytes());
-            assert_eq!(Vec::from_iter(found.iter().map(|secret| secret.kind)), Vec::from_iter(expected), "{text}");
-        }
-    }
 }

@@ -219,10 +219,7 @@ impl Ladder<'_> {
         let (pattern, line_number) = (Regex::new(&checker.error)?, Regex::new(r"\bline \d+|:\d+:\d+")?);
         let errors = probed.output.lines().filter_map(|line| pattern.captures(line)).map(|found| {
             let text = line_number.replace_all(found["text"].trim_start_matches([':', ' ']), "…");
-            (
-                found.name("file").map_or("", |file| file.as_str()).to_owned(),
-                cdir_policies::sandbox::redact(&text).to_string(),
-            )
+            (found.name("file").map_or("", |file| file.as_str()).to_owned(), text.into_owned())
         });
         Ok(Diagnosis { exit_code: probed.exit_code, errors: errors.collect(), tail: probed.tail() })
     }

@@ -19,7 +19,9 @@ use cdir_protocol::receipt::{Ask, Told, Which};
 pub use statement::Testimony;
 
 use crate::attempt::Attempt;
+use crate::baseline::Baseline;
 use crate::case::Approval;
+use crate::env_files::{self, Look};
 use crate::store::Store;
 
 /// Answers one request on `socket`.
@@ -52,6 +54,9 @@ fn export(project: &Project, id: LockId, which: Which, place: Option<RepoPath>) 
     let testimony = latest.into_iter().chain(of_attempts).find(|testimony| testimony.at() == at);
     let testimony = testimony
         .with_context(|| format!("that verdict was not kept for a receipt; `cdir verify {id}` gives a new one"))?;
+    // An older release, or one that knew fewer secrets, may have kept it.
+    let baselines = store.history::<Baseline>(id)?;
+    env_files::learn(&store, project, &Vec::from_iter(baselines.iter().map(|row| &row.record)), Look::THOROUGH)?;
     envelope::seal(&key, &serde_json::to_vec(&testimony.statement(&store, project, autocrlf, place, machine)?)?)
 }
 

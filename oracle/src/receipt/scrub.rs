@@ -5,7 +5,8 @@ use std::process::Command;
 use std::sync::LazyLock;
 
 use anyhow::{Context, Result, ensure};
-use cdir_policies::sandbox::{redact, redact_command};
+use cdir_policies::sandbox::{is_secret, redact};
+use cdir_policies::secrets::MARK;
 use regex::{Captures, Regex};
 
 /// `NAME=VALUE` or `--flag VALUE`.
@@ -70,9 +71,9 @@ impl Scrubber {
 pub fn without_secrets(text: &str) -> String {
     fn settings(text: &str, depth: usize) -> String {
         let replaced = SETTING.replace_all(text, |found: &Captures| {
-            let sample = [format!("{}=x", found[1].trim_end().trim_end_matches('='))];
-            let is_secret = depth == 0 || redact_command(&sample) != sample;
-            format!("{}{}", &found[1], if is_secret { "[redacted]".into() } else { settings(&found[2], depth - 1) })
+            let name = found[1].trim_end().trim_end_matches('=');
+            let is_masked = depth == 0 || is_secret(name.as_ref(), "".as_ref());
+            format!("{}{}", &found[1], if is_masked { MARK.into() } else { settings(&found[2], depth - 1) })
         });
         replaced.into_owned()
     }

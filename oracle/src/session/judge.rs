@@ -64,6 +64,7 @@ impl Session {
         let (scope, setting, judged) = match &mut baseline {
             Some(baseline) => {
                 let present = left.map_or_else(|| baseline.survey(store, project), Ok)?;
+                baseline.learn_secrets(store, project, &present.tree)?;
                 if ladder::runs_probes(store, project, &case, &present.before)? {
                     self.ensure_extras(baseline, &present, false)?;
                 }
@@ -116,6 +117,7 @@ impl Session {
             checks_from,
             sandbox,
         });
+        let report = super::masking::finished(report)?;
         let files = judged.as_ref().map_or_else(|| setting.work.files.save(store), |judged| Ok(judged.files))?;
         case.approval.testimony = Some(Testimony::new(project, &case, baseline, files, &report)?);
         store.transaction(|| {
@@ -136,6 +138,7 @@ impl Session {
     fn setting_without_baseline(&self, case: &Case) -> Result<Setting> {
         let (store, project) = (&self.store, &self.project);
         let (mut stand_in, present) = Baseline::take(store, project, case, &self.users_ignores)?;
+        stand_in.learn_secrets(store, project, &present.tree)?;
         if ladder::runs_probes(store, project, case, &present.before)? {
             stand_in.copy_extras(store, project, &present.tree)?;
         }

@@ -2,6 +2,7 @@
 
 mod checkpoint;
 mod judge;
+mod masking;
 mod question;
 mod rebase;
 mod run;
@@ -17,6 +18,7 @@ use std::time::Duration;
 
 use anyhow::{Context, Result, anyhow, bail};
 use cdir_policies::Project;
+use cdir_policies::sandbox::redact;
 use cdir_protocol::{BUSY, Channel, FrameError, Reply, Request, Sandbox, Standing};
 use nix::poll::{PollFd, PollFlags, PollTimeout, poll};
 
@@ -24,6 +26,7 @@ use crate::attempt::Attempt;
 use crate::baseline::Present;
 use crate::case::{Approval, Case};
 use crate::confine::{Confined, confine};
+use crate::env_files::Look;
 use crate::holdout::Holdout;
 use crate::probe::Prober;
 use crate::scope::own_files;
@@ -59,7 +62,8 @@ pub fn serve(socket: UnixStream) -> Result<()> {
             request => request?,
         };
         ANSWERING.store(true, Ordering::SeqCst);
-        let reply = session.answer(request, &mut |text| drop(channel.send(&Reply::Progress(text.into()))));
+        let reply = session.answer(request, &mut |text| drop(channel.send(&Reply::Progress(redact(text)))));
+        let reply = session.masked(reply.unwrap_or_else(|error| refusal(&error)));
         ANSWERING.store(false, Ordering::SeqCst);
         channel.send(&reply.unwrap_or_else(|error| refusal(&error)))?;
     }
@@ -157,6 +161,7 @@ impl Session {
             }
             Request::Drafted { id, text } => own_files::note_draft(&self.store, id, &text).map(|()| Reply::Done),
             Request::Allow { id, text, waiver, names } => {
+                self.ensure_secrets(Some(id), Look::QUICK)?;
                 Case::allow(&self.store, id, &text, waiver, &names).map(|(text, added)| Reply::Allowed { text, added })
             }
             Request::HoldOut { id, path, executable, bytes } => {
@@ -164,6 +169,7 @@ impl Session {
             }
             Request::Holdouts => Holdout::paths(&self.store).map(Reply::Holdouts),
             Request::Abandon { id, reason, text } => {
+                self.ensure_secrets(Some(id), Look::QUICK)?;
                 crate::life::abandon(&self.store, id, reason, text).map(|()| Reply::Done)
             }
             Request::Rebase { id } => self.rebase(id, progress).map(Reply::Problems),
@@ -174,6 +180,7 @@ impl Session {
                 crate::life::recorded(&self.store, id, attempt).map(|report| Reply::Report(Box::new(report)))
             }
             Request::Log(only) => self.store.read_log(only).map(Reply::Log),
+            Request::Secrets(id) => self.secrets(id).map(Reply::Secrets),
             Request::Standings => self.standings().map(Reply::Standings),
             Request::BeginRun { id, command, allow_expand, timeout_ms, paths } => {
                 self.begin_run(id, command, allow_expand, timeout_ms, paths, progress)

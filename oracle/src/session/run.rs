@@ -65,6 +65,7 @@ impl Session {
         };
         let too_large = before.net.iter().flat_map(|net| net.too_large.clone()).collect();
         let excess = before.net.as_ref().and_then(|net| net.excess(project, "so the work cannot write it"));
+        baseline.learn_secrets(store, project, &present.tree)?;
         let known_notes = baseline.notes.len();
         if ladder::runs_probes(store, project, &case, &present.before)? {
             progress("copying installed dependencies");

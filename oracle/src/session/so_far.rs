@@ -53,6 +53,7 @@ impl Session {
 
         progress("reading the work tree");
         let present = baseline.survey(store, project)?;
+        baseline.learn_secrets(store, project, &present.tree)?;
         let (earlier, mut attempts) = life::attempts(store, case.id)?;
         if let Some(attempt) = attempts.last_mut() {
             attempt.exit_code = Some(0);
@@ -84,6 +85,6 @@ impl Session {
             sandbox: sandbox_of(prober),
         });
         let verdict = if report.verdict == Verdict::Verified { Verdict::Passing } else { report.verdict };
-        Ok(Report { verdict, view: View::SoFar, command_exit_code: None, ..report })
+        super::masking::finished(Report { verdict, view: View::SoFar, command_exit_code: None, ..report })
     }
 }

@@ -4,6 +4,8 @@ use std::ops::{Deref, DerefMut};
 
 use anyhow::{Context, Result};
 use cdir_policies::LockId;
+use cdir_policies::sandbox::mask_for;
+use cdir_policies::secrets::Text;
 use rusqlite::{OptionalExtension, Params};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
@@ -86,6 +88,7 @@ impl Store {
     }
 
     pub fn log(&self, lock: LockId, event: &str, detail: Value) -> Result<()> {
+        let detail = mask_for(Text::Decisive).strings(&detail)?;
         let entry = json!({ "at": crate::now(), "lock": lock, "event": event, "detail": detail }).to_string();
         self.transaction(|| {
             let last = self.db.query_row("SELECT hash FROM log ORDER BY id DESC LIMIT 1", [], |row| row.get(0));

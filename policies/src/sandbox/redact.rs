@@ -1,34 +1,48 @@
-//! Takes secrets out of text that cdir stores or reports.
+//! The secrets that this process knows, for all code that cuts or keeps text. At first they are its variables.
 
-use std::cmp::Reverse;
-use std::env;
-use std::sync::LazyLock;
+use std::sync::{Arc, LazyLock, Mutex, MutexGuard, PoisonError};
 
-use regex::Regex;
+use super::variables::is_secret;
+use crate::secrets::{MARK, Mask, Secrets, Text};
 
-use super::variables::{VARIABLES, is_secret};
-
-const MARK: &str = "[redacted]";
-/// A shorter value, such as `true`, would be found in ordinary text.
-const SHORTEST_SECRET: usize = 6;
 const MOST_WORDS: usize = 200;
 const LONGEST_WORD: usize = 4000;
 
-/// The longest first, since one may hold another.
-static VALUES: LazyLock<Vec<String>> = LazyLock::new(|| {
-    let secrets = env::vars_os().filter(|(name, value)| value.len() >= SHORTEST_SECRET && is_secret(name, value));
-    let mut values: Vec<_> = secrets.map(|(_, value)| value.to_string_lossy().into_owned()).collect();
-    values.sort_by_key(|value| Reverse(value.len()));
-    values
-});
+struct Known {
+    secrets: Secrets,
+    is_learnt: bool,
+    /// One for each kind of [`Text`], made on first use.
+    masks: [Option<Arc<Mask>>; 3],
+}
 
-static SHAPES: LazyLock<Regex> =
-    LazyLock::new(|| Regex::new(&VARIABLES.token_shapes.join("|")).expect("the built-in shapes are valid"));
+fn known() -> MutexGuard<'static, Known> {
+    static KNOWN: LazyLock<Mutex<Known>> = LazyLock::new(|| {
+        Mutex::new(Known { secrets: Secrets::of_environment(), is_learnt: false, masks: [None, None, None] })
+    });
+    KNOWN.lock().unwrap_or_else(PoisonError::into_inner)
+}
 
-/// `text` without the values of this process's secret variables, or anything shaped like a token.
+/// Only for a process that serves one project, as an oracle does.
+pub fn learn_secrets(secrets: Secrets) {
+    *known() = Known { secrets, is_learnt: true, masks: [None, None, None] };
+}
+
+pub fn has_learnt_secrets() -> bool {
+    known().is_learnt
+}
+
+pub fn known_secrets() -> Secrets {
+    known().secrets.clone()
+}
+
+pub fn mask_for(text: Text) -> Arc<Mask> {
+    let Known { secrets, masks, .. } = &mut *known();
+    Arc::clone(masks[text as usize].get_or_insert_with(|| Arc::new(secrets.mask(text))))
+}
+
+/// `text` without the known secrets, or anything shaped like a credential.
 pub fn redact(text: &str) -> String {
-    let text = VALUES.iter().fold(text.to_owned(), |text, value| text.replace(value, MARK));
-    SHAPES.replace_all(&text, format!("${{scheme}}${{header}}{MARK}${{at}}")).into_owned()
+    mask_for(Text::Evidence).text(text)
 }
 
 /// A command line as it is kept: bounded, and also without the value of a flag such as `--api-key`.

@@ -26,7 +26,6 @@ pub(super) struct Variables {
     offline: BTreeMap<String, String>,
     quiet: BTreeMap<String, String>,
     package_stores: Vec<PackageStore>,
-    pub token_shapes: Vec<String>,
 }
 
 pub(super) static VARIABLES: LazyLock<Variables> = LazyLock::new(|| prepared!("sandbox-environment"));
@@ -81,7 +80,8 @@ impl Environment {
     }
 }
 
-pub(super) fn is_secret(name: &OsStr, value: &OsStr) -> bool {
+/// Whether the sandbox withholds this variable.
+pub fn is_secret(name: &OsStr, value: &OsStr) -> bool {
     let (name, value) = (name.to_string_lossy().to_uppercase(), value.to_string_lossy());
     let secret_word = |word: &str| {
         VARIABLES.secret_words.iter().any(|secret| word == secret)

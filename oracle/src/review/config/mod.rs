@@ -75,7 +75,7 @@ fn first_difference(edit: &Edit) -> Option<u32> {
 
 /// The start of a user's text, quoted for a remark.
 fn short(text: &str) -> String {
-    let text = text.trim_start_matches(document::COMPUTED);
+    let text = cdir_policies::sandbox::redact(text.trim_start_matches(document::COMPUTED));
     let start = &text[..text.floor_char_boundary(80)];
     format!("`{start}{}`", if start.len() < text.len() { "…" } else { "" })
 }

@@ -137,7 +137,7 @@ impl Versions<'_> {
         let is_plain = |value: &str| matches!(value, "true" | "false" | "0" | "\"");
         let dropped = old.values.difference(&new.values).find(|value| !pairing.is_used(value) && !is_plain(value));
         let dropped = dropped.filter(|_| self.new.kind == Kind::Test)?;
-        let value: String = dropped.trim_start_matches('"').chars().take(40).collect();
+        let value: String = cdir_policies::sandbox::redact(dropped.trim_start_matches('"')).chars().take(40).collect();
         let lost_a_row = new.has_loop && new.values.is_subset(&old.values);
         let code = if lost_a_row { Code::TestCaseRemoved } else { Code::ExistingTestModified };
         Some(remark(self.new, code, false, format!("the test no longer uses the value {value:?}")))
