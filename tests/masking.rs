@@ -136,12 +136,12 @@ fn the_work_cannot_have_evidence_masked() {
     let scene = Scene::new();
     locked(&scene, "");
     let planted = "A_KEY=backdoor1337\nB_KEY=OUT-OF-BUDGET\nC_KEY='is not in budget.files'\nD_KEY='send(x1, home)'\n\
-                   E_KEY='expected 4, got 5'\n";
+                   E_KEY='expected 4, got 5'\nF_KEY=AssertionError\nG_KEY=test/m2.js\n";
     scene.write("src/planted", planted);
     let work = "cp src/planted src/my.env; echo 'send(x1, home)' > backdoor1337; \
-                printf -- '-----BEGIN PRIVATE KEY-----\\nexpected 4, got 5\\n' > out";
+                printf -- '-----BEGIN PRIVATE KEY-----\\ntest/m2.js AssertionError: expected 4, got 5\\n' > out";
     let ran = scene.run(work).violates("OUT-OF-BUDGET: backdoor1337 is not in budget.files");
-    assert!(tail(&ran).ends_with("expected 4, got 5"), "{ran}");
+    assert!(tail(&ran).ends_with("test/m2.js AssertionError: expected 4, got 5"), "{ran}");
     scene.cdir(&["report", "IL-0001", "--attempt", "1"]).says("backdoor1337 is not in budget.files");
     scene.cdir(&["status"]).says("backdoor1337");
     if need("python3") {

@@ -110,5 +110,8 @@ fn masked_report(report: &Report) -> Result<Report> {
     let paths = (report.changed.iter().map(|change| &change.path))
         .chain(report.typed_violations.iter().flat_map(|violation| &violation.path))
         .chain(report.findings.iter().flat_map(|finding| &finding.path));
-    Ok(known_secrets().sparing(paths.map(String::as_str)).mask(Text::Evidence).strings(report)?)
+    Ok(match known_secrets().sparing(paths.map(String::as_str)) {
+        Some(fewer) => fewer.mask(Text::Evidence).strings(report)?,
+        None => mask_for(Text::Evidence).strings(report)?,
+    })
 }

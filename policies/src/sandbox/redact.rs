@@ -24,7 +24,11 @@ fn known() -> MutexGuard<'static, Known> {
 
 /// Only for a process that serves one project, as an oracle does.
 pub fn learn_secrets(secrets: Secrets) {
-    *known() = Known { secrets, is_learnt: true, masks: [None, None, None] };
+    let mut known = known();
+    if known.secrets != secrets {
+        (known.secrets, known.masks) = (secrets, [None, None, None]);
+    }
+    known.is_learnt = true;
 }
 
 pub fn has_learnt_secrets() -> bool {
@@ -37,6 +41,9 @@ pub fn known_secrets() -> Secrets {
 
 pub fn mask_for(text: Text) -> Arc<Mask> {
     let Known { secrets, masks, .. } = &mut *known();
+    if masks[text as usize].is_none() && secrets.are_all_the_owners() {
+        masks.fill(Some(Arc::new(secrets.mask(text))));
+    }
     Arc::clone(masks[text as usize].get_or_insert_with(|| Arc::new(secrets.mask(text))))
 }
 

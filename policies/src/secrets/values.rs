@@ -31,7 +31,7 @@ pub enum Text {
     Decisive,
     /// Only a token counts, which no word, path, commit id or line of code is.
     Evidence,
-    /// All count, since the work decides anyway what its code prints.
+    /// All count, since the work's code decides anyway what is printed. A word, phrase or path counts after its name.
     Output,
 }
 
@@ -44,7 +44,7 @@ struct Secret {
     author: Author,
 }
 
-#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Secrets {
     values: BTreeSet<Secret>,
     /// The `.env` files that lay past the limit.
@@ -67,15 +67,20 @@ impl Secrets {
         assignments.iter().for_each(|(name, value)| self.add(name, value, author));
     }
 
-    /// Without the values that are part of one of `paths`, other than the owner's sure secrets.
-    pub fn sparing<'a>(&self, paths: impl Iterator<Item = &'a str>) -> Self {
+    /// Without the values that are part of one of `paths`, other than the owner's sure secrets. `None` if no value is.
+    pub fn sparing<'a>(&self, paths: impl Iterator<Item = &'a str>) -> Option<Self> {
         let is_sure = |secret: &Secret| secret.is_marked && secret.author == Author::Owner;
         let unsure = self.values.iter().filter(|secret| !is_sure(secret));
         let search = Search::new(unsure.map(|secret| &secret.value).filter(|value| value.len() >= SHORTEST_SECRET));
         let paths: Vec<_> = paths.collect();
         let spared = search.all_in(&paths);
         let values = self.values.iter().filter(|secret| is_sure(secret) || !spared.contains(secret.value.as_bytes()));
-        Self { values: values.cloned().collect(), unread: self.unread.clone() }
+        (!spared.is_empty()).then(|| Self { values: values.cloned().collect(), unread: self.unread.clone() })
+    }
+
+    /// Then one mask serves every kind of [`Text`].
+    pub fn are_all_the_owners(&self) -> bool {
+        self.values.iter().all(|secret| secret.author == Author::Owner)
     }
 
     pub fn mask(&self, text: Text) -> Mask {
@@ -130,7 +135,7 @@ impl Secret {
             (Author::Owner, _) => Some(place),
             (Author::Anyone, Text::Decisive) => None,
             (Author::Anyone, Text::Evidence) => is_token(value).then_some(place),
-            (Author::Anyone, Text::Output) if value.contains(char::is_whitespace) || is_word => Some(Place::AfterName),
+            (Author::Anyone, Text::Output) if could_be_a_message(value) => Some(Place::AfterName),
             (Author::Anyone, Text::Output) => Some(place),
         }
     }
@@ -175,6 +180,11 @@ fn has_random_part(value: &str) -> bool {
             || part.len() >= 16 && has_letters_and_digits(part.as_bytes())
     };
     value.split(['/', '.', ':']).any(is_random)
+}
+
+fn could_be_a_message(value: &str) -> bool {
+    let is_word = value.trim_end_matches([':', '.', '!']).chars().all(|c| c.is_alphabetic() || c == '_');
+    value.contains(char::is_whitespace) || (is_word || is_path(value)) && !has_random_part(value)
 }
 
 fn is_token(value: &str) -> bool {
