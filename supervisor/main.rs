@@ -63,8 +63,7 @@ fn main() -> ExitCode {
 
 fn dispatch(cli: Cli) -> anyhow::Result<ExitCode> {
     let project = || -> anyhow::Result<Project> {
-        let root = cli.root.as_deref();
-        let project = Project::find(root).map_err(|error| state::rescue::explain(root, error))?;
+        let project = state::rescue::find(cli.root.as_deref())?;
         state::moves::follow(&project).map(|()| project)
     };
     if channel::is_inside()

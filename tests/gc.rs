@@ -15,9 +15,9 @@ fn old_checkpoints_go_and_baselines_stay() {
     let scene = locked();
     scene.sh("head -c 2000000 /dev/zero > big; $CDIR checkpoint; rm big");
     scene.sh("for n in $(seq 20); do $CDIR checkpoint; done");
-    scene.cdir(&["gc", "--dry-run"]).exits(0).says("would drop 2 checkpoints");
+    scene.cdir(&["gc", "--dry-run"]).exits(0).says("would drop 1 checkpoint");
     scene.sh("test -n \"$(ls ../state/*/objects)\"");
-    scene.cdir(&["gc"]).exits(0).says("dropped 2 checkpoints");
+    scene.cdir(&["gc"]).exits(0).says("dropped 1 checkpoint");
     scene.sh("test -z \"$(ls ../state/*/objects)\"");
     scene.verify().verified();
     scene.cdir(&["undo", "IL-0001"]).exits(0);

@@ -79,7 +79,8 @@ fn a_killed_run_never_launders_a_violation() {
     at_each_moment(locked, &["run", "IL-0001", "--", "sh", "-ec", &work], |scene| {
         scene.cdir(&["lock", "ls"]).exits(0).never_says("verified");
         next(|| scene.run(&work)).violates("DENY: secret");
-        scene.cdir(&["undo", "IL-0001"]).exits(0);
+        // If the work was writing as it was killed, undo would ask first.
+        scene.cdir(&["undo", "IL-0001", "--force"]).exits(0);
         assert_eq!(scene.sh("cat secret src/*").stdout, "s\na\nb\n");
     });
 }
@@ -96,6 +97,47 @@ fn a_killed_undo_is_finished_by_the_next() {
         assert_eq!(scene.sh("ls -A src; cat src/*").stdout, "a\nb\na\nb\n");
         scene.cdir(&["undo"]).exits(0);
         assert_eq!(scene.sh("ls src; cat src/*").stdout, "a\nc\nnew\nnew\n");
+    });
+}
+
+const WRECK: &str = "git clean -qxfd -e .codedirector; git stash clear; git branch -qD side; git reflog expire \
+    --expire=now --all; git gc -q --prune=now";
+
+fn with_more_to_lose() -> Scene {
+    let scene = locked();
+    scene.sh("echo private > .git/info/exclude; echo key > private; echo stashed > secret; git stash push -q secret");
+    scene.sh("git branch side $(git commit-tree -m side -p HEAD HEAD^{tree})");
+    scene
+}
+
+fn has_lost_nothing(scene: &Scene) {
+    assert_eq!(
+        scene.sh("cat private; git show stash:secret; git log -1 --format=%s side").stdout,
+        "key\nstashed\nside\n"
+    );
+}
+
+#[test]
+fn a_run_that_is_killed_at_its_checkpoints_loses_nothing() {
+    at_each_moment(with_more_to_lose, &["run", "IL-0001", "--", "sh", "-ec", WRECK], |scene| {
+        // The work's git may have been killed too.
+        let undo = || scene.try_sh("flock ../state/*.busy find .git -name '*.lock' -delete; $CDIR undo --force");
+        let undone = next(undo);
+        assert!(undone.code == 0 || undone.stderr.contains("there is no checkpoint"), "{undone}");
+        has_lost_nothing(scene);
+    });
+}
+
+#[test]
+fn a_killed_undo_of_a_deleted_git_folder_is_finished_by_the_next() {
+    let prepare = || {
+        let scene = with_more_to_lose();
+        scene.run(&format!("{WRECK}; rm -rf .git || true")).failed();
+        scene
+    };
+    at_each_moment(prepare, &["undo", "IL-0001"], |scene| {
+        next(|| scene.cdir(&["undo", "IL-0001"])).exits(0);
+        has_lost_nothing(scene);
     });
 }
 

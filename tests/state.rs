@@ -34,7 +34,7 @@ fn no_check_runs_on_damaged_content_and_undo_writes_none() {
         scene.sh(&format!("rm -r ../state/*.mirror; object=$(ls ../state/*/objects/*); {damage}"));
 
         scene.write("big", "edited\n");
-        scene.cdir(&["undo", "IL-0001"]).refused("state is damaged").says("move it away");
+        scene.cdir(&["undo", "IL-0001", "--to-baseline"]).refused("state is damaged").says("move it away");
         assert_eq!(scene.read("big"), "edited\n");
         // Reading the same content again repairs the copy, which then fails the check as it should.
         scene.write("big", &big);

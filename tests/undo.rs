@@ -112,13 +112,23 @@ fn only_violations_are_undone_and_later_locks_and_ignored_files_stay() {
 }
 
 #[test]
-fn what_git_pruned_is_named_and_the_files_still_come_back() {
+fn what_was_staged_comes_back_after_git_pruned_it() {
     let scene = dirty();
     scene.cdir(&["undo"]).refused("no checkpoint");
     scene.sh("$CDIR checkpoint; git reset -q --hard; git prune --expire now");
-    scene.cdir(&["undo"]).exits(1).says("no longer has what was staged for src/a");
-    assert_eq!(scene.read("src/a"), "staged\nmore\n");
-    scene.sh("git fsck");
+    scene.cdir(&["undo"]).exits(0);
+    assert_eq!(scene.sh("git fsck; git show :src/a; cat src/a").stdout, "staged\nstaged\nmore\n");
+}
+
+#[test]
+fn a_merge_that_the_work_left_under_way_is_ended() {
+    let scene = dirty();
+    scene.sh("git commit -qam mine; git checkout -qb side HEAD~; echo side > src/a; git commit -qam side; git checkout -q main");
+    let before = state(&scene);
+    scene.run("git merge side").failed();
+    scene.cdir(&["undo", "IL-0001"]).exits(0);
+    assert_eq!(state(&scene), before);
+    scene.sh("test ! -e .git/MERGE_HEAD");
 }
 
 #[test]

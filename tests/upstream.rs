@@ -97,7 +97,7 @@ fn the_report_has_every_key_that_scripts_read() {
             "DENY: secret.txt matches deny pattern \"secret.txt\"",
             "BUDGET: 3 files changed > maxFiles 1",
         ],
-        "/items": [],
+        "/items/0/source": "verify-command", "/items/0/verdict": "held",
     });
     for (pointer, value) in expected.as_object().unwrap() {
         assert_eq!(report.pointer(pointer), Some(value), "{pointer} of {report:#}");

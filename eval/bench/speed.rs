@@ -40,6 +40,9 @@ fn main() -> Result<()> {
     if wanted("extremes") {
         extremes()?;
     }
+    if wanted("history") {
+        history()?;
+    }
     if let [folder, command] = &args[..] {
         heading("The real project, ms");
         let scratch = Scratch::copy_of(Path::new(folder))?;
@@ -184,6 +187,45 @@ fn attempt(scratch: &Scratch, suite: &str) -> Result<()> {
         Ok((scratch.time(CDIR, &["run", &id, "--", "true"])?, scratch.time("sh", &["-c", suite])?))
     })?;
     row("a warm attempt / the suite alone", times, Some(1.3).filter(|_| times.1 >= 10_000.0));
+    Ok(())
+}
+
+/// What a checkpoint of 1 GiB of history adds to a run, beside the same files with none.
+fn history() -> Result<()> {
+    heading("5000 generated files and a git folder of 1 GiB");
+    let (plain, deep) = (generated(SIZES[1])?, generated(SIZES[1])?);
+    plain.commit()?;
+    deep.run("git", &["config", "core.compression", "0"])?;
+    deep.run("sh", &["-ec", "mkdir old; head -c 1073741824 /dev/urandom | split -b 262144 -a 3 - old/"])?;
+    deep.commit()?;
+    fs::remove_dir_all(deep.repo.join("old"))?;
+    deep.commit()?;
+    let repack = || deep.run("git", &["repack", "-adq", "--window=0"]);
+    repack()?;
+    plain.run("git", &["repack", "-adq"])?;
+    thread::sleep(SETTLING);
+    let ids = [lock(&deep, &[])?, lock(&plain, &[])?];
+    let status = || deep.time("git", &["status", "--porcelain"]);
+    row(
+        "first run / the same without that history, ms",
+        (small_run(&deep, &ids[0])?, small_run(&plain, &ids[1])?),
+        None,
+    );
+    let added = race(11, || Ok((small_run(&deep, &ids[0])? - small_run(&plain, &ids[1])?, status()?)))?;
+    row("what it adds to a later run / git status, ms", added, Some(1.0));
+    let checkpoint = race(11, || Ok((deep.time(CDIR, &["checkpoint"])?, status()?)))?;
+    row("a whole later checkpoint / git status, ms", checkpoint, None);
+
+    let mebibytes = |folder: &Path| -> Result<f64> {
+        let said = String::from_utf8(deep.run("du", &["-sk", &folder.to_string_lossy()])?)?;
+        Ok(said.split_whitespace().next().context("du said nothing")?.parse::<f64>()? / 1024.0)
+    };
+    let before = mebibytes(&deep.state)?;
+    deep.commit()?;
+    repack()?;
+    small_run(&deep, &ids[0])?;
+    let growth = (mebibytes(&deep.state)? - before, mebibytes(&deep.repo.join(".git"))?);
+    row("state's growth after a commit and repack / .git, MiB", growth, Some(0.01));
     Ok(())
 }
 

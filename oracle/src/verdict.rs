@@ -47,10 +47,11 @@ pub fn report(facts: Facts) -> Report {
     let command_exit_code = bound.and_then(|attempt| attempt.exit_code);
 
     let ci = case.approval.ci.as_ref();
+    let is_loss = |violation: &Violation| violation.rule == Rule::Lost;
     let mut unknowns = Vec::new();
     if baseline.is_none() {
         unknowns.push(Unknown::new("no pre-change baseline, so scope was not judged", settle::run(case)));
-    } else if nothing_was_done(case, &scope) {
+    } else if nothing_was_done(case, &scope) && !scope.violations.iter().chain(&checks.violations).any(is_loss) {
         let next = if ci.is_some() { settle::again(case) } else { settle::run(case) };
         unknowns.push(Unknown::new("no file changed, so nothing shows that the goal is met", next));
     }

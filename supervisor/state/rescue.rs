@@ -1,9 +1,10 @@
 //! Finds a project whose git folder was deleted, by what the state folder remembers of it.
 
+use std::fs;
 use std::path::Path;
 
-use anyhow::{Error, Result};
-use cdir_policies::{Project, ProjectError};
+use anyhow::{Result, bail};
+use cdir_policies::Project;
 
 use super::known;
 
@@ -21,15 +22,25 @@ pub fn instead_of(root: Option<&Path>, found: Result<Project>) -> Result<Project
     }
 }
 
-/// The usual advice, to start a new repository, would be wrong where undo has the old one.
-pub fn explain(root: Option<&Path>, error: ProjectError) -> Error {
-    match wrecked(root) {
-        Some(project) => anyhow::anyhow!(
-            "the git folder of {} is gone or damaged; `cdir undo --dry-run` shows what cdir can bring back",
-            project.tree.display()
+/// [`Project::find`], but for a project that has lost its git folder. Starting a new repository would be bad advice
+/// there, and a repository further out must not take over its state.
+pub fn find(root: Option<&Path>) -> Result<Project> {
+    let found = Project::find(root);
+    let is_suspect = found.as_ref().map_or(true, |project| project.root != project.tree && has_other_tree(project));
+    match is_suspect.then(|| wrecked(root)).flatten() {
+        Some(project) => bail!(
+            "the git folder of {} is gone or damaged; `cdir undo --dry-run` shows what cdir can bring back, and \
+             deleting {} lets the project start afresh",
+            project.tree.display(),
+            project.state_dir().display()
         ),
-        None => error.into(),
+        None => Ok(found?),
     }
+}
+
+fn has_other_tree(project: &Project) -> bool {
+    let record = fs::read(project.state_dir().join(Project::RECORD)).unwrap_or_default();
+    serde_json::from_slice::<Project>(&record).is_ok_and(|recorded| recorded.tree != project.tree)
 }
 
 fn wrecked(root: Option<&Path>) -> Option<Project> {

@@ -111,15 +111,16 @@ impl Mirror {
 
     /// Opens the mirror to a probe, with git's objects to read.
     pub fn grant(&self, rules: &mut Rules) {
-        let objects = self.project.common_dir.join("objects");
+        // If the work has deleted them, the verdict says so.
+        let objects = Some(self.project.common_dir.join("objects")).filter(|objects| objects.is_dir());
         rules.write.push(self.cache());
         rules.temp = self.temp();
         if self.relocation.is_some() {
             rules.write.push(self.on_disk());
-            rules.read.push(objects);
+            rules.read.extend(objects);
         } else {
             rules.binds.push(Bind { from: self.on_disk(), to: self.top(), writable: true });
-            rules.binds.push(Bind { from: objects, to: self.objects(), writable: false });
+            rules.binds.extend(objects.map(|from| Bind { from, to: self.objects(), writable: false }));
         }
     }
 

@@ -4,6 +4,7 @@ use anyhow::Result;
 use cdir_policies::LockId;
 use cdir_policies::sandbox::{has_learnt_secrets, known_secrets, mask_for};
 use cdir_policies::secrets::{Secrets, Text};
+use cdir_protocol::undo::{Plan, Told};
 use cdir_protocol::{Finding, Log, Reply, Report};
 use serde_json::Value;
 
@@ -37,6 +38,14 @@ impl Session {
                 // The refusal may be that the store cannot be read.
                 _ = self.ensure_secrets(None, Look::QUICK);
                 Reply::Refused(mask_for(Text::Decisive).text(&reason))
+            }
+            Reply::Undo(Told::Plan(plan)) => {
+                // Nothing may stand in the way of an undo.
+                _ = self.ensure_secrets(None, Look::QUICK);
+                let mask = mask_for(Text::Decisive);
+                let [lines, kept, conflicts, losses] = [plan.lines, plan.kept, plan.conflicts, plan.losses]
+                    .map(|texts| texts.iter().map(|text| mask.text(text)).collect());
+                Reply::Undo(Told::Plan(Plan { lines, kept, conflicts, losses, ..plan }))
             }
             // These hold no text that is shown.
             Reply::Done | Reply::HasWork(_) | Reply::Status(None) | Reply::Gate(_) => reply,

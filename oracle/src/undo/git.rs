@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use anyhow::Result;
-use cdir_policies::{Project, RepoPath};
+use cdir_policies::{Project, RepoPath, some_of};
 use cdir_protocol::undo::{Action, Plan};
 use gix::ObjectId;
 
@@ -173,10 +173,9 @@ pub fn plan(task: &Task, plan: &mut Plan) -> Result<GitPlan> {
             git.wanted.set(path, wanted);
         }
     }
-    let others = planned.differences(&git.wanted).into_iter().map(|path| path.to_string());
-    let others = cdir_policies::some_of(others);
+    let others = some_of(planned.differences(&git.wanted));
     if !others.is_empty() {
-        plan.lines.push(format!("restore {others}"));
+        plan.lines.push(format!("reset   {others}"));
     }
     Ok(git)
 }
