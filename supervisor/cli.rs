@@ -93,6 +93,9 @@ pub enum Command {
     Checks(crate::checks::ChecksArgs),
     #[command(flatten)]
     Undo(undo::UndoCommand),
+    /// Bring back your own changes to git's hooks and config, which cdir put back after a run
+    #[command(after_help = "Example:\n  cdir restore IL-0001 --dry-run")]
+    Restore(crate::restore::RestoreArgs),
     /// Say which sandbox this machine gets, what it does not stop, and what would help
     #[command(after_help = "Example:\n  cdir doctor --json")]
     Doctor(DoctorArgs),

@@ -1,19 +1,19 @@
-//! `cdir gc`: bounds this project's store, drops the state of projects that are gone, and follows a move.
+//! `cdir gc`: bounds this project's store, drops the state of projects that are long gone or named, and follows a move.
 
 use std::fs::{self, File};
-use std::io::ErrorKind;
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
 use anyhow::{Context, Result, ensure};
-use cdir_policies::{Project, ProjectError};
+use cdir_policies::{Project, ProjectError, shell_quoted};
 use cdir_protocol::undo::{Ask, Told};
 use cdir_protocol::{Reply, Request};
 
 use crate::cli::undo::GcArgs;
 use crate::oracle::{Oracle, unexpected};
 use crate::render::{self, count, say};
-use crate::state::{claim, delete_folder, drop_state, known, marks, moves};
+use crate::state::missing::{self, DAYS_KEPT, is_missing};
+use crate::state::{claim, delete_folder, drop_caches, drop_state, known, marks, moves};
 use crate::undo::ask;
 
 pub fn main(project: Result<Project>, args: &GcArgs) -> Result<ExitCode> {
@@ -21,21 +21,15 @@ pub fn main(project: Result<Project>, args: &GcArgs) -> Result<ExitCode> {
         return follow_move(&project?, old, args.dry_run).map(|()| ExitCode::SUCCESS);
     }
     let verb = if args.dry_run { "would drop" } else { "dropped" };
+    if !args.drop.is_empty() {
+        return drop_named(&args.drop, verb, args.dry_run).map(|()| ExitCode::SUCCESS);
+    }
     let project = match project {
         Err(error) if !matches!(error.downcast_ref(), Some(ProjectError::NoRepository(_))) => return Err(error),
         project => project.ok(),
     };
-    for gone in known(&Project::state_home()?)?.iter().filter(|project| is_gone(project)) {
-        match claim(gone) {
-            Ok(_claim) if !args.dry_run => drop_state(gone).map(|()| moves::forget(gone))?,
-            Ok(_) => {}
-            Err(error) => {
-                render::warn(&format!("{error:#}"));
-                continue;
-            }
-        }
-        say(&format!("{verb} the state of {}, which is gone", gone.root.display()))?;
-    }
+    review_missing(verb, args.dry_run)?;
+    project.iter().flat_map(missing::offers).for_each(|offer| render::warn(&offer));
     for folder in left_by_ci(&Project::state_home()?) {
         if !args.dry_run {
             delete_folder(&folder)?;
@@ -65,22 +59,108 @@ fn left_by_ci(home: &Path) -> Vec<PathBuf> {
     folders.filter(|folder| has_store(folder) && File::open(folder).is_ok_and(|it| it.try_lock().is_ok())).collect()
 }
 
-/// A project's root may come and go with a branch, so it is the work tree that counts.
-fn is_gone(project: &Project) -> bool {
-    project.tree.symlink_metadata().is_err_and(|error| error.kind() == ErrorKind::NotFound)
+/// Drops what can be made again at once, and the rest when its time is up.
+fn review_missing(verb: &str, dry_run: bool) -> Result<()> {
+    for project in known(&Project::state_home()?)? {
+        if !is_missing(&project) {
+            if !dry_run {
+                missing::note_found(&project);
+            }
+            continue;
+        }
+        let Ok(_claim) = claim(&project).inspect_err(|error| render::warn(&format!("{error:#}"))) else { continue };
+        let root = project.root.to_string_lossy();
+        let kept = match missing::days_left(&project) {
+            // They can hold work that is nowhere else, and need the checkout's approvals.
+            _ if crate::worktree::has_any(&project)? => "while its locks have worktrees".into(),
+            0 => {
+                if !dry_run {
+                    give_up(&project)?;
+                }
+                say(&format!("{verb} the state of {root}, which has been gone for over {DAYS_KEPT} days"))?;
+                continue;
+            }
+            days => format!("for {}", count(days as usize, "more day")),
+        };
+        if !dry_run {
+            missing::note_missed(&project)?;
+            drop_caches(&project)?;
+        }
+        say(&format!(
+            "{root} is missing, and its state is kept {kept}; `cdir gc --drop {}` drops it now",
+            shell_quoted(&root)
+        ))?;
+    }
+    Ok(())
 }
 
-fn follow_move(project: &Project, old: &Path, dry_run: bool) -> Result<()> {
-    let typed = std::path::absolute(old)?;
-    let existing = typed.ancestors().skip(1).find(|folder| folder.exists()).unwrap_or(&typed);
-    let root = existing.canonicalize()?.join(typed.strip_prefix(existing)?);
-    let old = known(&project.state_home)?.into_iter().find(|known| known.root == root || known.root == typed);
-    if old.is_none() && moves::came_from(project).is_some_and(|from| from == root || from == typed) {
-        return say(&format!("the state of {} has moved here", root.display()));
+/// Nothing is dropped unless every path is right.
+fn drop_named(paths: &[PathBuf], verb: &str, dry_run: bool) -> Result<()> {
+    let (all, mut named) = (known(&Project::state_home()?)?, Vec::new());
+    for path in paths {
+        let names = spellings(path)?;
+        let found: Vec<_> = all.iter().filter(|it| names.contains(&it.root) || names.contains(&it.tree)).collect();
+        ensure!(
+            !found.is_empty(),
+            "cdir has no state for {}; `cdir gc --dry-run` lists what is missing",
+            path.display()
+        );
+        for project in found {
+            ensure!(
+                !is_still_there(project),
+                "{} is still a repository, so it keeps its state",
+                project.root.display()
+            );
+            if !named.contains(&project) {
+                named.push(project);
+            }
+        }
     }
-    let old = old.with_context(|| format!("cdir has no state for {}; name the project's old root", root.display()))?;
-    let still_there = Project::find(Some(&old.root)).is_ok_and(|found| found.tree == old.tree);
-    ensure!(!still_there, "{} is still a repository, so it keeps its state", old.root.display());
+    for project in named {
+        let _claim = claim(project)?;
+        if !dry_run {
+            give_up(project)?;
+        }
+        say(&format!("{verb} the state of {}", project.root.display()))?;
+    }
+    Ok(())
+}
+
+fn give_up(project: &Project) -> Result<()> {
+    drop_state(project)?;
+    // Another project in the same repository may still be found by the entry.
+    if !known(&project.state_home)?.iter().any(|other| other.tree == project.tree) {
+        moves::forget(project);
+    }
+    Ok(())
+}
+
+/// The real paths that the owner may mean by the name of a folder that is gone, or is now a link to its new place.
+fn spellings(path: &Path) -> Result<[PathBuf; 2]> {
+    let typed = std::path::absolute(path)?;
+    let existing = typed.ancestors().skip(1).find(|folder| folder.exists()).unwrap_or(&typed);
+    Ok([existing.canonicalize()?.join(typed.strip_prefix(existing)?), typed])
+}
+
+fn is_still_there(project: &Project) -> bool {
+    Project::find(Some(&project.root)).is_ok_and(|found| found.tree == project.tree)
+}
+
+fn follow_move(project: &Project, path: &Path, dry_run: bool) -> Result<()> {
+    // The owner may name the project's root, or the top of its repository.
+    let names = spellings(path)?.map(|name| [name.join(project.prefix().as_path()), name]).concat();
+    let was_there = |project: &Project| moves::came_from(project).iter().any(|root| names.contains(root));
+    if was_there(project) {
+        return say(&format!("the state of {} has moved here already", path.display()));
+    }
+    let old = names.iter().find_map(|name| known(&project.state_home).ok()?.into_iter().find(|it| it.root == *name));
+    // If another repository lies there now, this sets the state aside.
+    old.iter().filter(|old| !dry_run && is_still_there(old)).try_for_each(moves::follow)?;
+    let waiting = known(&project.state_home)?.into_iter().filter(|other| is_missing(other) && was_there(other));
+    let offers: String = waiting.map(|other| format!("; {}", missing::offer(&other))).collect();
+    let old =
+        old.with_context(|| format!("cdir has no state for {}; name the project's old root{offers}", path.display()))?;
+    ensure!(!is_still_there(&old), "{} is still a repository, so it keeps its state{offers}", old.root.display());
     ensure!(
         old.prefix() == project.prefix(),
         "the project lay elsewhere in its repository, so its baselines do not fit"

@@ -29,6 +29,7 @@ mod receipt;
 mod remedy;
 mod render;
 mod replace;
+mod restore;
 mod run;
 mod sandbox;
 mod sandbox_explain;
@@ -51,14 +52,24 @@ fn main() -> ExitCode {
         return code;
     }
     receipt::hold_key();
-    match cli::parse().map(dispatch) {
-        Ok(Ok(code)) => code,
-        Ok(Err(error)) => {
-            render::error(&remedy::with_remedy(&error));
-            ExitCode::FAILURE
-        }
-        Err(error) => cli::explain(&error),
+    cli::parse().map_or_else(|error| cli::explain(&error), obey)
+}
+
+fn obey(cli: Cli) -> ExitCode {
+    let root = cli.root.clone();
+    let needs_state = matches!(
+        cli.command,
+        Command::Status(_) | Command::Verify(_) | Command::Report(_) | Command::Log(_) | Command::Restore(_)
+    ) || matches!(&cli.command, Command::Undo(command) if !matches!(command, cli::undo::UndoCommand::Gc(_)));
+    let code = dispatch(cli).unwrap_or_else(|error| {
+        render::error(&remedy::with_remedy(&error));
+        ExitCode::FAILURE
+    });
+    if needs_state && !channel::is_inside() {
+        let offers = Project::find(root.as_deref()).map(|project| state::missing::offers(&project));
+        offers.iter().flatten().for_each(|offer| render::warn(offer));
     }
+    code
 }
 
 fn dispatch(cli: Cli) -> anyhow::Result<ExitCode> {
@@ -91,6 +102,7 @@ fn dispatch(cli: Cli) -> anyhow::Result<ExitCode> {
         Command::Install(command) => install::main(cli.root.as_deref(), command),
         Command::Checks(args) => checks::main(&project()?, &args),
         Command::Undo(command) => undo::main(cli.root.as_deref(), project(), command),
+        Command::Restore(args) => restore::main(&project()?, &args),
         Command::Describe(command) => describe::main(command),
         Command::Demo => demo::main(),
         Command::Query(command) => query::main(&project()?, command),

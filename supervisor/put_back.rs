@@ -1,28 +1,37 @@
 //! Puts git's control files back as they were before a run. Nothing else in the tree is ever reverted unasked.
 
 use std::ffi::OsStr;
-use std::fs::{self, File, Permissions};
-use std::io::{self, Write};
+use std::fs::{self, Permissions};
+use std::io;
 use std::os::unix::ffi::OsStrExt;
 use std::os::unix::fs::{PermissionsExt, symlink};
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
 use cdir_policies::RepoPath;
+use cdir_protocol::control::PutBacks;
 use cdir_protocol::{Original, PutBack, Reply, Request};
 
 use crate::oracle::{Oracle, unexpected};
 use crate::render;
+use crate::replace::{self, Mode};
 
-/// Undoes what the last run did to them, even if that run was an earlier command's and crashed.
+/// Undoes what the last run may have done to them, even if that run was an earlier command's and crashed.
 pub fn control_files(oracle: &mut Oracle) -> Result<()> {
-    let Reply::PutBack(files) = oracle.ask(&Request::ControlFiles)? else { return Err(unexpected()) };
+    let Reply::PutBack(PutBacks { files, restored_by }) = oracle.ask(&Request::ControlFiles)? else {
+        return Err(unexpected());
+    };
+    if files.is_empty() {
+        return Ok(());
+    }
     for file in &files {
         let path = file.anchor.join(file.path.as_path());
-        restore(file).with_context(|| format!("cannot put back {}; check it before you run git", path.display()))?;
-        render::warn(&format!("put back {}, which the run had changed", path.display()));
+        write(file, remove)
+            .with_context(|| format!("cannot put back {}; check it before you run git", path.display()))?;
+        render::warn(&format!("put back {}, which changed during the run", path.display()));
     }
-    if files.is_empty() { Ok(()) } else { oracle.tell(&Request::ControlFilesRestored) }
+    render::warn(&format!("if that change was yours and not the work's, `{restored_by}` shows and restores it"));
+    oracle.tell(&Request::ControlFilesRestored)
 }
 
 /// Frees a path at which a folder is needed.
@@ -48,17 +57,18 @@ pub fn reach(anchor: &Path, path: &RepoPath, clear: Option<Clear>) -> io::Result
     Ok(Some(place.join(OsStr::from_bytes(path.file_name()))))
 }
 
-fn restore(PutBack { anchor, path, original }: &PutBack) -> io::Result<()> {
-    let clear = (!matches!(original, Original::Absent)).then_some(remove as Clear);
+/// `clear` deals with whatever stands where a folder is needed.
+pub fn write(PutBack { anchor, path, original }: &PutBack, clear: Clear) -> io::Result<()> {
+    let clear = (!matches!(original, Original::Absent)).then_some(clear);
     let Some(place) = reach(anchor, path, clear)? else { return Ok(()) };
-    remove(&place)?;
     match original {
-        Original::Absent => Ok(()),
-        Original::Symlink { target } => symlink(OsStr::from_bytes(target), place),
+        Original::Absent => remove(&place),
+        Original::Symlink { target } => remove(&place).and_then(|()| symlink(OsStr::from_bytes(target), place)),
         Original::File { mode, bytes } => {
-            let mut file = File::create_new(place)?;
-            file.write_all(bytes)?;
-            file.set_permissions(Permissions::from_mode(*mode))
+            if place.symlink_metadata().is_ok_and(|meta| meta.is_dir()) {
+                remove(&place)?;
+            }
+            replace::file(&place, bytes, Mode::Exactly(*mode))
         }
     }
 }

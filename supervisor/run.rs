@@ -5,8 +5,9 @@ use std::process::ExitCode;
 use anyhow::Result;
 use cdir_policies::sandbox::{Agent, frozen};
 use cdir_policies::{LockFile, LockId, Project, Status};
+use cdir_protocol::control::{Mounts, Version};
 use cdir_protocol::{PathRules, Reply, Report, Request, Sandbox, Verdict, View};
-use cdir_runner::Tier;
+use cdir_runner::{Account, Tier};
 
 use crate::cli::{Judging, ReportArgs, RunArgs, VerifyArgs};
 use crate::oracle::{Oracle, unexpected};
@@ -57,7 +58,7 @@ pub fn work(project: &Project, args: &RunArgs, presets: Presets) -> Result<Repor
         let mut read_only = frozen(project, &tool_folders, &grants::parse(&approved)?.1.budget.files, &settings);
         read_only.extend(too_large.iter().map(|path| project.tree.join(path.as_path())));
         let grants = grants::in_force(&settings, &args.command)?;
-        let (aftermath, outcome, network) = sandbox::run_work(
+        let (aftermath, outcome, network, _emptied) = sandbox::run_work(
             project,
             tier,
             &settings,
@@ -66,7 +67,8 @@ pub fn work(project: &Project, args: &RunArgs, presets: Presets) -> Result<Repor
             args.judging.format.is_for_programs(),
         )?;
         let sandbox = Sandbox { tier: tier.to_string(), grants, gaps: outcome.gaps, network };
-        oracle.tell(&Request::EndRun { exit_code: outcome.exit.status().into(), aftermath, sandbox })?;
+        let mounts = outcome.account.map(mounts);
+        oracle.tell(&Request::EndRun { exit_code: outcome.exit.status().into(), aftermath, sandbox, mounts })?;
         put_back::control_files(&mut oracle)?;
         // The work may have removed the one in git's folder.
         marks::leave(&mut oracle, id)?;
@@ -80,6 +82,12 @@ pub fn work(project: &Project, args: &RunArgs, presets: Presets) -> Result<Repor
         clear_up(project, id, &args.judging);
     }
     report
+}
+
+fn mounts(Account { held, versions }: Account) -> Mounts {
+    let version =
+        |cdir_runner::Version { path, mode, bytes, from_outside }| Version { path, mode, bytes, from_outside };
+    Mounts { held: held.into_iter().map(Into::into).collect(), versions: versions.into_iter().map(version).collect() }
 }
 
 /// After a run that got no verdict. The user's next shell prompt may run git, so a fresh oracle puts git's control

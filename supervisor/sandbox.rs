@@ -13,7 +13,7 @@ use cdir_policies::sandbox::{
     Agent, ConfigWatch, Environment, Grants, NetworkMode, Places, Settings, frozen, lasting_cache,
 };
 use cdir_protocol::{Aftermath, Network};
-use cdir_runner::{Exit, Job, Options, Rules, Site, Standby, Tier, spawn_with};
+use cdir_runner::{Exit, Job, Options, Rules, Running, Site, Standby, Tier, spawn_with};
 use tempfile::TempDir;
 
 use crate::channel::{Relay, SCRATCH_PREFIX};
@@ -98,6 +98,8 @@ impl Work {
 }
 
 /// Runs `argv` in the project's root. When this returns `Ok`, nothing that it started is alive.
+///
+/// Drop the `Running` late: the kernel takes some milliseconds to clear the sandbox away.
 pub fn run_work(
     project: &Project,
     tier: Tier,
@@ -105,9 +107,10 @@ pub fn run_work(
     read_only: Vec<PathBuf>,
     argv: &[OsString],
     stdout_to_stderr: bool,
-) -> anyhow::Result<(Aftermath, cdir_runner::Outcome, Option<Network>)> {
+) -> anyhow::Result<(Aftermath, cdir_runner::Outcome, Option<Network>, Option<Running>)> {
     let mut work = Work::prepare(project, tier, settings, argv, &project.root)?;
     work.job.rules.read_only.extend(read_only);
+    work.job.rules.witnessed = cdir_policies::sandbox::witnessed(project);
     hard_links::cut(project, tier)?;
     let relay = Relay::open(project, &mut work.job)?;
     let options = Options { stdout_to_stderr, remove_temp: true, holder_exits: false };
@@ -119,9 +122,12 @@ pub fn run_work(
         }
         started => started,
     };
-    let (outcome, network) = work.network.attend(running?)?;
+    let mut running = running?;
+    let (outcome, network) = work.network.attend(&mut running)?;
     drop(relay);
-    Ok((work.aftermath(outcome.exit), outcome, network))
+    // Published ports are free only after that.
+    let running = work.job.rules.network.published_ports.is_empty().then_some(running);
+    Ok((work.aftermath(outcome.exit), outcome, network, running))
 }
 
 /// `cdir sandbox`, which exits as the command did.
@@ -145,7 +151,7 @@ pub fn command(project: &Project, args: &SandboxArgs) -> anyhow::Result<ExitCode
     let standby = proof::ensure(project, tier).and_then(|()| Standby::new(site, options));
     let mut work = Work::prepare_here(project, tier, &settings, &args.command)?;
     hard_links::cut(project, tier)?;
-    let running = match standby.and_then(|standby| standby.spawn(&work.job)) {
+    let mut running = match standby.and_then(|standby| standby.spawn(&work.job)) {
         Ok(running) => running,
         // A trial costs as much as a start, so it is made only now, to tell a missing tier from a bad rule.
         Err(error) => {
@@ -162,7 +168,7 @@ pub fn command(project: &Project, args: &SandboxArgs) -> anyhow::Result<ExitCode
     // A tier's usual gaps are in the manual. Those of this run alone must not pass in silence.
     let weakened = work.job.tier == Tier::Off || env::var_os(cdir_runner::ABI_CAP).is_some();
     let usual = if weakened { Vec::new() } else { cdir_runner::usual_gaps(work.job.tier) };
-    let (outcome, network) = work.network.attend(running)?;
+    let (outcome, network) = work.network.attend(&mut running)?;
     network.iter().for_each(render::network::tell);
     let Aftermath { timed_out, agent_config } = work.aftermath(outcome.exit);
     let timed_out = timed_out.map(|limit| format!("the command was ended after {limit}s; --timeout gives it longer"));

@@ -1,11 +1,13 @@
-//! Projects' state folders, seen from outside: listing, claiming and deleting them. Only the oracle opens a store.
+//! Projects' state folders, seen from outside: listing, claiming, copying and deleting them. Only the oracle opens a store.
 
 pub mod marks;
+pub mod missing;
 pub mod moves;
 pub mod rescue;
 
-use std::fs::{self, File};
+use std::fs::{self, DirBuilder, File};
 use std::io::{self, ErrorKind};
+use std::os::unix::fs::DirBuilderExt;
 use std::path::Path;
 
 use anyhow::{Context, Result};
@@ -38,16 +40,37 @@ pub fn claim(project: &Project) -> Result<File> {
 
 /// The state goes last, since its record is how the rest is found.
 pub fn drop_state(project: &Project) -> Result<()> {
-    for folder in [
-        project.mirror_dir(),
-        project.so_far_mirror_dir(),
-        project.state_dir().with_extension("cache"),
-        project.state_dir().with_extension("links"),
-        project.state_dir(),
-    ] {
-        delete_folder(&folder)?;
+    drop_caches(project)?;
+    delete_folder(&project.state_dir())
+}
+
+/// What can be made again.
+pub fn drop_caches(project: &Project) -> Result<()> {
+    let [cache, links] = ["cache", "links"].map(|ending| project.state_dir().with_extension(ending));
+    let folders = [project.mirror_dir(), project.so_far_mirror_dir(), cache, links];
+    folders.iter().try_for_each(|folder| delete_folder(folder))
+}
+
+/// Gives `new`, which has none, a copy of the state of `old`. It appears whole or not at all.
+pub fn copy_state(old: &Project, new: &Project) -> Result<()> {
+    let draft = new.state_dir().with_extension("draft");
+    delete_folder(&draft)?;
+    let mut folders = vec![(old.state_dir(), draft.clone())];
+    while let Some((from, to)) = folders.pop() {
+        DirBuilder::new().mode(0o700).create(&to)?;
+        for entry in fs::read_dir(&from)? {
+            let entry = entry?;
+            let (source, copy) = (entry.path(), to.join(entry.file_name()));
+            if entry.file_type()?.is_dir() {
+                folders.push((source, copy));
+            // Only the files at the top are written in place.
+            } else if to == draft || fs::hard_link(&source, &copy).is_err() {
+                fs::copy(source, copy)?;
+            }
+        }
     }
-    Ok(())
+    fs::write(draft.join(Project::RECORD), serde_json::to_vec(new)?)?;
+    Ok(fs::rename(draft, new.state_dir())?)
 }
 
 pub fn delete_folder(folder: &Path) -> Result<()> {

@@ -79,6 +79,7 @@ fn every_command_that_would_change_something_is_refused() {
         "undo",
         "checkpoint",
         "gc",
+        "restore IL-0001",
     ];
     let script = commands.map(|command| format!("if cdir {command}; then exit 9; fi\n")).concat();
     let run = scene.run(&script).did_nothing().changed(&[]);

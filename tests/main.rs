@@ -41,6 +41,7 @@ mod mcp_runs;
 mod mirror;
 mod network;
 mod oracle;
+mod owners_changes;
 mod owners_say;
 mod promises;
 mod proposals;

@@ -2,15 +2,17 @@
 
 use anyhow::Result;
 use cdir_policies::{LockFile, LockId, Project, RepoPath};
-use cdir_protocol::{Aftermath, PathRules, PutBack, Report, Sandbox};
+use cdir_protocol::control::PutBacks;
+use cdir_protocol::{Aftermath, PathRules, Report, Sandbox};
 use serde::{Deserialize, Serialize};
 
 use crate::baseline::Baseline;
 use crate::git::control;
+use crate::git::writers::{self, OwnersChange, ReadOnly};
 use crate::hash::Hash;
 use crate::scope::own_files;
 use crate::snapshot::{Kind, Snapshot, Tree};
-use crate::store::{Record, Store};
+use crate::store::{Record, Row, Store};
 
 #[derive(Serialize, Deserialize)]
 pub struct Attempt {
@@ -25,6 +27,8 @@ pub struct Attempt {
     /// Snapshots of git's control files, and of the lock files and nested `.git`s, as the run found them.
     pub control_before: Hash,
     pub marks_before: Hash,
+    #[serde(default)]
+    pub read_only: ReadOnly,
     /// `None` if the run was cut short.
     pub exit_code: Option<i32>,
     #[serde(default)]
@@ -47,9 +51,18 @@ impl Record for Attempt {
 pub struct Left {
     /// See [`digest`]. `None` if the tree could not be read.
     pub digest: Option<Hash>,
-    /// Holds the work's version of each control file that was put back.
+    /// Holds the displaced version of each control file that was put back.
     pub control_after: Hash,
     pub control_changed: Vec<RepoPath>,
+    /// Those of them that the owner has since claimed, with `cdir restore`.
+    #[serde(default)]
+    pub control_changed_by_owner: Vec<RepoPath>,
+    /// What changed during the run where the work could not write.
+    #[serde(default)]
+    pub control_kept: Vec<OwnersChange>,
+    /// What `cdir restore` changed between this run and the next, of whichever attempt.
+    #[serde(default)]
+    pub control_restored_since: Vec<OwnersChange>,
     /// Lock files that changed while the work ran, with what they then said. Others are the owner's doing.
     pub locks_written: Vec<(RepoPath, Option<Hash>)>,
 }
@@ -64,14 +77,16 @@ impl Attempt {
         sandbox: Sandbox,
         paths: PathRules,
     ) -> Result<Self> {
+        let control = control::scan(store, project, tree.repositories())?;
         Ok(Self {
+            read_only: ReadOnly::of(project, &sandbox.tier, &paths, &control),
             started_at: crate::now(),
             newest_baseline: store.latest_of_any_lock::<Baseline>()?.map(|row| row.id),
             command: cdir_policies::sandbox::redact_command(&command),
             allow_expand,
             sandbox,
             paths,
-            control_before: control::scan(store, project, tree.repositories())?.save(store)?,
+            control_before: control.save(store)?,
             marks_before: marks(project, tree).save(store)?,
             exit_code: None,
             aftermath: Aftermath::default(),
@@ -107,19 +122,40 @@ impl Attempt {
                 locks_written.push((path.clone(), meaning(&after)?));
             }
         }
+        let control_before = Snapshot::load(store, self.control_before)?;
+        let control_kept = self.read_only.owners_changes(store, project, &control_before, &control_after)?;
+        let to_keep = writers::with_changes(store, self.control_before, &control_kept)?;
         self.left = Some(Left {
             digest: tree.map(|tree| digest(project, &tree.files)),
-            control_changed: control::changed(store, &Snapshot::load(store, self.control_before)?, &control_after)?,
+            control_changed: control::changed(store, &to_keep, &control_after)?,
+            control_changed_by_owner: Vec::new(),
+            control_kept,
+            control_restored_since: Vec::new(),
             control_after: control_after.save(store)?,
             locks_written,
         });
         Ok(())
     }
 
-    pub fn to_put_back(&self, store: &Store, project: &Project) -> Result<Vec<PutBack>> {
-        let before = Snapshot::load(store, self.control_before)?;
+    /// Git's control files as the run found them, with what the owner is known to have changed meanwhile.
+    pub fn control_to_keep(&self, store: &Store) -> Result<Snapshot> {
+        writers::with_changes(store, self.control_before, self.left.iter().flat_map(|left| &left.control_kept))
+    }
+
+    /// To git's control files, from the start of this run until the next.
+    pub fn owners_changes(&self) -> Vec<OwnersChange> {
+        let changes = self.left.iter().flat_map(|left| left.control_kept.iter().chain(&left.control_restored_since));
+        changes.cloned().collect()
+    }
+}
+
+impl Row<Attempt> {
+    pub fn to_put_back(&self, store: &Store, project: &Project) -> Result<PutBacks> {
+        let to_keep = self.control_to_keep(store)?;
         let changed = self.left.iter().flat_map(|left| &left.control_changed);
-        changed.filter_map(|path| control::put_back(store, project, path, before.get(path)).transpose()).collect()
+        let files = changed.filter_map(|path| control::put_back(store, project, path, to_keep.get(path)).transpose());
+        let restored_by = crate::displaced::command(store, project, self)?;
+        Ok(PutBacks { files: files.collect::<Result<_>>()?, restored_by })
     }
 }
 

@@ -11,6 +11,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::case::{Case, globs};
 use crate::checkpoint::{Net, TooLarge};
+use crate::git::writers::{self, OwnersChange};
 use crate::git::{Git, Refs, control};
 use crate::hash::Hash;
 use crate::mirror::{self, Extras, StoredExtras};
@@ -118,10 +119,16 @@ impl Baseline {
     }
 
     /// Nothing is put back outside a run, so a change stands as a violation until the owner reverts it.
-    pub fn control_violations(&self, store: &Store, project: &Project, tree: &Tree) -> Result<Vec<Violation>> {
+    pub fn control_violations(
+        &self,
+        store: &Store,
+        project: &Project,
+        tree: &Tree,
+        owners: &[OwnersChange],
+    ) -> Result<Vec<Violation>> {
         let Some(before) = self.control else { return Ok(Vec::new()) };
         let now = control::scan(store, project, tree.repositories())?;
-        let changed = control::changed(store, &Snapshot::load(store, before)?, &now)?;
+        let changed = control::changed(store, &writers::with_changes(store, before, owners)?, &now)?;
         Ok(changed
             .iter()
             .map(|path| Violation::of_file(Rule::Protected, path, "changed since the checkpoint, and git obeys it"))

@@ -12,6 +12,7 @@ mod claims;
 mod code_index;
 mod confine;
 mod consent;
+mod displaced;
 mod draft;
 mod env_files;
 mod evidence;

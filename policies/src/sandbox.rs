@@ -26,7 +26,7 @@ pub use agents::{Agent, AgentError, find_program};
 pub use cache::lasting_cache;
 pub use frozen::frozen;
 pub use git::signs_commits;
-pub use git::{borrow_from, carry_pointers};
+pub use git::{borrow_from, carry_pointers, git_control, witnessed};
 pub use granted::{in_tree, is_credential_store, real};
 pub use hosts::{AddressClass, Endpoint, Host, HostPattern, split_port};
 pub use layers::{Layers, SettingError, Source, UserConfig};
@@ -67,8 +67,7 @@ impl Grants {
         grants.write.push(project.tree.clone());
         match git::folders(project) {
             Ok(folders) => {
-                grants.read_only =
-                    folders.iter().flat_map(|folder| FILES.git_control.iter().map(|name| folder.join(name))).collect();
+                grants.read_only = git_control(&folders);
                 grants.write.extend(folders);
             }
             Err(note) => grants.notes.push(note),

@@ -2,6 +2,7 @@
 
 mod ci;
 mod claims;
+pub mod control;
 mod frame;
 mod gate;
 mod life;

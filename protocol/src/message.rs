@@ -72,11 +72,13 @@ pub enum Request {
     /// Takes or reuses the baseline and opens an attempt. Gets [`Reply::Begun`].
     BeginRun { id: LockId, command: Vec<String>, allow_expand: bool, timeout_ms: Option<u64>, paths: PathRules },
     /// The work and all that it started have ended. Gets [`Reply::Done`].
-    EndRun { exit_code: i32, aftermath: Aftermath, sandbox: Sandbox },
+    EndRun { exit_code: i32, aftermath: Aftermath, sandbox: Sandbox, mounts: Option<crate::control::Mounts> },
     /// Asks which of git's control files a run changed, be it this run or one that crashed. Gets [`Reply::PutBack`].
     ControlFiles,
     /// The supervisor has put them back. Gets [`Reply::Done`].
     ControlFilesRestored,
+    /// The owner wants back what that displaced. Gets [`Reply::Restoration`].
+    Restore(crate::control::Restore),
     /// What the agent says that it ran, for the next verdict to cross-check. Gets [`Reply::Done`].
     Claims(crate::ClaimsFile),
     /// Judges the tree as it is now. With `reuse`, the last checks stand if the tree is the same.
@@ -125,7 +127,8 @@ pub enum Reply {
     Problems(Vec<String>),
     Started(Vec<cdir_policies::lock::Started>),
     Misses(Vec<cdir_policies::lock::Miss>),
-    PutBack(Vec<PutBack>),
+    PutBack(crate::control::PutBacks),
+    Restoration(crate::control::Restoration),
     Undo(crate::undo::Told),
     Report(Box<Report>),
     Answer(Box<Answer>),

@@ -51,6 +51,10 @@ pub struct Rules {
     /// Existing paths inside a writable grant. Only the `namespaces` tier enforces this.
     #[serde(with = "paths")]
     pub read_only: Vec<PathBuf>,
+    /// Real folders inside a writable grant, for whose `read_only` files the [`Account`] lists every version. Each
+    /// becomes a mount of its own, so no file can be linked or renamed out of it. Only for the `namespaces` tier.
+    #[serde(with = "paths")]
+    pub witnessed: Vec<PathBuf>,
     /// An error on any tier but `namespaces`.
     pub binds: Vec<Bind>,
     /// An existing private folder, which is writable.
@@ -86,6 +90,28 @@ pub struct Outcome {
     pub gaps: Vec<String>,
     /// Those of `Network::host_ports` that the command connected to.
     pub ports_reached: Vec<u16>,
+    /// Only with the `namespaces` tier, and not if its init was killed.
+    pub account: Option<Account>,
+}
+
+/// What became of the read-only and hidden paths. A process outside that replaces one lifts its mount.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Account {
+    /// Those whose mount stood from the start to the end.
+    #[serde(with = "paths")]
+    pub held: Vec<PathBuf>,
+    /// Of each file in `Rules::witnessed`, oldest first.
+    pub versions: Vec<Version>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Version {
+    #[serde(with = "path")]
+    pub path: PathBuf,
+    pub mode: u32,
+    pub bytes: Vec<u8>,
+    /// The command had no part in the step from the version before.
+    pub from_outside: bool,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]

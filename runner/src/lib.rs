@@ -36,7 +36,7 @@ use macos as os;
 
 pub use error::Error;
 pub use helper::enter_if_helper;
-pub use job::{Bind, Exit, Job, Options, Outcome, Rules, Site};
+pub use job::{Account, Bind, Exit, Job, Options, Outcome, Rules, Site, Version};
 pub use launcher::Launcher;
 pub use layout::Access;
 pub use network::{Network, Reach};

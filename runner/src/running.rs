@@ -128,8 +128,14 @@ impl Running {
 
     /// Returns `Ok` only once every process that the command started is dead.
     pub fn wait(mut self) -> Result<Outcome> {
+        self.outcome()
+    }
+
+    /// The same, once only. The wait while the kernel takes the sandbox apart is left to the drop.
+    pub fn outcome(&mut self) -> Result<Outcome> {
         let outcome = self.channel.receive::<Result<Outcome>>().map_err(|_| Error::KeeperLost)??;
         self.left = self.leaves_keeper;
+        self.interrupts = None;
         Ok(outcome)
     }
 }

@@ -63,6 +63,7 @@ pub fn intercept(command: &Command, project: impl Fn() -> Result<Project>) -> Re
         Command::Undo(UndoCommand::Undo(_)) => changes("undo"),
         Command::Undo(UndoCommand::Gc(_)) => changes("gc"),
         Command::Undo(UndoCommand::Diff(_)) => private("diff"),
+        Command::Restore(_) => changes("restore"),
         Command::Log(_) => private("log"),
         _ => return Ok(None),
     };

@@ -23,7 +23,7 @@ pub enum UndoCommand {
     /// Show how the work tree differs from a lock's baseline
     #[command(after_help = "Example:\n  cdir diff IL-0001 > change.patch")]
     Diff(LockArg),
-    /// Drop old checkpoints, and the state of repositories that are gone
+    /// Drop old checkpoints, and the state of repositories that have been gone for a year
     #[command(after_help = "Example:\n  cdir gc --dry-run")]
     Gc(GcArgs),
 }
@@ -58,4 +58,7 @@ pub struct GcArgs {
     /// Drop nothing; take over the state that this project had at its old place
     #[arg(long, value_name = "OLD_PATH")]
     pub moved_from: Option<PathBuf>,
+    /// Drop only the state of the repository that was at this path, now
+    #[arg(long, value_name = "OLD_PATH", conflicts_with = "moved_from")]
+    pub drop: Vec<PathBuf>,
 }

@@ -2,6 +2,7 @@
 //!
 //! The state folder lists each work tree's path under its [`FolderId`]. Nothing in a tree has a say.
 
+use std::ffi::OsStr;
 use std::fs::{self, DirBuilder, File};
 use std::io::{self, ErrorKind};
 use std::os::unix::ffi::OsStrExt;
@@ -11,12 +12,12 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result};
 use cdir_policies::{FolderId, Project, sandbox};
 
-use super::{claim, drop_state, known};
+use super::{claim, copy_state, drop_state, known, missing};
 use crate::replace::{self, Mode};
 use crate::{channel, worktree};
 
 const LIST: &str = "folders";
-/// In a state folder: the root that it last came from.
+/// In a state folder: the roots that it has had, with a NUL between them.
 const CAME_FROM: &str = "moved-from";
 
 /// Brings here the state that the work tree had at another path. It makes no state where there was none.
@@ -40,10 +41,6 @@ pub fn follow(project: &Project) -> Result<()> {
         make_room(project, !own.is_empty())?;
         for old in own {
             let new = Project { root: project.tree.iter().chain(old.prefix().as_path()).collect(), ..project.clone() };
-            // An earlier version's state is not on the list.
-            if new.state_dir().exists() {
-                set_aside(&new, &format!("by {id}"))?;
-            }
             carry(&old, &new)?;
         }
         // Last, so that the next command finishes a move that was cut short.
@@ -54,6 +51,9 @@ pub fn follow(project: &Project) -> Result<()> {
 
 /// Lists a work tree that has state. A second path to a folder that is listed stays out.
 pub fn remember(project: &Project) -> Result<()> {
+    if !missing::is_missing(project) {
+        missing::note_found(project);
+    }
     let Some(id) = id_of(project).filter(|id| listed(project, *id).is_none()) else { return Ok(()) };
     let written = list(project).and_then(|list| set(&list.join(id.to_string()), &project.tree));
     written.with_context(|| format!("cannot write in {}", project.state_home.display()))
@@ -64,51 +64,77 @@ pub fn forget(project: &Project) {
     entries_for(project).iter().for_each(|entry| _ = fs::remove_file(entry));
 }
 
-/// Gives `new` the state of `old`, in place of any that it has. It can be repeated after a crash.
+/// Gives `new` the state of `old`. Any that it has is set aside. It can be repeated after a crash.
 pub fn carry(old: &Project, new: &Project) -> Result<()> {
+    if new.state_dir().exists() {
+        carry(new, &aside_as(new, &jiff::Timestamp::now().to_string()))?;
+    }
     let _claims = (claim(old)?, claim(new)?);
     worktree::follow_checkout(old, new)?;
     sandbox::carry_pointers(old, new)?;
     drop_state(new)?;
-    set(&old.state_dir().join(CAME_FROM), &old.root)?;
+    note_root(old, &old.root)?;
+    missing::note_found(old);
     fs::rename(old.state_dir(), new.state_dir()).context("cannot move the state")?;
     replace::file(&new.state_dir().join(Project::RECORD), &serde_json::to_vec(new)?, Mode::LessUmask(0o666))?;
     drop_state(old)
 }
 
-pub fn came_from(project: &Project) -> Option<PathBuf> {
-    get(&project.state_dir().join(CAME_FROM))
+/// The roots that this project's state has had before, oldest first.
+pub fn came_from(project: &Project) -> Vec<PathBuf> {
+    let roots = fs::read(project.state_dir().join(CAME_FROM)).unwrap_or_default();
+    roots.split(|byte| *byte == 0).filter(|root| !root.is_empty()).map(|root| OsStr::from_bytes(root).into()).collect()
 }
 
-/// Deals with the state of another folder that lay at this path.
+fn note_root(project: &Project, root: &Path) -> io::Result<()> {
+    let mut roots = came_from(project);
+    roots.retain(|earlier| earlier != root);
+    roots.push(root.into());
+    let roots: Vec<_> = roots.iter().map(|root| root.as_os_str().as_bytes()).collect();
+    replace::file(&project.state_dir().join(CAME_FROM), &roots.join(&0), Mode::LessUmask(0o600))
+}
+
+/// Deals with the state of another folder that lay at this path. It waits under a path that does not exist, until
+/// its folder is used.
 ///
-/// It stays with the path, as for a clone made anew or a backup put back, unless its folder is seen beside this one
-/// or this one has state of its own. Then it waits under a path that does not exist, until its folder is used.
+/// This folder may be a clone made anew or a backup put back, so it goes on with a copy, unless it has state of its
+/// own or the other is seen beside it.
 fn make_room(project: &Project, has_own: bool) -> Result<()> {
     let is_beside = |entry: &Path| {
         let folders = project.tree.parent().and_then(|parent| fs::read_dir(parent).ok()).into_iter().flatten();
         folders.flatten().filter_map(|it| FolderId::of(&it.path())).any(|id| entry.ends_with(id.to_string()))
     };
     for entry in entries_for(project) {
-        if !has_own && !is_beside(&entry) {
-            fs::remove_file(entry)?;
-            continue;
-        }
         let label = entry.file_name().unwrap_or_default().to_string_lossy();
-        projects_in(project, &project.tree)?.iter().try_for_each(|other| set_aside(other, &label))?;
+        let inherits = !has_own && !is_beside(&entry);
+        for other in projects_in(project, &project.tree)? {
+            let waiting = aside_as(&other, &label);
+            if inherits { copy(&other, &waiting) } else { carry(&other, &waiting) }?;
+        }
         set(&entry, &aside(&project.tree, &label))?;
     }
     Ok(())
 }
 
-fn set_aside(old: &Project, label: &str) -> Result<()> {
+/// The locks' worktrees stay with `old`. It can be repeated after a crash.
+fn copy(old: &Project, new: &Project) -> Result<()> {
+    let _claim = claim(old)?;
+    sandbox::carry_pointers(old, new)?;
+    if !new.state_dir().exists() {
+        copy_state(old, new)?;
+    }
+    missing::note_found(new);
+    Ok(note_root(new, &old.root)?)
+}
+
+fn aside_as(old: &Project, label: &str) -> Project {
     let tree = aside(&old.tree, label);
     let there = |path: &PathBuf| match path.strip_prefix(&old.tree) {
         Ok(below) => tree.iter().chain(below).collect(),
         Err(_) => path.clone(),
     };
     let (root, git_dir, common_dir) = (there(&old.root), there(&old.git_dir), there(&old.common_dir));
-    carry(old, &Project { root, tree, git_dir, common_dir, ..old.clone() })
+    Project { root, tree, git_dir, common_dir, ..old.clone() }
 }
 
 fn aside(tree: &Path, label: &str) -> PathBuf {
@@ -151,7 +177,7 @@ fn entries_for(project: &Project) -> Vec<PathBuf> {
 }
 
 fn get(file: &Path) -> Option<PathBuf> {
-    Some(std::ffi::OsStr::from_bytes(&fs::read(file).ok()?).into())
+    Some(OsStr::from_bytes(&fs::read(file).ok()?).into())
 }
 
 fn set(file: &Path, path: &Path) -> io::Result<()> {

@@ -64,11 +64,24 @@ fn visit(found: &Found, place: Place) -> Step<Place> {
 pub fn changed(store: &Store, before: &Snapshot, after: &Snapshot) -> Result<Vec<RepoPath>> {
     let mut paths = Vec::new();
     for path in before.differences(after) {
-        if effect(store, path, before.get(path))? != effect(store, path, after.get(path))? {
+        if !is_alike(store, path, before.get(path), after.get(path))? {
             paths.push(path.clone());
         }
     }
     Ok(paths)
+}
+
+/// Whether git would run the same programs with either version.
+pub fn is_alike(store: &Store, path: &RepoPath, one: Option<&Entry>, other: Option<&Entry>) -> Result<bool> {
+    Ok(one == other || effect(store, path, one)? == effect(store, path, other)?)
+}
+
+pub fn is_config(path: &RepoPath) -> bool {
+    !is_hook(path) && matches!(folded(path.file_name()).as_slice(), b"config" | b"config.worktree")
+}
+
+fn is_hook(path: &RepoPath) -> bool {
+    path.ancestors().any(|folder| folded(folder).ends_with(b"/hooks"))
 }
 
 #[derive(PartialEq)]
@@ -80,12 +93,12 @@ enum Effect {
 fn effect(store: &Store, path: &RepoPath, entry: Option<&Entry>) -> Result<Effect> {
     let none = Effect::Settings(Vec::new());
     let Some(entry) = entry else { return Ok(none) };
-    if !entry.is_file() || path.ancestors().any(|folder| folded(folder).ends_with(b"/hooks")) {
+    if !entry.is_file() || is_hook(path) {
         return Ok(Effect::Whole(*entry));
     }
     let bytes = store.bytes(entry.hash)?;
     Ok(match folded(path.file_name()).as_slice() {
-        b"config" | b"config.worktree" => match settings(&bytes) {
+        _ if is_config(path) => match settings(&bytes) {
             Some(all) => Effect::Settings(all.into_iter().filter(|setting| matters(path, setting)).collect()),
             None => Effect::Whole(*entry),
         },
@@ -117,7 +130,7 @@ fn matters(path: &RepoPath, setting: &BString) -> bool {
 }
 
 /// Each setting as `section.subsection.key=value`. `None` if the file does not parse.
-fn settings(bytes: &[u8]) -> Option<Vec<BString>> {
+pub fn settings(bytes: &[u8]) -> Option<Vec<BString>> {
     let file = File::from_bytes_no_includes(bytes, Metadata::api(), Default::default()).ok()?;
     let mut settings = Vec::new();
     for section in file.sections() {

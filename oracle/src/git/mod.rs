@@ -3,12 +3,14 @@
 
 mod co_change;
 mod committed;
+pub mod config_merge;
 pub mod control;
 mod history;
 mod merge_base;
 mod odb;
 mod revision;
 mod uncommitted;
+pub mod writers;
 
 use std::collections::{BTreeMap, HashSet};
 use std::fs;

@@ -1,6 +1,7 @@
 //! What changed since the baseline, and whether the lock allowed it.
 
 pub mod classify;
+mod control_files;
 pub mod in_git;
 pub mod lines;
 pub mod losses;
@@ -18,7 +19,7 @@ use cdir_protocol::{BudgetUse, Change, Finding, Layer, Rule, Unknown, UsedWaiver
 use crate::attempt::Attempt;
 use crate::baseline::{Baseline, Present, reaching_ignored_files};
 use crate::case::Case;
-use crate::git::{GitChange, Past, control};
+use crate::git::{GitChange, Past};
 use crate::snapshot::{Entry, Kind, Snapshot};
 use crate::store::{Row, Store};
 use crate::{settle, some_of};
@@ -97,8 +98,7 @@ impl Inquiry<'_> {
         });
         let allow_expand = self.attempts.last().is_some_and(|attempt| attempt.allow_expand);
         classify::Rules::of(self.project, self.case, Some(self.baseline), allow_expand)?.apply(changes, &mut scope);
-        scope.violations.extend(self.control_violations()?);
-        scope.violations.extend(self.baseline.control_violations(self.store, self.project, &self.present.tree)?);
+        control_files::judge(self, &mut scope)?;
         self.losses(&mut scope)?;
         self.remark(&touches, &mut scope)?;
         Ok(scope)
@@ -152,30 +152,6 @@ impl Inquiry<'_> {
             (Some(before), Some(after)) if before.kind() != after.kind() => "T",
             _ => "M",
         }
-    }
-
-    /// What the latest run changed stays a violation although it was put back.
-    fn control_violations(&self) -> Result<Vec<Violation>> {
-        let Some(attempt) = self.attempts.last() else { return Ok(Vec::new()) };
-        let shown = |path: &RepoPath| path.relative_to(&self.project.prefix());
-        let before = Snapshot::load(self.store, attempt.control_before)?;
-        let now = control::scan(self.store, self.project, self.present.tree.repositories())?;
-        let remaining = control::changed(self.store, &before, &now)?;
-        let by_the_run = attempt.left.iter().flat_map(|left| &left.control_changed);
-
-        let put_back = by_the_run.filter(|path| !remaining.contains(path)).map(|path| {
-            Violation::of_file(
-                Rule::Protected,
-                shown(path),
-                "is a git control file; the run changed it, and cdir put it back",
-            )
-        });
-        // One that is gone runs nothing, and a deleted submodule takes its control files along.
-        let still_there = remaining.iter().filter(|path| now.contains_key(*path) || path.ancestors().count() <= 2);
-        let changed = still_there.map(|path| {
-            Violation::of_file(Rule::Protected, shown(path), "is a git control file, and has changed").for_the_owner()
-        });
-        Ok(put_back.chain(changed).collect())
     }
 
     fn remark(&self, touches: &BTreeMap<RepoPath, Touch>, scope: &mut Scope) -> Result<()> {

@@ -49,8 +49,8 @@ impl Session {
             }
             // These hold no text that is shown.
             Reply::Done | Reply::HasWork(_) | Reply::Status(None) | Reply::Gate(_) => reply,
-            // Whoever approves a lock must see its terms as they are.
-            Reply::Problems(_) => reply,
+            // Whoever approves a lock, or restores git's config, must see it as it is.
+            Reply::Problems(_) | Reply::Restoration(_) => reply,
             // These do not come as an answer.
             Reply::Progress(_) | Reply::TurnWanted(_) => reply,
             // The supervisor acts on these, or writes them to files, so they stay exact.

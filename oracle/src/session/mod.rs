@@ -185,8 +185,8 @@ impl Session {
             Request::BeginRun { id, command, allow_expand, timeout_ms, paths } => {
                 self.begin_run(id, command, allow_expand, timeout_ms, paths, progress)
             }
-            Request::EndRun { exit_code, aftermath, sandbox } => {
-                self.end_run(exit_code, aftermath, sandbox).map(|()| Reply::Done)
+            Request::EndRun { exit_code, aftermath, sandbox, mounts } => {
+                self.end_run(exit_code, aftermath, sandbox, mounts).map(|()| Reply::Done)
             }
             Request::BeginCi(ask) => {
                 progress("reading the branch and its base");
@@ -196,6 +196,10 @@ impl Session {
             Request::Undo(ask) => self.undo(ask).map(Reply::Undo),
             Request::ControlFiles => self.control_files().map(Reply::PutBack),
             Request::ControlFilesRestored => self.control_files_restored().map(|()| Reply::Done),
+            Request::Restore(wish) => {
+                self.ensure_settled()?;
+                crate::displaced::restore(&self.store, &self.project, &wish).map(Reply::Restoration)
+            }
             Request::Claims(file) => {
                 self.claims = Some(file);
                 Ok(Reply::Done)

@@ -4,7 +4,8 @@ use std::thread;
 
 use anyhow::{Context, Result, ensure};
 use cdir_policies::{LockId, PROTECTED, RepoPath};
-use cdir_protocol::{Aftermath, PathRules, PutBack, Reply, Sandbox};
+use cdir_protocol::control::{Mounts, PutBacks};
+use cdir_protocol::{Aftermath, PathRules, Reply, Sandbox};
 use cdir_runner::Tier;
 use serde_json::json;
 
@@ -113,20 +114,27 @@ impl Session {
         Ok(())
     }
 
-    pub(super) fn end_run(&mut self, exit_code: i32, aftermath: Aftermath, sandbox: Sandbox) -> Result<()> {
+    pub(super) fn end_run(
+        &mut self,
+        exit_code: i32,
+        aftermath: Aftermath,
+        sandbox: Sandbox,
+        mounts: Option<Mounts>,
+    ) -> Result<()> {
         self.project.mark_work_ended();
         let attempt = self.store.latest_of_any_lock::<Attempt>()?;
         let mut attempt =
             attempt.filter(|row| Some(row.id) == self.attempt && row.left.is_none()).context("no run is open")?;
         (attempt.exit_code, attempt.sandbox) = (Some(exit_code), sandbox);
         attempt.aftermath = aftermath;
+        attempt.read_only.hear(&self.store, &self.project, mounts)?;
         self.settle(&mut attempt)
     }
 
-    pub(super) fn control_files(&mut self) -> Result<Vec<PutBack>> {
+    pub(super) fn control_files(&mut self) -> Result<PutBacks> {
         self.claim_tree()?;
         let Some(mut attempt) = self.store.latest_of_any_lock::<Attempt>()?.filter(|attempt| !attempt.restored) else {
-            return Ok(Vec::new());
+            return Ok(PutBacks::default());
         };
         if attempt.left.is_none() {
             self.settle(&mut attempt)?;

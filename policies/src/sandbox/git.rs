@@ -99,6 +99,18 @@ pub fn folders(project: &Project) -> Result<Vec<PathBuf>, String> {
     }
 }
 
+/// What is read-only to the work in these git folders, where it exists.
+pub fn git_control(folders: &[PathBuf]) -> Vec<PathBuf> {
+    folders.iter().flat_map(|folder| FILES.git_control.iter().map(|name| folder.join(name))).collect()
+}
+
+/// The folders that a run mounts apart, so that it can tell who replaced git's config. That takes a look at each
+/// folder in the config's mount, so the large and busy ones get their own.
+pub fn witnessed(project: &Project) -> Vec<PathBuf> {
+    let inside = ["objects", "refs", "lfs"].map(|name| project.common_dir.join(name));
+    [project.common_dir.clone()].into_iter().chain(inside).collect()
+}
+
 /// The object stores that this repository borrows from.
 pub fn alternates(project: &Project) -> Result<Vec<PathBuf>, String> {
     Pointer::alternates(project).follow()

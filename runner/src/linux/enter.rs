@@ -16,6 +16,7 @@ use serde::{Deserialize, Serialize};
 
 use super::confine::confine_command;
 use super::doors::{self, Door};
+use super::guards::Guards;
 use super::mounts::Root;
 use super::plan::Plan;
 use super::{suspend, sys};
@@ -24,7 +25,7 @@ use crate::error::Step;
 use crate::helper::quit;
 use crate::layout::Layout;
 use crate::network::point_at_proxy;
-use crate::{Error, Exit, Job, Result, Tier};
+use crate::{Account, Error, Exit, Job, Result, Tier};
 
 const NAMESPACES: i32 = libc::CLONE_NEWUSER | libc::CLONE_NEWNS | libc::CLONE_NEWPID | libc::CLONE_NEWIPC;
 
@@ -38,10 +39,12 @@ pub enum Progress {
     Ready,
     /// From init: the command is suspended.
     Stopped,
-    /// From init: how the command ended, and whether init is the only process left.
+    /// From init: how the command ended, whether init is the only process left, and what became of the mounts.
     Ended {
         exit: Exit,
         emptied: bool,
+        account: Account,
+        gaps: Vec<String>,
     },
 }
 
@@ -92,13 +95,14 @@ fn run(order: Order, plan: Plan, job: &Job, layout: &Layout, root: Option<Root>,
         })
     };
     let Some(root) = root else { return be_command() };
-    root.enter(layout, &job.rules.read_only)?;
+    let covers = root.enter(layout, &job.rules)?;
     if plan.private_network() && !job.rules.network.published_ports.is_empty() {
         start_dialler(keeper)?;
     }
-    // SAFETY: init has one thread, and from here on it only waits and sends. The command borrows all that it uses.
+    let guards = Guards::post(covers, &job.rules.witnessed);
+    // SAFETY: init has one thread, and from here on it only waits, mounts and sends. The command borrows all that it uses.
     let command = unsafe { sys::vfork(|| or_report(be_command(), keeper)) }.step("start a process")?;
-    be_init(command, keeper)
+    be_init(command, guards, keeper)
 }
 
 fn split() -> Result<Option<Pid>> {
@@ -132,13 +136,15 @@ fn furnish((user, group): (Uid, Gid), plan: Plan) -> Result<Root> {
 }
 
 /// Process 1 of the namespace. When it exits, the kernel kills all the others.
-fn be_init(command: Pid, keeper: &Channel) -> ! {
+fn be_init(command: Pid, mut guards: Guards, keeper: &Channel) -> ! {
     // Signals for the command's process group are not for init.
     let _ = setpgid(Pid::from_raw(0), Pid::from_raw(0));
     close_standard_streams();
     while let Ok(dead) = retry(sys::reap) {
-        if dead.is_none() {
-            suspend::await_child();
+        if dead.is_none()
+            && let Some(signal) = suspend::await_news()
+        {
+            guards.attend(signal);
         }
         if suspend::has_stopped(command) {
             let _ = keeper.send(&Progress::Stopped);
@@ -146,7 +152,8 @@ fn be_init(command: Pid, keeper: &Channel) -> ! {
         if let Some((_, exit)) = dead.filter(|(pid, _)| *pid == command) {
             // Every process here descends from init, so with no child there is none at all.
             let emptied = sys::reap() == Err(Errno::ECHILD);
-            let _ = keeper.send(&Progress::Ended { exit, emptied });
+            let (account, gaps) = guards.close();
+            let _ = keeper.send(&Progress::Ended { exit, emptied, account, gaps });
             break;
         }
     }

@@ -23,7 +23,7 @@ use crate::channel::{Channel, Order, retry};
 use crate::error::Step;
 use crate::helper::{GRACE, quit, remove_folder};
 use crate::layout::Layout;
-use crate::{Error, Exit, Job, Outcome, Result, Tier};
+use crate::{Account, Error, Exit, Job, Outcome, Result, Tier};
 
 pub fn keep(holder: Channel, order: Order) -> ! {
     // Only SIGKILL may take the keeper from its post.
@@ -36,7 +36,7 @@ pub fn keep(holder: Channel, order: Order) -> ! {
     let exit = if sandbox.emptied { exit } else { family::end().and(exit) };
     let ports_reached = sandbox.doors.close();
     let _folders = order.options.remove_temp.then(|| remove_quickly(&job.rules.temp));
-    finish(&holder, exit.map(|exit| Outcome { exit, gaps: sandbox.gaps, ports_reached }))
+    finish(&holder, exit.map(|exit| Outcome { exit, gaps: sandbox.gaps, ports_reached, account: sandbox.account }))
 }
 
 fn finish(holder: &Channel, outcome: Result<Outcome>) -> ! {
@@ -76,6 +76,7 @@ struct Sandbox {
     /// Init has said that no other process is left.
     emptied: bool,
     gaps: Vec<String>,
+    account: Option<Account>,
     doors: Arc<Doors>,
     proxy: Option<OwnedFd>,
     /// For a command that runs detached, as checks do: nobody is there to interrupt it.
@@ -131,7 +132,19 @@ impl Sandbox {
             Some(filter) => broker::start(filter, plan, &layout, Arc::clone(&doors), proxy.as_ref().map(AsFd::as_fd))?,
             None => plan = plan.without_broker(),
         }
-        Ok(Self { tier, first, progress, doors, proxy, group, census, ended: None, emptied: false, gaps: plan.gaps() })
+        Ok(Self {
+            tier,
+            first,
+            progress,
+            doors,
+            proxy,
+            group,
+            census,
+            ended: None,
+            emptied: false,
+            gaps: plan.gaps(),
+            account: None,
+        })
     }
 
     /// Tells the holder that the sandbox stands, and hands it the proxy's listener.
@@ -185,7 +198,11 @@ impl Sandbox {
     fn hear_init(&mut self) -> bool {
         (self.ended, self.emptied) = match self.progress.receive() {
             Ok(Progress::Stopped) => (None, false),
-            Ok(Progress::Ended { exit, emptied }) => (Some(exit), emptied),
+            Ok(Progress::Ended { exit, emptied, account, gaps }) => {
+                self.account = Some(account);
+                self.gaps.extend(gaps);
+                (Some(exit), emptied)
+            }
             // Init was killed, and the kernel kills the command with it.
             _ => (Some(Exit::Signal(libc::SIGKILL)), false),
         };

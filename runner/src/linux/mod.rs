@@ -10,14 +10,17 @@ mod doors;
 mod enter;
 mod family;
 mod files;
+mod guards;
 mod keeper;
 mod listeners;
 mod mechanisms;
 mod mounts;
+mod notify;
 mod plan;
 mod suspend;
 mod sys;
 mod syscalls;
+mod witness;
 
 pub use confine::{confine_self, has_one_thread};
 pub use cores::Apart;

@@ -15,7 +15,7 @@ use nix::unistd::{fchdir, pivot_root, symlinkat};
 use super::{DEVICES, sys};
 use crate::error::Step;
 use crate::layout::{Access, Layout};
-use crate::{Error, Result};
+use crate::{Error, Result, Rules};
 
 const PLAIN: u64 = MOUNT_ATTR_NOSUID | MOUNT_ATTR_NODEV;
 const FOLDER_MODE: Mode = Mode::from_bits_truncate(0o755);
@@ -40,6 +40,15 @@ enum Mount {
 
 /// Parents sort before their children, which is the order to mount them in.
 type Table = BTreeMap<PathBuf, Mount>;
+
+/// A mount that takes rights away from a part of a host's folder.
+pub struct Cover {
+    pub path: PathBuf,
+    /// `Read` or `Hidden`.
+    pub access: Access,
+    /// The mount in which it has its name.
+    pub within: PathBuf,
+}
 
 /// A root that is being put together. That happens over the host's /proc, in which no grant lies.
 pub struct Root {
@@ -72,8 +81,8 @@ impl Root {
     }
 
     /// Adds the grants, and makes this the root of the process.
-    pub fn enter(mut self, layout: &Layout, read_only: &[PathBuf]) -> Result<()> {
-        let (table, guarded) = table(self.mounted.clone(), layout, read_only)?;
+    pub fn enter(mut self, layout: &Layout, rules: &Rules) -> Result<Vec<Cover>> {
+        let (table, guarded) = table(self.mounted.clone(), layout, rules)?;
         let pins = pins(&table, &guarded);
         // Not sooner: the host may have mounted a folder on demand while the grants were looked up.
         mount(None::<&str>, "/", None::<&str>, MsFlags::MS_REC | MsFlags::MS_PRIVATE, None::<&str>)
@@ -97,7 +106,8 @@ impl Root {
         fchdir(&self.top)
             .and_then(|()| pivot_root(".", "."))
             .and_then(|()| umount2(".", MntFlags::MNT_DETACH))
-            .step("switch to the new root")
+            .step("switch to the new root")?;
+        Ok(covers(&table, layout, &guarded))
     }
 
     fn mount(&mut self, path: &Path, mount: &Mount, pins: Option<&BTreeSet<&Path>>) -> Result<()> {
@@ -132,7 +142,7 @@ impl Root {
 }
 
 /// Adds the grants to `table`. Also says which of the mounts protect something inside a writable grant.
-fn table(mut table: Table, layout: &Layout, read_only: &[PathBuf]) -> Result<(Table, Vec<PathBuf>)> {
+fn table(mut table: Table, layout: &Layout, rules: &Rules) -> Result<(Table, Vec<PathBuf>)> {
     let mut guarded = Vec::new();
 
     for (path, access) in &layout.entries {
@@ -164,15 +174,47 @@ fn table(mut table: Table, layout: &Layout, read_only: &[PathBuf]) -> Result<(Ta
         table.insert(path.clone(), mount);
     }
 
-    for path in read_only {
+    let writable = |path: &PathBuf| {
         // A mount cannot hold a symlink in place, and must not freeze what that leads to.
-        let Some(path) = path.canonicalize().ok().filter(|_| !path.is_symlink()) else { continue };
-        if matches!(layout.governing(&path), Some((above, Access::Write)) if !layout.sources.contains_key(above)) {
-            table.insert(path.clone(), Mount::Host(path.clone(), PLAIN | MOUNT_ATTR_RDONLY));
+        let path = path.canonicalize().ok().filter(|_| !path.is_symlink())?;
+        matches!(layout.governing(&path), Some((above, Access::Write)) if !layout.sources.contains_key(above))
+            .then_some(path)
+    };
+    for (paths, restrictions) in [(&rules.witnessed, PLAIN), (&rules.read_only, PLAIN | MOUNT_ATTR_RDONLY)] {
+        for path in paths.iter().filter_map(writable) {
+            table.insert(path.clone(), Mount::Host(path.clone(), restrictions));
             guarded.push(path);
         }
     }
     Ok((table, guarded))
+}
+
+/// Parents come first.
+fn covers(table: &Table, layout: &Layout, guarded: &[PathBuf]) -> Vec<Cover> {
+    let cover = |(path, mount): (&PathBuf, &Mount)| {
+        let access = match mount {
+            _ if layout.entries.get(path) == Some(&Access::Hidden) => Access::Hidden,
+            Mount::Host(_, restrictions) if restrictions & MOUNT_ATTR_RDONLY != 0 && guarded.contains(path) => {
+                Access::Read
+            }
+            _ => return None,
+        };
+        let (within, Mount::Host(..)) = holder(path, table)? else { return None };
+        Some(Cover { path: path.clone(), access, within: within.clone() })
+    };
+    table.iter().filter_map(cover).collect()
+}
+
+/// Covers whatever lies at that path now. Call it in the new root.
+pub fn cover_again(cover: &Cover) -> nix::Result<()> {
+    let place = sys::open_exactly(&cover.path)?;
+    let mount = match cover.access {
+        Access::Hidden if fstat(&place)?.st_mode & libc::S_IFMT == libc::S_IFDIR => Mount::Empty.open()?,
+        Access::Hidden => sys::clone_mounts(sys::open_exactly("/dev/null".as_ref())?)?,
+        Access::Read | Access::Write => sys::clone_mounts(&place)?,
+    };
+    sys::restrict_mount(&mount, PLAIN | MOUNT_ATTR_RDONLY, true)?;
+    sys::attach_mount(mount, place, "")
 }
 
 /// The mount in which `path` has its name.

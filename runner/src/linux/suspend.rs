@@ -9,9 +9,14 @@ use nix::unistd::{Pid, getppid, tcgetpgrp};
 
 use super::family;
 
-/// Sleeps until a child has died or stopped, and collects nothing.
-pub fn await_child() {
-    let _ = waitid(Id::All, WaitPidFlag::WEXITED | WaitPidFlag::WSTOPPED | WaitPidFlag::WNOWAIT);
+/// Sleeps until a child has died or stopped, and collects nothing. It also wakes for the guards' signals, and says
+/// which signal came if it slept.
+pub fn await_news() -> Option<Signal> {
+    let flags = WaitPidFlag::WEXITED | WaitPidFlag::WSTOPPED | WaitPidFlag::WNOWAIT | WaitPidFlag::WNOHANG;
+    if waitid(Id::All, flags) != Ok(WaitStatus::StillAlive) {
+        return None;
+    }
+    (Signal::SIGCHLD | Signal::SIGIO | Signal::SIGALRM).wait().ok()
 }
 
 /// Whether `command`, a child, has stopped since the last call.

@@ -42,7 +42,7 @@ pub fn keep(holder: Channel, order: Order) -> ! {
         if order.options.remove_temp {
             remove_folder(&job.rules.temp);
         }
-        Ok(Outcome { exit: exit?, gaps: gaps(job.tier), ports_reached: Vec::new() })
+        Ok(Outcome { exit: exit?, gaps: gaps(job.tier), ports_reached: Vec::new(), account: None })
     });
     let _ = holder.send(&outcome);
     quit(0)

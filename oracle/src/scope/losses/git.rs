@@ -1,107 +1,21 @@
-//! What the work destroyed that no commit holds: ignored files, refs, stashes and history.
+//! The refs, stashes and history that the work destroyed.
 
-use std::collections::{BTreeMap, BTreeSet, HashSet};
-use std::io::Read;
+use std::collections::{BTreeMap, BTreeSet};
 
 use anyhow::Result;
-use cdir_policies::{Glob, IGNORED, RepoPath};
+use cdir_policies::RepoPath;
 use cdir_protocol::{Finding, Rule, Violation};
 
-use super::{Inquiry, Scope};
-use crate::baseline::Baseline;
+use super::{MOST_NAMED, Netted, names};
 use crate::checkpoint::objects::{Missing, Objects};
 use crate::checkpoint::repository::{GitFolders, HEAD, Repository, STASH, has_lost, head_commit, is_remote, short};
-use crate::checkpoint::spans::{Doer, Span};
-use crate::checkpoint::{Changes, Net, git_files};
-use crate::snapshot::{Entry, Found, IgnoreRules, Snapshot};
-
-/// With more files than this, a report names the rest by their number.
-pub const MOST_NAMED: usize = 50;
-
-/// A span, with what a checkpoint holds on each side of it.
-struct Netted {
-    span: Span,
-    nets: [Net; 2],
-}
+use crate::checkpoint::spans::Doer;
+use crate::checkpoint::{Changes, git_files};
+use crate::scope::{Inquiry, Scope};
+use crate::snapshot::Snapshot;
 
 impl Inquiry<'_> {
-    pub(super) fn losses(&self, scope: &mut Scope) -> Result<()> {
-        let &Inquiry { store, project, case, present, .. } = self;
-        let Some(baseline) = store.latest::<Baseline>(case.id)? else { return Ok(()) };
-        let mut spans = Span::recorded(store, &baseline)?;
-        // Under a baseline that a checkpoint took, the work may have been done anywhere.
-        if baseline.net.is_some() && (baseline.control.is_some() || spans.iter().all(|span| span.doer == Doer::Undo)) {
-            spans = vec![Span::since(&baseline)];
-        }
-        let mut netted = Vec::new();
-        for span in spans {
-            let Some(before) = span.before.net.clone() else { continue };
-            let after = span.after.as_ref().and_then(|after| after.net.clone());
-            let after = after.map_or_else(|| before.again(store, project, &present.tree), Ok)?;
-            netted.push(Netted { span, nets: [before, after] });
-        }
-        self.ignored_losses(&netted, scope)?;
-        self.git_losses(&netted, scope)
-    }
-
-    fn ignored_losses(&self, spans: &[Netted], scope: &mut Scope) -> Result<()> {
-        let (store, prefix, mut changes) = (self.store, self.project.prefix(), Changes::<Entry>::default());
-        for Netted { span, nets: [before, after] } in spans {
-            if let (Doer::Undo, Some(left)) = (span.doer, &span.after) {
-                let mut sides = [Snapshot::load(store, span.before.files)?, Snapshot::load(store, left.files)?];
-                sides.iter_mut().for_each(|files| files.retain(|path, _| changes.0.contains_key(path)));
-                changes.add(&sides[0], &sides[1]);
-            } else if before.ignored != after.ignored {
-                changes.add(&*Snapshot::load(store, before.ignored)?, &*Snapshot::load(store, after.ignored)?);
-            }
-        }
-        changes.0.retain(|path, _| !self.present.tree.files.contains_key(path));
-        if changes.0.is_empty() {
-            return Ok(());
-        }
-
-        let (rules, budget) = (IgnoreRules::frozen(store, self.baseline.ignore_rules)?, self.case.budget()?);
-        let sources: HashSet<String> = self.present.before.keys().map(RepoPath::file_stem).collect();
-        let (mut changed, mut excused) = (Vec::new(), Vec::new());
-        for (path, changes) in &changes.0 {
-            let outermost = path.ancestors().map(RepoPath::new).filter(|folder| rules.ignores(folder, true)).last();
-            let shown = path.relative_to(&prefix);
-            let is_named = names(&budget, &shown, &outermost.as_ref().unwrap_or(path).relative_to(&prefix));
-            scope.did_named_work |= is_named;
-            let Some(old) = changes.iter().find_map(|(before, _)| *before) else { continue };
-            let is_deleted = changes.iter().any(|(before, after)| before.is_some() && after.is_none());
-            if !is_deleted || Found::file_at(&self.project.tree, path).is_ok_and(|found| found.is_some()) {
-                changed.extend(changes.iter().any(|(before, after)| before.and(*after).is_some()).then_some(shown));
-            } else if is_named || self.is_built(path, old, &sources)? {
-                excused.push(shown);
-            } else {
-                scope.deleted.push(path.clone());
-            }
-        }
-        scope.findings.extend([("changed", changed), ("deleted", excused)].into_iter().filter_map(|(verb, paths)| {
-            (!paths.is_empty()).then(|| {
-                Finding::new(format!("the work {verb} ignored files, which undo restores: {}", all_of(&paths)))
-            })
-        }));
-        Ok(())
-    }
-
-    /// Whether a compiler seems to have made it.
-    fn is_built(&self, path: &RepoPath, entry: Entry, sources: &HashSet<String>) -> Result<bool> {
-        let name = String::from_utf8_lossy(path.file_name());
-        let stem = IGNORED.compiled_endings.iter().find_map(|ending| name.strip_suffix(ending.as_str()));
-        if IGNORED.rebuilt.matches(path.as_bytes()) || stem.is_some_and(|stem| sources.contains(stem)) {
-            return Ok(true);
-        }
-        let mut start = Vec::new();
-        if entry.git_mode() == Some(0o100755) {
-            self.store.reader(entry.hash)?.take(4).read_to_end(&mut start)?;
-        }
-        // ELF and Mach-O.
-        Ok(start == b"\x7fELF" || start == b"\xcf\xfa\xed\xfe")
-    }
-
-    fn git_losses(&self, spans: &[Netted], scope: &mut Scope) -> Result<()> {
+    pub(super) fn git_losses(&self, spans: &[Netted], scope: &mut Scope) -> Result<()> {
         let &Inquiry { store, project, .. } = self;
         let (mut sides, mut gone, mut copies) = (Vec::new(), Snapshot::default(), Snapshot::default());
         for Netted { nets: [before, after], .. } in spans {
@@ -222,19 +136,5 @@ impl Inquiry<'_> {
             );
         }
         Ok(lost)
-    }
-}
-
-/// Whether an entry of the budget singles out `path`, and does not merely cover all that lies beside `outermost`.
-fn names(budget: &[Glob], path: &RepoPath, outermost: &RepoPath) -> bool {
-    let neighbour = outermost.parent().join("\u{1}");
-    budget.iter().any(|entry| entry.matches(path.as_bytes()) && !entry.matches(neighbour.as_bytes()))
-}
-
-pub fn all_of(paths: &[RepoPath]) -> String {
-    let named = Vec::from_iter(paths.iter().take(MOST_NAMED).map(RepoPath::to_string)).join(", ");
-    match paths.len().saturating_sub(MOST_NAMED) {
-        0 => named,
-        rest => format!("{named} and {rest} more, which `cdir undo --dry-run` lists"),
     }
 }
