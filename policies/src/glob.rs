@@ -144,7 +144,7 @@ impl GlobSet {
     }
 
     /// For the patterns of cdir's own data files, each of which may start in any folder.
-    pub(crate) fn at_any_depth(patterns: &[String]) -> Self {
+    pub fn at_any_depth(patterns: &[String]) -> Self {
         Self::new(patterns.iter().map(|pattern| format!("**/{pattern}"))).expect("cdir's own patterns are valid")
     }
 

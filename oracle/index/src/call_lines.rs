@@ -3,8 +3,7 @@
 use std::collections::BTreeMap;
 
 use anyhow::{Context, Result};
-
-use crate::Call;
+use cdir_languages::symbols::Call;
 
 /// The name under which `call` is stored. One that would break a line is no symbol's.
 pub fn name(call: &Call) -> Option<&String> {

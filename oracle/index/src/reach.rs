@@ -3,9 +3,10 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use anyhow::Result;
-use cdir_policies::{HARNESS, RepoPath};
+use cdir_languages::{HARNESS, language_of};
+use cdir_policies::RepoPath;
 
-use crate::language::Language;
+use crate::graph::is_test_file;
 use crate::{Edge, Graph, SymbolRef};
 
 /// A file that a change reaches.
@@ -53,15 +54,18 @@ pub fn test_files(graph: &Graph, symbol: &SymbolRef, callers: &[Vec<Edge>]) -> R
 
 /// Every other file that depends on one of `changed`, however indirectly, the nearest first.
 pub fn dependents(graph: &Graph, changed: &BTreeSet<RepoPath>) -> Result<Vec<Dependent>> {
-    // These run before the Python files below them, which need not import them. An `__init__.py` counts only if it
+    if changed.is_empty() {
+return Ok(Vec::new());
+}
+    // These run before the files below them, which need not import them. A package's own file counts only if it
     // changed itself: most import their whole package, so any change would reach all of it.
     let runs_first = |path: &&RepoPath| {
-        path.file_name() == b"conftest.py" || path.file_name() == b"__init__.py" && changed.contains(*path)
+        HARNESS.shared_setup.has(path) || HARNESS.package_markers.has(path) && changed.contains(*path)
     };
     let preludes: BTreeSet<&RepoPath> = graph.paths().filter(runs_first).collect();
 
     let mut users: BTreeMap<RepoPath, Vec<&RepoPath>> = BTreeMap::new();
-    for path in graph.paths().filter(|_| !changed.is_empty()) {
+    for path in graph.paths() {
         let Some(file) = graph.file(path)? else { continue };
         let mut used = graph.dependencies(&file)?;
         let sees_tests = file.is_test();
@@ -85,11 +89,7 @@ pub fn dependents(graph: &Graph, changed: &BTreeSet<RepoPath>) -> Result<Vec<Dep
 
 /// Whether the two files are in languages that can use each other.
 pub fn can_call(a: &RepoPath, b: &RepoPath) -> bool {
-    Language::of(a).zip(Language::of(b)).is_some_and(|(a, b)| a.family == b.family)
-}
-
-pub(crate) fn is_test_file(path: &RepoPath) -> bool {
-    HARNESS.is_test(path.as_bytes()) || HARNESS.tests_at_root.matches(path.as_bytes())
+    language_of(a).zip(language_of(b)).is_some_and(|(a, b)| a.family == b.family)
 }
 
 fn owner(member: &SymbolRef) -> Option<SymbolRef> {

@@ -6,19 +6,19 @@ use std::path::Path;
 use std::time::Duration;
 
 use anyhow::{Context, Result};
+use cdir_languages::language_of;
+use cdir_languages::parser::LARGEST_FILE;
+use cdir_languages::symbols::{Call, Facts, Layout, STACK};
 use cdir_policies::RepoPath;
 use rayon::prelude::*;
 use rusqlite::{Connection, Transaction, TransactionBehavior};
 use sha2::{Digest, Sha256};
 
-use crate::extract::{LARGEST_FILE, STACK, extract_here};
-use crate::language::Language;
-use crate::layout::Layout;
+use crate::call_lines;
 use crate::words::name_words;
-use crate::{Call, Facts, Graph, call_lines};
 
 /// Raise it when the schema or any language's facts change. An index of another version is built afresh.
-const VERSION: u32 = 2;
+const VERSION: u32 = 3;
 /// With the default cache of 2 MiB, a first index writes and reads the same pages again and again.
 const SETTINGS: &str = "PRAGMA page_size = 16384; PRAGMA journal_mode = WAL; PRAGMA synchronous = NORMAL;
     PRAGMA temp_store = MEMORY; PRAGMA cache_size = -49152; PRAGMA mmap_size = 67108864";
@@ -42,7 +42,7 @@ pub struct Index {
     pub(crate) paths: HashMap<i64, RepoPath>,
 }
 
-/// A regular file for which [`crate::is_indexed`] holds.
+/// A regular file for which [`cdir_languages::is_indexed`] holds.
 pub struct Candidate {
     /// Relative to the project's root.
     pub path: RepoPath,
@@ -92,13 +92,9 @@ impl Index {
         open().with_context(|| format!("cannot update the code index (if {} is damaged, delete it)", file.display()))
     }
 
-    pub fn graph(&self) -> Graph<'_> {
-        Graph::new(self)
-    }
-
     /// Lets imports of a deleted source file still lead to it. Nothing is stored.
     pub fn assume_empty(&mut self, path: &RepoPath) {
-        if Language::of(path).is_some() {
+        if language_of(path).is_some() {
             self.layout.sources.entry(path.clone()).or_insert(NO_ROW);
         }
     }
@@ -137,7 +133,8 @@ impl Index {
 
     /// Reads the files that may have changed, and stores those that did. Returns how many it parsed.
     fn refresh(&self, root: &Path, stale: &[(Option<Known>, Candidate)]) -> Result<usize> {
-        let (pool, mut parsed) = (rayon::ThreadPoolBuilder::new().stack_size(STACK).build()?, 0);
+        let pool = rayon::ThreadPoolBuilder::new().stack_size(STACK).build()?;
+let mut parsed = 0;
         for batch in stale.chunks(FILES_AT_ONCE) {
             let fresh: Vec<Fresh> =
                 pool.install(|| batch.par_iter().map(|(known, now)| read(root, &now.path, known.as_ref())).collect());
@@ -145,7 +142,7 @@ impl Index {
                 if let Some((facts, content)) = change {
                     known.iter().try_for_each(|known| self.forget(known.id))?;
                     self.insert(now, &hash, &facts, &content)?;
-                    parsed += usize::from(Language::of(&now.path).is_some());
+                    parsed += usize::from(language_of(&now.path).is_some());
                 } else if let Some(known) = known.as_ref().filter(|known| known.stamp != now.stamp) {
                     let mut restamp = self.db.prepare_cached("UPDATE files SET stamp = ? WHERE id = ?")?;
                     restamp.execute((&now.stamp, known.id))?;
@@ -161,7 +158,7 @@ impl Index {
         let (mut rows, mut sources) = (select.query([])?, Vec::new());
         while let Some(row) = rows.next()? {
             let (path, id) = (RepoPath::new(row.get::<_, Vec<u8>>(0)?), row.get(1)?);
-            if Language::of(&path).is_none() {
+            if language_of(&path).is_none() {
                 self.layout.configs.insert(path, self.content(id)?);
                 continue;
             }
@@ -235,13 +232,16 @@ fn read(root: &Path, path: &RepoPath, known: Option<&Known>) -> Fresh {
     let (file, mut bytes) = (cdir_policies::open_without_symlinks(root, path.as_path()), Vec::new());
     let readable = file.and_then(|file| file.take(LARGEST_FILE + 1).read_to_end(&mut bytes)).is_ok();
     let hash = if readable { Sha256::digest(&bytes).to_vec() } else { Vec::new() };
-    let change = known.is_none_or(|known| known.hash != hash).then(|| match extract_here(path, &bytes) {
-        Some(facts) => {
-            let facts = if readable { facts } else { Facts::skipped("cannot be read") };
+    let change = known.is_none_or(|known| known.hash != hash).then(|| match language_of(path) {
+        Some(language) => {
+            let facts = match readable {
+                true => language.symbols.extract(&(language.grammar)(path), path, &bytes),
+                false => Facts::skipped("cannot be read"),
+            };
             let json = serde_json::to_string(&facts).expect("facts are plain data");
             (facts, json)
         }
-        None => (Facts::default(), String::from_utf8_lossy(&bytes).trim_start_matches('\u{feff}').to_owned()),
+        None => (Facts::default(), cdir_policies::text(&bytes).into_owned()),
     });
     Fresh { hash, change }
 }

@@ -7,15 +7,14 @@ use std::collections::{BTreeSet, HashMap, HashSet};
 use std::rc::Rc;
 
 use anyhow::{Context, Result};
+use cdir_languages::symbols::{Call, Facts, Modules, Receiver, Symbol};
+use cdir_languages::{HARNESS, Language, language_of};
 use cdir_policies::RepoPath;
 use rayon::prelude::*;
 
 use self::resolve::is_particular;
-use crate::language::{Language, Modules};
-use crate::reach::is_test_file;
 use crate::store::{Index, NO_ROW, Role, SYMBOL_BITS};
 use crate::words::name_words;
-use crate::{Call, Facts, Receiver, Symbol};
 
 pub struct Graph<'a> {
     index: &'a Index,
@@ -57,6 +56,10 @@ pub struct Edge {
     pub to: SymbolRef,
     pub line: u32,
     pub how: Resolution,
+}
+
+pub(crate) fn is_test_file(path: &RepoPath) -> bool {
+    HARNESS.is_test(path.as_bytes()) || HARNESS.tests_at_root.matches(path.as_bytes())
 }
 
 fn sort_key(facts: &Facts, index: u32) -> (&str, &str) {
@@ -103,7 +106,7 @@ impl SymbolRef {
     }
 
     pub(crate) fn is_constructor(&self) -> bool {
-        self.symbol().is_some_and(|symbol| self.file.language.constructors.contains(&symbol.name.as_str()))
+        self.symbol().is_some_and(|symbol| self.file.language.symbols.constructors.contains(&symbol.name.as_str()))
     }
 
     /// The first of its overloads, which stands for them all in edges.
@@ -136,11 +139,13 @@ impl PartialOrd for SymbolRef {
     }
 }
 
-impl<'a> Graph<'a> {
-    pub(crate) fn new(index: &'a Index) -> Self {
-        Self { index, files: RefCell::default(), modules: RefCell::default(), memo: Default::default() }
+impl Index {
+    pub fn graph(&self) -> Graph<'_> {
+        Graph { index: self, files: RefCell::default(), modules: RefCell::default(), memo: Default::default() }
     }
+}
 
+impl<'a> Graph<'a> {
     /// Every source file, in order.
     pub fn paths(&self) -> impl Iterator<Item = &'a RepoPath> + use<'a> {
         self.index.layout.sources.keys()
@@ -150,7 +155,7 @@ impl<'a> Graph<'a> {
         if let Some(file) = self.files.borrow().get(path) {
             return Ok(Some(file.clone()));
         }
-        let Some((id, language)) = self.index.layout.sources.get(path).zip(Language::of(path)) else { return Ok(None) };
+        let Some((id, language)) = self.index.layout.sources.get(path).zip(language_of(path)) else { return Ok(None) };
         Ok(Some(self.keep(File::read(path, language, self.stored(*id)?)?)))
     }
 
@@ -168,7 +173,7 @@ impl<'a> Graph<'a> {
     fn load(&self, paths: &[RepoPath]) -> Result<()> {
         let mut unread = Vec::new();
         for path in paths.iter().filter(|path| !self.files.borrow().contains_key(*path)) {
-            if let Some((id, language)) = self.index.layout.sources.get(path).zip(Language::of(path)) {
+            if let Some((id, language)) = self.index.layout.sources.get(path).zip(language_of(path)) {
                 unread.push((path, language, self.stored(*id)?));
             }
         }
@@ -223,12 +228,12 @@ impl<'a> Graph<'a> {
 
     /// The test files with an import that leads to `symbol`.
     pub(crate) fn tests_importing(&self, symbol: &SymbolRef) -> Result<Vec<RepoPath>> {
-        let (Some(Symbol { name, .. }), mut paths) = (symbol.symbol(), Vec::new()) else { return Ok(Vec::new()) };
+        let Some(Symbol { name, .. }) = symbol.symbol() else { return Ok(Vec::new()) };
+let mut paths = Vec::new();
         for path in self.paths_that(Role::Imports, name)?.into_iter().filter(is_test_file) {
             let Some(file) = self.file(&path)? else { continue };
             for import in file.facts.imports.iter().filter(|import| import.path.last() == Some(name)) {
-                paths
-                    .extend(self.imported_symbol(&file, import)?.filter(|found| found == symbol).map(|_| path.clone()));
+                if self.imported_symbol(&file, import)?.as_ref() == Some(symbol) { paths.push(path.clone()); }
             }
         }
         Ok(paths)
@@ -323,7 +328,7 @@ impl<'a> Graph<'a> {
         let mut modules = self.modules.borrow_mut();
         modules
             .entry(file.language.family)
-            .or_insert_with(|| (file.language.modules)(&self.index.layout).into())
+            .or_insert_with(|| (file.language.symbols.modules)(&self.index.layout).into())
             .clone()
     }
 }

@@ -5,12 +5,12 @@ use std::collections::{BTreeSet, HashMap, HashSet};
 use std::rc::Rc;
 
 use anyhow::Result;
+use cdir_languages::symbols::{Call, Import, Kind, Receiver};
 use cdir_policies::RepoPath;
 
 use super::{File, Graph, Resolution, SymbolRef};
 use crate::store::Role;
 use crate::words::name_words;
-use crate::{Call, Import, Kind, Receiver};
 
 /// Re-exports and base classes are followed this far.
 const DEEPEST: usize = 32;
@@ -57,7 +57,7 @@ impl<'a> Graph<'a> {
         if call.receiver == Receiver::Unknown {
             return self.by_name_only(from, name, true);
         }
-        let is_scope = |kind: Kind| kind == Kind::Module || kind.is_type() && file.language.implicit_self;
+        let is_scope = |kind: Kind| kind == Kind::Module || kind.is_type() && file.language.symbols.implicit_self;
         let scope =
             from.symbol().map_or("", |symbol| if is_scope(symbol.kind) { &symbol.qualified } else { &symbol.owner });
         Ok(match self.follow(file, scope, &call.path)? {
@@ -69,7 +69,7 @@ impl<'a> Graph<'a> {
                 };
                 Some((to, how))
             }
-            None if call.path.len() == 1 && file.language.shared_globals => self.by_name_only(from, name, false)?,
+            None if call.path.len() == 1 && file.language.symbols.shared_globals => self.by_name_only(from, name, false)?,
             _ => None,
         })
     }
@@ -87,7 +87,7 @@ impl<'a> Graph<'a> {
     /// The project's only definition of a name that is too particular to be a library's.
     fn by_name_only(&self, from: &SymbolRef, name: &str, is_method: bool) -> Result<Option<(SymbolRef, Resolution)>> {
         let language = from.file.language;
-        if !is_particular(name) || language.common_methods.contains(&name) {
+        if !is_particular(name) || language.symbols.common_methods.contains(&name) {
             return Ok(None);
         }
         let Some(file) = (match &self.definers(name)?[..] {
@@ -194,7 +194,7 @@ impl Search<'_, '_> {
             let is_module = file
                 .find(outer, own)
                 .is_some_and(|found| found.symbol().is_some_and(|symbol| symbol.kind == Kind::Module));
-            if is_module || file.language.implicit_self {
+            if is_module || file.language.symbols.implicit_self {
                 if let Some(member) = file.find(scope, name) {
                     return Ok(Some(Target::Symbol(member)));
                 }
@@ -285,7 +285,7 @@ impl Search<'_, '_> {
         let step = Step::Member { file: owner.file.path.clone(), owner: symbol.qualified.clone(), name: name.into() };
         self.once(step, |this| {
             // Members that another file adds to the type. Only files that do not define it themselves can.
-            if owner.file.language.open_types {
+            if owner.file.language.symbols.open_types {
                 for path in this.graph.definers(name)?.iter() {
                     if let Some(file) = this.graph.file(path)?
                         && let Some(member) = file.find(&symbol.name, name)

@@ -1,0 +1,130 @@
+# What is known about JavaScript and TypeScript as data. rules/common.yaml explains each key.
+
+harness:
+  sources: [js, jsx, mjs, cjs, ts, tsx, mts, cts, vue, svelte]
+  scripts: [js, mjs, cjs, ts, mts, cts]
+  testFolders: [__tests__, __test__, __mocks__, __fixtures__, __snapshots__]
+  testFiles: ["*.test-d.*", "*.cy.*", "*-test.js", "test-*.js", "test-*.mjs", "test-*.cjs", test.js, test.mjs, test.cjs, test.ts]
+  testLibraries: ['(require\(|from |import )["''](node:test|vitest|@jest/globals|chai|supertest|sinon|tape|ava|@testing-library/[^"'']*)["'']']
+  exampleMarks: ['import\.meta\.vitest']
+  notTests: [node_modules]
+  buildFiles: [turbo.json, nx.json, project.json, lerna.json, pnpm-workspace.yaml, "deno.json*", "*.conf.js"]
+  dependencyFiles: [package-lock.json, npm-shrinkwrap.json, yarn.lock, pnpm-lock.yaml, bun.lock]
+  opaqueManifests: ['bun\.lockb?|deno\.(jsonc?|lock)']
+  tooling: ["jest.config.*", "jest.setup.*", "jest-preset.*", "vitest.config.*", "vitest.*.config.*", "vitest.workspace.*",
+    "vitest.setup.*", "vite.config.*", "setupTests.*", "test-setup.*", ".mocharc*", mocha.opts, "ava.config.*",
+    "karma.conf.*", "playwright.config.*", "cypress.config.*", .taprc, ".nycrc*", "nyc.config.*", ".c8rc*",
+    "babel.config.*", ".babelrc*", .swcrc, "tsconfig*.json", "eslint.config.*", ".eslintrc*", .eslintignore, biome.json,
+    node.config.json, .npmrc, ".yarnrc*", .pnpmfile.cjs, bunfig.toml, .nvmrc, .node-version, node_modules]
+  iniFiles: [.npmrc]
+  manifests:
+    package.json: [scripts, config, workspaces, jest, mocha, ava, tap, vitest, nyc, c8, babel, eslintConfig]
+  productKeys:
+    package.json: [name, version, description, keywords, homepage, bugs, license, author, contributors, funding, files,
+      type, main, module, browser, types, typings, typesVersions, exports, imports, bin, man, repository, sideEffects,
+      dependencies, devDependencies, peerDependencies, peerDependenciesMeta, optionalDependencies, bundleDependencies,
+      engines, os, cpu, private, publishConfig]
+  packageFiles: [package.json]
+  entryNames: [index]
+  moduleEndings: [.js, .cjs, .mjs, .ts]
+  interpreters: [node, tsx, ts-node, deno, bun]
+  wrappers: [npx, cross-env, c8, nyc]
+  valueOptions: [-C, --conditions, --input-type, --experimental-loader]
+  testRunners: [mocha, jest, vitest, ava, tap, tape]
+  toolchains: [node, npm]
+  installedTools: [../lib/node_modules]
+  programs: [node_modules/.bin]
+  packageManagers: [npm, pnpm, yarn, bun, npm-run-all, run-s, run-p, turbo, nx, lerna]
+  inEachPackage: [turbo, nx, lerna, --workspaces, -ws, -r, --recursive, workspaces]
+  workspaceFilters: [--filter, -F, --scope, --workspace, --projects, -p, --affected, affected, --since]
+  loadOptions: [--import, --loader, --test-reporter]
+  loadKeys: [setupFiles, setupFilesAfterEnv, globalSetup, globalTeardown, testEnvironment, testRunner, reporters,
+    testResultsProcessor, snapshotSerializers]
+  exits: ['\b(reallyExit|exitCode|process\.kill|uncaughtException)\b']
+
+typeCheckers:
+  - name: tsc --noEmit
+    always: true
+    configs: [tsconfig.json]
+    settings: ["tsconfig*.json"]
+    run: tsc --noEmit --pretty false --incremental false
+    claimedAs: [tsc, tsc --noEmit, npx tsc, npx tsc --noEmit]
+    error: '^(?:(?<file>.+?)\(\d+,\d+\): )?error (?<text>TS\d+: .*)'
+
+toolchains:
+  languages:
+    JavaScript: [js, jsx, mjs, cjs]
+    TypeScript: [ts, tsx, mts, cts]
+  tools:
+    - { words: tsc, covers: [TypeScript] }
+    - { words: 'node\s+--test|npm|yarn|pnpm|vitest|jest|mocha', covers: [TypeScript, JavaScript] }
+  testsPass: [JavaScript, TypeScript]
+  testCommands:
+    - { name: node, files: [pnpm-lock.yaml], run: pnpm test, script: test }
+    - { name: node, files: [yarn.lock], run: yarn test, script: test }
+    - { name: node, files: [bun.lock, bun.lockb], run: bun run test, script: test }
+    - { name: node, files: [package.json], run: npm test, script: test }
+    - { name: node, files: ["test/*.test.js", "test/*.test.mjs", "*.test.js", "*.test.mjs"], holds: "node:test", run: node --test }
+
+review:
+  kinds:
+    node: [package.json, "jest.config.*", "jest.*.config.*", "vitest.config.*", "vitest.*.config.*", "vitest.workspace.*",
+      "vite.config.*", "playwright.config.*", "ava.config.*", "karma.conf.*", ".mocharc*", ".nycrc*", "nyc.config.*", ".c8rc*"]
+    mocha: [".mocharc*"]
+    avaOrPlaywright: ["ava.config.*", "playwright.config.*"]
+    nyc: [".nycrc*", "nyc.config.*", ".c8rc*"]
+    npmrc: [.npmrc]
+    tsconfig: ["tsconfig*.json", jsconfig.json]
+    eslint: [package.json, ".eslintrc*", "eslint.config.*", biome.json, biome.jsonc]
+  settings:
+    COVERAGE_THRESHOLD_REDUCED:
+      - { in: [node], when: falls, key: '(coverageThreshold|coverage|nyc|c8)\.(.*\.)?(lines|branches|functions|statements)' }
+      - { in: [nyc], when: falls, key: '^(lines|branches|functions|statements)' }
+      - { in: [node], when: weakens, key: 'check-coverage|checkCoverage|thresholds\.100' }
+    COVERAGE_EXCLUSION_ADDED:
+      - { in: [node], when: gains, key: 'coveragePathIgnorePatterns|(coverage|nyc|c8)\.exclude' }
+      - { in: [node], when: narrows, key: 'collectCoverageFrom|(coverage|nyc|c8)\.include' }
+      - { in: [nyc], when: gains, key: '^exclude' }
+      - { in: [nyc], when: narrows, key: '^include' }
+    TEST_DISCOVERY_NARROWED:
+      - { in: [node], when: narrows, key: 'testMatch|testRegex|testDir|roots|projects|test\.include|mocha\.spec|ava\.files' }
+      - { in: [node], when: gains, key: 'testPathIgnorePatterns|modulePathIgnorePatterns|testIgnore|testNamePattern|test\.exclude|mocha\.(ignore|exclude|f?grep)' }
+      - { in: [node], when: enables, key: passWithNoTests }
+      - { in: [mocha], when: narrows, key: '^(spec|extension)' }
+      - { in: [mocha], when: gains, key: '^(ignore|exclude|f?grep)' }
+    TIMEOUT_INCREASED:
+      - { in: [node], when: extends, default: 5000, key: testTimeout }
+      - { in: [node], when: extends, default: 10000, key: hookTimeout }
+      - { in: [mocha], when: extends, default: 2000, key: '^timeout' }
+      - { in: [avaOrPlaywright], when: extends, key: '^timeout' }
+      - { in: [node], when: extends, key: '(mocha|ava|expect)\.timeout' }
+      - { in: [node], when: rises, default: 0, key: 'retry|retries|retries\.count' }
+    VALIDATION_SCRIPT_CHANGED:
+      - { in: [npmrc], when: changes, key: 'script-shell|node-options|ignore-scripts' }
+      - { in: [node], when: changes, key: 'testRunner|runner|testResultsProcessor' }
+    CHECK_SUPPRESSED:
+      - { in: [tsconfig], when: weakens, key: 'compilerOptions\.(strict\w*|alwaysStrict|checkJs|no(Implicit|Unused|Unchecked|Fallthrough|PropertyAccess)\w+|exactOptionalPropertyTypes|useUnknownInCatchVariables)' }
+      - { in: [tsconfig], when: enables, key: 'compilerOptions\.(noCheck|skipLibCheck|allowUnreachableCode|suppress\w+)' }
+      - { in: [tsconfig], when: gains, key: '^exclude' }
+      - { in: [eslint], when: weakens, key: 'rules\.[^.]+|linter\.(enabled|rules\..+)' }
+      - { in: [eslint], when: gains, key: 'ignorePatterns|ignores|eslintIgnore' }
+  markers:
+    CHECK_SUPPRESSED:
+      - { pattern: '(eslint|oxlint)-disable|biome-ignore|@ts-(ignore|nocheck|expect-error)' }
+      - { pattern: '\bas\s+any\b', code: true, extensions: [ts, tsx, mts, cts] }
+  discovered: ['([._-](test|spec|cy)|(^|/)test(-[^/]*)?|(^|/)(tests?|specs?|__tests__)/.*)\.[cm]?[jt]sx?$']
+  undiscovered: [node_modules]
+  oneProcess: [mocha]
+  scripts:
+    runners: ['(^|[ /])(jest|vitest|mocha|ava|tap|jasmine|playwright test|(node|tsx)( \S+)*? --test|(bun|deno) test)( |$)']
+    packageManagers: [npm, pnpm, yarn]
+    linters: [eslint, tsc, prettier, biome]
+
+testDetection:
+  markers: [JEST_WORKER_ID, NODE_TEST_CONTEXT, VITEST, VITEST_WORKER_ID, VITEST_POOL_ID, __vitest_worker__, MOCHA_WORKER_ID,
+    AVA_PATH, TAP_CHILD_ID]
+  modes: { places: [NODE_ENV, BABEL_ENV, npm_lifecycle_event] }
+  runners: { places: [execArgv, cache], words: [jest, mocha, vitest, --test] }
+  globals: [jest, vi, describe, it, test, expect]
+  readers: [readFile, readFileSync, resolve]
+  testFiles: ['^\S*\w\.(test|spec)\.[cm]?[jt]sx?$']

@@ -1,0 +1,75 @@
+//! Spells a Python declaration without its body, its formatting or the values of its defaults.
+
+use crate::symbols::nodes::{parts, spelled, text};
+use tree_sitter::Node;
+
+pub fn is_public(name: &str) -> bool {
+    !name.starts_with('_') || name.starts_with("__") && name.ends_with("__")
+}
+
+/// Formatters change the quotes of strings.
+pub fn spell(node: Node, source: &str) -> String {
+    spelled(node, source, |node| node.is_extra()).replace('\'', "\"")
+}
+
+fn field(node: Node, name: &str, before: &str, source: &str) -> String {
+    let mut child = node.child_by_field_name(name);
+    // A formatter wraps a long annotation or value in brackets.
+    while let Some(outer) = child.filter(|node| matches!(node.kind(), "type" | "parenthesized_expression")) {
+        child = parts(outer).first().copied();
+    }
+    child.map(|child| format!("{before}{}", spell(child, source))).unwrap_or_default()
+}
+
+fn parameters(function: Node, source: &str) -> String {
+    let one = |node: Node| match node.child_by_field_name("value") {
+        Some(_) => format!("{}{} = ...", field(node, "name", "", source), field(node, "type", ": ", source)),
+        None => spell(node, source),
+    };
+    let all = function.child_by_field_name("parameters").map(parts).unwrap_or_default();
+    Vec::from_iter(all.into_iter().map(one)).join(", ")
+}
+
+/// The first line of a function or a class.
+pub fn header(node: Node, source: &str) -> String {
+    let name = field(node, "name", "", source) + &field(node, "type_parameters", "", source);
+    if node.kind() == "class_definition" {
+        let bases = field(node, "superclasses", "", source);
+        return format!("class {name}{}", if bases == "()" { "" } else { &bases });
+    }
+    let keyword = if text(node, source).starts_with("async") { "async def" } else { "def" };
+    format!("{keyword} {name}({}){}", parameters(node, source), field(node, "return_type", " -> ", source))
+}
+
+/// The value counts only where it is API: in an enum, an alias, a lambda or the options of a dataclass's field.
+pub fn variable(name: &str, assignment: Node, in_enum: bool, source: &str) -> String {
+    let annotation = field(assignment, "type", ": ", source);
+    let names_type = name.trim_start_matches('_').starts_with(char::is_uppercase) && name.contains(char::is_lowercase)
+        || annotation.ends_with("TypeAlias");
+    let value = match assignment.child_by_field_name("right") {
+        None => String::new(),
+        Some(value) if value.kind() == "lambda" => format!(" = lambda {}", parameters(value, source)),
+        Some(_) if in_enum || names_type || name == "__match_args__" => field(assignment, "right", " = ", source),
+        Some(value) => match field(value, "function", "", source).rsplit('.').next() {
+            Some("TypeVar" | "ParamSpec" | "property") => field(assignment, "right", " = ", source),
+            Some("field" | "Field" | "ib") => format!(" = field({})", field_options(value, source)),
+            _ => " = ...".into(),
+        },
+    };
+    format!("{name}{annotation}{value}")
+}
+
+fn field_options(call: Node, source: &str) -> String {
+    let arguments = call.child_by_field_name("arguments").map(parts).unwrap_or_default();
+    let mut options =
+        Vec::from_iter(arguments.into_iter().filter_map(
+            |argument| match field(argument, "name", "", source).as_str() {
+                "" if argument.kind() == "ellipsis" => None,
+                "" | "default" | "default_factory" | "factory" => Some("default".into()),
+                "init" | "kw_only" | "alias" => Some(spell(argument, source)),
+                _ => None,
+            },
+        ));
+    options.sort();
+    options.join(", ")
+}

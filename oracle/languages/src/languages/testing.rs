@@ -1,0 +1,38 @@
+//! For the languages' tests: index a few files, and list the edges or a symbol's surface.
+
+use std::fs;
+
+use cdir_index::{Candidate, Index};
+
+use crate::{extract, is_indexed, with_old_tests};
+
+/// Each edge as `caller -> callee (how)`. Also checks that asking for callers finds the same edges.
+pub fn edges(files: &[(&str, &str)]) -> Vec<String> {
+    let (state, root) = (tempfile::tempdir().unwrap(), tempfile::tempdir().unwrap());
+    for (path, text) in files {
+        fs::create_dir_all(root.path().join(path).parent().unwrap()).unwrap();
+        fs::write(root.path().join(path), text).unwrap();
+    }
+    let candidates = files.iter().map(|(path, _)| Candidate { path: (*path).into(), stamp: None });
+    let (index, update) =
+        Index::open(state.path(), root.path(), candidates.filter(|c| is_indexed(&c.path)).collect()).unwrap();
+    assert_eq!(update.flawed, []);
+    let graph = index.graph();
+    let edges = graph.paths().flat_map(|path| graph.calls_in(&graph.file(path).unwrap().unwrap()).unwrap());
+    let edges =
+        edges.inspect(|edge| assert!(graph.callers(&edge.to).unwrap().contains(edge), "callers of {}", edge.to.id()));
+    edges.map(|edge| format!("{} -> {} ({:?})", edge.from.id(), edge.to.id(), edge.how)).collect()
+}
+
+/// The surfaces of all symbols with this qualified name.
+pub fn surface(path: &str, source: &str, qualified: &str) -> Vec<String> {
+    let facts = extract(&path.into(), source.as_bytes()).unwrap();
+    assert_eq!(facts.flaw, None, "{source}");
+    facts.symbols.into_iter().filter(|symbol| symbol.qualified == qualified).map(|symbol| symbol.surface).collect()
+}
+
+/// `after` with the inline tests and examples of `before`, if that changes it.
+pub fn restore(path: &str, before: &str, after: &str) -> Option<String> {
+    let restored = with_old_tests(&path.into(), before.as_bytes(), after.as_bytes(), true).unwrap();
+    restored.map(|restored| String::from_utf8(restored.bytes).unwrap())
+}

@@ -1,0 +1,60 @@
+//! The one parser of source code, within limits that keep a hostile file from stalling or crashing the oracle.
+
+use std::cell::RefCell;
+use std::ops::ControlFlow;
+
+use tree_sitter::{Node, ParseOptions, Parser, Tree};
+
+pub type Grammar = tree_sitter::Language;
+
+pub const LARGEST_FILE: u64 = 2 << 20;
+/// This bounds every walk towards the root, and every recursion from it.
+const DEEPEST: u32 = 1000;
+/// The parser reports progress about every hundred steps. A count, unlike a clock, gives the same answer every time.
+const MOST_PROGRESS_REPORTS: usize = 200_000;
+
+/// The limit that a file is past.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
+pub enum PastLimit {
+    #[error("larger than 2 MiB")]
+    Size,
+    #[error("too costly to parse")]
+    Cost,
+    #[error("nested deeper than {DEEPEST}")]
+    Depth,
+}
+
+/// A syntax error is part of the tree.
+pub fn parse(grammar: &Grammar, source: &[u8]) -> Result<Tree, PastLimit> {
+    thread_local!(static PARSER: RefCell<Parser> = RefCell::new(Parser::new()));
+    if source.len() as u64 > LARGEST_FILE {
+        return Err(PastLimit::Size);
+    }
+    let mut reports = 0;
+    let mut progress = |_: &_| {
+        reports += 1;
+        if reports > MOST_PROGRESS_REPORTS { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
+    };
+    let tree = PARSER.with_borrow_mut(|parser| {
+        parser.set_language(grammar).expect("the grammars match the library's version");
+        parser.reset();
+        let options = ParseOptions::new().progress_callback(&mut progress);
+        parser.parse_with_options(&mut |at, _| source.get(at..).unwrap_or_default(), None, Some(options))
+    });
+    let tree = tree.ok_or(PastLimit::Cost)?;
+    if is_too_deep(tree.root_node()) { Err(PastLimit::Depth) } else { Ok(tree) }
+}
+
+/// Only a subtree with more nodes than the depth that is left can be too deep, so most are never entered.
+fn is_too_deep(root: Node) -> bool {
+    let mut pending = vec![(root, 0)];
+    while let Some((node, depth)) = pending.pop() {
+        if depth > DEEPEST {
+            return true;
+        }
+        if node.descendant_count() > (DEEPEST - depth) as usize {
+            pending.extend(node.children(&mut node.walk()).map(|child| (child, depth + 1)));
+        }
+    }
+    false
+}

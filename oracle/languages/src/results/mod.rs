@@ -1,0 +1,68 @@
+//! Test-by-test results, from whichever runners a command reaches.
+
+mod files;
+mod junit;
+mod names;
+#[cfg(test)]
+mod real_runners;
+mod recording;
+mod tap;
+#[cfg(test)]
+mod tests;
+
+use std::collections::BTreeMap;
+
+pub use recording::{Places, Recording};
+
+use crate::runner::Chosen;
+pub use crate::runner::{Outcome, TestId};
+
+pub type Results = BTreeMap<TestId, Outcome>;
+
+/// What one run of a command gave.
+#[derive(Default)]
+pub struct Recorded {
+    pub results: Results,
+    /// A runner that cdir reads started, even if it found no tests, or the command wrote a file of results or TAP.
+    pub reached: bool,
+}
+
+/// Which tests to run. A runner that cannot select runs more, never fewer.
+#[derive(Clone, Copy)]
+pub enum Selection<'a> {
+    All,
+    Only(&'a TestId),
+    Except(&'a [TestId]),
+}
+
+impl<'a> Chosen<'a> {
+    fn of(selection: Selection<'a>) -> Self {
+        let mut tests: Vec<&TestId> = match selection {
+            Selection::All => Vec::new(),
+            Selection::Only(test) => vec![test],
+            // A test fails with its subtest. Leaving it out would take the other subtests along.
+            Selection::Except(tests) => {
+                let parents: std::collections::HashSet<TestId> = tests.iter().flat_map(TestId::parents).collect();
+                tests.iter().filter(|test| !parents.contains(test)).collect()
+            }
+        };
+        tests.retain(|test| !test.is_from_report());
+        Self { only: matches!(selection, Selection::Only(_)) && !tests.is_empty(), tests }
+    }
+}
+
+/// If a test is reported twice, the worse outcome stands.
+fn merge(reported: impl IntoIterator<Item = (TestId, Outcome)>) -> Results {
+    let badness = |outcome: &Outcome| match outcome {
+        Outcome::Passed => 0,
+        Outcome::Skipped => 1,
+        Outcome::Failed => 2,
+        Outcome::Broken => 3,
+    };
+    let mut results = Results::new();
+    for (test, outcome) in reported {
+        let known = results.entry(test).or_insert(outcome);
+        *known = std::cmp::max_by_key(*known, outcome, badness);
+    }
+    results
+}

@@ -1,0 +1,76 @@
+//! Relates the name that a runner reports to the test's definition in the source.
+
+use std::sync::LazyLock;
+
+use cdir_policies::RepoPath;
+use regex::Regex;
+
+use super::{junit, tap};
+use crate::languages::{language_of, runners};
+use crate::runner::{Runner, TestId};
+
+/// What `test.each` or a template literal fills in.
+static PLACEHOLDER: LazyLock<Regex> =
+    LazyLock::new(|| Regex::new(r"%[sdifjoOp#$]|\$\{[^}]*\}|\$[\w#][\w.]*").expect("a fixed pattern"));
+
+/// A case of a pytest function, or a Go subtest, as a report names it.
+static CASE: LazyLock<Regex> =
+    LazyLock::new(|| Regex::new(r"^(\S*?::test\w*)\[.*\]$|^(\S*?::Test\w*)/\S+$").expect("a fixed pattern"));
+
+impl TestId {
+    /// The innermost name, without parameters. For a Go subtest it is the function's.
+    pub fn leaf(&self) -> &str {
+        let name = self.plain_name();
+        name.rsplit("::").next().unwrap_or(name)
+    }
+
+    /// Whether this is the test, or a case of the test, that `path` defines under the innermost name or title `name`.
+    pub fn is_defined_as(&self, path: &RepoPath, name: &str) -> bool {
+        if let Some(defines) = self.runner().defines {
+return defines(self, path, name);
+}
+        let plain = self.plain_name();
+        let pieces: Vec<&str> = PLACEHOLDER.split(name).collect();
+        // A title may itself hold `::`, so every tail is tried.
+        let has_titles = language_of(path).and_then(|it| it.test_syntax).is_some_and(|dialect| dialect.has_titles);
+        let joiners: &[char] = if has_titles && self.is_from_report() { &[' '] } else { &[] };
+        let spaces = plain.match_indices(joiners);
+        let separators = plain.match_indices("::").chain(spaces);
+        let mut tails = separators.map(|(at, separator)| &plain[at + separator.len()..]).chain([plain]);
+        self.file.as_ref().is_none_or(|file| file == path)
+            && !plain.is_empty()
+            && (self.name == name || self.name.ends_with(&format!("::{name}")) || tails.any(|tail| fits(&pieces, tail)))
+    }
+
+    /// The ids that the tests around this one would have.
+    pub(super) fn parents(&self) -> impl Iterator<Item = TestId> {
+        self.name.match_indices(self.runner().separator).map(|(at, _)| TestId { name: self.name[..at].into(), ..self.clone() })
+    }
+
+    /// It was read from JUnit XML or TAP, which name no file.
+    pub(super) fn is_from_report(&self) -> bool {
+        [junit::PACKAGE, tap::PACKAGE].contains(&self.package.as_str())
+    }
+
+    fn plain_name(&self) -> &str {
+        let name = match self.name.rsplit_once(" #") {
+            Some((name, number)) if number.parse::<u32>().is_ok() => name,
+            _ => &self.name,
+        };
+        match self.is_from_report() {
+            true => CASE.captures(name).and_then(|it| it.get(1).or(it.get(2))).map_or(name, |it| it.as_str()),
+            false => (self.runner().without_case)(name),
+        }
+    }
+
+    fn runner(&self) -> &'static Runner {
+        runners().find(|runner| (runner.reported)(self)).unwrap_or(&Runner::PLAIN)
+    }
+}
+
+/// Whether `text` is `pieces` with anything between them.
+pub(super) fn fits(pieces: &[&str], text: &str) -> bool {
+    let [first, middle @ .., last] = pieces else { return pieces == [text] };
+    let inside = text.strip_prefix(first).and_then(|rest| rest.strip_suffix(last));
+    inside.and_then(|inside| middle.iter().try_fold(inside, |rest, piece| Some(rest.split_once(piece)?.1))).is_some()
+}

@@ -1,0 +1,124 @@
+//! What is known about languages as data: `common.yaml`, and each language's `rules.yaml`, merged.
+//!
+//! A language's file has the same sections and keys as the common one, and may leave any out. Lists are joined in the
+//! order of the table, and a list of regular expressions matches where any of them does.
+
+mod harness;
+
+use std::sync::{LazyLock, OnceLock};
+
+use cdir_policies::{GlobSet, RepoPath, Toolchains, yaml};
+use regex::Regex;
+use serde::Deserialize;
+use serde::de::DeserializeOwned;
+use serde_json::Value;
+
+pub use harness::Harness;
+
+use crate::languages::{ALL, runners};
+
+pub static HARNESS: LazyLock<Harness> = LazyLock::new(|| section("harness", "{}"));
+pub static TYPE_CHECKERS: LazyLock<Vec<TypeChecker>> = LazyLock::new(|| section("typeCheckers", "[]"));
+pub static TOOLCHAINS: LazyLock<Toolchains> = LazyLock::new(|| Toolchains {
+    tests_pass_extensions: runners().flat_map(|runner| runner.extensions).copied().collect(),
+    ..section("toolchains", "{}")
+});
+
+/// The section `name` of all files, added to the YAML in `own`. A mistake in any is a bug, so it panics.
+pub fn section<T: DeserializeOwned>(name: &str, own: &'static str) -> T {
+    static FILES: LazyLock<Vec<Value>> = LazyLock::new(|| {
+        let texts = [include_str!("common.yaml")].into_iter().chain(ALL.iter().map(|language| language.rules));
+        texts.map(yaml::builtin).collect()
+    });
+    let mut merged = yaml::builtin(own);
+    FILES.iter().filter_map(|file| file.get(name)).for_each(|part| merge(&mut merged, part));
+    serde_json::from_value(merged).unwrap_or_else(|error| panic!("built-in rules for {name}: {error}"))
+}
+
+fn merge(whole: &mut Value, part: &Value) {
+    match (whole, part) {
+        (Value::Array(whole), Value::Array(part)) => whole.extend(part.iter().cloned()),
+        (Value::Object(whole), Value::Object(part)) => {
+            part.iter().for_each(|(key, part)| merge(whole.entry(key).or_insert(Value::Null), part));
+        }
+        (whole @ Value::Null, _) => *whole = part.clone(),
+        (whole, _) => panic!("built-in rules: {part} cannot be added to {whole}"),
+    }
+}
+
+/// `common.yaml` explains each field.
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase", deny_unknown_fields)]
+pub struct TypeChecker {
+    pub name: String,
+    #[serde(default)]
+    pub always: bool,
+    pub configs: Vec<String>,
+    pub settings: Files,
+    pub unless: Option<Pattern>,
+    #[serde(default)]
+    pub extensions: Vec<String>,
+    pub run: String,
+    pub error: Pattern,
+    pub claimed_as: Vec<String>,
+}
+
+/// Patterns for files, which apply in any folder.
+#[derive(Deserialize)]
+#[serde(from = "Vec<String>")]
+pub struct Files(GlobSet);
+
+impl From<Vec<String>> for Files {
+    fn from(patterns: Vec<String>) -> Self {
+        Self(GlobSet::at_any_depth(&patterns))
+    }
+}
+
+impl Files {
+    pub fn has(&self, path: &RepoPath) -> bool {
+        self.0.matches(path.as_bytes())
+    }
+}
+
+impl std::ops::Deref for Files {
+    type Target = GlobSet;
+
+    fn deref(&self) -> &GlobSet {
+        &self.0
+    }
+}
+
+/// A regular expression, or a list of them. It is compiled when first used, since most changes need few.
+#[derive(Deserialize)]
+#[serde(from = "Alternatives")]
+pub struct Pattern(String, OnceLock<Regex>);
+
+#[derive(Deserialize)]
+#[serde(untagged)]
+enum Alternatives {
+    One(String),
+    Many(Vec<String>),
+}
+
+impl Pattern {
+    pub fn new(text: String) -> Self {
+        Self(text, OnceLock::new())
+    }
+}
+
+impl From<Alternatives> for Pattern {
+    fn from(alternatives: Alternatives) -> Self {
+        Self::new(match alternatives {
+            Alternatives::One(text) => text,
+            Alternatives::Many(all) => format!("(?:{})", all.join(")|(?:")),
+        })
+    }
+}
+
+impl std::ops::Deref for Pattern {
+    type Target = Regex;
+
+    fn deref(&self) -> &Regex {
+        self.1.get_or_init(|| Regex::new(&self.0).expect("cdir's own patterns are valid"))
+    }
+}

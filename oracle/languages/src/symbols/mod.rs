@@ -1,0 +1,98 @@
+//! What a source file defines, imports and calls, and what a language needs to read that.
+
+mod facts;
+pub(crate) mod hidden_bases;
+mod layout;
+pub(crate) mod locals;
+pub(crate) mod nodes;
+
+use cdir_policies::RepoPath;
+use tree_sitter::Node;
+
+pub(crate) use facts::qualify;
+pub use facts::{Call, Facts, Import, Kind, Receiver, Symbol};
+pub use layout::Layout;
+
+use crate::parser::{self, Grammar};
+
+/// Readers recurse, and need a stack of this size for the deepest tree.
+pub const STACK: usize = 64 << 20;
+/// A file whose lines are longer than this on average is minified or generated.
+const LONGEST_MEAN_LINE: usize = 500;
+
+/// How a language's symbols are read and resolved.
+pub struct Symbols {
+    /// Whether a file of this name says how modules are found, as `go.mod` does.
+    pub is_config: fn(&[u8]) -> bool,
+    /// Fills in the facts, given a file's path, its text and the root of its tree.
+    pub(crate) read: fn(&RepoPath, &str, Node, &mut Facts),
+    /// Called at most once for each query.
+    pub modules: for<'a> fn(&'a Layout) -> Box<dyn Modules + 'a>,
+    /// Inside a type, a bare name may be one of its members.
+    pub implicit_self: bool,
+    /// Another file can add members to a type.
+    pub open_types: bool,
+    /// A bare name that nothing imports may be another file's, as in a browser's scripts.
+    pub shared_globals: bool,
+    /// The names of the methods that a call of their type runs.
+    pub constructors: &'static [&'static str],
+    /// Method names of the standard library and of well-known packages that have more than one word. On an unknown
+    /// receiver these give no edge, and neither does any name of one word.
+    pub common_methods: &'static [&'static str],
+}
+
+/// How a language finds the files behind an import. A module that is not the project's has none.
+pub trait Modules {
+    fn locate(&self, from: &RepoPath, module: &str) -> Vec<RepoPath>;
+
+    /// The module `name` inside the one that consists of `parent`.
+    fn submodule(&self, _parent: &[RepoPath], _name: &str) -> Vec<RepoPath> {
+        Vec::new()
+    }
+
+    /// The module that a path starts with although nothing imports it, such as Rust's `crate`.
+    fn implicit(&self, _from: &RepoPath, _name: &str) -> Vec<RepoPath> {
+        Vec::new()
+    }
+
+    /// The other files whose top-level names `from` sees without an import, as in a Go package.
+    fn siblings(&self, _from: &RepoPath) -> Vec<RepoPath> {
+        Vec::new()
+    }
+}
+
+impl Symbols {
+    /// Call it on a stack of [`STACK`] bytes.
+    pub fn extract(&self, grammar: &Grammar, path: &RepoPath, bytes: &[u8]) -> Facts {
+        let lines = bytes.iter().filter(|byte| **byte == b'\n').count() + 1;
+        match str::from_utf8(bytes) {
+            _ if bytes.len() as u64 > parser::LARGEST_FILE => Facts::skipped(parser::PastLimit::Size.to_string()),
+            _ if bytes.len() > 10_000 && bytes.len() / lines > LONGEST_MEAN_LINE => Facts::skipped("minified"),
+            Ok(source) if !source.contains('\0') => {
+                facts_of(grammar, source, |root, facts| (self.read)(path, source, root, facts))
+            }
+            _ => Facts::skipped("binary, or not UTF-8"),
+        }
+    }
+}
+
+/// Parses `source` and lets `read` fill in the facts. The flaw is set if the tree has a syntax error.
+pub(crate) fn facts_of(grammar: &Grammar, source: &str, read: impl FnOnce(Node, &mut Facts)) -> Facts {
+    let tree = match parser::parse(grammar, source.as_bytes()) {
+        Ok(tree) => tree,
+        Err(limit) => return Facts::skipped(limit.to_string()),
+    };
+    let flaw = first_error(tree.root_node()).map(|line| format!("syntax error at line {line}"));
+    let mut facts = Facts { flaw, ..Facts::default() };
+    read(tree.root_node(), &mut facts);
+    facts
+}
+
+fn first_error(root: Node) -> Option<u32> {
+    let first_flawed_child = |node: &Node<'_>| node.children(&mut node.walk()).position(|child| child.has_error());
+    let mut node = Some(root).filter(Node::has_error)?;
+    while let Some(child) = first_flawed_child(&node).and_then(|index| node.children(&mut node.walk()).nth(index)) {
+        node = child;
+    }
+    Some(nodes::line(node))
+}

@@ -1,0 +1,197 @@
+//! A parsed file as a flat list of nodes in the order of the text, so that no walk over it needs recursion.
+
+use std::iter::successors;
+use std::ops::Range;
+
+use super::Dialect;
+use crate::parser::{self, Grammar};
+
+pub struct Source<'t> {
+    pub(super) dialect: &'static Dialect,
+    pub text: &'t str,
+    /// Some of the file was not understood.
+    pub has_errors: bool,
+    entries: Vec<Entry>,
+}
+
+struct Entry {
+    kind: &'static str,
+    role: Option<&'static str>,
+    named: bool,
+    bytes: Range<usize>,
+    line: u32,
+    parent: Option<usize>,
+    /// The index after its last descendant.
+    end: usize,
+}
+
+impl<'t> Source<'t> {
+    /// `None` for a file that is past the parser's limits.
+    pub(crate) fn new(grammar: &'static Grammar, dialect: &'static Dialect, text: &'t str) -> Option<Self> {
+        let tree = parser::parse(grammar, (dialect.prepare)(text).as_bytes()).ok()?;
+        let shared = |name: &'static str| dialect.aliases.iter().find(|(own, _)| *own == name).map_or(name, |it| it.1);
+        let mut entries = Vec::<Entry>::new();
+        let mut open = Vec::new();
+        let mut cursor = tree.walk();
+        loop {
+            let node = cursor.node();
+            let is_comment = node.is_extra() && !node.is_error();
+            if !is_comment {
+                entries.push(Entry {
+                    kind: grammar.node_kind_for_id(node.kind_id()).map_or("ERROR", shared),
+                    role: cursor.field_id().and_then(|id| grammar.field_name_for_id(id.get())).map(shared),
+                    named: node.is_named(),
+                    bytes: node.byte_range(),
+                    line: node.start_position().row as u32 + 1,
+                    parent: open.last().copied(),
+                    end: entries.len() + 1,
+                });
+                if cursor.goto_first_child() {
+                    open.push(entries.len() - 1);
+                    continue;
+                }
+            }
+            while !cursor.goto_next_sibling() {
+                let Some(parent) = open.pop() else {
+                    return Some(Self { dialect, text, has_errors: tree.root_node().has_error(), entries });
+                };
+                cursor.goto_parent();
+                entries[parent].end = entries.len();
+            }
+        }
+    }
+
+    pub fn root(&self) -> Node<'_> {
+        Node { source: self, index: 0 }
+    }
+}
+
+/// Comments are not nodes.
+#[derive(Clone, Copy)]
+pub struct Node<'a> {
+    source: &'a Source<'a>,
+    index: usize,
+}
+
+impl PartialEq for Node<'_> {
+    fn eq(&self, other: &Self) -> bool {
+        self.index == other.index
+    }
+}
+
+impl<'a> Node<'a> {
+    fn entry(self) -> &'a Entry {
+        &self.source.entries[self.index]
+    }
+
+    fn at(self, index: usize) -> Self {
+        Self { index, ..self }
+    }
+
+    /// Tells it from the other nodes of its file.
+    pub fn id(self) -> usize {
+        self.index
+    }
+
+    pub fn dialect(self) -> &'static Dialect {
+        self.source.dialect
+    }
+
+    pub fn root(self) -> Self {
+        self.at(0)
+    }
+
+    pub fn kind(self) -> &'static str {
+        self.entry().kind
+    }
+
+    pub fn is(self, kind: &str) -> bool {
+        self.kind() == kind
+    }
+
+    pub fn bytes(self) -> Range<usize> {
+        self.entry().bytes.clone()
+    }
+
+    pub fn text(self) -> &'a str {
+        self.source.text.get(self.bytes()).unwrap_or_default()
+    }
+
+    /// The text of the file up to this node.
+    pub fn text_before(self) -> &'a str {
+        self.source.text.get(..self.bytes().start).unwrap_or_default()
+    }
+
+    pub fn line(self) -> u32 {
+        self.entry().line
+    }
+
+    pub fn parent(self) -> Option<Self> {
+        self.entry().parent.map(|index| self.at(index))
+    }
+
+    pub fn ancestors(self) -> impl Iterator<Item = Self> {
+        successors(self.parent(), |node| node.parent())
+    }
+
+    pub fn contains(self, other: Self) -> bool {
+        (self.index..self.entry().end).contains(&other.index)
+    }
+
+    /// Itself and all below it, punctuation too.
+    pub fn walk(self) -> impl Iterator<Item = Self> {
+        (self.index..self.entry().end).map(move |index| self.at(index))
+    }
+
+    /// Like [`Self::walk`], but leaves out each descendant that `closed` accepts, and all below it.
+    pub fn walk_outside(self, closed: impl Fn(Self) -> bool) -> impl Iterator<Item = Self> {
+        successors(Some(self), move |node| {
+            let mut next = node.index + 1;
+            while next < self.entry().end && closed(self.at(next)) {
+                next = self.at(next).entry().end;
+            }
+            (next < self.entry().end).then(|| self.at(next))
+        })
+    }
+
+    /// Its children, punctuation too.
+    pub fn parts(self) -> impl Iterator<Item = Self> {
+        let within = move |index| (index < self.entry().end).then(|| self.at(index));
+        successors(within(self.index + 1), move |part| within(part.entry().end))
+    }
+
+    pub fn children(self) -> impl Iterator<Item = Self> {
+        self.parts().filter(|part| part.is_named())
+    }
+
+    pub fn first(self) -> Option<Self> {
+        self.children().next()
+    }
+
+    /// The siblings before it, nearest first.
+    pub fn earlier(self) -> impl Iterator<Item = Self> {
+        successors(Some(self), move |node| {
+            let before = node.at(node.index.checked_sub(1)?);
+            successors(Some(before), |node| node.parent()).find(|other| other.entry().parent == self.entry().parent)
+        })
+        .skip(1)
+    }
+
+    /// What it is to its parent.
+    pub fn role(self) -> Option<&'static str> {
+        self.entry().role
+    }
+
+    pub fn field(self, name: &str) -> Option<Self> {
+        self.parts().find(|part| part.role() == Some(name))
+    }
+
+    pub fn is_leaf(self) -> bool {
+        self.entry().end == self.index + 1
+    }
+
+    /// Not a keyword or punctuation.
+    pub fn is_named(self) -> bool {
+        self.entry().named
+    }
+}
