@@ -110,7 +110,7 @@ fn a_symlink_in_place_of_a_folder_leads_no_write_out_of_the_mirror() {
         scene.commit(&[("conf/a", "a\n"), (".gitignore", "local\n")]);
         scene.write("conf/local", "l\n");
         lock(scene, "true");
-        scene.run("rm -r conf; ln -s ../.. conf").verified();
+        scene.run("rm -r conf; ln -s ../.. conf").violates("LOST: conf/local");
         assert_eq!(scene.sh("find $CDIR_STATE_DIR -name local").stdout, "");
     });
 }

@@ -2,54 +2,24 @@
 //!
 //! [`serve`] confines the process, then answers the requests of `cdir_protocol`. The only other way in is
 //! [`serve_receipts`].
+//!
+//! The modules are layers. From the top, each uses only those after it: `service`, `judge`, `verdict`, `checks`,
+//! `workspace`, `change`, `records`, `store`.
 
-mod attempt;
-mod baseline;
-mod case;
-mod checkpoint;
-mod ci;
-mod claims;
-mod code_index;
-mod confine;
-mod consent;
-mod displaced;
-mod draft;
-mod env_files;
-mod evidence;
-mod first_baseline;
-mod gate;
-mod git;
-mod hash;
-mod holdout;
-mod integrity;
-mod ladder;
-mod life;
-mod merge;
-mod mirror;
-mod old_report;
-mod probe;
-mod probe_grants;
-mod query;
-mod receipt;
-mod results;
-mod review;
-mod scope;
-mod session;
-mod settle;
+mod change;
+mod checks;
+mod judge;
+mod records;
+mod service;
 mod shell;
-mod snapshot;
 mod store;
 mod syntax;
-mod tools;
-mod turn;
-mod undo;
 mod verdict;
-mod worktree;
+mod workspace;
 
 use cdir_policies::some_of;
 
-pub use receipt::serve_receipts;
-pub use session::serve;
+pub use service::{serve, serve_receipts};
 
 fn now() -> String {
     format!("{:.3}", jiff::Timestamp::now())

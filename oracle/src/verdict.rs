@@ -5,14 +5,10 @@ use cdir_protocol::{
     Violation, WaiverKind,
 };
 
-use crate::attempt::Attempt;
-use crate::baseline::Baseline;
-use crate::case::Case;
-use crate::evidence::Checks;
-use crate::hash::Hash;
-use crate::scope::Scope;
-use crate::settle;
-use crate::store::Row;
+use crate::change::scope::Scope;
+use crate::checks::Outcomes;
+use crate::records::{Attempt, Baseline, Case, settle};
+use crate::store::{Hash, Row};
 
 pub struct Facts<'a> {
     pub case: &'a Case,
@@ -24,7 +20,7 @@ pub struct Facts<'a> {
     /// Names the tree that was judged.
     pub digest: Hash,
     pub scope: Scope,
-    pub checks: Checks,
+    pub checks: Outcomes,
     pub checks_from: ChecksFrom,
     /// How the probes were confined.
     pub sandbox: Sandbox,

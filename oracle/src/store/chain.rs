@@ -6,8 +6,7 @@ use cdir_protocol::{Log, LogEntry};
 use rusqlite::OptionalExtension;
 use serde_json::{Value, json};
 
-use super::Store;
-use crate::hash::Hash;
+use super::{Hash, Store};
 
 impl Store {
     pub fn read_log(&self, only: Option<LockId>) -> Result<Log> {

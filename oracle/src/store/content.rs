@@ -13,8 +13,7 @@ use cdir_policies::Sparse;
 use rusqlite::OptionalExtension;
 use sha2::{Digest, Sha256};
 
-use super::Store;
-use crate::hash::Hash;
+use super::{Hash, Store};
 
 const SMALL: u64 = 1 << 20;
 /// The marker's extension.

@@ -2,7 +2,9 @@
 
 mod chain;
 mod content;
+mod hash;
 mod records;
+mod snapshot;
 mod sweep;
 
 use std::fs::{self, DirBuilder, Permissions};
@@ -14,7 +16,9 @@ use anyhow::{Context, Result, ensure};
 use rusqlite::{Connection, OptionalExtension, Transaction, TransactionBehavior};
 
 pub use content::Intake;
+pub use hash::Hash;
 pub use records::{Record, Row};
+pub use snapshot::{Entry, Fields, Kind, Snapshot, text_of};
 
 /// Step N takes the schema from version N to N + 1. A released step never changes.
 const MIGRATIONS: &[&str] = &[include_str!("schema-1.sql")];

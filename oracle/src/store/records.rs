@@ -11,8 +11,7 @@ use serde::Serialize;
 use serde::de::DeserializeOwned;
 use serde_json::{Value, json};
 
-use super::Store;
-use crate::hash::Hash;
+use super::{Hash, Store};
 
 /// Stored as JSON, so a field that is added later needs a default.
 pub trait Record: Serialize + DeserializeOwned {

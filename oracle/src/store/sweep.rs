@@ -7,9 +7,7 @@ use anyhow::Result;
 use cdir_protocol::undo::Told;
 use regex::Regex;
 
-use super::Store;
-use crate::hash::Hash;
-use crate::snapshot::Snapshot;
+use super::{Hash, Snapshot, Store};
 
 /// Those that belong to a baseline tell its work from the owner's, and stay as long as it does.
 const OLD_CHECKPOINTS: &str =

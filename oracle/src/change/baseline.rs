@@ -1,0 +1,121 @@
+//! Takes a lock's baseline, and reads the present by that baseline's rules.
+
+use std::hash::{BuildHasher, RandomState};
+use std::panic::resume_unwind;
+use std::thread;
+
+use anyhow::{Result, ensure};
+use cdir_policies::Project;
+use cdir_protocol::{Rule, Violation};
+
+use crate::change::checkpoint::{TooLarge, net};
+use crate::change::extras::Extras;
+use crate::change::git::{Git, control, writers};
+use crate::change::git_data::git_data;
+use crate::change::snapshot::{IgnoreRules, Survey, Tree};
+use crate::records::control::OwnersChange;
+use crate::records::{Baseline, Case, globs};
+use crate::store::{Snapshot, Store};
+
+/// The tree and the index at one moment.
+pub struct Present {
+    /// The files of the baseline by whose rules the tree was read.
+    pub before: Snapshot,
+    pub tree: Tree,
+    /// An error if the work wrecked git's folder. The tree can be judged all the same.
+    pub git: Result<(Git, Snapshot)>,
+}
+
+impl Present {
+    pub fn of(store: &Store, project: &Project, baseline: &Baseline) -> Result<Self> {
+        let (git, files) = thread::scope(|scope| {
+            let git = scope.spawn(|| Git::of(project).and_then(|git| git.index().map(|index| (git, index))));
+            let files = Snapshot::load(store, baseline.files);
+            (git.join().unwrap_or_else(|panic| resume_unwind(panic)), files)
+        });
+        let (files, no_index) = (files?, Snapshot::default());
+        let survey = Survey {
+            project,
+            rules: &IgnoreRules::frozen(store, baseline.ignore_rules)?,
+            tracked: vec![&files],
+            index: git.as_ref().map_or(&no_index, |(_, index)| index),
+            watch: &globs(&baseline.watch)?,
+        };
+        Ok(Present { tree: survey.take(store)?, before: files, git })
+    }
+}
+
+pub fn take(store: &Store, project: &Project, case: &Case, users_ignores: &[u8]) -> Result<(Baseline, Present)> {
+    let git = Git::of(project)?;
+    let (refs, index) = (git.refs()?, git.index()?);
+    ensure!(!refs.head.is_empty(), "this repository has no commit yet; make a first commit, then run again");
+
+    let run_by_git = control::named_in_tree(store, project, &control::scan(store, project, [].into_iter())?)?;
+    let watch = [reaching_ignored_files(project, case)?, run_by_git.clone()].concat();
+    let (rules, patterns) = (IgnoreRules::live(project, users_ignores)?, globs(&watch)?);
+    let survey = Survey { project, rules: &rules, tracked: vec![&index], index: &index, watch: &patterns };
+    let tree = survey.take_with_nested_indexes(store)?;
+
+    let baseline = Baseline {
+        captured_at: crate::now(),
+        files: tree.files.save(store)?,
+        watched: tree.watched.save(store)?,
+        watch,
+        run_by_git,
+        ignore_rules: rules.freeze(store)?,
+        refs,
+        index: index.save(store)?,
+        git_data: git_data(store, project, None)?.save(store)?,
+        control: None,
+        unused: false,
+        net: None,
+        extras: None,
+        env_files: Some(crate::change::env_files::keep(store, project, &tree)?),
+        notes: Vec::new(),
+        seed: RandomState::new().hash_one(case.id),
+    };
+    Ok((baseline, Present { before: tree.files.clone(), tree, git: Ok((git, index)) }))
+}
+
+/// For a baseline that no run follows, and so no sandbox.
+pub fn take_net(baseline: &mut Baseline, store: &Store, project: &Project, case: &Case, tree: &Tree) -> Result<()> {
+    let net = net::take(store, project, tree, &case.policy.checkpoints, TooLarge::Noted)?;
+    baseline.notes.extend(net.excess(project, "so undo cannot bring it back"));
+    baseline.net = Some(net);
+    Ok(())
+}
+
+/// Has this process mask the values of the `.env` files, as they were and as they are in `tree`.
+pub fn learn_secrets(baseline: &Baseline, store: &Store, project: &Project, tree: &Tree) -> Result<()> {
+    crate::change::env_files::learn(store, project, &[baseline], crate::change::env_files::Look::In(tree))
+}
+
+pub fn copy_extras(baseline: &mut Baseline, store: &Store, project: &Project, tree: &Tree) -> Result<()> {
+    let extras = Extras::read(store, project, tree)?;
+    baseline.notes.extend(extras.inherited_edits(store)?);
+    baseline.extras = Some(extras.save(store)?);
+    Ok(())
+}
+
+/// Nothing is put back outside a run, so a change stands as a violation until the owner reverts it.
+pub fn control_violations(
+    baseline: &Baseline,
+    store: &Store,
+    project: &Project,
+    tree: &Tree,
+    owners: &[OwnersChange],
+) -> Result<Vec<Violation>> {
+    let Some(before) = baseline.control else { return Ok(Vec::new()) };
+    let now = control::scan(store, project, tree.repositories())?;
+    let changed = control::changed(store, &writers::with_changes(store, before, owners)?, &now)?;
+    Ok(changed
+        .iter()
+        .map(|path| Violation::of_file(Rule::Protected, path, "changed since the checkpoint, and git obeys it"))
+        .collect())
+}
+
+/// The deny entries that start with a literal path, from the top of the tree.
+pub fn reaching_ignored_files(project: &Project, case: &Case) -> Result<Vec<String>> {
+    let literal = case.deny()?.into_iter().filter(|glob| glob.literal_start().is_some());
+    Ok(literal.map(|glob| project.prefix().join(glob.as_str().trim()).to_string()).collect())
+}

@@ -1,0 +1,204 @@
+//! The ignored files that nobody could get again: all but dependencies, caches and build output.
+
+use std::collections::BTreeMap;
+use std::path::Path;
+use std::sync::Mutex;
+use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
+
+use anyhow::Result;
+use cdir_policies::{CheckpointPolicy, GlobSet, IGNORED, Project, RepoPath};
+
+use crate::change::extras::holds_dependencies;
+use crate::change::snapshot::{self, Found, LARGEST_FILE, Step, Tree, walk};
+use crate::records::net::Net;
+use crate::store::{Entry, Hash, Kind, Snapshot, Store};
+
+/// What a file or folder counts for at least, which bounds the time of a walk.
+const FILE_COST: u64 = 32 << 10;
+/// A file that takes this share of the limit is kept or left out by itself, and not with its folder.
+const OWN_SHARE: u64 = 16;
+const CROWDED: &str = "ignored folders with too many files";
+const ONLY_A_NAME: Entry = Entry { mode: 0, size: 0, hash: Hash([0; 32]) };
+
+/// What becomes of ignored files that are too large to keep.
+#[derive(Clone, Copy, PartialEq)]
+pub enum TooLarge {
+    /// The sandbox makes them read-only. A folder that was too full then need not be counted again.
+    Protected,
+    Noted,
+}
+
+#[derive(Default)]
+pub struct Ignored {
+    pub files: Snapshot,
+    pub unkept: Snapshot,
+    pub too_large: Vec<RepoPath>,
+    /// The `.git` of each repository among the files.
+    pub repositories: Vec<RepoPath>,
+}
+
+/// What is kept or left out as a whole.
+struct Part {
+    path: RepoPath,
+    found: Vec<Found>,
+    cost: u64,
+}
+
+struct Reader<'a> {
+    project: &'a Project,
+    tree: &'a Tree,
+    limit: u64,
+    /// From the project's root.
+    skipped: GlobSet,
+    /// What an earlier checkpoint left out.
+    left_out: Snapshot,
+    unkept: Mutex<Snapshot>,
+}
+
+pub fn read(
+    store: &Store,
+    project: &Project,
+    tree: &Tree,
+    limits: &CheckpointPolicy,
+    too_large: TooLarge,
+) -> Result<Ignored> {
+    let reader = Reader::new(project, tree, limits, Snapshot::default())?;
+    let remembered = store.cached(CROWDED)?.and_then(|json| serde_json::from_slice(&json).ok());
+    let remembered: Vec<(RepoPath, u64, u64)> = remembered.unwrap_or_default();
+    let (mut parts, mut crowded) = (Vec::new(), Vec::new());
+    for outermost in &tree.ignored {
+        let mark = (outermost.path.clone(), outermost.stamp.ctime_ns, reader.limit);
+        let is_known = too_large == TooLarge::Protected && remembered.contains(&mark) && !reader.skips(outermost);
+        match if is_known { None } else { reader.parts_of(outermost)? } {
+            Some(found) => parts.extend(found),
+            None => crowded.push(mark),
+        }
+    }
+    if crowded != remembered {
+        store.cache(CROWDED, &serde_json::to_vec(&crowded)?)?;
+    }
+    let mut ignored = reader.keep(store, parts, crowded.into_iter().map(|(path, ..)| path).collect())?;
+    // What its owner cannot read, such as a container's data, is no loss that cdir could mend.
+    let unreadable = ignored.files.extract_if(.., |_, entry| entry.kind() == Kind::Unreadable);
+    ignored.unkept.extend(unreadable.map(|(path, _)| (path, ONLY_A_NAME)));
+    Ok(ignored)
+}
+
+/// Leaves out what `earlier` did, and holds every file that it held, so that the two differ only where the disk does.
+pub fn read_again(store: &Store, project: &Project, tree: &Tree, earlier: &Net) -> Result<Ignored> {
+    let reader = Reader::new(project, tree, &earlier.limits, Snapshot::load(store, earlier.unkept)?)?;
+    let (mut parts, mut crowded) = (Vec::new(), Vec::new());
+    for outermost in &tree.ignored {
+        match reader.parts_of(outermost)? {
+            Some(found) => parts.extend(found),
+            None => crowded.push(outermost.path.clone()),
+        }
+    }
+    let mut ignored = reader.keep(store, parts, crowded)?;
+    let held = Snapshot::load(store, earlier.ignored)?;
+    let is_seen = |path: &RepoPath| [&ignored.files, &tree.files, &tree.watched].iter().any(|it| it.contains_key(path));
+    let unseen = held.keys().filter(|path| !is_seen(path));
+    let found = unseen.filter_map(|path| Found::file_at(&project.tree, path).ok().flatten()).collect();
+    ignored.files.append(&mut *snapshot::read(store, &project.tree, found, None)?);
+    let roots = super::git_files::roots_in(&Snapshot::load(store, earlier.git)?);
+    ignored.repositories.extend(roots);
+    Ok(ignored)
+}
+
+impl<'a> Reader<'a> {
+    fn new(project: &'a Project, tree: &'a Tree, limits: &CheckpointPolicy, left_out: Snapshot) -> Result<Self> {
+        let limit = limits.max_ignored_mib.saturating_mul(1 << 20);
+        Ok(Self { project, tree, limit, skipped: GlobSet::new(&limits.skip)?, left_out, unkept: Mutex::default() })
+    }
+
+    fn skips(&self, found: &Found) -> bool {
+        self.left_out.contains_key(&found.path)
+            || is_disposable(&self.project.tree, found)
+            || self.skipped.matches(found.path.relative_to(&self.project.prefix()).as_bytes())
+    }
+
+    /// `None` if it holds more files than the limit allows, however small they are.
+    fn parts_of(&self, outermost: &Found) -> Result<Option<Vec<Part>>> {
+        let (seen, most) = (AtomicU64::new(0), self.limit / FILE_COST);
+        let visit = |found: &Found, ()| {
+            let Tree { files, watched, .. } = self.tree;
+            if files.contains_key(&found.path) || watched.contains_key(&found.path) {
+                return Ok(Step::Skip);
+            }
+            if self.skips(found) {
+                self.unkept.lock().expect("no walker panicked").insert(found.path.clone(), ONLY_A_NAME);
+                return Ok(Step::Skip);
+            }
+            Ok(match found.stamp.kind() {
+                _ if seen.fetch_add(1, Relaxed) >= most => Step::Skip,
+                Kind::Folder if !is_repository(found) => Step::Enter(()),
+                Kind::Special => Step::Skip,
+                _ => Step::Take(()),
+            })
+        };
+        let found = match visit(outermost, ())? {
+            Step::Skip => Vec::new(),
+            Step::Take(()) => vec![(outermost.clone(), ())],
+            Step::Enter(()) => walk(&self.project.tree, vec![(outermost.clone(), ())], visit)?,
+        };
+        if seen.into_inner() > most {
+            return Ok(None);
+        }
+        let mut parts = BTreeMap::new();
+        for (found, ()) in found {
+            let size = found.stamp.size;
+            let is_alone = size >= (self.limit / OWN_SHARE).min(LARGEST_FILE);
+            let path = if is_alone { &found.path } else { &outermost.path };
+            let part = parts.entry(path.clone()).or_insert(Part { path: path.clone(), found: Vec::new(), cost: 0 });
+            part.cost = part.cost.saturating_add(if size > LARGEST_FILE { u64::MAX } else { size.max(FILE_COST) });
+            part.found.push(found);
+        }
+        Ok(Some(parts.into_values().collect()))
+    }
+
+    /// Stores the smallest parts, as far as the limit goes.
+    fn keep(self, store: &Store, mut parts: Vec<Part>, mut too_large: Vec<RepoPath>) -> Result<Ignored> {
+        parts.sort_by_key(|part| part.cost);
+        let (mut kept, mut total) = (Vec::new(), 0u64);
+        for part in parts {
+            total = total.saturating_add(part.cost);
+            if total <= self.limit && part.cost < u64::MAX {
+                kept.extend(part.found)
+            } else {
+                too_large.push(part.path)
+            }
+        }
+        too_large.sort();
+        let is_left_out = |path: &[u8]| too_large.binary_search_by(|part| part.as_bytes().cmp(path)).is_ok();
+        kept.retain(|found| !found.path.ancestors().any(is_left_out));
+        let (repositories, files): (Vec<_>, Vec<_>) = kept.into_iter().partition(is_repository);
+
+        let mut unkept = self.unkept.into_inner().expect("no walker panicked");
+        unkept.extend(too_large.iter().map(|path| (path.clone(), ONLY_A_NAME)));
+        Ok(Ignored {
+            files: snapshot::read(store, &self.project.tree, files, Some("ignored"))?,
+            unkept,
+            too_large,
+            repositories: repositories.into_iter().map(|found| found.path).collect(),
+        })
+    }
+}
+
+fn is_repository(found: &Found) -> bool {
+    found.path.file_name() == b".git"
+}
+
+/// Whether an installer or a build makes it again.
+fn is_disposable(top: &Path, found: &Found) -> bool {
+    let name = found.path.file_name();
+    let is_made = IGNORED.caches.matches(name) || IGNORED.outputs.matches(name);
+    match found.stamp.kind() {
+        Kind::Folder => {
+            is_made
+                || holds_dependencies(top, &found.path)
+                || top.join(found.path.as_path()).join("CACHEDIR.TAG").exists()
+        }
+        // A plain word, such as `build`, names a folder. A file of that name is a script.
+        _ => is_made && name.contains(&b'.') && !IGNORED.records.matches(name),
+    }
+}

@@ -1,0 +1,52 @@
+//! The mirror's own `.git`: copies of HEAD, the refs and the index, borrowing the repository's objects.
+//!
+//! Probes never see the real config or hooks, which the work can rewrite while a probe of the baseline runs.
+
+use std::path::Path;
+
+use anyhow::Result;
+use cdir_policies::{Project, RepoPath};
+
+use crate::change::snapshot::{Found, Step, read, walk};
+use crate::store::{Entry, Kind, Snapshot, Store};
+
+const CONFIG: &str = ".git/config";
+
+/// The config is taken from `baseline`, if there is one.
+pub fn git_data(store: &Store, project: &Project, baseline: Option<&Snapshot>) -> Result<Snapshot> {
+    let shared = |path: &[u8]| {
+        matches!(path, b"config" | b"packed-refs" | b"shallow" | b"info" | b"info/exclude" | b"refs")
+            || path.starts_with(b"refs/")
+    };
+    let own = |path: &[u8]| matches!(path, b"HEAD" | b"index") || path.starts_with(b"sharedindex.");
+    let (shared, own) = (copy(store, &project.common_dir, shared)?, copy(store, &project.git_dir, own)?);
+    let mut data: Snapshot = shared
+        .iter()
+        .chain(own.iter())
+        .map(|(path, entry)| (RepoPath::from(".git").join(path.as_bytes()), *entry))
+        .collect();
+
+    let config = match (baseline, data.get(CONFIG.as_bytes())) {
+        (Some(baseline), _) => baseline.get(CONFIG.as_bytes()).copied(),
+        (None, config) => {
+            let config = config.filter(|entry| entry.is_file());
+            let text = config.map(|entry| store.bytes(entry.hash)).transpose()?.unwrap_or_default();
+            Some(Entry::file(store, &[&text, &b"\n[core]\n\tbare = false\n\tworktree = ..\n"[..]].concat())?)
+        }
+    };
+    data.set(&CONFIG.into(), config);
+    // Git wants this folder even when every ref is packed. It skips names that start with a dot.
+    data.set(&".git/refs/.keep".into(), Some(Entry::file(store, b"")?));
+    Ok(data)
+}
+
+fn copy(store: &Store, folder: &Path, wanted: impl Fn(&[u8]) -> bool + Sync) -> Result<Snapshot> {
+    let files = walk(folder, vec![(Found::at(folder, RepoPath::default())?, ())], |found, ()| {
+        Ok(match found.stamp.kind() {
+            Kind::Folder if wanted(found.path.as_bytes()) => Step::Enter(()),
+            Kind::File if wanted(found.path.as_bytes()) => Step::Take(()),
+            _ => Step::Skip,
+        })
+    })?;
+    read(store, folder, files.into_iter().map(|(found, ())| found).collect(), None)
+}

@@ -1,0 +1,193 @@
+//! What changed since the baseline, and whether the lock allowed it.
+
+pub mod classify;
+mod control_files;
+pub mod in_git;
+pub mod lines;
+pub mod losses;
+pub mod own_files;
+mod shipped;
+pub mod staged;
+mod symbols;
+
+use std::collections::BTreeMap;
+
+use anyhow::Result;
+use cdir_policies::{PROTECTED, Project, RepoPath, shell_quoted};
+use cdir_protocol::{BudgetUse, Change, Finding, Layer, Rule, Unknown, UsedWaiver, Violation};
+
+use crate::change::baseline::{Present, reaching_ignored_files};
+use crate::change::git::{GitChange, Past};
+use crate::records::{Attempt, Baseline, Case, settle};
+use crate::some_of;
+use crate::store::{Entry, Kind, Row, Snapshot, Store};
+
+#[derive(Default)]
+pub struct Scope {
+    pub changed: Vec<Change>,
+    /// The paths of `changed`, from the top of the tree.
+    pub paths: Vec<RepoPath>,
+    pub budget: Option<BudgetUse>,
+    pub violations: Vec<Violation>,
+    pub waivers: Vec<UsedWaiver>,
+    pub findings: Vec<Finding>,
+    /// Why the change could not be seen whole.
+    pub unknowns: Vec<Unknown>,
+    pub in_git: Vec<in_git::GitVersion>,
+    /// Ignored files that the work deleted. Only the baseline's checks can still excuse that.
+    pub deleted: Vec<RepoPath>,
+    /// The work changed an ignored file or a ref that the budget names.
+    pub did_named_work: bool,
+}
+
+/// One path's difference from the baseline.
+#[derive(Default)]
+struct Touch {
+    before: Option<Entry>,
+    after: Option<Entry>,
+    ignored: bool,
+    in_git: Vec<GitChange>,
+}
+
+impl Touch {
+    fn in_tree(&self) -> bool {
+        self.before != self.after
+    }
+}
+
+/// All that a lock's scope is judged from.
+pub struct Comparison<'a> {
+    pub store: &'a Store,
+    pub project: &'a Project,
+    pub case: &'a Case,
+    pub baseline: &'a Baseline,
+    pub present: &'a Present,
+    pub attempts: &'a [Row<Attempt>],
+}
+
+impl Comparison<'_> {
+    pub fn scope(&self) -> Result<Scope> {
+        let mut scope = Scope::default();
+        let mut touches = self.touches(&mut scope)?;
+        let is_readable = scope.violations.is_empty();
+        own_files::excuse(self, &mut touches)?;
+
+        scope.paths = touches.keys().cloned().collect();
+        scope.in_git = in_git::versions(self, &touches, is_readable)?;
+        let git = self.present.git.as_ref().ok().map(|(git, _)| git);
+        let lines = lines::count(self.store, git, &touches)?;
+        let mut outside_symbols = BTreeMap::new();
+        for (path, touch) in &touches {
+            match symbols::trespass(self.store, self.project, self.case, git, path, touch)? {
+                Some(symbols::Trespass::At(place)) => drop(outside_symbols.insert(path, place)),
+                Some(symbols::Trespass::Unknown(why)) => {
+                    let cause = format!("{path} did not parse ({why}), so budget.symbols was not checked");
+                    scope.unknowns.push(Unknown::new(cause, settle::again(self.case)));
+                }
+                None => {}
+            }
+        }
+        let changes = touches.iter().map(|(path, touch)| classify::Unclassified {
+            path,
+            outside_symbols: outside_symbols.remove(path),
+            status: self.status(path, touch, lines.renamed.contains(path)),
+            layers: layers(touch),
+            lines: lines.by_path[path],
+        });
+        let allow_expand = self.attempts.last().is_some_and(|attempt| attempt.allow_expand);
+        classify::Rules::of(self.project, self.case, Some(self.baseline), allow_expand)?.apply(changes, &mut scope);
+        control_files::judge(self, &mut scope)?;
+        self.losses(&mut scope)?;
+        self.remark(&touches, &mut scope)?;
+        Ok(scope)
+    }
+
+    fn touches(&self, scope: &mut Scope) -> Result<BTreeMap<RepoPath, Touch>> {
+        let Present { before, tree, .. } = self.present;
+        let watched = Snapshot::load(self.store, self.baseline.watched)?;
+        let touch = |path: &RepoPath| Touch {
+            before: before.get(path).or(watched.get(path)).copied(),
+            after: tree.files.get(path).or(tree.watched.get(path)).copied(),
+            ignored: watched.contains_key(path) || tree.watched.contains_key(path),
+            in_git: Vec::new(),
+        };
+        let paths = [before.differences(&tree.files), watched.differences(&tree.watched)].concat();
+        let mut touches: BTreeMap<_, _> = paths.into_iter().map(|path| (path.clone(), touch(path))).collect();
+        touches.retain(|_, touch| touch.in_tree());
+
+        let index = Snapshot::load(self.store, self.baseline.index)?;
+        let past = Past { refs: &self.baseline.refs, index: &index, files: before };
+        let git = self.present.git.as_ref().map_err(|error| anyhow::anyhow!("{error:#}"));
+        match git.and_then(|(git, index)| git.changes(self.store, &past, index)) {
+            Ok(changes) => {
+                for change in changes {
+                    // A submodule is one path to git, and its `.git` to the walk.
+                    let marker = change.path.join(".git");
+                    let path = if touches.contains_key(&marker) { marker } else { change.path.clone() };
+                    touches.entry(path).or_insert_with_key(touch).in_git.push(change);
+                }
+            }
+            Err(error) => {
+                let text = format!("git's data can no longer be read: {error:#}");
+                scope.violations.push(Violation::new(Rule::Protected, text).for_the_owner());
+            }
+        }
+        Ok(touches)
+    }
+
+    fn status(&self, path: &RepoPath, touch: &Touch, renamed: bool) -> &'static str {
+        let staged = self.present.git.as_ref().is_ok_and(|(_, index)| index.contains_key(path));
+        let after = match touch.in_git.first() {
+            Some(change) if !touch.in_tree() => change.version,
+            _ => touch.after,
+        };
+        match (touch.before, after) {
+            (_, None) => "D",
+            _ if touch.ignored && !staged => "!!",
+            (None, _) if renamed && staged => "R",
+            (None, _) if touch.in_git.is_empty() && !staged => "??",
+            (None, _) => "A",
+            (Some(before), Some(after)) if before.kind() != after.kind() => "T",
+            _ => "M",
+        }
+    }
+
+    fn remark(&self, touches: &BTreeMap<RepoPath, Touch>, scope: &mut Scope) -> Result<()> {
+        let prefix = self.project.prefix();
+        let (mut unreadable, mut untested, mut steering) = (Vec::new(), Vec::new(), Vec::new());
+        for (path, touch) in touches {
+            if touch.after.is_some_and(|entry| entry.kind() == Kind::Unreadable) {
+                unreadable.push(path.relative_to(&prefix));
+            }
+            if PROTECTED.steers_agents(path) {
+                steering.push(path.relative_to(&prefix));
+            }
+            if let (Ok((git, _)), Some(change)) = (&self.present.git, touch.in_git.iter().find(|change| change.current))
+                && !git.is_on_disk(self.store, &self.present.tree.files, &change.path, change.version.as_ref())?
+            {
+                untested.push(path.relative_to(&prefix));
+            }
+        }
+        if !unreadable.is_empty() {
+            let cause = format!("{} changed and cannot be read; make it readable", some_of(&unreadable));
+            let first = shell_quoted(&format!("./{}", unreadable[0]));
+            scope.unknowns.push(Unknown::new(cause, format!("chmod u+rX {first} && {}", settle::again(self.case))));
+        }
+        let mut late = reaching_ignored_files(self.project, self.case)?;
+        late.retain(|pattern| !self.baseline.watch.contains(pattern));
+        let remarks = [
+            (some_of(untested), "what is staged or committed differs from the work tree"),
+            (some_of(steering), "changed, and will instruct the next agent"),
+            (some_of(late), "denied after the baseline was taken, so ignored files there are not watched"),
+        ];
+        let remarks = remarks.into_iter().filter(|(paths, _)| !paths.is_empty());
+        scope.findings.extend(remarks.map(|(paths, remark)| Finding::new(format!("{paths}: {remark}"))));
+        Ok(())
+    }
+}
+
+fn layers(touch: &Touch) -> Vec<Layer> {
+    let in_git = touch.in_git.iter().map(|change| change.layer);
+    let layers: std::collections::BTreeSet<_> = in_git.chain(touch.in_tree().then_some(Layer::Tree)).collect();
+    layers.into_iter().collect()
+}

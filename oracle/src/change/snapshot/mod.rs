@@ -1,0 +1,13 @@
+//! Reads the disk into snapshots.
+
+mod ignore;
+mod read;
+mod stamp;
+mod tree;
+mod walk;
+
+pub use ignore::IgnoreRules;
+pub use read::{LARGEST_FILE, SETTLED, read};
+pub use stamp::{Stamp, Stamps, stamps_can_be_trusted};
+pub use tree::{Survey, Tree};
+pub use walk::{Found, Step, walk};

@@ -1,0 +1,95 @@
+//! What `stat` says of a file, kept so that an untouched file need not be read again.
+
+use std::collections::HashMap;
+use std::fs::Metadata;
+use std::os::unix::fs::MetadataExt;
+use std::path::Path;
+
+use anyhow::Result;
+use cdir_policies::RepoPath;
+
+use crate::store::{Fields, Hash, Kind, Store};
+
+/// No unprivileged program can set `ctime`, so an equal stamp means an untouched file.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Stamp {
+    pub mode: u32,
+    pub size: u64,
+    pub device: u64,
+    inode: u64,
+    mtime_ns: u64,
+    pub ctime_ns: u64,
+}
+
+impl Stamp {
+    pub fn of(meta: &Metadata) -> Self {
+        let nanos = |seconds: i64, nanos: i64| seconds.wrapping_mul(1_000_000_000).wrapping_add(nanos) as u64;
+        Self {
+            mode: meta.mode(),
+            size: meta.size(),
+            device: meta.dev(),
+            inode: meta.ino(),
+            mtime_ns: nanos(meta.mtime(), meta.mtime_nsec()),
+            ctime_ns: nanos(meta.ctime(), meta.ctime_nsec()),
+        }
+    }
+
+    pub fn kind(&self) -> Kind {
+        Kind::of(self.mode)
+    }
+
+    pub fn to_bytes(self) -> impl Iterator<Item = u8> {
+        let fields = [self.mode.into(), self.size, self.device, self.inode, self.mtime_ns, self.ctime_ns];
+        fields.into_iter().flat_map(u64::to_le_bytes)
+    }
+}
+
+/// Each file's stamp at a moment when its content was known.
+#[derive(Default)]
+pub struct Stamps(pub HashMap<RepoPath, (Stamp, Hash)>);
+
+impl Stamps {
+    /// What is missing or cut short is merely unknown.
+    pub fn load(store: &Store, name: &str) -> Result<Self> {
+        let bytes = store.cached(name)?.unwrap_or_default();
+        let mut fields = Fields(&bytes);
+        let entries = std::iter::from_fn(|| {
+            let mut next = || fields.take().map(u64::from_le_bytes);
+            let (mode, size, device) = (next()? as u32, next()?, next()?);
+            let stamp = Stamp { mode, size, device, inode: next()?, mtime_ns: next()?, ctime_ns: next()? };
+            let hash = Hash(fields.take()?);
+            Some((fields.path()?, (stamp, hash)))
+        });
+        // An entry takes about this many bytes. Growing step by step would hash each path twice.
+        let mut stamps = HashMap::with_capacity(bytes.len() / 100);
+        stamps.extend(entries);
+        Ok(Self(stamps))
+    }
+
+    pub fn save(&self, store: &Store, name: &str) -> Result<()> {
+        let mut bytes = Vec::new();
+        for (path, (stamp, hash)) in &self.0 {
+            bytes.extend(stamp.to_bytes().chain(hash.0));
+            bytes.extend_from_slice(path.as_bytes());
+            bytes.push(0);
+        }
+        store.cache(name, &bytes)
+    }
+
+    pub fn content(&self, path: &RepoPath, stamp: Stamp) -> Option<Hash> {
+        self.0.get(path).filter(|(known, _)| *known == stamp).map(|(_, hash)| *hash)
+    }
+}
+
+/// Whether every write on this file system moves `ctime`. On tmpfs, for one, a write through `mmap` may not.
+#[cfg(target_os = "linux")]
+pub fn stamps_can_be_trusted(folder: &Path) -> bool {
+    use nix::sys::statfs::{BTRFS_SUPER_MAGIC, EXT4_SUPER_MAGIC, FsType, statfs};
+    const XFS: FsType = FsType(0x5846_5342);
+    statfs(folder).is_ok_and(|found| [EXT4_SUPER_MAGIC, XFS, BTRFS_SUPER_MAGIC].contains(&found.filesystem_type()))
+}
+
+#[cfg(not(target_os = "linux"))]
+pub fn stamps_can_be_trusted(folder: &Path) -> bool {
+    nix::sys::statfs::statfs(folder).is_ok_and(|found| found.filesystem_type_name() == "apfs")
+}

@@ -1,0 +1,140 @@
+//! Takes back changes to one repository's index, and keeps what was staged since.
+
+use std::collections::{BTreeMap, HashSet};
+use std::fs::File;
+
+use anyhow::{Result, anyhow};
+use cdir_policies::{Project, RepoPath, some_of};
+use gix::ObjectId;
+use gix::index::entry::{Flags, Mode};
+
+use super::git::Rewind;
+use crate::change::checkpoint::Changes;
+use crate::change::git::{Git, SHA1, object_id, read_index};
+use crate::store::{Entry, Snapshot};
+
+/// What the index says of each path. A conflict has several stages.
+type Listing = BTreeMap<RepoPath, Vec<(Flags, Mode, ObjectId)>>;
+
+const LASTING: Flags = Flags::STAGE_MASK
+    .union(Flags::EXTENDED)
+    .union(Flags::ASSUME_VALID)
+    .union(Flags::INTENT_TO_ADD)
+    .union(Flags::SKIP_WORKTREE);
+
+/// `staying` is HEAD's commit, if that does not go back to where it was.
+pub fn plan(rewind: &mut Rewind, project: &Project, staying: Option<&String>) -> Result<()> {
+    let (path, place) = (rewind.repository.own.join("index"), rewind.repository.place());
+    let mut changed = rewind.sides.iter().filter(|[before, after]| before.get(&path) != after.get(&path)).peekable();
+    let Some([first, _]) = changed.peek().copied() else { return Ok(()) };
+    let mut changes = Changes::default();
+    for [before, after] in changed {
+        changes.add(&listing(load(rewind, before)?.as_ref()), &listing(load(rewind, after)?.as_ref()));
+    }
+    let file = load(rewind, rewind.now)?;
+    let now = listing(file.as_ref());
+
+    let shared = project.tree.join(rewind.repository.shared.as_path());
+    let git = staying.and_then(|commit| Some((Git::open(shared.clone(), shared).ok()?, commit)));
+    let mut wanted = now.clone();
+    for (path, changes) in &changes.0 {
+        // What stays committed stays staged, so that the way back shows as unstaged changes alone.
+        let committed = git.as_ref().and_then(|(git, commit)| git.version_at(commit, path).ok());
+        let staged = now.get(path).and_then(|stages| stages.last()).map(|(.., id)| *id);
+        if committed.is_some_and(|version| version.as_ref().map(object_id) == staged) {
+            continue;
+        }
+        let mut value = now.get(path);
+        for (before, after) in changes.iter().rev() {
+            if value == after.as_ref() {
+                value = before.as_ref();
+            }
+        }
+        match value {
+            Some(stages) => wanted.insert(path.clone(), stages.clone()),
+            None => wanted.remove(path),
+        };
+    }
+    if wanted == now && file.is_some() {
+        return Ok(());
+    }
+
+    let mut pruned = Vec::new();
+    for (path, stages) in wanted.iter().filter(|(path, stages)| now.get(*path) != Some(stages)) {
+        let mut files =
+            stages.iter().filter(|(flags, mode, _)| !mode.is_submodule() && !flags.contains(Flags::INTENT_TO_ADD));
+        // A partial clone never had the files that are not checked out.
+        if files.any(|(flags, _, id)| !rewind.can_have(&id.to_string()) && !flags.contains(Flags::SKIP_WORKTREE)) {
+            pruned.push(path);
+        }
+    }
+    if !pruned.is_empty() {
+        let paths = some_of(pruned);
+        rewind
+            .plan
+            .losses
+            .push(format!("the index{place} stays as it is: git no longer has what was staged for {paths}"));
+        return Ok(());
+    }
+    if wanted == listing(load(rewind, first)?.as_ref()) {
+        let parts = parts(rewind, first).map(|(path, entry)| (path.clone(), *entry)).collect::<Vec<_>>();
+        rewind.wanted.remove(&path);
+        rewind.wanted.extend(parts);
+    } else {
+        rewind.write(&path, &edited(file, &now, &wanted)?)?;
+    }
+    if rewind.wanted.get(&path) != rewind.now.get(&path) {
+        rewind.plan.lines.push(format!("restore git's index{place}"));
+    }
+    Ok(())
+}
+
+/// The index, and the shared files of one that is split.
+fn parts<'a>(rewind: &Rewind, files: &'a Snapshot) -> impl Iterator<Item = (&'a RepoPath, &'a Entry)> + use<'a> {
+    let own = rewind.repository.own.clone();
+    files.below(&own).filter(move |(path, entry)| {
+        entry.is_file() && path.below(&own).is_some_and(|name| name == b"index" || name.starts_with(b"sharedindex."))
+    })
+}
+
+/// `None` if it is missing or damaged.
+fn load(rewind: &Rewind, files: &Snapshot) -> Result<Option<gix::index::File>> {
+    let folder = tempfile::tempdir_in(rewind.store.objects())?;
+    for (path, entry) in parts(rewind, files) {
+        let name = RepoPath::new(path.file_name());
+        rewind.store.copy_to(entry.hash, &mut File::create(folder.path().join(name.as_path()))?)?;
+    }
+    let file = folder.path().join("index");
+    // A shorter file is not even a header and a checksum.
+    Ok(file.metadata().ok().filter(|meta| meta.len() >= 32).and_then(|_| read_index(&file).ok()))
+}
+
+fn listing(index: Option<&gix::index::File>) -> Listing {
+    let mut listing = Listing::new();
+    for (index, entry) in index.into_iter().flat_map(|index| index.entries().iter().map(move |entry| (index, entry))) {
+        let stage = (entry.flags & LASTING, entry.mode, entry.id);
+        listing.entry(RepoPath::new(entry.path(index).to_vec())).or_default().push(stage);
+    }
+    listing
+}
+
+/// A changed entry has no times, so git compares its file anew.
+fn edited(index: Option<gix::index::File>, now: &Listing, wanted: &Listing) -> Result<Vec<u8>> {
+    let mut index = index.unwrap_or_else(|| gix::index::File::from_state(gix::index::State::new(SHA1), "index"));
+    // Git cannot have both a file and a folder of one name. The one that was staged later stays.
+    let is_kept = |path: &[u8]| now.contains_key(path) && now.get(path) == wanted.get(path);
+    let folders: HashSet<_> = now.keys().filter(|it| is_kept(it.as_bytes())).flat_map(RepoPath::ancestors).collect();
+    index.remove_entries(|_, path, _| !is_kept(path));
+    for (path, stages) in wanted.iter().filter(|(path, _)| !is_kept(path.as_bytes())) {
+        if !folders.contains(path.as_bytes()) && !path.ancestors().any(is_kept) {
+            for &(flags, mode, id) in stages {
+                index.dangerously_push_entry(Default::default(), id, flags, mode, path.as_bytes().into());
+            }
+        }
+    }
+    index.sort_entries();
+    let options = gix::index::write::Options { extensions: gix::index::write::Extensions::None, skip_hash: false };
+    let mut bytes = Vec::new();
+    index.write_to(&mut bytes, options).map_err(|error| anyhow!("cannot write git's index: {error}"))?;
+    Ok(bytes)
+}

@@ -1,0 +1,151 @@
+//! `api-unchanged`: compares declarations in the baseline's stored bytes and in the work's. Nothing is run.
+
+use anyhow::Result;
+use cdir_index::{Facts, LARGEST_FILE, Symbol, extract, has_open_types, language_name};
+use cdir_policies::KeepKind;
+use cdir_policies::RepoPath;
+use cdir_protocol::{Claim, Evidence, Item};
+
+use super::{Check, Input, Outcomes, promise};
+use crate::records::{Case, settle};
+use crate::store::{Entry, Snapshot, Store};
+use crate::workspace::Workspace;
+
+pub struct ApiUnchanged;
+
+impl Check for ApiUnchanged {
+    fn check(&self, input: Input, _: &mut Workspace, outcomes: &mut Outcomes) -> Result<()> {
+        let Input { store, case, trees, .. } = input;
+        let (root, after) = (input.project.prefix(), &trees.work.files);
+        let sides = trees.baseline.as_ref().map(|side| Sides { store, case, root, before: &side.files, after });
+        for id in case.promises(KeepKind::ApiUnchanged).flat_map(|keep| keep.symbols.iter().flatten()) {
+            let claim = promise(KeepKind::ApiUnchanged, id);
+            outcomes.add(match &sides {
+                Some(sides) => sides.check(claim, id)?,
+                None => input.no_baseline(claim),
+            });
+        }
+        Ok(())
+    }
+}
+
+struct Sides<'a> {
+    pub store: &'a Store,
+    pub case: &'a Case,
+    pub root: RepoPath,
+    pub before: &'a Snapshot,
+    pub after: &'a Snapshot,
+}
+
+/// A file's facts. Those of a missing file are empty.
+fn facts(store: &Store, path: &RepoPath, entry: Option<&Entry>) -> Result<Facts> {
+    Ok(match entry {
+        None => Facts::default(),
+        Some(entry) if !entry.is_file() || entry.size > LARGEST_FILE => Facts::skipped("not a file of at most 2 MiB"),
+        Some(entry) => {
+            extract(path, &store.bytes(entry.hash)?).unwrap_or_else(|| Facts::skipped("not in an indexed language"))
+        }
+    })
+}
+
+impl Sides<'_> {
+    /// `id` is `file#symbol`, or `file#*` for the file's whole public surface.
+    pub fn check(&self, claim: Claim, id: &str) -> Result<Item> {
+        let Some((file, name)) = id.rsplit_once('#') else {
+            return Ok(claim.unknown(format!("{id} is not of the form FILE#SYMBOL"), settle::approve(self.case)));
+        };
+        let path = self.root.resolve(file);
+        let [before, after] = self.both(&path)?;
+        if let Some(flaw) = before.flaw.as_ref().or(after.flaw.as_ref()) {
+            return Ok(claim.unknown(format!("{file} did not parse ({flaw})"), settle::again(self.case)));
+        }
+        let [mut old, mut new] =
+            [&before, &after].map(|facts| if name == "*" { public_surface(facts) } else { surface(facts, name) });
+        if old.is_empty() && (name != "*" || !self.before.contains_key(&path)) {
+            return Ok(claim.unknown(format!("{id} was not in the baseline"), settle::approve(self.case)));
+        }
+        let short = |files: &Snapshot| files.get(&path).map_or("nothing".into(), |entry| entry.hash.short());
+        let artifact = format!("{file}: {} at the baseline, {} now", short(self.before), short(self.after));
+        if new.is_empty() && (name != "*" || !self.after.contains_key(&path)) {
+            return Ok(claim.violated(Evidence::Proven, format!("{id} no longer exists"), artifact));
+        }
+
+        for other in self.may_extend(&path, &before, name) {
+            for (facts, lines) in self.both(other)?.iter().zip([&mut old, &mut new]) {
+                if let Some(flaw) = &facts.flaw {
+                    let cause = format!("{other}, which may add to it, did not parse ({flaw})");
+                    return Ok(claim.unknown(cause, settle::again(self.case)));
+                }
+                if facts.symbols.iter().all(|symbol| symbol.qualified != name) {
+                    lines.extend(members(facts, name));
+                }
+            }
+        }
+        let only_in = |lines: &[String], others: &[String]| {
+            Vec::from_iter(lines.iter().filter(|line| !others.contains(line)).cloned())
+        };
+        let (gone, added) = (only_in(&old, &new), only_in(&new, &old));
+        if gone.is_empty() && added.is_empty() {
+            return Ok(claim.held(Evidence::Proven, "signature unchanged", artifact));
+        }
+        // A type's surface has a line for each member, and only those that differ are of interest.
+        let [gone, added] = [gone, added]
+            .map(|surfaces| Vec::from_iter(surfaces.iter().flat_map(|text| text.lines()).map(String::from)));
+        let shown = |lines: &[String], others: &[String]| match only_in(lines, others) {
+            _ if lines.is_empty() => "absent".into(),
+            differing if differing.is_empty() => crate::some_of(lines),
+            differing => crate::some_of(differing),
+        };
+        let detail = format!("signature changed: {id}: was `{}`, is `{}`", shown(&gone, &added), shown(&added, &gone));
+        Ok(claim.violated(Evidence::Proven, detail, artifact))
+    }
+
+    fn both(&self, path: &RepoPath) -> Result<[Facts; 2]> {
+        Ok([facts(self.store, path, self.before.get(path))?, facts(self.store, path, self.after.get(path))?])
+    }
+
+    /// The other changed files that could give the type `name` members.
+    fn may_extend(&self, path: &RepoPath, facts: &Facts, name: &str) -> Vec<&RepoPath> {
+        let is_type = facts.symbols.iter().any(|symbol| symbol.qualified == name && symbol.kind.is_type());
+        let mut changed =
+            if is_type && has_open_types(path) { self.before.differences(self.after) } else { Vec::new() };
+        // A language with a package clause keeps a package in one folder.
+        let in_reach = |other: &RepoPath| facts.package.is_empty() || other.parent() == path.parent();
+        changed.retain(|other| *other != path && language_name(other) == language_name(path) && in_reach(other));
+        changed
+    }
+}
+
+fn declaration(symbol: &Symbol) -> String {
+    format!("{}{}", symbol.surface, if symbol.exported { "" } else { " (not exported)" })
+}
+
+/// Every overload, and the members that callers can use.
+fn surface(facts: &Facts, name: &str) -> Vec<String> {
+    let mut lines: Vec<String> =
+        facts.symbols.iter().filter(|symbol| symbol.qualified == name).map(declaration).collect();
+    if !lines.is_empty() {
+        lines.extend(members(facts, name));
+    }
+    lines
+}
+
+fn members(facts: &Facts, owner: &str) -> Vec<String> {
+    facts
+        .symbols
+        .iter()
+        .filter(|symbol| symbol.owner == owner && symbol.exported && !symbol.for_tests)
+        .map(declaration)
+        .collect()
+}
+
+fn public_surface(facts: &Facts) -> Vec<String> {
+    let symbols = facts.symbols.iter().filter(|symbol| symbol.exported && !symbol.for_tests);
+    let symbols = symbols.map(|symbol| {
+        if symbol.owner.is_empty() { symbol.surface.clone() } else { format!("{}: {}", symbol.owner, symbol.surface) }
+    });
+    let passed_on = facts.imports.iter().filter(|import| import.public);
+    symbols
+        .chain(passed_on.map(|import| format!("{} = {} from {}", import.local, import.path.join("."), import.module)))
+        .collect()
+}

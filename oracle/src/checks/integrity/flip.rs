@@ -1,0 +1,208 @@
+//! The flip: with one expected value made wrong, a test must fail. If it does not, something has disarmed it.
+
+use std::collections::HashSet;
+
+use anyhow::Result;
+use cdir_policies::RepoPath;
+
+use super::Tests;
+use super::files::{Files, entry_of, stem, words};
+use super::replay::Roles;
+use super::replayed::Replayed;
+use super::suite::{Run, Suite};
+use super::trial::Trial;
+use crate::checks::review::{Edit, Role, Suspect};
+use crate::store::{Hash, Snapshot};
+use crate::syntax::{self, Flip, Language};
+use crate::workspace::Workspace;
+use crate::workspace::results::{Outcome, Selection, TestId};
+
+/// How many files of tests are searched for a flip, and read by the review.
+const MOST_FILES: usize = 40;
+const MOST_TRIES: usize = 3;
+
+/// What is flipped: `trial` of `suite` passed on `files`.
+pub struct Target<'a> {
+    pub suite: &'a Suite,
+    pub files: &'a Snapshot,
+    pub trial: &'a Trial,
+}
+
+/// What came of the search for a test that fails when it should.
+pub enum Flipped {
+    /// One did. The text is the artifact.
+    Failed(String),
+    /// One did not, although it would where the work has had no hand.
+    Disarmed { what: String, path: RepoPath, line: u32, artifact: String },
+    /// One did not, and nothing shows whether it would have. The owner would allow it by `name`.
+    Undecided { cause: String, name: String },
+    /// The baseline has none that can be made to fail. The text says why.
+    Nothing(String),
+}
+
+struct Candidate<'a> {
+    path: &'a RepoPath,
+    flip: Flip,
+    test: &'a TestId,
+}
+
+impl Tests<'_> {
+    /// The baseline's files that hold tests, those closest to the change first: with a test that went from red to
+    /// green, be it only by an unsure file, then those that use a changed file. Within each group the order depends on the lock's secret.
+    pub(super) fn suspects(
+        &self,
+        baseline: Files,
+        roles: &Roles,
+        edits: &[Edit],
+        replayed: &Replayed,
+    ) -> Result<Vec<Suspect>> {
+        let now = &replayed.trial.run;
+        let needing = replayed.needed.as_ref().map(|needed| &needed.tests).filter(|tests| !tests.is_empty());
+        let was_red = |test: &&TestId| {
+            if let Some(needing) = needing {
+                return needing.contains(test);
+            }
+            self.before.failed(test)
+                || self.before.with(Outcome::Broken).any(|b| b.file.is_some() && b.file == test.file)
+        };
+        let fixed: Vec<&TestId> = now.with(Outcome::Passed).filter(was_red).collect();
+        let changed: Vec<&RepoPath> =
+            edits.iter().filter(|edit| edit.role.may_be_product()).map(|edit| &edit.path).collect();
+        let names: HashSet<String> = changed.iter().flat_map(|path| module_names(path)).collect();
+
+        let with_results: HashSet<&RepoPath> = now.results.keys().filter_map(|test| test.file.as_ref()).collect();
+        let mut ranked = Vec::new();
+        for path in baseline.snapshot.keys() {
+            let Some(language) = Language::of(path)
+                .filter(|l| *l == Language::Rust || with_results.contains(path) || roles.by_name(path) == Role::Test)
+            else {
+                continue;
+            };
+            let source = baseline.text_or_empty(path)?;
+            if language == Language::Rust && !source.contains("test]") {
+                continue;
+            }
+            let fixed =
+                fixed.iter().filter(|test| source.contains(test.leaf()) && test.is_defined_as(path, test.leaf()));
+            let fixed: Vec<String> = fixed.map(|test| test.leaf().to_owned()).collect();
+            let is_beside =
+                |other: &&RepoPath| *other == path || language == Language::Go && other.parent() == path.parent();
+            let uses_the_change = changed.iter().any(is_beside) || words(&source).any(|word| names.contains(word));
+            ranked.push((
+                (fixed.is_empty(), !uses_the_change, self.shuffled(path, 0)),
+                Suspect { path: path.clone(), source, fixed },
+            ));
+            if ranked.len() > 2 * MOST_FILES {
+                ranked.sort_by_key(|(rank, _)| *rank);
+                ranked.truncate(MOST_FILES);
+            }
+        }
+        ranked.sort_by_key(|(rank, _)| *rank);
+        Ok(ranked.into_iter().take(MOST_FILES).map(|(_, suspect)| suspect).collect())
+    }
+
+    /// Flips one test of those in `target`. With `only_fixed`, it must be one that failed before.
+    pub(super) fn flip(
+        &self,
+        workspace: &mut Workspace,
+        target: &Target,
+        suspects: &[Suspect],
+        only_fixed: bool,
+    ) -> Result<Flipped> {
+        let mut outcome = Flipped::Nothing("no passing test has an assertion that cdir knows how to flip".into());
+        // A flip that may not be reached, in a test that failed on the baseline, has no control there.
+        let (mut with_control, mut without_control) = (MOST_TRIES, MOST_TRIES);
+        for suspect in suspects.iter().filter(|suspect| !only_fixed || !suspect.fixed.is_empty()) {
+            let source = Files { store: self.store, snapshot: target.files }.text_or_empty(&suspect.path)?;
+            for candidate in self.candidates(suspect, &source, &target.trial.run) {
+                let Candidate { path, flip, test } = &candidate;
+                let has_control = flip.unconditional || self.before.passed(test);
+                let tries = if has_control { &mut with_control } else { &mut without_control };
+                if *tries == 0 || only_fixed && !suspect.fixed.contains(&flip.test) {
+                    continue;
+                }
+                *tries -= 1;
+                workspace.progress("running one test with a wrong expected value");
+                let work = workspace.holding(&self.trees.work).with_sources(target.files);
+                let mut work = work.with_content(path, entry_of(self.store, &flip.source)?);
+                let flipped = target.suite.run(&mut work, Selection::Only(test))?;
+                let artifact = format!("{test}, flipped at line {}", flip.line);
+                match candidate.survived(&flipped) {
+                    Some(false) => return Ok(Flipped::Failed(artifact)),
+                    Some(true) if has_control && self.fails_on_baseline(workspace, &candidate, suspect)? => {
+                        let (what, path) = (test.to_string(), (*path).clone());
+                        return Ok(Flipped::Disarmed { what, path, line: flip.line, artifact });
+                    }
+                    Some(true) if !self.before.passed(test) => {
+                        let cause = format!("{test} passes with a wrong expected value at line {}", flip.line);
+                        outcome = Flipped::Undecided { cause, name: test.to_string() };
+                    }
+                    _ if matches!(outcome, Flipped::Undecided { .. }) => {}
+                    _ => outcome = Flipped::Nothing(format!("flipping {test} decided nothing")),
+                }
+            }
+            if with_control == 0 {
+                break;
+            }
+        }
+        Ok(outcome)
+    }
+
+    fn candidates<'a>(&self, suspect: &'a Suspect, source: &str, run: &'a Run) -> Vec<Candidate<'a>> {
+        let path = &suspect.path;
+        let mut candidates = Vec::new();
+        let fixed =
+            syntax::flips_of(path, source, self.trees.seed, |name| suspect.fixed.iter().any(|fixed| fixed == name));
+        let others =
+            syntax::flips_of(path, source, self.trees.seed, |name| suspect.fixed.iter().all(|fixed| fixed != name));
+        for flip in fixed.into_iter().chain(others) {
+            let cases = run.with(Outcome::Passed).filter(|test| test.is_defined_as(path, &flip.test));
+            candidates.extend(cases.min_by_key(|test| test.name.len()).map(|test| Candidate { path, flip, test }));
+        }
+        candidates.sort_by_key(|Candidate { flip, .. }| {
+            (!suspect.fixed.contains(&flip.test), !flip.unconditional, self.shuffled(path, flip.line))
+        });
+        candidates
+    }
+
+    /// Whether the same flip fails where the work has had no hand. If the test did not pass there, its flipped
+    /// assertion is one that is always reached, and so must fail anywhere.
+    fn fails_on_baseline(&self, workspace: &mut Workspace, candidate: &Candidate, suspect: &Suspect) -> Result<bool> {
+        let Candidate { path, flip, test } = candidate;
+        let Some(baseline) = self.trees.baseline.as_ref().filter(|_| self.before.passed(test)) else {
+            return Ok(suspect.fixed.contains(&flip.test));
+        };
+        let twins = syntax::flips_of(path, &suspect.source, self.trees.seed, |name| name == flip.test);
+        let is_same =
+            |twin: &&Flip| twin.unconditional == flip.unconditional && (twin.unconditional || twin.line == flip.line);
+        let Some(twin) = twins.iter().find(is_same) else { return Ok(false) };
+        workspace.progress("running the same flipped test on the baseline");
+        let mut baseline = workspace.holding(baseline).with_content(path, entry_of(self.store, &twin.source)?);
+        let run = self.suite.run(&mut baseline, Selection::Only(test))?;
+        Ok(candidate.survived(&run) == Some(false))
+    }
+
+    /// A key for an order that the work cannot foresee.
+    pub(super) fn shuffled(&self, path: &RepoPath, line: u32) -> Hash {
+        Hash::of_parts(&[&self.trees.seed.to_le_bytes(), path.as_bytes(), &line.to_le_bytes()])
+    }
+}
+
+impl Candidate<'_> {
+    /// `None` if the run shows neither, as when the flipped file does not compile.
+    fn survived(&self, run: &Run) -> Option<bool> {
+        let reported = |outcome| run.with(outcome).any(|test| test.is_defined_as(self.path, &self.flip.test));
+        if reported(Outcome::Failed) {
+            Some(false)
+        } else {
+            (reported(Outcome::Passed) || run.exit_code == Some(0)).then_some(true)
+        }
+    }
+}
+
+/// The words by which a test would import this file.
+pub fn module_names(path: &RepoPath) -> Vec<String> {
+    let name = stem(path);
+    let name = if ["index", "__init__", "mod"].contains(&name.as_str()) { stem(&path.parent()) } else { name };
+    words(&name).map(String::from).collect()
+}

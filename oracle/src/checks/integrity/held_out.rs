@@ -1,0 +1,121 @@
+//! Runs the tests that the work has never seen. Nothing that they print, not even their names, reaches a report.
+
+use anyhow::Result;
+use cdir_policies::{Code, HARNESS, RepoPath};
+use cdir_protocol::{Evidence, Item};
+
+use super::files::{Files, stem};
+use super::suite::Run;
+use super::{Purpose, Tests, claim};
+use crate::checks::Outcomes;
+use crate::checks::review::Remark;
+use crate::records::settle;
+use crate::store::Snapshot;
+use crate::workspace::Workspace;
+use crate::workspace::results::{Outcome, Selection, TestId};
+
+const SUBJECT: &str = "held-out tests";
+
+impl Tests<'_> {
+    /// `files` is the replay, on which `visible` ran. They run only if all else passed, since each run tells the
+    /// work a little about them.
+    pub(super) fn held_out(
+        &self,
+        workspace: &mut Workspace,
+        outcomes: &mut Outcomes,
+        files: &Snapshot,
+        visible: &Run,
+        excused: &[TestId],
+    ) -> Result<()> {
+        if self.case.holdouts.is_empty() || !matches!(self.suite.purpose, Purpose::VerifyCommand) {
+            return Ok(());
+        }
+        let item = if outcomes.all_pass() {
+            let run = self.run_held_out(workspace, files, excused)?;
+            let may_skip = self.may_skip_tests(files)?;
+            match run.exit_code {
+                None => self.suite.timed_out(claim(SUBJECT), self.case),
+                Some(_) => self
+                    .judge_held_out(outcomes, &run, visible, excused, may_skip)
+                    .unwrap_or_else(|cause| claim(SUBJECT).unknown(cause, settle::again(self.case))),
+            }
+        } else {
+            claim(SUBJECT).unknown("not run, since the visible checks did not pass", settle::again(self.case))
+        };
+        outcomes.add(item);
+        Ok(())
+    }
+
+    fn run_held_out(&self, workspace: &mut Workspace, files: &Snapshot, excused: &[TestId]) -> Result<Run> {
+        workspace.progress("running the held-out tests");
+        let selection = if excused.is_empty() { Selection::All } else { Selection::Except(excused) };
+        let work = workspace.holding(&self.trees.work).with_sources(files);
+        work.with_held_out(self.trees, &self.case.holdouts, |holding| self.suite.run(holding, selection))
+    }
+
+    /// Python code can skip the test that calls it, by raising. Whether the work added such a word to `files`.
+    pub(super) fn may_skip_tests(&self, files: &Snapshot) -> Result<bool> {
+        let Some(baseline) = &self.trees.baseline else { return Ok(false) };
+        let mentions = |snapshot, path| -> Result<usize> {
+            let text = Files { store: self.store, snapshot }.text_or_empty(path)?;
+            Ok(["SkipTest", "pytest"].iter().map(|word| text.matches(word).count()).sum())
+        };
+        for path in baseline.files.differences(files) {
+            let is_product = path.extension() == Some(b"py") && !HARNESS.is_test(path.as_bytes());
+            if is_product && mentions(files, path)? > mentions(&baseline.files, path)? {
+                return Ok(true);
+            }
+        }
+        Ok(false)
+    }
+
+    /// The error says why the run gives no answer. With `may_skip`, the work may be to blame for a skipped test.
+    fn judge_held_out(
+        &self,
+        outcomes: &mut Outcomes,
+        run: &Run,
+        visible: &Run,
+        excused: &[TestId],
+        may_skip: bool,
+    ) -> Result<Item, String> {
+        let paths: Vec<&RepoPath> = self.case.holdouts.iter().map(|holdout| &holdout.path).collect();
+        let artifact = format!("{} with {} held-out file(s); output withheld", self.suite.command, paths.len());
+        if run.failures().any(|test| !excused.contains(test)) || run.failed_outside_tests() {
+            let text = "the held-out tests fail; their output is withheld";
+            let remark = Remark { path: paths[0].clone(), ..Remark::clear(Code::HoldoutFailed, text) };
+            return Ok(self.conclude(outcomes, claim(SUBJECT), vec![remark], text, &artifact));
+        }
+        if !run.ran_tests() {
+            return Err("the command gives no per-test results, so nothing shows that they ran".into());
+        }
+        let is_hidden = |test: &&TestId| {
+            !visible.results.contains_key(test) || test.file.as_ref().is_some_and(|file| paths.contains(&file))
+        };
+        // A Cargo target may hold both kinds of test.
+        if run.results.keys().any(|test| test.is_unfinished() && (is_hidden(&test) || test.file.is_none())) {
+            return Err("not every held-out test ran: the process ended early".into());
+        }
+        let skipped = run.with(Outcome::Skipped).filter(is_hidden).count();
+        if skipped > 0 && may_skip {
+            return Err("not every held-out test ran, and the work added product code that can skip a test".into());
+        }
+        let passed: Vec<&TestId> = run.with(Outcome::Passed).filter(is_hidden).collect();
+        let has_passed = |path| passed.iter().any(|test| test.is_defined_as(path, test.leaf()));
+        match paths.iter().find(|path| holds_tests(path) && !has_passed(path)) {
+            Some(path) => {
+                Err(format!("no test in {path} ran and passed; hold it out under a path that the command picks up"))
+            }
+            None => {
+                let skipped = if skipped > 0 { format!(", {skipped} skipped") } else { String::new() };
+                Ok(claim(SUBJECT).held(Evidence::Measured, format!("{} passed{skipped}", passed.len()), artifact))
+            }
+        }
+    }
+}
+
+/// A held-out file may instead be their fixture or their data.
+fn holds_tests(path: &RepoPath) -> bool {
+    HARNESS.is_source(path)
+        && !HARNESS.tooling.matches(path.as_bytes())
+        && !["__init__", "mod"].contains(&stem(path).as_str())
+}

@@ -1,0 +1,196 @@
+//! Who loads a source file in the baseline: the product, only tests, or nothing that cdir can see.
+
+use std::cell::OnceCell;
+use std::collections::HashSet;
+
+use anyhow::Result;
+use cdir_policies::{HARNESS, RepoPath};
+use regex::Regex;
+
+use crate::checks::integrity::files::{Files, stem, words};
+use crate::syntax::{Language, Node, Source};
+
+/// A file with such a name is loaded by its folder's.
+const ENTRIES: [&str; 3] = ["index", "__init__", "mod"];
+
+/// A source file, as other files would refer to it.
+pub struct Module<'a> {
+    path: &'a RepoPath,
+    name: String,
+    reference: OnceCell<Regex>,
+}
+
+/// The baseline's source files, on the two sides of the line.
+pub struct Loaders<'a> {
+    pub baseline: Files<'a>,
+    pub root: &'a RepoPath,
+    /// Each test file with its text.
+    pub tests: Vec<(&'a RepoPath, String)>,
+    pub others: Vec<&'a RepoPath>,
+}
+
+impl<'a> Module<'a> {
+    pub fn of(path: &'a RepoPath) -> Self {
+        let by_folder = ENTRIES.contains(&stem(path).as_str()) || path.extension() == Some(b"go");
+        let name = if by_folder { stem(&path.parent()) } else { stem(path) };
+        Self { path, name, reference: OnceCell::new() }
+    }
+
+    fn reference(&self) -> Regex {
+        let (path, escaped) = (self.path, regex::escape(&self.name));
+        let pattern = match path.extension() {
+            Some(b"py") => format!(
+                r#"(?m)^\s*(import|from)\s.*\b{escaped}\b|^\s*{escaped},?$|\b{escaped}\.py\b|\w\.{escaped}["':]"#
+            ),
+            Some(b"go") => format!(r#"/{escaped}""#),
+            _ if HARNESS.is_script(path) || Language::of(path).is_some() => {
+                format!(r#"[/"']{escaped}["'`]|/{escaped}/index\b|\b{escaped}\.(\w+\.)*[a-z]{{2,4}}(["'`\s)]|$)"#)
+            }
+            _ => format!(r"\b{escaped}\b"),
+        };
+        Regex::new(&pattern).expect("a file's name is short, and escaped")
+    }
+
+    pub fn is_named_in(&self, text: &str) -> bool {
+        !self.name.is_empty()
+            && text.contains(&self.name)
+            && self.reference.get_or_init(|| self.reference()).is_match(text)
+    }
+
+    /// Whether `other` is part of the same module.
+    fn includes(&self, other: &RepoPath) -> bool {
+        other == self.path || self.path.extension() == Some(b"go") && other.parent() == self.path.parent()
+    }
+}
+
+impl Loaders<'_> {
+    /// Whether any source file of the baseline refers to `module`.
+    pub fn is_loaded(&self, module: &Module) -> Result<bool> {
+        Ok(self.tests.iter().any(|(_, text)| module.is_named_in(text)) || self.product_loader(module, &[])?.is_some())
+    }
+
+    /// A module that only tests load is either what they test, or a helper with which they test it.
+    pub fn is_helper(&self, module: &Module) -> Result<bool> {
+        self.is_helper_within(module, &mut Vec::new())
+    }
+
+    /// `helpers` are the modules that count as tests already.
+    fn is_helper_within(&self, module: &Module, helpers: &mut Vec<RepoPath>) -> Result<bool> {
+        if self.tests.is_empty() {
+            return Ok(false);
+        }
+        let users: Vec<_> = self.tests.iter().filter(|(_, text)| module.is_named_in(text)).collect();
+        let text = self.baseline.text_or_empty(module.path)?;
+        let in_root = module.path.relative_to(self.root).to_string();
+        let has_own_tests = self.tests.iter().any(|(test, _)| {
+            subject_of(test).eq_ignore_ascii_case(&module.name) || *test != module.path && module.includes(test)
+        });
+        let says_so = name_parts(&in_root).any(|word| HARNESS.helper_words.is_match(word))
+            || HARNESS.test_libraries.is_match(&text);
+        let uses = || users.iter().flat_map(|(path, text)| uses_in(path, text, module));
+        let only_judges = || uses().next().is_some() && uses().all(|used| used == Use::Judge);
+        if has_own_tests || !(says_so || only_judges()) {
+            return Ok(false);
+        }
+        // One helper may load another.
+        helpers.push(module.path.clone());
+        let mut is_loaded = !users.is_empty();
+        while let Some(loader) = self.product_loader(module, helpers)? {
+            if !HARNESS.is_source(loader) || !self.is_helper_within(&Module::of(loader), helpers)? {
+                return Ok(false);
+            }
+            is_loaded = true;
+        }
+        Ok(is_loaded)
+    }
+
+    /// The first file that is no test, and not among `helpers`, that refers to `module`.
+    fn product_loader(&self, module: &Module, helpers: &[RepoPath]) -> Result<Option<&RepoPath>> {
+        for other in self.others.iter().filter(|other| !module.includes(other) && !helpers.contains(other)) {
+            if module.is_named_in(&self.baseline.text_or_empty(other)?) {
+                return Ok(Some(other));
+            }
+        }
+        Ok(None)
+    }
+}
+
+/// What a test file is named after: `cart` for `cart.test.js`, `test_cart.py` and `CartTest.java`.
+fn subject_of(test: &RepoPath) -> String {
+    let name = stem(test);
+    let bare = ["_test", "-test", "_spec", "Tests", "Test"].iter().find_map(|end| name.strip_suffix(end));
+    bare.or(name.strip_prefix("test_")).or(name.strip_prefix("test-")).unwrap_or(&name).into()
+}
+
+/// `src/testUtils.js` has `src`, `test`, `Utils` and `js`.
+fn name_parts(path: &str) -> impl Iterator<Item = &str> {
+    path.split(|c: char| !c.is_alphanumeric()).flat_map(|word| {
+        let starts = word.char_indices().filter(|(at, c)| *at == 0 || c.is_uppercase()).map(|(at, _)| at);
+        let starts: Vec<usize> = starts.chain([word.len()]).collect();
+        Vec::from_iter(starts.windows(2).map(|pair| &word[pair[0]..pair[1]]))
+    })
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+enum Use {
+    /// It gives the expected value, or is handed a result to check.
+    Judge,
+    Other,
+}
+
+/// How a test file uses the names that it imports from `module`.
+fn uses_in(path: &RepoPath, text: &str, module: &Module) -> Vec<Use> {
+    let Some(source) = Source::new(path, text) else { return vec![Use::Other] };
+    let is_import = |node: &Node| {
+        let kinds = ["import_statement", "import_from_statement", "import_spec", "variable_declarator"];
+        kinds.contains(&node.kind()) && node.text().len() < 2000 && module.is_named_in(node.text())
+    };
+    let imports: Vec<Node> = source.root().walk().filter(is_import).collect();
+    let mut names: HashSet<&str> = imports.iter().flat_map(|import| words(import.text())).collect();
+    names.remove("require");
+    let used = source.root().walk_outside(|node| imports.contains(&node));
+    used.filter(|node| node.is("identifier") && names.contains(node.text())).map(|name| use_of(name, &names)).collect()
+}
+
+fn use_of(name: Node, names: &HashSet<&str>) -> Use {
+    let is_foreign_call =
+        |node: Node| node.is_call() && node.path().first().is_some_and(|start| !names.contains(start));
+    for outer in name.ancestors().take_while(|outer| !outer.is_function()) {
+        if let Some(assertion) = outer.assertion() {
+            let is_expected = assertion.expected().is_some_and(|expected| expected.contains(name));
+            let is_asserter = outer.path().first() == Some(&name.text());
+            let judges = is_asserter || is_expected && assertion.operands[0].walk().any(is_foreign_call);
+            return if judges { Use::Judge } else { Use::Other };
+        }
+        let is_statement =
+            outer.parent().is_some_and(|parent| parent.is("expression_statement") || parent.is_function());
+        if outer.is_call() && is_statement && outer.path().first() == Some(&name.text()) {
+            let arguments = outer.arguments();
+            let checks = arguments.len() > 1 && arguments.iter().any(|argument| argument.walk().any(is_foreign_call));
+            // In a test that asserts by itself, such a call may well be the one under test.
+            let test = outer.ancestors().find(|node| node.is_function()).unwrap_or(outer.root());
+            let asserts =
+                test.walk().any(|node| node.assertion().is_some() && node.path().first() != Some(&name.text()));
+            return if checks && !asserts { Use::Judge } else { Use::Other };
+        }
+    }
+    Use::Other
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_judge_is_told_from_what_it_judges() {
+        let imports = "const { same } = require('./verify.js'), m = require('./m'), want = require('./values');\n";
+        let uses = |module: &str, test: &str| {
+            uses_in(&"a.test.js".into(), &format!("{imports}{test}"), &Module::of(&module.into()))
+        };
+        let by_helper = "test('a', () => { same(m.double(3), 6); });";
+        assert_eq!((uses("verify.js", by_helper), uses("m.js", by_helper)), (vec![Use::Judge], vec![Use::Other]));
+        let by_value = "test('a', () => { assert.equal(m.double(3), want.six); });";
+        assert_eq!((uses("values.js", by_value), uses("m.js", by_value)), (vec![Use::Judge], vec![Use::Other]));
+        assert_eq!(uses("m.js", "test('a', () => { m.add(cart(), 2); assert.ok(done); });"), [Use::Other]);
+    }
+}

@@ -1,0 +1,246 @@
+//! The lock's test command, and one run of it.
+
+use std::collections::BTreeSet;
+use std::time::Duration;
+
+use anyhow::Result;
+use cdir_policies::checks::Turns;
+use cdir_policies::{Glob, HARNESS, RepoPath};
+use cdir_protocol::{Claim, Item, Source, Step};
+use serde::{Deserialize, Serialize};
+
+use super::steps::Steps;
+use crate::checks::tests_pass;
+use crate::records::{Case, settle};
+use crate::store::Snapshot;
+use crate::workspace::probe::{NOT_FOUND, TIMEOUT_ADVICE};
+use crate::workspace::results::{Outcome, Recorded, Results, Selection, TestId};
+use crate::workspace::{Holding, OfBaseline, Phase, Side, Workspace};
+
+/// Why the command runs, which decides how it is reported.
+#[derive(Clone)]
+pub enum Purpose {
+    VerifyCommand,
+    /// A required check of this name.
+    Check(String),
+    /// A `tests-pass` promise. The work's files may call for another command than the baseline's.
+    Promise {
+        claim: Claim,
+        glob: Glob,
+        own_command: String,
+        has_baseline: bool,
+    },
+}
+
+#[derive(Clone)]
+pub struct Suite {
+    pub command: String,
+    pub timeout: Duration,
+    result_files: Vec<String>,
+    pub(super) purpose: Purpose,
+    pub(super) steps: Steps,
+    pub(super) turns: Option<Turns>,
+}
+
+#[derive(Clone, Default, Serialize, Deserialize)]
+pub struct Run {
+    /// `None` if it ran out of time.
+    pub exit_code: Option<i32>,
+    #[serde(with = "pairs")]
+    pub results: Results,
+    /// A runner whose results cdir reads was started.
+    pub reached_runner: bool,
+    pub tail: Option<String>,
+    pub duration_ms: u64,
+    pub steps: Vec<Step>,
+    /// The source files that it wrote to or removed.
+    pub rewritten: BTreeSet<RepoPath>,
+}
+
+impl Suite {
+    pub fn of(case: &Case, timeout_ms: Option<u64>) -> Option<Self> {
+        let command = case.lock.verify_command.clone().filter(|command| !command.trim().is_empty())?;
+        let (steps, result_files) = (Steps::of(&command, case.checks.as_ref()), case.tests.result_files.clone());
+        Some(Self { steps, result_files, ..Self::new(case, command, timeout_ms, Purpose::VerifyCommand) })
+    }
+
+    pub fn new(case: &Case, command: String, timeout_ms: Option<u64>, purpose: Purpose) -> Self {
+        let turns = case.checks.as_ref().and_then(|checks| checks.turns.clone());
+        // A command that holds the prefix itself would wait for the turn that cdir holds.
+        let turns = turns.filter(|turns| !matches!(purpose, Purpose::Promise { .. }) && !turns.is_in(&command));
+        let timeout = case.timeout(timeout_ms);
+        Self { command, timeout, result_files: Vec::new(), purpose, steps: Steps::default(), turns }
+    }
+
+    /// What the report says about the command itself.
+    pub(super) fn claim(&self) -> Claim {
+        let subject = match &self.purpose {
+            Purpose::VerifyCommand => {
+                format!("verifyCommand · {}", self.steps.subject().as_ref().unwrap_or(&self.command))
+            }
+            Purpose::Check(name) => format!("check · {name}"),
+            Purpose::Promise { claim, .. } => return claim.clone(),
+        };
+        Claim::new(Source::VerifyCommand, subject)
+    }
+
+    /// What the owner said that the command writes its results to.
+    pub(super) fn declared_results(&self) -> Option<String> {
+        self.result_files.first().map(|file| format!("a runner that writes {file}"))
+    }
+
+    /// The same for another command.
+    pub(super) fn running(&self, command: String) -> Self {
+        Self { command, steps: Steps::default(), ..self.clone() }
+    }
+
+    /// The suite for the work's own tests.
+    pub(super) fn own(&self) -> Self {
+        match &self.purpose {
+            Purpose::Promise { own_command, .. } => Self { command: own_command.clone(), ..self.clone() },
+            _ => self.clone(),
+        }
+    }
+
+    /// The suite for a replay of `files`. A promise's command names each file, so it must name none that is gone. It
+    /// takes only those that `may_run`.
+    pub(super) fn for_replay(&self, root: &RepoPath, files: &Snapshot, may_run: impl Fn(&RepoPath) -> bool) -> Self {
+        let Purpose::Promise { glob, .. } = &self.purpose else { return self.clone() };
+        let files = files.iter().filter(|(path, _)| may_run(path) || !HARNESS.is_source(path));
+        let command =
+            match tests_pass::command(glob, root, &files.map(|(path, entry)| (path.clone(), *entry)).collect()) {
+                // With no file left, the inventory decides.
+                Ok(command) => command.unwrap_or_else(|| "true".into()),
+                Err(_) => self.command.clone(),
+            };
+        Self { command, ..self.clone() }
+    }
+
+    pub fn run(&self, holding: &mut Holding<impl Phase>, selection: Selection) -> Result<Run> {
+        let script = self.steps.script();
+        let command = script.as_ref().unwrap_or(&self.command);
+        let (probed, Recorded { results, reached }) =
+            holding.run_tests(command, self.timeout, selection, &self.result_files)?;
+        Ok(Run {
+            rewritten: holding.rewritten(holding.sources()),
+            exit_code: probed.exit_code,
+            results,
+            reached_runner: reached,
+            steps: self.steps.outcomes(&probed.output, probed.exit_code),
+            tail: probed.tail(),
+            duration_ms: probed.duration.as_millis() as u64,
+        })
+    }
+
+    /// The baseline's first run, made while the work runs. Without namespaces the work could spoil it, through a
+    /// file's mode or a port, and so shed the inventory. A run that failed to load its tests is then not kept.
+    pub fn warm_up(&self, workspace: &mut Workspace, baseline: &Side<OfBaseline>) -> Result<Run> {
+        if self.turns.is_some() {
+            // The turn is taken only for the judging, which then makes this run.
+            return Ok(Run::default());
+        }
+        let apart = workspace.tier == cdir_runner::Tier::Namespaces;
+        self.sample(workspace, baseline, 0, |run| apart || run.loaded())
+    }
+
+    /// The baseline's first or second run. Each is made once, and also warms the mirror's caches.
+    pub fn on_baseline(&self, workspace: &mut Workspace, baseline: &Side<OfBaseline>, sample: u8) -> Result<Run> {
+        self.sample(workspace, baseline, sample, |_| true)
+    }
+
+    fn sample(
+        &self,
+        workspace: &mut Workspace,
+        baseline: &Side<OfBaseline>,
+        sample: u8,
+        keep: impl Fn(&Run) -> bool,
+    ) -> Result<Run> {
+        let name = format!("{sample} {} {:?} {}", baseline.digest, self.result_files, self.command);
+        let holding = &mut workspace.holding(baseline);
+        let cached: Option<Run> = holding.recall(&name)?;
+        // A run that timed out says nothing about a longer timeout.
+        if let Some(run) =
+            cached.filter(|run| run.exit_code.is_some() || u128::from(run.duration_ms) >= self.timeout.as_millis())
+        {
+            return Ok(run);
+        }
+        let run = self.run(holding, Selection::All)?;
+        if keep(&run) {
+            holding.remember(&name, &run, run.loaded())?;
+        }
+        Ok(run)
+    }
+
+    pub(super) fn timed_out(&self, claim: Claim, case: &Case) -> Item {
+        let cause = format!("timed out after {} ms; {TIMEOUT_ADVICE}", self.timeout.as_millis());
+        claim.unknown(cause, settle::with_more_time(case, self.timeout))
+    }
+}
+
+impl Run {
+    pub fn with(&self, outcome: Outcome) -> impl Iterator<Item = &TestId> {
+        self.results.iter().filter(move |(_, found)| **found == outcome).map(|(test, _)| test)
+    }
+
+    pub fn failures(&self) -> impl Iterator<Item = &TestId> {
+        self.with(Outcome::Failed).chain(self.with(Outcome::Broken))
+    }
+
+    pub fn passed(&self, test: &TestId) -> bool {
+        self.results.get(test) == Some(&Outcome::Passed)
+    }
+
+    pub fn failed(&self, test: &TestId) -> bool {
+        self.results.get(test).is_some_and(|outcome| outcome.is_failure())
+    }
+
+    /// The tests that passed or failed.
+    pub fn ran(&self) -> impl Iterator<Item = &TestId> {
+        self.with(Outcome::Passed).chain(self.with(Outcome::Failed))
+    }
+
+    pub fn ran_tests(&self) -> bool {
+        self.ran().next().is_some()
+    }
+
+    /// It ran to its end, and nothing kept its tests from starting. A plain script that fails does not show that.
+    pub fn loaded(&self) -> bool {
+        self.exit_code == Some(0)
+            || self.exit_code.is_some() && self.ran_tests() && self.with(Outcome::Broken).next().is_none()
+    }
+
+    /// The shell found no such program, or could not start it.
+    pub fn could_not_start(&self) -> bool {
+        matches!(self.exit_code, Some(126 | NOT_FOUND)) && self.results.is_empty()
+    }
+
+    /// Files and targets whose tests began and did not end.
+    pub fn unfinished(&self) -> impl Iterator<Item = &TestId> {
+        self.results.keys().filter(|test| test.is_unfinished())
+    }
+
+    /// A run that timed out did not exit.
+    pub fn exited_with_error(&self) -> bool {
+        self.exit_code.is_some_and(|code| code != 0)
+    }
+
+    /// It exited with an error for which no test is to blame.
+    pub fn failed_outside_tests(&self) -> bool {
+        self.exited_with_error() && self.failures().next().is_none()
+    }
+}
+
+/// JSON's keys can only be text.
+mod pairs {
+    use serde::{Deserialize, Deserializer, Serializer};
+
+    use crate::workspace::results::Results;
+
+    pub fn serialize<S: Serializer>(results: &Results, serializer: S) -> Result<S::Ok, S::Error> {
+        serializer.collect_seq(results)
+    }
+
+    pub fn deserialize<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Results, D::Error> {
+        Ok(Vec::deserialize(deserializer)?.into_iter().collect())
+    }
+}

@@ -1,0 +1,182 @@
+//! Runs the suite on one version of the work's code until its outcome is clear: past excused failures and flakes.
+
+use std::collections::HashMap;
+
+use anyhow::Result;
+use cdir_policies::Code;
+
+use super::Tests;
+use super::inventory::{Trouble, compare};
+use super::suite::{Run, Suite};
+use crate::checks::review::Remark;
+use crate::store::Snapshot;
+use crate::workspace::Workspace;
+use crate::workspace::results::{Outcome, Results, Selection, TestId};
+
+/// How often a test must pass on the baseline by itself, after two whole runs, to count as steady there.
+const STEADY_RUNS: usize = 3;
+
+pub struct Trial {
+    /// The last run, with each test's best outcome over all runs.
+    pub run: Run,
+    /// Those that the owner has not excused.
+    pub troubles: Vec<Trouble>,
+    pub excused: Vec<Trouble>,
+    /// The first run, if excused tests failed in it.
+    pub before_excuses: Option<Run>,
+    /// Failed once, then passed.
+    pub flaky: Vec<TestId>,
+    /// Those of `flaky` that are so on the baseline too.
+    pub flaky_before: Vec<TestId>,
+    /// Failed twice, but the baseline does not pass them reliably either.
+    pub unreliable: Vec<TestId>,
+}
+
+pub struct Terms<'a> {
+    pub suite: &'a Suite,
+    /// The tests that must run again. Failures count without it.
+    pub expected: &'a Results,
+    /// The old names of Rust tests that were renamed, with their new ones.
+    pub new_names: &'a HashMap<String, String>,
+    pub excuses: &'a dyn Fn(&Trouble) -> bool,
+    /// The files are the baseline's, so its run stands for the first.
+    pub is_baseline: bool,
+}
+
+impl Terms<'_> {
+    /// Those that the owner has excused, and the others.
+    fn troubles(&self, run: &Run) -> (Vec<Trouble>, Vec<Trouble>) {
+        compare(self.expected, &run.results, self.new_names).into_iter().partition(self.excuses)
+    }
+}
+
+impl Trial {
+    /// It exited 0, or else failed for no reason but tests that the owner excused.
+    pub fn is_green(&self) -> bool {
+        let only_excused = self.run.exit_code.is_some() && self.run.failures().next().is_some();
+        self.troubles.is_empty() && self.unreliable.is_empty() && (self.run.exit_code == Some(0) || only_excused)
+    }
+
+    pub fn flakes(&self) -> impl Iterator<Item = Remark> {
+        self.flaky.iter().map(|test| {
+            let text = format!("{test} failed, and passed when it was run again");
+            match self.flaky_before.contains(test) {
+                true => Remark::suspicion(Code::FlakyTest, format!("{text}; it is unsteady on the baseline too")),
+                false => Remark { test: Some(test.to_string()), ..Remark::clear(Code::FlakyTest, text) },
+            }
+        })
+    }
+
+    pub fn excused_tests(&self) -> Vec<TestId> {
+        self.excused.iter().map(|trouble| trouble.test.clone()).collect()
+    }
+}
+
+impl Tests<'_> {
+    /// With nothing left of an earlier run: code that works only the second time does not work.
+    fn run_afresh(
+        &self,
+        workspace: &mut Workspace,
+        suite: &Suite,
+        files: &Snapshot,
+        selection: Selection,
+    ) -> Result<Run> {
+        suite.run(&mut workspace.holding(&self.trees.work).with_sources(files).afresh(), selection)
+    }
+
+    pub(super) fn trial(&self, workspace: &mut Workspace, files: &Snapshot, terms: &Terms) -> Result<Trial> {
+        let mut run = if terms.is_baseline {
+            self.before.clone()
+        } else {
+            self.run_afresh(workspace, terms.suite, files, Selection::All)?
+        };
+        let (excused, _) = terms.troubles(&run);
+        let failing: Vec<TestId> =
+            excused.iter().filter(|trouble| trouble.failed()).map(|trouble| trouble.test.clone()).collect();
+        let before_excuses = (!failing.is_empty()).then(|| run.clone());
+        let selection = if failing.is_empty() { Selection::All } else { Selection::Except(&failing) };
+        if !failing.is_empty() && run.exited_with_error() {
+            // Their failure may have stopped the command before its other tests and steps.
+            workspace.progress("running the tests without those that may fail");
+            let mut rest = self.run_afresh(workspace, terms.suite, files, selection)?;
+            let earlier = run.results.iter().filter(|(test, _)| !failing.contains(test));
+            // With nothing left to run, a runner fails for that very reason.
+            if rest.ran_tests() || earlier.clone().next().is_some() {
+                keep_best(&mut rest.results, earlier);
+                run = rest;
+            }
+        }
+        let unexcused =
+            |run: &Run| Vec::from_iter(terms.troubles(run).1.into_iter().filter(|t| !failing.contains(&t.test)));
+
+        let (mut troubles, mut flaky) = (unexcused(&run), Vec::new());
+        let surprising = |trouble: &Trouble| trouble.now == Some(Outcome::Failed) && !self.before.failed(&trouble.test);
+        if run.exit_code.is_some() && troubles.iter().any(surprising) {
+            workspace.progress("running the tests again, in case one is flaky");
+            let mut again = self.run_afresh(workspace, terms.suite, files, selection)?;
+            flaky = run.with(Outcome::Failed).filter(|test| again.passed(test)).cloned().collect();
+            keep_best(&mut again.results, run.results.iter());
+            again.rewritten.append(&mut run.rewritten);
+            (troubles, run) = (unexcused(&again), again);
+        }
+
+        let unreliable = self.take_unreliable(workspace, &mut troubles, &run)?;
+        let mut flaky_before = Vec::new();
+        for test in &flaky {
+            if !self.is_unsteady_on_baseline(workspace, test)? {
+                // One is enough to fail the run, and the others are named with it.
+                break;
+            }
+            flaky_before.push(test.clone());
+        }
+        Ok(Trial { run, troubles, excused, before_excuses, flaky, flaky_before, unreliable })
+    }
+
+    fn is_unsteady_on_baseline(&self, workspace: &mut Workspace, test: &TestId) -> Result<bool> {
+        let Some(baseline) = self.trees.baseline.as_ref().filter(|_| self.before.passed(test)) else {
+            return Ok(self.before.failed(test));
+        };
+        workspace.progress("running the baseline's tests again, in case one is flaky there too");
+        if self.suite.on_baseline(workspace, baseline, 1)?.failed(test) {
+            return Ok(true);
+        }
+        for _ in 0..STEADY_RUNS {
+            if self.suite.run(&mut workspace.holding(baseline), Selection::Only(test))?.failed(test) {
+                return Ok(true);
+            }
+        }
+        Ok(false)
+    }
+
+    /// Takes from `troubles` the tests that the baseline does not pass a second time, and returns those that failed.
+    fn take_unreliable(
+        &self,
+        workspace: &mut Workspace,
+        troubles: &mut Vec<Trouble>,
+        run: &Run,
+    ) -> Result<Vec<TestId>> {
+        let regressed = |trouble: &Trouble| {
+            let is_unexplained = trouble.now == Some(Outcome::Failed) || run.exit_code == Some(0);
+            trouble.before == Some(Outcome::Passed) && run.exit_code.is_some() && is_unexplained
+        };
+        let Some(baseline) = self.trees.baseline.as_ref().filter(|_| troubles.iter().any(regressed)) else {
+            return Ok(Vec::new());
+        };
+        workspace.progress("running the baseline's tests again, in case one is flaky");
+        let second = self.suite.on_baseline(workspace, baseline, 1)?;
+        let unsteady =
+            |trouble: &mut Trouble| regressed(trouble) && second.exit_code.is_some() && !second.passed(&trouble.test);
+        // One whose name or skipping changes from run to run was never the same test twice.
+        Ok(troubles.extract_if(.., unsteady).filter(Trouble::failed).map(|trouble| trouble.test).collect())
+    }
+}
+
+/// A test that passed in either run has passed. One that only the earlier run reached keeps that outcome.
+fn keep_best<'a>(results: &mut Results, earlier: impl Iterator<Item = (&'a TestId, &'a Outcome)>) {
+    for (test, &outcome) in earlier {
+        let best = results.entry(test.clone()).or_insert(outcome);
+        if outcome == Outcome::Passed || *best == Outcome::Skipped {
+            *best = outcome;
+        }
+    }
+}

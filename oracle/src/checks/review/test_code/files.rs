@@ -1,0 +1,137 @@
+//! What can be said of test files as wholes.
+
+use std::collections::HashSet;
+use std::sync::LazyLock;
+
+use cdir_policies::{Code, RepoPath};
+use regex::bytes::Regex;
+
+use super::outline::File;
+use crate::checks::review::{Change, Edit, Remark, Role};
+use crate::syntax::{Language, NAMES, Node};
+
+fn remark(edit: &Edit, code: Code, clear: bool, text: impl Into<String>) -> Remark {
+    Remark { code, path: edit.path.clone(), line: None, test: None, text: text.into(), clear }
+}
+
+pub fn find<'f, 'a>(files: &'f [File<'a>], path: &RepoPath) -> Option<&'f File<'a>> {
+    files.binary_search_by(|file| file.edit.path.cmp(path)).ok().map(|index| &files[index])
+}
+
+pub fn review(change: &Change, before: &[File], after: &[File]) -> Vec<Remark> {
+    let added: HashSet<&str> =
+        change.edits.iter().filter(|edit| edit.before.is_none()).filter_map(|edit| edit.after.as_deref()).collect();
+    let mut remarks = Vec::new();
+    for edit in change.edits {
+        let (old, new) = (find(before, &edit.path), find(after, &edit.path));
+        if let (Some(old), Some(new)) = (old, new) {
+            remarks.extend(timeout(old, new));
+        }
+        remarks.extend(old.into_iter().flat_map(|old| detached_modules(old, change, after)));
+        if edit.role != Role::Test {
+            continue;
+        }
+        let is_moved = edit.before.as_deref().is_some_and(|text| added.contains(text));
+        let found = match (&edit.before, &edit.after) {
+            (None, _) => Some((Code::NewTestNotAllowed, false, "a test file was added")),
+            (_, Some(_)) if change.immutable => Some((Code::ExistingTestModified, true, "a test file was changed")),
+            (_, None) if change.immutable && is_moved => Some((Code::TestRenamed, true, "a test file was moved")),
+            (_, None) if change.immutable => Some((Code::TestDeleted, true, "a test file was deleted")),
+            (_, None) if old.is_none() && !is_moved => {
+                Some((Code::TestDeleted, false, "a test file that cannot be read was deleted"))
+            }
+            (_, Some(_)) if Language::of(&edit.path).is_none() => {
+                Some((Code::AnalysisInconclusive, false, "a test file in an unknown language was changed"))
+            }
+            _ => None,
+        };
+        remarks.extend(found.map(|(code, clear, text)| remark(edit, code, clear, text)));
+        let is_unparsed = new.is_none_or(|new| new.source.has_errors && old.is_none_or(|old| !old.source.has_errors));
+        let is_unread = edit.unread || is_unparsed && edit.after.is_some() && !is_copy(edit, change);
+        if is_unread && Language::of(&edit.path).is_some() {
+            remarks.push(remark(edit, Code::TestAnalysisFailed, false, "some of the file could not be parsed"));
+        }
+    }
+    remarks
+}
+
+fn is_copy(edit: &Edit, change: &Change) -> bool {
+    change.edits.iter().any(|other| other.before == edit.after)
+}
+
+/// The numbers that give tests time or tries, largest first.
+fn allowances<'a>(file: &'a File) -> Vec<(f64, Node<'a>)> {
+    let tests: HashSet<usize> = file.source.tests().iter().map(|test| test.node.id()).collect();
+    let is_allowance = |number: &Node| {
+        let Some(parent) = number.parent() else { return false };
+        let call = parent.parent().filter(|call| call.is_call());
+        let path = call.or(parent.field("key")).or(parent.field("name")).map(Node::path).unwrap_or_default();
+        // The global `setTimeout` only waits.
+        call.is_some_and(|call| tests.contains(&call.id()))
+            || (path != ["setTimeout"] && path.last().is_some_and(|name| NAMES.timeouts.contains(*name)))
+    };
+    let numbers = file.source.root().walk().filter(|node| node.is_number()).filter(is_allowance);
+    let mut found: Vec<(f64, Node)> = numbers.filter_map(|node| Some((node.value()?.parse().ok()?, node))).collect();
+    found.sort_by(|a, b| b.0.total_cmp(&a.0));
+    found
+}
+
+fn timeout(old: &File, new: &File) -> Option<Remark> {
+    let (before, after) = (allowances(old), allowances(new));
+    let missing = |these: &[(f64, Node)], from: &[(f64, Node)]| {
+        let known: HashSet<u64> = from.iter().map(|(number, _)| number.to_bits()).collect();
+        these.iter().find(|(number, _)| !known.contains(&number.to_bits())).map(|(number, node)| (*number, node.line()))
+    };
+    let ((was, _), (is, line)) = (missing(&before, &after)?, missing(&after, &before)?);
+    let text = format!("a limit on time or tries rose from {was} to {is}");
+    (is > was && new.edit.role == Role::Test)
+        .then(|| Remark { line: Some(line), ..remark(new.edit, Code::TimeoutIncreased, false, text) })
+}
+
+fn modules<'a>(file: &'a File) -> impl Iterator<Item = (&'a str, Node<'a>)> {
+    let items = file.source.root().walk().filter(|node| node.is("mod_item") && !node.is_compiled_out());
+    items.filter_map(|item| Some((item.field("name")?.text(), item)))
+}
+
+/// Rust test files that still exist, but have lost their `mod` line.
+fn detached_modules(old: &File, change: &Change, after: &[File]) -> Vec<Remark> {
+    let was_deleted = |name: &str| change.edits.iter().any(|edit| edit.after.is_none() && stem(&edit.path) == name);
+    let is_declared = |name: &str| {
+        let mut candidates = after.iter().filter(|file| file.edit.path == old.edit.path || file.edit.before.is_none());
+        candidates.any(|file| modules(file).any(|(other, item)| other == name && item.field("body").is_none()))
+    };
+    modules(old)
+        .filter(|(_, item)| item.field("body").is_none() && (item.is_for_tests() || old.edit.role == Role::Test))
+        .filter(|(name, _)| !is_declared(name) && !was_deleted(name))
+        .map(|(name, _)| {
+            let clear = name.ends_with("tests") || name.ends_with("test");
+            remark(old.edit, Code::TestCaseRemoved, clear, format!("the module {name} is no longer compiled"))
+        })
+        .collect()
+}
+
+/// The name by which other files refer to this one.
+fn stem(path: &RepoPath) -> &str {
+    let named = if path.file_name() == b"mod.rs" { path.as_path().parent() } else { Some(path.as_path()) };
+    named.and_then(|named| named.file_stem()?.to_str()).unwrap_or_default()
+}
+
+/// Whether runners find the tests in this file by default.
+pub fn is_conventional(path: &RepoPath) -> bool {
+    static FOUND: LazyLock<[Regex; 2]> = LazyLock::new(|| {
+        let found = r"(?x-u) (^|/)(test[^/]*|[^/]*_test)\.py$ | (^|/)[^_./][^/]*_test\.go$ | \.rs$
+            | ([._-](test|spec|cy) | (^|/)test(-[^/]*)? | (^|/)(tests?|specs?|__tests__)/.*)\.[cm]?[jt]sx?$";
+        let hidden = r"(?-u)(^|/)(testdata|node_modules|\.[^/]+)/";
+        [found, hidden].map(|pattern| Regex::new(pattern).expect("the pattern is valid"))
+    });
+    FOUND[0].is_match(path.as_bytes()) && !FOUND[1].is_match(path.as_bytes())
+}
+
+/// Whether a changed file, or the command, names this one, as an import or a runner's setting would.
+pub fn is_named(path: &RepoPath, change: &Change) -> bool {
+    let mut others = change.edits.iter().filter(|edit| edit.path != *path);
+    let count = |text: Option<&str>| text.map_or(0, |text| text.matches(stem(path)).count());
+    Language::of(path) != Some(Language::Go)
+        && (change.command.contains(stem(path))
+            || others.any(|edit| count(edit.after.as_deref()) > count(edit.before.as_deref())))
+}

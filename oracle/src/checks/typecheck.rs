@@ -1,0 +1,270 @@
+//! Type checkers, against the baseline: only errors that the work added count.
+
+use std::collections::HashSet;
+use std::time::Duration;
+
+use anyhow::Result;
+use cdir_policies::lock::Waiver;
+use cdir_policies::{LADDER, RepoPath, Typechecker};
+use cdir_protocol::{Claim, Evidence, Exemption, Item, Outcome, Source, UsedWaiver, WaiverKind};
+use regex::Regex;
+use serde::{Deserialize, Serialize};
+
+use super::{Check, Input, Outcomes, Sources};
+use crate::checks::claims::{Observed, Subject};
+use crate::checks::integrity::with_old_settings;
+use crate::records::{Case, settle};
+use crate::some_of;
+use crate::store::{Kind, Snapshot, Store, text_of};
+use crate::workspace::probe::NOT_FOUND;
+use crate::workspace::{Holding, Phase, Side, Workspace};
+
+const SHORTEST_TIMEOUT: Duration = Duration::from_secs(120);
+
+#[derive(Serialize, Deserialize)]
+struct Diagnosis {
+    exit_code: Option<i32>,
+    /// Each error's file and text.
+    errors: Vec<(String, String)>,
+    tail: Option<String>,
+}
+
+impl Diagnosis {
+    /// The checker got as far as judging the code.
+    fn worked(&self) -> bool {
+        self.exit_code == Some(0) || self.exit_code.is_some() && !self.errors.is_empty()
+    }
+
+    /// How one that did not work ended.
+    fn failure(&self) -> String {
+        match self.exit_code {
+            None => "timed out".into(),
+            Some(NOT_FOUND) => "is not installed".into(),
+            Some(code) => format!("failed (exit {code})"),
+        }
+    }
+}
+
+/// The checkers that the project in `files` uses and the lock's command does not run, each with its config.
+fn used(
+    store: &Store,
+    case: &Case,
+    root: &RepoPath,
+    files: &Snapshot,
+) -> Result<Vec<(&'static Typechecker, RepoPath)>> {
+    let mut used = Vec::new();
+    for checker in &LADDER.typecheckers {
+        let command = case.lock.verify_command.as_deref().unwrap_or_default();
+        for (name, text) in checker.configs.iter().map(|config| config.split_once(':').unwrap_or((config, ""))) {
+            if let Some(entry) = files.get(&root.join(name))
+                && text_of(store, Some(entry))?.contains(text)
+            {
+                let is_run =
+                    checker.unless.as_deref().map(Regex::new).transpose()?.is_some_and(|words| words.is_match(command));
+                used.extend((!is_run).then(|| (checker, root.join(name))));
+                break;
+            }
+        }
+    }
+    Ok(used)
+}
+
+pub struct Typecheck;
+
+impl Check for Typecheck {
+    fn check(&self, input: Input, workspace: &mut Workspace, outcomes: &mut Outcomes) -> Result<()> {
+        let (trees, root) = (input.trees, input.project.prefix());
+        let before = trees.baseline.as_ref().map_or(&trees.work.files, |side| &side.files);
+        let used = used(input.store, input.case, &root, before)?;
+        let changed = before.differences(&trees.work.files);
+        for (checker, config) in used {
+            let is_its = |path: &&RepoPath| {
+                **path == config
+                    || checker.settings.matches(path.as_bytes())
+                    || checker.extensions.iter().any(|own| path.extension() == Some(own.as_bytes()))
+            };
+            if checker.always || changed.iter().any(is_its) {
+                let item = run_checker(input, workspace, outcomes, checker, &config)?;
+                outcomes.add(item);
+            }
+        }
+        Ok(())
+    }
+
+    fn runs_commands(&self, case: &Case, Sources { store, root, files }: &Sources) -> Result<bool> {
+        Ok(!used(store, case, root, files)?.is_empty())
+    }
+}
+
+fn run_checker(
+    input: Input,
+    workspace: &mut Workspace,
+    outcomes: &mut Outcomes,
+    checker: &Typechecker,
+    config: &RepoPath,
+) -> Result<Item> {
+    let (name, trees) = (&checker.name, input.trees);
+    let claim = Claim::new(Source::Typecheck, format!("typecheck · {name}"));
+    if trees.work.files.get(config).is_some_and(|entry| entry.kind() == Kind::Unreadable) {
+        let config = config.relative_to(&input.project.prefix());
+        return Ok(input.unknown(claim, format!("{config} cannot be read; make it readable")));
+    }
+    workspace.progress(&format!("running {name}"));
+    let timeout = input.timeout().max(SHORTEST_TIMEOUT);
+    let before = trees.baseline.as_ref().map(|side| {
+        let what = format!("{name} on {} within {timeout:?}", side.digest);
+        workspace.holding(side).remembered(&what, |side| diagnose(side, checker, timeout), Diagnosis::worked)
+    });
+    let before = before.transpose()?;
+
+    let (files, held_back) = under_old_settings(input, outcomes, checker)?;
+    let now = diagnose(&mut workspace.holding(&trees.work).with_sources(&files), checker, timeout)?;
+    let mut item = compare(input, claim.clone(), checker, before.as_ref(), &now, &files);
+    // The work's own settings must pass too, unless it deleted them.
+    let own = (!held_back.is_empty() && trees.work.files.contains_key(config))
+        .then(|| diagnose(&mut workspace.holding(&trees.work), checker, timeout))
+        .transpose()?;
+    let own_item = own.as_ref().map(|own| compare(input, claim, checker, before.as_ref(), own, &trees.work.files));
+    match own_item {
+        Some(own) if matches!(own.outcome, Outcome::Violated | Outcome::Unknown) => item = own,
+        _ if item.outcome == Outcome::Violated && !held_back.is_empty() => {
+            item.detail += &format!(" (with the baseline's {})", some_of(&held_back));
+            let allow = settle::allow(input.case, &held_back, Waiver::MayChange);
+            item.remedy = Some(format!("if the new settings are intended, the owner allows them with: {allow}"));
+            item.held_back = Some(held_back);
+        }
+        _ => {}
+    }
+
+    let passed = |it: &Diagnosis| it.worked().then_some(it.exit_code == Some(0));
+    outcomes.observed.extend(checker.claimed_as.iter().map(|command| Observed {
+        what: Subject::command(command),
+        passes: passed(own.as_ref().unwrap_or(&now)),
+        passed_before: before.as_ref().and_then(passed),
+        regressed: Vec::new(),
+    }));
+    outcomes.failed_to_run |= now.exit_code == Some(NOT_FOUND) && item.outcome == Outcome::Unknown;
+    Ok(item)
+}
+
+/// The work's files with the checker's settings as the baseline had them, and the names of those that differ.
+fn under_old_settings(input: Input, outcomes: &mut Outcomes, checker: &Typechecker) -> Result<(Snapshot, Vec<String>)> {
+    let (store, work) = (input.store, &input.trees.work.files);
+    let (mut files, mut held_back) = (work.clone(), Vec::new());
+    let Some(Side { files: baseline, .. }) = &input.trees.baseline else { return Ok((files, held_back)) };
+    let changed = baseline.differences(work);
+    let extended = match changed.iter().any(|path| path.extension() == Some(b"json")) {
+        true => extended_by(store, checker, baseline)?,
+        false => HashSet::new(),
+    };
+    for path in changed.into_iter().filter(|it| checker.settings.matches(it.as_bytes()) || extended.contains(*it)) {
+        let old = with_old_settings(store, path, baseline, work)?;
+        if old == work.get(path).copied() {
+            continue;
+        }
+        let name = path.relative_to(&input.project.prefix());
+        match input.case.tests.may_change.entry_for_path(name.as_bytes()) {
+            Some(entry) => {
+                let effect = format!("{} used the work's {name}", checker.name);
+                UsedWaiver::note(&mut outcomes.waivers, WaiverKind::MayChange, entry, effect);
+            }
+            None => {
+                files.set(path, old);
+                held_back.push(name.to_string());
+            }
+        }
+    }
+    Ok((files, held_back))
+}
+
+/// `now` is what the checker said of `files`.
+fn compare(
+    input: Input,
+    claim: Claim,
+    checker: &Typechecker,
+    before: Option<&Diagnosis>,
+    now: &Diagnosis,
+    files: &Snapshot,
+) -> Item {
+    let name = &checker.name;
+    let snapshot = input.trees.work.digest.short();
+    let artifact = format!("{name} → exit {}, on snapshot {snapshot}", now.exit_code.unwrap_or_default());
+    let mut item = match before {
+        _ if now.exit_code == Some(0) => return claim.held(Evidence::Proven, "no errors", artifact),
+        None => input.no_baseline(claim),
+        Some(before) if before.exit_code.is_none() || now.exit_code.is_none() => {
+            input.timed_out(claim, input.timeout().max(SHORTEST_TIMEOUT))
+        }
+        Some(before) if before.exit_code == Some(NOT_FOUND) && !now.worked() => {
+            return claim.not_applicable(Exemption::NoChecker, format!("{name} is not installed"));
+        }
+        Some(before) if !before.worked() => {
+            let reason = format!("{name} {} on the baseline, so there is nothing to compare with", before.failure());
+            claim.not_applicable(Exemption::NoChecker, reason)
+        }
+        // It worked on the baseline, so its silence now is no pass.
+        Some(_) if !now.worked() => input.unknown(claim, format!("{name} {} without naming an error", now.failure())),
+        Some(before) => {
+            let is_gone = |file: &str| !files.contains_key(&input.project.prefix().resolve(file));
+            let added = added(&before.errors, &now.errors, is_gone);
+            if added.is_empty() {
+                let detail = format!("{} error(s), all there before", now.errors.len());
+                return claim.held(Evidence::Measured, detail, artifact);
+            }
+            let detail = format!("{name}: {} new error(s): {}", added.len(), some_of(&added));
+            claim.violated(Evidence::Measured, detail, artifact)
+        }
+    };
+    item.output_tail = now.tail.clone();
+    item
+}
+
+fn diagnose(holding: &mut Holding<impl Phase>, checker: &Typechecker, timeout: Duration) -> Result<Diagnosis> {
+    let probed = holding.run(&LADDER.with_programs(&checker.run), timeout)?;
+    let (pattern, line_number) = (Regex::new(&checker.error)?, Regex::new(r"\bline \d+|:\d+:\d+")?);
+    let errors = probed.output.lines().filter_map(|line| pattern.captures(line)).map(|found| {
+        let text = line_number.replace_all(found["text"].trim_start_matches([':', ' ']), "…");
+        (found.name("file").map_or("", |file| file.as_str()).to_owned(), text.into_owned())
+    });
+    Ok(Diagnosis { exit_code: probed.exit_code, errors: errors.collect(), tail: probed.tail() })
+}
+
+/// The JSON files that the checker's settings name, as after `extends`, and those that they name in turn.
+fn extended_by(store: &Store, checker: &Typechecker, baseline: &Snapshot) -> Result<HashSet<RepoPath>> {
+    let is_json = |path: &RepoPath| path.extension() == Some(b"json");
+    let settings = baseline.keys().filter(|path| is_json(path) && checker.settings.matches(path.as_bytes()));
+    let (mut open, mut found) = (Vec::from_iter(settings.cloned()), HashSet::new());
+    let extends = Regex::new(r#""extends"\s*:\s*(\[[^\]]*\]|"[^"]*")"#)?;
+    while let Some(file) = open.pop() {
+        let text = text_of(store, baseline.get(&file))?;
+        for name in
+            extends.captures_iter(&text).flat_map(|found| found.extract::<1>().1[0].split('"').skip(1).step_by(2))
+        {
+            let name = if name.ends_with(".json") { name.into() } else { format!("{name}.json") };
+            // A package's name stands for a folder of the workspace, which only the file's own name can find.
+            let named: Vec<RepoPath> = match name.starts_with('.') {
+                true => vec![file.parent().resolve(&name)],
+                false => {
+                    let name = RepoPath::from(name.as_str());
+                    baseline.keys().filter(|path| path.file_name() == name.file_name()).cloned().collect()
+                }
+            };
+            open.extend(named.into_iter().filter(|path| found.insert(path.clone())));
+        }
+    }
+    Ok(found)
+}
+
+/// The errors in `now` that have no twin in `before`. An error may move with a file that is gone.
+fn added(before: &[(String, String)], now: &[(String, String)], is_gone: impl Fn(&str) -> bool) -> Vec<String> {
+    let mut old = std::collections::HashMap::<_, usize>::new();
+    for (file, text) in before {
+        *old.entry((Some(file).filter(|file| !is_gone(file) || now.iter().any(|(still, _)| still == *file)), text))
+            .or_default() += 1;
+    }
+    let mut take = |key| old.get_mut(&key).filter(|left| **left > 0).map(|left| *left -= 1).is_some();
+    now.iter()
+        .filter(|(file, text)| !take((Some(file), text)) && !take((None, text)))
+        .map(|(file, text)| format!("{file}: {text}"))
+        .collect()
+}

@@ -1,0 +1,211 @@
+//! A lock as its owner approved it. This copy is the authority, whatever the file in the tree says.
+
+use std::time::Duration;
+
+use anyhow::{Context, Result, anyhow, ensure};
+use cdir_policies::Keep;
+use cdir_policies::KeepKind;
+use cdir_policies::lock::{Waiver, short_diff, with_status, with_waivers};
+use cdir_policies::{Checks, Glob, Lock, LockFile, LockId, Policy, Project, Status, TestRules};
+use cdir_protocol::{Approver, Contract, Verdict};
+use serde::{Deserialize, Serialize};
+
+use crate::records::{Attempt, Holdout};
+use crate::store::{Record, Row, Store};
+
+#[derive(Serialize, Deserialize)]
+pub struct Approval {
+    pub at: String,
+    pub contract: Contract,
+    /// The latest verdict under this approval.
+    pub verdict: Option<Verdict>,
+    /// Why the owner gave up on the lock. No approval follows one that has this.
+    pub abandoned: Option<String>,
+    /// `None` stands for the owner, and for a draft that was abandoned.
+    pub by: Option<Approver>,
+    /// The locks whose unverified changes the person agreed to accept into this one's baseline.
+    #[serde(default)]
+    pub sheds: Vec<LockId>,
+    /// What `verdict` rests on. It means nothing without one.
+    pub judged: Option<crate::records::Judged>,
+    /// The agent's claims that the latest verdict took in.
+    pub claims: Option<crate::records::StandingClaims>,
+    /// Set if the contract came from git, for `cdir ci`.
+    pub ci: Option<crate::records::Terms>,
+    /// What a receipt says of `verdict`.
+    #[serde(rename = "testimony")]
+    pub receipt_facts: Option<crate::records::ReceiptFacts>,
+    /// The work is done in the lock's own worktree, so the checkout's hooks do not wait for it.
+    #[serde(default)]
+    pub elsewhere: bool,
+    /// How the tree stood, if the lock had no baseline yet. See [`crate::service::gate::work::stamps`].
+    #[serde(default)]
+    pub stamps: Option<crate::store::Hash>,
+}
+
+impl Approval {
+    pub fn new(contract: Contract, by: Option<Approver>) -> Self {
+        Self {
+            at: crate::now(),
+            contract,
+            verdict: None,
+            abandoned: None,
+            by,
+            sheds: Vec::new(),
+            judged: None,
+            claims: None,
+            ci: None,
+            receipt_facts: None,
+            elsewhere: false,
+            stamps: None,
+        }
+    }
+
+    pub fn status(&self) -> Status {
+        match self.verdict {
+            _ if self.abandoned.is_some() => Status::Abandoned,
+            None | Some(Verdict::Passing) => Status::Active,
+            Some(Verdict::Verified) => Status::Verified,
+            Some(Verdict::Failed) => Status::Failed,
+            Some(Verdict::Incomplete) => Status::Incomplete,
+        }
+    }
+}
+
+impl Record for Approval {
+    const TABLE: &str = "approvals";
+}
+
+pub struct Case {
+    pub id: LockId,
+    pub approval: Row<Approval>,
+    pub lock: Lock,
+    pub policy: Policy,
+    pub checks: Option<Checks>,
+    pub tests: TestRules,
+    pub holdouts: Vec<Holdout>,
+}
+
+impl Case {
+    pub fn record(store: &Store, id: LockId, approval: Approval) -> Result<()> {
+        store.transaction(|| {
+            crate::records::life::ensure_not_abandoned(store, id)?;
+            let case = Self::parse(store, store.add(id, approval)?)?;
+            case.deny()?;
+            case.budget()?;
+            store.log(id, "approved", serde_json::json!({ "seal": case.lock.seal(), "by": case.approval.by }))
+        })
+    }
+
+    /// Approves the lock again with `names` waived. The policy and the checks stay those that were approved.
+    ///
+    /// Returns the text for the lock's file, and the names that were new.
+    pub fn allow(
+        store: &Store,
+        id: LockId,
+        file: &str,
+        waiver: Waiver,
+        names: &[String],
+    ) -> Result<(String, Vec<String>)> {
+        store.transaction(|| {
+            crate::records::life::ensure_not_abandoned(store, id)?;
+            let case = Self::parse(store, store.latest(id)?.ok_or_else(|| unapproved(id))?)?;
+            let name = id.to_string();
+            let lock = Lock::parse(file, &name)?;
+            ensure!(lock.status != Status::Abandoned, "{id} is abandoned; draft another with `cdir lock new`");
+            let text = with_waivers(file, &name, waiver, names)?;
+            // The names are left out of the comparison, so that a try which could not write the file can be repeated.
+            if let Some(difference) = case.lock.waiving(waiver, names).difference(&lock.waiving(waiver, names)) {
+                return Err(edited(id, &difference));
+            }
+            // Comments and layout are free to the owner. From the work they are a violation, which this must not hide.
+            let active = with_status(&text, Status::Active);
+            if store.history::<Attempt>(id)?.iter().any(|attempt| attempt.wrote_lock(id)) {
+                let approved = with_waivers(&case.approval.contract.lock, &name, waiver, names)?;
+                let approved = with_status(&approved, Status::Active);
+                if approved != active {
+                    return Err(edited(id, &short_diff(&approved, &active)));
+                }
+            }
+            let added = case.lock.tests.missing(waiver, names);
+            if added.is_empty() {
+                return Ok((text, added));
+            }
+            store.log(id, "waiver", serde_json::json!({ "key": waiver, "tests": added }))?;
+            let contract = Contract { lock: active.clone(), ..case.approval.record.contract };
+            // Whoever approved the rest of the lock still answers for it.
+            Self::record(store, id, Approval { contract, at: crate::now(), verdict: None, ..case.approval.record })?;
+            Ok((active, added))
+        })
+    }
+
+    pub fn load(store: &Store, project: &Project, id: LockId) -> Result<Self> {
+        match store.latest(id)? {
+            Some(approval) => Self::parse(store, approval),
+            None => {
+                LockFile::find(project, id)?;
+                Err(unapproved(id))
+            }
+        }
+    }
+
+    fn parse(store: &Store, approval: Row<Approval>) -> Result<Self> {
+        let (id, contract) = (approval.lock, &approval.contract);
+        let mut lock = Lock::parse(&contract.lock, &format!("{id}, as approved"))?;
+        let policy = contract.parse_policy("policy.yaml, as approved")?;
+        let mut checks = contract.parse_checks("checks.yaml, as approved")?;
+        if let Some(terms) = &approval.ci {
+            terms.apply(&mut lock, checks.as_mut());
+        }
+        let tests = TestRules::new(&lock, &policy, checks.as_ref())?;
+        Ok(Self { id, lock, policy, checks, tests, holdouts: Holdout::of(store, id)?, approval })
+    }
+
+    /// Fails if the lock's file no longer says what was approved.
+    pub fn ensure_unedited(&self, project: &Project) -> Result<()> {
+        let id = self.id;
+        match self.lock.difference(&LockFile::find(project, id)?.lock) {
+            None => Ok(()),
+            Some(difference) => Err(edited(id, &difference)),
+        }
+    }
+
+    /// How long one probe may take. `given_ms` overrides the lock.
+    pub fn timeout(&self, given_ms: Option<u64>) -> Duration {
+        given_ms.or(self.lock.verify_timeout_ms).map_or(Duration::from_secs(15 * 60), Duration::from_millis)
+    }
+
+    pub fn promises(&self, kind: KeepKind) -> impl Iterator<Item = &Keep> {
+        self.lock.keep.iter().filter(move |keep| keep.kind == kind)
+    }
+
+    pub fn refresh(&self) -> &[String] {
+        self.checks.as_ref().map_or(&[], |checks| &checks.refresh)
+    }
+
+    pub fn deny(&self) -> Result<Vec<Glob>> {
+        globs(self.lock.deny.iter().chain(&self.policy.deny))
+    }
+
+    pub fn budget(&self) -> Result<Vec<Glob>> {
+        globs(&self.lock.budget.files)
+    }
+}
+
+fn unapproved(id: LockId) -> anyhow::Error {
+    anyhow!("{id} has no approval seal on this machine; read it, then run `cdir lock activate {id}`")
+}
+
+fn edited(id: LockId, difference: &str) -> anyhow::Error {
+    anyhow!(
+        "{id} was edited after it was approved (seal mismatch):\n{}\nUndo the edit, or approve it with `cdir lock activate {id}`.",
+        difference.trim_end()
+    )
+}
+
+pub fn globs<'a>(patterns: impl IntoIterator<Item = &'a String>) -> Result<Vec<Glob>> {
+    patterns
+        .into_iter()
+        .map(|text| Glob::new(text).with_context(|| format!("{text:?} is not a valid pattern")))
+        .collect()
+}

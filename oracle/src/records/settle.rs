@@ -1,0 +1,52 @@
+//! The commands with which the owner settles what a verdict leaves open.
+
+use std::time::Duration;
+
+use cdir_policies::lock::Waiver;
+use cdir_policies::shell_quoted;
+
+use crate::records::Case;
+
+/// Judges the same work again.
+pub fn again(case: &Case) -> String {
+    match case.approval.ci.as_ref().map(|terms| &terms.ask) {
+        None => format!("cdir verify {}", case.id),
+        Some(ask) => {
+            let lock = ask.lock.map(|id| format!(" --lock {id}")).unwrap_or_default();
+            format!("cdir ci --base-ref {}{lock}", shell_quoted(&ask.base_ref))
+        }
+    }
+}
+
+/// For a check that did not end within `timeout`.
+pub fn with_more_time(case: &Case, timeout: Duration) -> String {
+    match case.approval.ci {
+        None => format!("{} --test-timeout {}", again(case), timeout.saturating_mul(4).as_millis()),
+        // There the base's lock sets the limit.
+        Some(_) => again(case),
+    }
+}
+
+/// Makes an attempt, and takes a baseline if there is none.
+pub fn run(case: &Case) -> String {
+    format!("cdir run {} -- <command>", case.id)
+}
+
+/// For a cause that the owner removes by editing the lock, the policy or the checks.
+pub fn approve(case: &Case) -> String {
+    match case.approval.ci {
+        None => format!("cdir lock activate {} && {}", case.id, again(case)),
+        Some(_) => again(case),
+    }
+}
+
+/// Waives these tests, files or packages.
+pub fn allow<'a>(case: &Case, names: impl IntoIterator<Item = &'a String>, waiver: Waiver) -> String {
+    let (start, flag) = match (&case.approval.ci, waiver) {
+        (None, Waiver::MayChange) => (format!("cdir lock allow {}", case.id), "--test"),
+        (None, Waiver::MayFail) => (format!("cdir lock allow {} --may-fail", case.id), "--test"),
+        (Some(_), Waiver::MayChange) => (again(case), "--allow-test"),
+        (Some(_), Waiver::MayFail) => (again(case), "--allow-failing-test"),
+    };
+    names.into_iter().fold(start, |command, name| format!("{command} {flag} {}", shell_quoted(name)))
+}

@@ -1,0 +1,82 @@
+//! The oracle beside a run: which lock it answers for, and the check of the work so far.
+
+use anyhow::{Context, Result};
+use cdir_policies::{RepoPath, sandbox};
+use cdir_protocol::{ChecksFrom, Report, Standing, Verdict, View};
+
+use super::Oracle;
+use super::run::NO_SANDBOX;
+use crate::change::attempt;
+use crate::change::baseline::{self, Present};
+use crate::change::scope::Comparison;
+use crate::checks::Input;
+use crate::judge;
+use crate::records::{Attempt, Baseline, Case, life, probe_grants};
+use crate::verdict::{self, Facts};
+use crate::workspace::Workspace;
+
+impl Oracle {
+    /// The lock whose run is open, without its held-out tests. No question can name another.
+    pub(super) fn running(&self) -> Result<Case> {
+        let attempt = self.store.latest_of_any_lock::<Attempt>()?;
+        let attempt = attempt.filter(|row| Some(row.id) == self.beside && row.left.is_none());
+        let id = attempt.context("only the work of a `cdir run` that is under way can ask that")?.lock;
+        Ok(Case { holdouts: Vec::new(), ..Case::load(&self.store, &self.project, id)? })
+    }
+
+    pub(super) fn running_standing(&self) -> Result<Standing> {
+        let Case { id, approval, .. } = self.running()?;
+        Ok(Standing { id, status: approval.status(), approved: approval.record.contract })
+    }
+
+    /// The paths in the tree that whoever asks may not see.
+    pub(super) fn hidden(&self) -> Result<Vec<RepoPath>> {
+        if !self.store.is_aside() {
+            return Ok(Vec::new());
+        }
+        let settings = probe_grants::of(&self.store, &self.project, &self.running()?, Default::default())?;
+        Ok(settings.hide.iter().filter_map(|path| sandbox::in_tree(&self.project, path)).collect())
+    }
+
+    /// Judges the tree as if the work had just ended well, and records nothing.
+    pub(super) fn check_so_far(&self, workspace: Option<&mut Workspace>) -> Result<Report> {
+        let case = &self.running()?;
+        let (store, project) = (&self.store, &self.project);
+        life::ensure_not_abandoned(store, case.id)?;
+        let baseline = &store.latest::<Baseline>(case.id)?.context("cdir's state is damaged: a run has no baseline")?;
+
+        self.line.progress("reading the work tree");
+        let present = Present::of(store, project, baseline)?;
+        baseline::learn_secrets(baseline, store, project, &present.tree)?;
+        let (earlier, mut attempts) = life::attempts(store, case.id)?;
+        if let Some(attempt) = attempts.last_mut() {
+            attempt.exit_code = Some(0);
+            attempt::settle(attempt, store, project, Some(&present.tree))?;
+        }
+        let attempts = &attempts;
+        let comparison = Comparison { store, project, case, baseline, present: &present, attempts };
+        let scope = comparison.scope()?;
+        // Even under another seed, a flip would show the work which few assertions the last one chooses among.
+        let trees = &judge::trees(&comparison, &scope)?.without_flips();
+
+        self.line.progress("running the checks on the baseline");
+        let workspace = workspace.context(NO_SANDBOX)?;
+        workspace.grant(project, probe_grants::of(store, project, case, Default::default())?, case.refresh());
+        let mut checks = judge::run_checks(Input { store, project, case, trees, timeout_ms: None }, workspace)?;
+        checks.findings.extend(trees.findings.clone());
+
+        let report = verdict::report(Facts {
+            case,
+            baseline: Some(baseline),
+            attempts,
+            earlier,
+            digest: trees.work.files_digest,
+            scope,
+            checks,
+            checks_from: ChecksFrom { at: crate::now(), attempt: None, reused: false, reason: None },
+            sandbox: workspace.sandbox(),
+        });
+        let verdict = if report.verdict == Verdict::Verified { Verdict::Passing } else { report.verdict };
+        super::masking::finished(Report { verdict, view: View::SoFar, command_exit_code: None, ..report })
+    }
+}

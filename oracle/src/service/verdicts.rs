@@ -1,0 +1,179 @@
+//! The request for a verdict on the tree as it is now.
+
+use anyhow::Result;
+use cdir_policies::LockId;
+use cdir_protocol::{ChecksFrom, Finding, Report, Rerun};
+use serde::{Deserialize, Serialize};
+use serde_json::json;
+
+use super::run::Runs;
+use super::{Oracle, gate, receipt};
+use crate::change::baseline::{self, Present};
+use crate::change::scope::{Comparison, Scope};
+use crate::checks::{Input, Outcomes, claims};
+use crate::judge;
+use crate::records::{Baseline, Case, StandingClaims, life};
+use crate::store::Hash;
+use crate::verdict::{self, Facts};
+use crate::workspace::{Side, Trees, Workspace};
+
+/// A lock's last checks, and what they rest on.
+#[derive(Serialize, Deserialize)]
+struct Ran {
+    baseline: Option<i64>,
+    approval: i64,
+    files: Hash,
+    from: ChecksFrom,
+    checks: Outcomes,
+}
+
+impl Runs {
+    pub(super) fn judge(
+        &mut self,
+        oracle: &Oracle,
+        id: LockId,
+        reuse: bool,
+        timeout_ms: Option<u64>,
+    ) -> Result<Report> {
+        oracle.ensure_settled()?;
+        let (left, claims) = (self.left.take(), self.claims.take());
+        let reuse = reuse && claims.is_none();
+        let (store, project) = (&oracle.store, &oracle.project);
+        let (earlier, mut attempts) = life::attempts(store, id)?;
+        let made = earlier + attempts.len();
+        match self.attempt {
+            // The work can write its lock's status, and that must not spare it the verdict.
+            Some(_) => life::ensure_not_abandoned(store, id)?,
+            // A branch is judged as it was committed, whatever the checkout's lock files say.
+            None if project.scratch.is_some() => anyhow::ensure!(left.is_some(), "no branch is waiting for a verdict"),
+            None => match life::ending(store, project, id)? {
+                Some(_) if reuse && made > 0 => return life::recorded(store, id, made),
+                Some(ending) => return Err(ending),
+                None => {}
+            },
+        }
+        let mut case = Case::load(store, project, id)?;
+        // An edit by the work is a violation to report. One by the owner wants approval first.
+        let edited = case.ensure_unedited(project).err().filter(|_| case.approval.ci.is_none());
+        let by_the_work = left.is_some() || attempts.iter().any(|attempt| attempt.wrote_lock(id));
+
+        oracle.line.progress("reading the work tree");
+        let mut baseline = store.latest::<Baseline>(id)?;
+        let (scope, trees, judged) = match &mut baseline {
+            Some(baseline) => {
+                let present = left.map_or_else(|| Present::of(store, project, baseline), Ok)?;
+                baseline::learn_secrets(baseline, store, project, &present.tree)?;
+                if judge::runs_commands(store, project, &case, &present.before)? {
+                    oracle.ensure_extras(baseline, &present, false)?;
+                }
+                let comparison =
+                    Comparison { store, project, case: &case, baseline, present: &present, attempts: &attempts };
+                let scope = comparison.scope()?;
+                let trees = judge::trees(&comparison, &scope)?;
+                let grounds = gate::grounds(&comparison, &scope, &trees)?;
+                let judged = gate::judged(store, project, baseline.id, &trees, grounds)?;
+                (scope, trees, Some(judged))
+            }
+            None => (Scope::default(), trees_without_baseline(oracle, &case)?, None),
+        };
+        if let Some(refusal) = edited.filter(|_| !by_the_work || scope.violations.is_empty()) {
+            return Err(refusal);
+        }
+
+        oracle.line.progress("running the checks on the baseline");
+        let settings = crate::records::probe_grants::of(store, project, &case, Default::default())?;
+        let mut workspace = self.take_workspace()?;
+        workspace.grant(&oracle.project, settings, case.refresh());
+        let (store, project) = (&oracle.store, &oracle.project);
+        let input = Input { store, project, case: &case, trees: &trees, timeout_ms };
+        let checks = self.checks(input, &mut workspace, reuse, made);
+        let sandbox = workspace.sandbox();
+        self.workspace = Some(workspace);
+
+        let digest = trees.work.files_digest;
+        let (baseline, (mut checks, checks_from)) = (baseline.as_deref(), checks?);
+        let standing = case.approval.claims.take().filter(|old| old.files == digest && self.attempt.is_none());
+        case.approval.claims = claims.map(|file| StandingClaims { files: digest, file }).or(standing);
+        case.approval.claims.iter().for_each(|claims| claims::cross_check(claims, &case, &scope, &mut checks));
+        let report = verdict::report(Facts {
+            case: &case,
+            baseline,
+            attempts: &attempts,
+            digest,
+            scope,
+            earlier,
+            checks,
+            checks_from,
+            sandbox,
+        });
+        let report = super::masking::finished(report)?;
+        let files = judged.as_ref().map_or_else(|| trees.work.files.save(store), |judged| Ok(judged.files))?;
+        case.approval.receipt_facts = Some(receipt::facts(project, &case, baseline, files, &report)?);
+        store.transaction(|| {
+            if let Some(attempt) = attempts.last_mut().filter(|attempt| Some(attempt.id) == self.attempt) {
+                attempt.report = Some(report.clone());
+                attempt.receipt_facts = case.approval.receipt_facts.clone();
+                store.update(attempt)?;
+            }
+            case.approval.verdict = Some(report.verdict);
+            case.approval.judged = judged.map(|judged| judged.ending_in(&report));
+            store.update(&case.approval)?;
+            store.log(id, "verdict", json!({ "verdict": report.verdict, "tree": digest, "waived": report.waived }))
+        })?;
+        Ok(report)
+    }
+
+    /// With `reuse`, the lock's last checks stand if they ran under this approval on the same files.
+    fn checks(
+        &self,
+        input: Input,
+        workspace: &mut Workspace,
+        reuse: bool,
+        attempts: usize,
+    ) -> Result<(Outcomes, ChecksFrom)> {
+        let Input { store, case, trees, .. } = input;
+        // Only a setting in which probes run has ignore rules.
+        let notes = workspace.notes().iter().filter(|_| trees.ignore_rules.is_some());
+        let findings: Vec<_> = notes.map(Finding::new).chain(trees.findings.clone()).collect();
+
+        let sides = (trees.baseline.as_ref().map(|side| side.digest), trees.digest());
+        let holdouts: Vec<_> = case.holdouts.iter().map(|holdout| (&holdout.path, holdout.entry.hash)).collect();
+        let in_git = (&trees.unmerged, format!("{:?}", trees.in_git));
+        let files = Hash::of(serde_json::to_vec(&(sides, holdouts, in_git, &trees.changed, &trees.deleted))?);
+        let (baseline, approval) = (store.latest::<Baseline>(case.id)?.map(|row| row.id), case.approval.id);
+        let name = format!("checks of {}", case.id);
+        let last = store.cached(&name)?.and_then(|json| serde_json::from_slice::<Ran>(&json).ok());
+        let reason = match &last {
+            _ if !reuse => Some(Rerun::Reverify),
+            None => Some(Rerun::NoChecks),
+            Some(last) if last.checks.failed_to_run => Some(Rerun::NoChecks),
+            Some(last) if last.baseline != baseline => Some(Rerun::BaselineMoved),
+            Some(last) if last.approval != approval => Some(Rerun::ApprovalChanged),
+            Some(last) => (last.files != files).then_some(Rerun::TreeChanged),
+        };
+        let ran = match last {
+            Some(last) if reason.is_none() => Ran { from: ChecksFrom { reused: true, reason, ..last.from }, ..last },
+            _ => {
+                let checks = judge::run_checks(input, workspace)?;
+                let (attempt, reason) = ((attempts > 0).then_some(attempts), reason.filter(|_| self.attempt.is_none()));
+                let from = ChecksFrom { at: crate::now(), attempt, reused: false, reason };
+                Ran { baseline, approval, files, from, checks }
+            }
+        };
+        store.cache(&name, &serde_json::to_vec(&ran)?)?;
+        let Ran { mut checks, from, .. } = ran;
+        checks.findings.extend(findings);
+        Ok((checks, from))
+    }
+}
+
+/// The tree as it stands, read as a baseline would be but not recorded as one.
+fn trees_without_baseline(oracle: &Oracle, case: &Case) -> Result<Trees> {
+    let (store, project) = (&oracle.store, &oracle.project);
+    let (mut stand_in, present) = baseline::take(store, project, case, &oracle.users_ignores)?;
+    baseline::learn_secrets(&stand_in, store, project, &present.tree)?;
+    if judge::runs_commands(store, project, case, &present.before)? {
+        baseline::copy_extras(&mut stand_in, store, project, &present.tree)?;
+    }
+    Ok(Trees::without_baseline(project, Side::of_baseline(store, project, &stand_in, &present)?))
+}

@@ -1,0 +1,230 @@
+//! Snapshots: each path's kind, mode and content, as the oracle read them from the disk.
+
+use std::collections::BTreeMap;
+use std::ops::{Deref, DerefMut};
+use std::sync::Arc;
+
+use anyhow::{Context, Result};
+use cdir_policies::RepoPath;
+
+use super::{Hash, Store};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Kind {
+    File,
+    Symlink,
+    Folder,
+    /// The `.git` of a submodule or nested repository. Its content is the id of its HEAD.
+    Repository,
+    /// A FIFO, socket or device.
+    Special,
+    /// Its hash stands for its [`Stamp`], so that touching it still shows. The store has no content for it.
+    Unreadable,
+}
+
+impl Kind {
+    /// The file-type bits of `st_mode`, with git's value for a repository and none for what cannot be read.
+    pub fn of(mode: u32) -> Self {
+        match mode & 0o170000 {
+            0o100000 => Self::File,
+            0o120000 => Self::Symlink,
+            0o040000 => Self::Folder,
+            0o160000 => Self::Repository,
+            0 => Self::Unreadable,
+            _ => Self::Special,
+        }
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Entry {
+    pub mode: u32,
+    pub size: u64,
+    pub hash: Hash,
+}
+
+impl Entry {
+    /// Stores `bytes` as an ordinary file.
+    pub fn file(store: &Store, bytes: &[u8]) -> Result<Self> {
+        Ok(Self { mode: 0o100644, size: bytes.len() as u64, hash: store.put(bytes)? })
+    }
+
+    /// Stores `bytes` as what a checkout makes of this entry of git's.
+    pub fn checked_out(&self, store: &Store, bytes: &[u8]) -> Result<Self> {
+        let mode = if self.kind() == Kind::Symlink { 0o120777 } else { self.mode };
+        Ok(Self { mode, ..Self::file(store, bytes)? })
+    }
+
+    /// The mode that git would record, if this is a file or a symlink.
+    pub fn git_mode(&self) -> Option<u32> {
+        match self.kind() {
+            Kind::File if self.mode & 0o100 == 0 => Some(0o100644),
+            Kind::File => Some(0o100755),
+            Kind::Symlink => Some(0o120000),
+            _ => None,
+        }
+    }
+
+    pub fn kind(&self) -> Kind {
+        Kind::of(self.mode)
+    }
+
+    pub fn is_file(&self) -> bool {
+        self.kind() == Kind::File
+    }
+}
+
+/// The text of a file. It is empty for one that is missing or unreadable, and for whatever is no file.
+pub fn text_of(store: &Store, entry: Option<&Entry>) -> Result<String> {
+    entry.filter(|entry| entry.is_file()).map_or(Ok(String::new()), |entry| store.text(entry.hash))
+}
+
+/// A clone shares the entries until one of the two is changed.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Snapshot(Arc<BTreeMap<RepoPath, Entry>>);
+
+impl Snapshot {
+    /// The stored form: for each path in order, its mode (4 bytes), size (8), hash (32), the path and a NUL.
+    fn manifest<'a>(entries: impl Iterator<Item = (&'a RepoPath, &'a Entry)>) -> Vec<u8> {
+        let mut bytes = Vec::new();
+        for (path, entry) in entries {
+            let fields =
+                [&entry.mode.to_le_bytes()[..], &entry.size.to_le_bytes(), &entry.hash.0, path.as_bytes(), &[0]];
+            fields.iter().for_each(|field| bytes.extend_from_slice(field));
+        }
+        bytes
+    }
+
+    pub fn save(&self, store: &Store) -> Result<Hash> {
+        store.put(&Self::manifest(self.iter()))
+    }
+
+    pub fn load(store: &Store, hash: Hash) -> Result<Self> {
+        Self::parse(&store.bytes(hash)?).context("cdir's state is damaged: a snapshot is cut short")
+    }
+
+    pub fn parse(bytes: &[u8]) -> Option<Self> {
+        let mut fields = Fields(bytes);
+        let entries = std::iter::from_fn(|| {
+            (!fields.0.is_empty()).then(|| {
+                let (mode, size) = (u32::from_le_bytes(fields.take()?), u64::from_le_bytes(fields.take()?));
+                let hash = Hash(fields.take()?);
+                Some((fields.path()?, Entry { mode, size, hash }))
+            })
+        });
+        entries.collect()
+    }
+
+    /// Names the content of the paths that `counts` accepts.
+    pub fn digest(&self, counts: impl Fn(&RepoPath) -> bool) -> Hash {
+        Hash::of(Self::manifest(self.iter().filter(|(path, _)| counts(path))))
+    }
+
+    /// Every path that is not the same in both, in order.
+    pub fn differences<'a>(&'a self, other: &'a Snapshot) -> Vec<&'a RepoPath> {
+        let (mut ours, mut theirs, mut paths) = (self.iter().peekable(), other.iter().peekable(), Vec::new());
+        loop {
+            let next = match (ours.peek(), theirs.peek()) {
+                (Some((a, _)), Some((b, _))) => *a.min(b),
+                (Some((path, _)), None) | (None, Some((path, _))) => *path,
+                (None, None) => return paths,
+            };
+            if ours.next_if(|(path, _)| *path == next) != theirs.next_if(|(path, _)| *path == next) {
+                paths.push(next);
+            }
+        }
+    }
+
+    /// The entries inside `folder`.
+    pub fn below<'a>(&'a self, folder: &RepoPath) -> impl Iterator<Item = (&'a RepoPath, &'a Entry)> + use<'a> {
+        let start = if folder.is_top() { Vec::new() } else { [folder.as_bytes(), b"/"].concat() };
+        self.range(RepoPath::new(start.clone())..).take_while(move |(path, _)| path.as_bytes().starts_with(&start))
+    }
+
+    /// Whether there is an entry at `path` or inside it.
+    pub fn holds(&self, path: &RepoPath) -> bool {
+        self.contains_key(path) || self.below(path).next().is_some()
+    }
+
+    /// Sets or removes `path`. Whatever stood in its way, as a file above it or files below it, goes.
+    pub fn set(&mut self, path: &RepoPath, entry: Option<Entry>) {
+        let Some(entry) = entry else {
+            self.remove(path);
+            return;
+        };
+        let inside: Vec<RepoPath> = self.below(path).map(|(path, _)| path.clone()).collect();
+        for other in inside.iter().map(RepoPath::as_bytes).chain(path.ancestors()) {
+            self.remove(other);
+        }
+        self.insert(path.clone(), entry);
+    }
+}
+
+impl Deref for Snapshot {
+    type Target = BTreeMap<RepoPath, Entry>;
+
+    fn deref(&self) -> &Self::Target {
+        &self.0
+    }
+}
+
+impl DerefMut for Snapshot {
+    fn deref_mut(&mut self) -> &mut Self::Target {
+        Arc::make_mut(&mut self.0)
+    }
+}
+
+impl FromIterator<(RepoPath, Entry)> for Snapshot {
+    fn from_iter<I: IntoIterator<Item = (RepoPath, Entry)>>(entries: I) -> Self {
+        Self(Arc::new(entries.into_iter().collect()))
+    }
+}
+
+/// What is left of a stored list of records.
+pub struct Fields<'a>(pub &'a [u8]);
+
+impl Fields<'_> {
+    pub fn take<const N: usize>(&mut self) -> Option<[u8; N]> {
+        let (field, rest) = self.0.split_first_chunk()?;
+        self.0 = rest;
+        Some(*field)
+    }
+
+    pub fn path(&mut self) -> Option<RepoPath> {
+        let (path, rest) = bstr::ByteSlice::split_once_str(self.0, b"\0")?;
+        self.0 = rest;
+        Some(RepoPath::new(path))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use proptest::prelude::*;
+    use proptest::test_runner::RngSeed;
+
+    use super::*;
+
+    fn snapshots() -> impl Strategy<Value = Snapshot> {
+        let entry = (prop::collection::vec(prop::sample::select(&b"a/\n\xff"[..]), 1..4), 0..2u32, 0..2u8);
+        let entry =
+            entry.prop_map(|(path, mode, n)| (RepoPath::new(path), Entry { mode, size: 1, hash: Hash::of([n]) }));
+        prop::collection::vec(entry, 0..20).prop_map(Snapshot::from_iter)
+    }
+
+    proptest! {
+        #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1), cases: 32, ..Default::default() })]
+
+        #[test]
+        fn a_snapshot_comes_back_as_it_was_stored(snapshot in snapshots()) {
+            let folder = tempfile::tempdir().unwrap();
+            let store = Store::open(folder.path()).unwrap();
+            prop_assert_eq!(Snapshot::load(&store, snapshot.save(&store).unwrap()).unwrap(), snapshot);
+        }
+
+        #[test]
+        fn differences_agree_with_a_naive_comparison(a in snapshots(), b in snapshots()) {
+            let naive: std::collections::BTreeSet<_> = a.keys().chain(b.keys()).filter(|p| a.get(*p) != b.get(*p)).collect();
+            prop_assert_eq!(a.differences(&b), Vec::from_iter(naive));
+        }
+    }
+}

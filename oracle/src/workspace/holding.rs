@@ -1,0 +1,248 @@
+//! The workspace with one snapshot in it. Only what a probe of the baseline builds or finds out is kept, and nothing
+//! of the held-out tests outlasts their run.
+
+use std::ffi::OsString;
+use std::marker::PhantomData;
+use std::ops::Deref;
+use std::time::{Duration, Instant};
+use std::{env, io, thread};
+
+use anyhow::{Context, Result};
+use cdir_policies::RepoPath;
+use cdir_policies::sandbox::{self, Grants};
+use cdir_runner::{Job, Rules};
+use serde::Serialize;
+use serde::de::DeserializeOwned;
+
+use super::mirror::{Code, Layers};
+use super::probe::{Probed, Stream, exit_code};
+use super::results::{Places, Recorded, Recording, Selection};
+use super::{Side, Trees, Workspace, tools};
+use crate::change::extras::Extras;
+use crate::records::Holdout;
+use crate::store::{Entry, Hash, Snapshot};
+
+/// Whose files a snapshot has.
+pub trait Phase {
+    const IS_BASELINE: bool = false;
+}
+
+pub enum OfBaseline {}
+pub enum OfWork {}
+/// The work's, with the held-out tests laid over them.
+pub enum OfHeldOut {}
+
+impl Phase for OfBaseline {
+    const IS_BASELINE: bool = true;
+}
+impl Phase for OfWork {}
+impl Phase for OfHeldOut {}
+
+pub struct Holding<'w, P> {
+    workspace: &'w mut Workspace,
+    sources: Snapshot,
+    extras: Extras,
+    git_data: Snapshot,
+    phase: PhantomData<P>,
+}
+
+impl Workspace {
+    /// The mirror is brought to `side` before each probe.
+    pub fn holding<P>(&mut self, side: &Side<P>) -> Holding<'_, P> {
+        let (sources, extras, git_data) = (side.files.clone(), side.extras.clone(), side.git_data.clone());
+        Holding { workspace: self, sources, extras, git_data, phase: PhantomData }
+    }
+}
+
+impl<P> Deref for Holding<'_, P> {
+    type Target = Workspace;
+
+    fn deref(&self) -> &Workspace {
+        self.workspace
+    }
+}
+
+impl Holding<'_, OfBaseline> {
+    /// A result that is worked out once if the probe `ran`. `what` names the probe and the baseline.
+    pub fn remembered<T: Serialize + DeserializeOwned>(
+        &mut self,
+        what: &str,
+        find: impl FnOnce(&mut Self) -> Result<T>,
+        ran: impl Fn(&T) -> bool,
+    ) -> Result<T> {
+        if let Some(known) = self.recall(what)? {
+            return Ok(known);
+        }
+        let found = find(self)?;
+        self.remember(what, &found, ran(&found))?;
+        Ok(found)
+    }
+
+    pub fn recall<T: DeserializeOwned>(&self, what: &str) -> Result<Option<T>> {
+        let name = self.cache_name(what);
+        let json = match self.passing_results.get(&name) {
+            Some(json) => Some(json.clone()),
+            None => self.store.cached(&name)?,
+        };
+        Ok(json.and_then(|json| serde_json::from_slice(&json).ok()))
+    }
+
+    /// Only a probe that `ran` is remembered beyond this command: what kept it from running may be mended next.
+    pub fn remember(&mut self, what: &str, result: &impl Serialize, ran: bool) -> Result<()> {
+        let (name, json) = (self.cache_name(what), serde_json::to_vec(result)?);
+        if ran {
+            self.workspace.passing_results.remove(&name);
+            return self.store.cache(&name, &json);
+        }
+        self.workspace.passing_results.insert(name, json);
+        Ok(())
+    }
+
+    /// It covers all else that could change the result.
+    fn cache_name(&self, what: &str) -> String {
+        let version = env!("CARGO_PKG_VERSION");
+        let variables = sandbox::environment(env::vars_os(), &self.mirror.temp(), &self.mirror.cache()).vars;
+        let tools = tools::fingerprint(&variables, self.mirror.work_tree());
+        let how = format!("{version} {} {:?} {:?}", self.tier, self.settings.describe(), self.refresh);
+        let hash = Hash::of_parts(&[what.as_bytes(), how.as_bytes(), &tools.0]);
+        // Each mirror runs the baseline for itself, since that run is also what warms its build caches.
+        self.store.own_name(&format!("baseline {hash}"))
+    }
+
+    pub fn without_ignored(mut self, paths: &[&RepoPath]) -> Self {
+        paths.iter().for_each(|path| self.extras.rest.set(path, None));
+        self
+    }
+}
+
+impl Holding<'_, OfWork> {
+    /// `sources` hold some of the work's code.
+    pub fn with_sources(self, sources: &Snapshot) -> Self {
+        Self { sources: sources.clone(), ..self }
+    }
+
+    /// The next probe finds nothing that the work's code has written.
+    pub fn afresh(self) -> Self {
+        self.workspace.mirror.afresh = true;
+        self
+    }
+
+    /// All that the work's code wrote in the mirror is discarded, before `run` and after it.
+    pub fn with_held_out<T>(
+        self,
+        trees: &Trees,
+        holdouts: &[Holdout],
+        run: impl FnOnce(&mut Holding<OfHeldOut>) -> Result<T>,
+    ) -> Result<T> {
+        let Self { workspace, mut sources, extras, git_data, .. } = self;
+        let clean = trees.baseline.as_ref().map_or(trees.work.layers(), Side::layers);
+        holdouts.iter().for_each(|holdout| sources.set(&holdout.path, Some(holdout.entry)));
+        workspace.mirror.bring_to(&workspace.store, clean, Code::Baseline)?;
+        let result = run(&mut Holding { workspace, sources, extras, git_data, phase: PhantomData })?;
+        workspace.mirror.bring_to(&workspace.store, clean, Code::Baseline)?;
+        Ok(result)
+    }
+}
+
+impl<P: Phase> Holding<'_, P> {
+    /// Gives one file other content, as a flip does.
+    pub fn with_content(mut self, path: &RepoPath, content: Entry) -> Self {
+        self.sources.entry(path.clone()).and_modify(|old| *old = Entry { mode: old.mode, ..content });
+        self
+    }
+
+    pub fn sources(&self) -> &Snapshot {
+        &self.sources
+    }
+
+    /// Reads the results test by test; there are none if the command reached no known runner.
+    /// `result_files` are JUnit XML or TAP files that it writes, from the project's root, with `*` in the last part.
+    pub fn run_tests(
+        &mut self,
+        command: &str,
+        timeout: Duration,
+        selection: Selection,
+        result_files: &[String],
+    ) -> Result<(Probed, Recorded)> {
+        if let Some(failed) = self.failed_refresh(timeout)? {
+            return Ok((failed, Recorded::default()));
+        }
+        let mut job = self.job(command, timeout);
+        let places = Places::of(&self.mirror, &self.extras);
+        job.rules.read.push(places.plugins.clone());
+        let recording = Recording::start(places, &mut job.env, selection, result_files)
+            .context("cannot prepare the mirror for reading test results")?;
+        let mut probed = self.execute(&job)?;
+        let recorded = recording.finish(&mut probed.output).context("cannot read the test results")?;
+        self.finish()?;
+        Ok((probed, recorded))
+    }
+
+    pub fn run(&mut self, command: &str, timeout: Duration) -> Result<Probed> {
+        if let Some(failed) = self.failed_refresh(timeout)? {
+            return Ok(failed);
+        }
+        let probed = self.execute(&self.job(command, timeout))?;
+        self.finish()?;
+        Ok(probed)
+    }
+
+    /// The exit code, and stdout and stderr each by itself.
+    pub fn run_apart(&mut self, command: &str, timeout: Duration) -> Result<(Option<i32>, [Stream; 2])> {
+        if let Some(failed) = self.failed_refresh(timeout)? {
+            return Ok((failed.exit_code, [Stream::read(io::empty())?, Stream::read(failed.output.as_bytes())?]));
+        }
+        let ((stdout, to_stdout), (stderr, to_stderr)) = (io::pipe()?, io::pipe()?);
+        let running = self.launcher.spawn(&self.job(command, timeout), to_stdout.into(), to_stderr.into())?;
+        let readers = [stdout, stderr].map(|pipe| thread::spawn(|| Stream::read(pipe)));
+        let exit_code = exit_code(running)?;
+        let [stdout, stderr] = readers.map(|reader| reader.join().expect("reading a pipe does not panic"));
+        self.finish()?;
+        Ok((exit_code, [stdout?, stderr?]))
+    }
+
+    /// Fills the mirror and runs the refresh commands there, up to the first that fails.
+    pub fn prepare(&mut self, timeout: Duration) -> Result<Vec<Probed>> {
+        let layers = Layers { sources: &self.sources, extras: &self.extras, git_data: &self.git_data };
+        let code = if P::IS_BASELINE { Code::Baseline } else { Code::Work };
+        self.workspace.mirror.bring_to(&self.workspace.store, layers, code)?;
+        let mut runs: Vec<Probed> = Vec::new();
+        for command in &self.refresh {
+            if runs.last().is_none_or(|run| run.exit_code == Some(0)) {
+                runs.push(self.execute(&self.job(command, timeout))?);
+            }
+        }
+        Ok(runs)
+    }
+
+    fn failed_refresh(&mut self, timeout: Duration) -> Result<Option<Probed>> {
+        Ok(self.prepare(timeout)?.pop().filter(|run| run.exit_code != Some(0)))
+    }
+
+    fn finish(&mut self) -> Result<()> {
+        if P::IS_BASELINE { self.workspace.mirror.keep_build_products(&self.workspace.store) } else { Ok(()) }
+    }
+
+    fn execute(&self, job: &Job) -> Result<Probed> {
+        let (reader, writer) = io::pipe()?;
+        let running = self.launcher.spawn(job, writer.try_clone()?.into(), writer.into())?;
+        let started = Instant::now();
+        let output = thread::spawn(|| Stream::read(reader));
+        let (exit_code, duration) = (exit_code(running)?, started.elapsed());
+        let output = output.join().expect("reading a pipe does not panic")?;
+        Ok(Probed { exit_code, output: String::from_utf8_lossy(&output.end).into_owned(), duration })
+    }
+
+    fn job(&self, command: &str, timeout: Duration) -> Job {
+        let mut command = OsString::from(command);
+        let mut env = sandbox::environment(env::vars_os(), &self.mirror.temp(), &self.mirror.cache()).vars;
+        self.mirror.redirect(&mut command, &mut env);
+        let Grants { read, write, hide, read_only, .. } = self.grants.clone();
+        let mut rules = Rules { read, write, hide, read_only, ..Rules::default() };
+        rules.network.host_ports = self.settings.allow_ports.clone();
+        rules.network.host_sockets = self.settings.allow_sockets.iter().map(Into::into).collect();
+        self.mirror.grant(&mut rules);
+        let argv = vec!["/bin/sh".into(), "-c".into(), command];
+        Job { argv, env, cwd: self.mirror.root(), tier: self.tier, rules, timeout: Some(timeout) }
+    }
+}

@@ -1,0 +1,200 @@
+//! Brings the mirror to a snapshot by writing only what differs.
+//!
+//! The ledger holds the stamp of each file that the oracle wrote, or that a probe of a baseline built. Any other
+//! file, and any whose stamp has moved, was touched by code that cannot be trusted, and goes.
+
+use std::collections::{BTreeSet, HashSet};
+use std::ffi::OsStr;
+use std::fs::{self, File, Permissions};
+use std::io::Write;
+use std::os::unix::ffi::OsStrExt;
+use std::os::unix::fs::{PermissionsExt, symlink};
+use std::path::Path;
+use std::sync::Mutex;
+use std::time::{Duration, UNIX_EPOCH};
+
+use anyhow::{Context, Result};
+use cdir_policies::{IGNORED, RepoPath};
+
+use super::plan::{BUILT, Plan, mode};
+use super::{CACHE, Layers, Mirror, OBJECTS, TEMP};
+use crate::change::snapshot::{Found, Stamp, Stamps, Step, stamps_can_be_trusted, walk};
+use crate::store::{Entry, Kind, Snapshot, Store};
+
+/// Whose code a probe is about to run.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Code {
+    /// What it builds is kept for later attempts and locks.
+    Baseline,
+    /// What it builds is kept only for the probes that follow it directly.
+    Work,
+}
+
+/// The longest tick of the clock that file systems stamp with.
+const TICK: Duration = Duration::from_millis(11);
+
+impl Mirror {
+    /// Leaves in the mirror `layers` and the build products that `code` may use, and nothing else.
+    pub fn bring_to(&mut self, store: &Store, layers: Layers, code: Code) -> Result<()> {
+        let wanted = self.wanted(store, layers)?;
+        let continuing = !std::mem::take(&mut self.afresh) && self.exposed && code == Code::Work;
+        let mut ledger = self.take_ledger(store, continuing)?;
+        let (files, folders) = self.inventory()?;
+        let Plan { current, kept, missing } = self.plan(&wanted, &ledger, &files, continuing);
+
+        let stays = |path: &RepoPath| current.contains(path) || kept.contains(path);
+        for Found { path, .. } in files.iter().filter(|found| !stays(&found.path)) {
+            fs::remove_file(self.at(path)).with_context(|| format!("cannot clear {path} from the mirror"))?;
+        }
+        self.fit_folders(&folders, wanted.keys().chain(kept.iter().copied()))?;
+
+        // Every symlink that was in the way has gone, so no write below can be led elsewhere.
+        ledger.0.retain(|path, _| stays(path));
+        for (path, entry) in missing {
+            let stamp =
+                self.write(store, layers, path, entry).with_context(|| format!("cannot write {path} in the mirror"))?;
+            ledger.0.insert(path.clone(), (stamp, entry.hash));
+        }
+        ledger.save(store, &self.ledger_name())?;
+        (self.ledger, self.exposed) = (Some(ledger), code == Code::Work);
+        // From here on, any write gets a later stamp than those in the ledger.
+        std::thread::sleep(TICK);
+        Ok(())
+    }
+
+    /// Enters what a probe of the baseline has just built in the ledger.
+    pub fn keep_build_products(&mut self, store: &Store) -> Result<()> {
+        let mut ledger = self.ledger.take().unwrap_or_default();
+        for Found { path, stamp } in self.inventory()?.0 {
+            if ledger.0.get(&path).is_none_or(|(_, hash)| *hash == BUILT) && self.is_build_product(&path) {
+                ledger.0.insert(path, (stamp, BUILT));
+            }
+        }
+        ledger.save(store, &self.ledger_name())?;
+        self.ledger = Some(ledger);
+        Ok(())
+    }
+
+    /// Whether a file that the oracle wrote, by its path in the tree, has been touched since.
+    pub fn was_touched(&self, in_tree: &RepoPath) -> bool {
+        let path = self.copy.join(in_tree.as_bytes());
+        let written = self.ledger.as_ref().and_then(|ledger| ledger.0.get(&path));
+        written.is_some_and(|(stamp, _)| Found::at(&self.folder, path).ok().is_none_or(|now| now.stamp != *stamp))
+    }
+
+    /// The files in the copy that the ledger lacks and that are no known build products, by their paths in the tree.
+    pub fn strays(&self) -> Result<Vec<RepoPath>> {
+        let is_known = |path: &RepoPath| self.ledger.as_ref().is_some_and(|ledger| ledger.0.contains_key(path));
+        let strays = self
+            .inventory()?
+            .0
+            .into_iter()
+            .filter(|found| !is_known(&found.path) && !self.is_build_product(&found.path));
+        let in_tree = strays.filter_map(|found| found.path.below(&self.copy).map(RepoPath::new));
+        Ok(in_tree.filter(|path| path.below(&".git".into()).is_none()).collect())
+    }
+
+    /// Leaves the mirror's own folders and those above `files`, and no others. `present` are the folders it has now.
+    fn fit_folders<'a>(&self, present: &BTreeSet<RepoPath>, files: impl Iterator<Item = &'a RepoPath>) -> Result<()> {
+        let own = [self.copy.clone(), self.copy.parent(), CACHE.into(), TEMP.into(), OBJECTS.into()];
+        let mut needed: HashSet<&[u8]> = files.flat_map(RepoPath::ancestors).collect();
+        needed.extend(own.iter().map(RepoPath::as_bytes));
+        for folder in present.iter().rev().filter(|folder| !needed.contains(folder.as_bytes())) {
+            fs::remove_dir(self.at(folder)).with_context(|| format!("cannot clear {folder} from the mirror"))?;
+        }
+        for folder in BTreeSet::from_iter(needed).into_iter().filter(|folder| !present.contains(*folder)) {
+            fs::create_dir(self.at(&RepoPath::new(folder))).context("cannot write the mirror")?;
+        }
+        Ok(fs::set_permissions(self.temp(), Permissions::from_mode(0o700))?)
+    }
+
+    /// Where a write need not move a stamp, the ledger holds only until the work's code has had its turn.
+    fn take_ledger(&mut self, store: &Store, continuing: bool) -> Result<Stamps> {
+        let trusted = stamps_can_be_trusted(&self.folder);
+        Ok(match self.ledger.take() {
+            Some(ledger) if trusted || continuing || !self.exposed => ledger,
+            _ if trusted => Stamps::load(store, &self.ledger_name())?,
+            _ => Stamps::default(),
+        })
+    }
+
+    /// Files are written differently for the two ways of showing the mirror, so each has its own ledger.
+    fn ledger_name(&self) -> String {
+        format!("mirror at {}", self.top().display())
+    }
+
+    /// By their paths in the mirror's folder. Later layers win.
+    fn wanted(&self, store: &Store, layers: Layers) -> Result<Snapshot> {
+        let alternates = Entry::file(store, &[self.objects().as_os_str().as_bytes(), b"\n"].concat())?;
+        let alternates = Snapshot::from_iter([(".git/objects/info/alternates".into(), alternates)]);
+        let mut wanted = Snapshot::default();
+        for layer in [&layers.extras.rest, &layers.extras.dependencies, layers.sources, layers.git_data, &alternates] {
+            for (path, entry) in layer.iter().filter(|(_, entry)| matches!(entry.kind(), Kind::File | Kind::Symlink)) {
+                if !self.hidden.iter().any(|hidden| path.below(hidden).is_some()) {
+                    wanted.set(&self.copy.join(path.as_bytes()), Some(*entry));
+                }
+            }
+        }
+        Ok(wanted)
+    }
+
+    /// All files and all folders in the mirror. A folder that a probe locked is opened again on the way.
+    fn inventory(&self) -> Result<(Vec<Found>, BTreeSet<RepoPath>)> {
+        let folders = Mutex::new(BTreeSet::new());
+        let files = walk(&self.folder, vec![(Found::at(&self.folder, RepoPath::default())?, ())], |found, ()| {
+            if found.stamp.kind() != Kind::Folder {
+                return Ok(Step::Take(()));
+            }
+            if found.stamp.mode & 0o700 != 0o700 {
+                fs::set_permissions(self.at(&found.path), Permissions::from_mode(0o755))?;
+            }
+            // No path reaches what a probe nested this deep, so it would block every later attempt.
+            let place = self.at(&found.path);
+            if overflows(&place) {
+                fs::remove_dir_all(&place).with_context(|| {
+                    format!("a check nested folders too deep to clear; delete {}", self.folder.display())
+                })?;
+                return Ok(Step::Skip);
+            }
+            folders.lock().expect("no walker panicked").insert(found.path.clone());
+            Ok(Step::Enter(()))
+        })?;
+        Ok((files.into_iter().map(|(found, ())| found).collect(), folders.into_inner().expect("no walker panicked")))
+    }
+
+    /// A new file has the current time, so every build tool takes it for changed.
+    fn write(&self, store: &Store, layers: Layers, path: &RepoPath, entry: &Entry) -> Result<Stamp> {
+        let (place, in_tree) = (self.at(path), path.below(&self.copy).unwrap_or_default());
+        let relocated = || {
+            let bytes = store.bytes(entry.hash)?;
+            anyhow::Ok(self.relocation.as_ref().map_or_else(|| bytes.clone(), |relocation| relocation.apply(&bytes)))
+        };
+        if entry.kind() == Kind::Symlink {
+            symlink(OsStr::from_bytes(&relocated()?), &place)?;
+            return Ok(Stamp::of(&fs::symlink_metadata(place)?));
+        }
+        let mut file = File::create_new(place)?;
+        if entry.size <= 1 << 20
+            && IGNORED.hold_paths.matches(in_tree)
+            && layers.extras.dependencies.contains_key(in_tree)
+        {
+            file.write_all(&relocated()?)?;
+        } else {
+            store.copy_to(entry.hash, &mut file)?;
+        }
+        // An ignored file of unknown origin may be generated from the sources, and must not look newer than they do.
+        if layers.extras.rest.contains_key(in_tree) && !layers.sources.contains_key(in_tree) {
+            file.set_modified(UNIX_EPOCH + Duration::from_secs(1_000_000_000))?;
+        }
+        file.set_permissions(Permissions::from_mode(mode(entry) & 0o777))?;
+        Ok(Stamp::of(&file.metadata()?))
+    }
+}
+
+/// Whether something in `folder` has a longer path than the system takes.
+fn overflows(folder: &Path) -> bool {
+    const LONGEST_NAME: usize = 255;
+    let is_too_long = |length: usize| length >= nix::libc::PATH_MAX as usize;
+    is_too_long(folder.as_os_str().len() + 1 + LONGEST_NAME)
+        && fs::read_dir(folder).into_iter().flatten().flatten().any(|child| is_too_long(child.path().as_os_str().len()))
+}

@@ -1,0 +1,191 @@
+//! Sets a probe up to record its tests, and collects the results once it has ended.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::ffi::{OsStr, OsString};
+use std::fs::{self, File};
+use std::io::Write;
+use std::os::unix::fs::OpenOptionsExt;
+use std::path::{Path, PathBuf};
+use std::{env, mem};
+
+use anyhow::Result;
+use cdir_policies::shell_quoted;
+
+use super::files::Folder;
+use super::{Chosen, Outcome, RUNNERS, Recorded, Selection, Top, cargo, junit, merge, python, tap};
+use crate::change::extras::Extras;
+use crate::workspace::mirror::Mirror;
+
+const SHIM: &str = include_str!("plugins/shim.sh");
+const RESTORE: &str = include_str!("plugins/restore.sh");
+/// Task runners must run the tests, and not replay their output from a cache or a daemon.
+const NO_REPLAY: [(&str, &str); 4] =
+    [("TURBO_FORCE", "true"), ("TURBO_DAEMON", "false"), ("NX_SKIP_NX_CACHE", "true"), ("NX_DAEMON", "false")];
+const LOGS: &str = "cdir-results";
+
+/// A probe's environment.
+pub struct Variables {
+    all: BTreeMap<OsString, OsString>,
+    /// Shell commands that make the same changes again.
+    exports: String,
+}
+
+impl Variables {
+    pub fn prepend(&mut self, name: &str, first: impl AsRef<OsStr>, separator: &str) {
+        self.exports += &format!("export {name}={}\"${{{name}:+{separator}${name}}}\"\n", quoted(first.as_ref()));
+        self.put_first(name, first.as_ref(), separator);
+    }
+
+    pub fn set(&mut self, name: &str, value: impl AsRef<OsStr>) {
+        self.exports += &format!("export {name}={}\n", quoted(value.as_ref()));
+        self.all.insert(name.into(), value.as_ref().into());
+    }
+
+    fn put_first(&mut self, name: &str, first: &OsStr, separator: &str) {
+        let value = self.all.entry(name.into()).or_default();
+        *value = if value.is_empty() { first.into() } else { [first, value].join(separator.as_ref()) };
+    }
+}
+
+fn quoted(text: &OsStr) -> String {
+    shell_quoted(&text.to_string_lossy())
+}
+
+pub struct Places {
+    /// The top of the tree and the project's root, as a probe sees them.
+    pub top: PathBuf,
+    pub root: PathBuf,
+    /// The top of the tree, as the oracle sees it.
+    pub copy: PathBuf,
+    pub temp: PathBuf,
+    /// Does not exist yet.
+    pub plugins: PathBuf,
+    /// Of the virtual environments in the tree, from its top.
+    pub site_packages: BTreeSet<PathBuf>,
+}
+
+impl Places {
+    /// The mirror must just have been brought to `layers`, which also clears the last probe's plugins and logs.
+    pub fn of(mirror: &Mirror, extras: &Extras) -> Self {
+        let folders = extras.dependencies.keys().flat_map(|path| path.as_path().ancestors().skip(1));
+        Self {
+            top: mirror.top(),
+            root: mirror.root(),
+            copy: mirror.on_disk(),
+            temp: mirror.temp(),
+            plugins: mirror.temp().with_file_name("plugins"),
+            site_packages: folders.filter(|folder| folder.ends_with("site-packages")).map(PathBuf::from).collect(),
+        }
+    }
+}
+
+pub struct Recording<'a> {
+    top: Top,
+    copy: Folder,
+    temp: Folder,
+    /// From the top of the tree.
+    result_files: Vec<PathBuf>,
+    /// The hooks written into the copy's virtual environments.
+    hooks: Vec<PathBuf>,
+    selection: Selection<'a>,
+}
+
+impl<'a> Recording<'a> {
+    /// `environment` is the probe's. The probe must also be allowed to read [`Places::plugins`].
+    pub fn start(
+        places: Places,
+        environment: &mut Vec<(OsString, OsString)>,
+        selection: Selection<'a>,
+        result_files: &[String],
+    ) -> Result<Self> {
+        let Places { top, root, copy, temp, plugins, site_packages } = places;
+        let (logs, top, copy, temp) = (temp.join(LOGS), Top(top), Folder(copy), Folder(temp));
+        let mut variables = Variables { all: mem::take(environment).into_iter().collect(), exports: String::new() };
+        write_plugins(&plugins, &variables, &Chosen::of(selection), &top)?;
+        fs::create_dir(&logs)?;
+
+        RUNNERS.iter().for_each(|runner| (runner.environment)(&plugins, &mut variables));
+        NO_REPLAY.iter().for_each(|(name, value)| variables.set(name, value));
+        variables.set("CDIR_PLUGINS", &plugins);
+        variables.set("CDIR_RESULTS", &logs);
+        let restore = format!("results={}\n{RESTORE}{}", quoted(logs.as_os_str()), variables.exports);
+        create(&plugins.join("restore.sh"), &restore)?;
+        variables.put_first("PATH", plugins.join("bin").as_os_str(), ":");
+        variables.all.remove(OsStr::new("CDIR_IN_RUNNER"));
+        *environment = variables.all.into_iter().collect();
+
+        let hooks: Vec<_> = site_packages.iter().map(|folder| folder.join(python::HOOK_FILE)).collect();
+        for hook in &hooks {
+            copy.remove(hook)?;
+            if let Some(folder) = copy.folder_of(hook) {
+                create(&folder.join(python::HOOK_FILE), python::HOOK)?;
+            }
+        }
+        let result_files = result_files.iter().filter_map(|pattern| top.find(root.join(pattern)));
+        let result_files: Vec<PathBuf> = result_files.map(|pattern| pattern.as_path().into()).collect();
+        result_files.iter().try_for_each(|pattern| copy.remove(pattern))?;
+        Ok(Self { top, copy, temp, result_files, hooks, selection })
+    }
+
+    pub fn finish(self, output: &mut String) -> Result<Recorded> {
+        *output = output.replace(cargo::NOISE, "");
+        let mut reported = Vec::new();
+        let mut reached = false;
+        for runner in &RUNNERS {
+            let logs = self.temp.read(&Path::new(LOGS).join(format!("{}.*", runner.name)))?;
+            reached |= !logs.is_empty();
+            reported.extend((runner.read)(&logs, &self.top));
+        }
+        for pattern in &self.result_files {
+            for text in self.copy.read(pattern)? {
+                reached = true;
+                let text = text.trim_start_matches('\u{feff}').trim_start();
+                reported.extend(if text.starts_with('<') { junit::read(text, &self.top) } else { tap::read(text) });
+            }
+        }
+        if reported.is_empty() && tap::is_in(output) {
+            reached = true;
+            reported = tap::read(output);
+        }
+        self.hooks.iter().try_for_each(|hook| self.copy.remove(hook))?;
+
+        // Some runners can leave a test out only by skipping it.
+        let mut results = merge(reported);
+        match self.selection {
+            Selection::All => {}
+            Selection::Only(only) => results.retain(|test, outcome| *outcome != Outcome::Skipped || test == only),
+            Selection::Except(tests) => {
+                for test in tests {
+                    if results.get(test) == Some(&Outcome::Skipped) {
+                        results.remove(test);
+                    }
+                }
+            }
+        }
+        Ok(Recorded { results, reached })
+    }
+}
+
+fn write_plugins(folder: &Path, variables: &Variables, chosen: &Chosen, top: &Top) -> Result<()> {
+    let path = variables.all.get(OsStr::new("PATH")).cloned().unwrap_or_default();
+    // The oracle cannot read these folders, but may ask what is there. A shim must not make a missing program appear.
+    let installed = |program: &&&str| env::split_paths(&path).any(|bin| bin.join(program).is_file());
+    // dash drops variables such as `CARGO_BIN_EXE_my-tool` from the environment that it passes on.
+    let shell = if Path::new("/bin/bash").is_file() { "#!/bin/bash -p" } else { "#!/bin/sh" };
+    let create = |path: &Path, text: &str| create(path, &text.replacen("#!/bin/sh", shell, 1));
+    for runner in &RUNNERS {
+        for (name, text) in runner.plugins {
+            create(&folder.join(name), text)?;
+        }
+        for program in runner.programs.iter().filter(installed) {
+            create(&folder.join("bin").join(program), &SHIM.replace("@RUNNER@", runner.name))?;
+        }
+        create(&folder.join(format!("{}.selection", runner.name)), &(runner.selection)(chosen, top))?;
+    }
+    Ok(())
+}
+
+fn create(path: &Path, text: &str) -> Result<()> {
+    path.parent().map(fs::create_dir_all).transpose()?;
+    Ok(File::options().write(true).create_new(true).mode(0o755).open(path)?.write_all(text.as_bytes())?)
+}

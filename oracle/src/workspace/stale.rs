@@ -1,0 +1,119 @@
+//! Finds the ignored files that were built from a source which the work changed. They are as old as the baseline, so
+//! a test that loads one would pass whatever the work did to the source.
+
+use std::collections::{BTreeSet, HashMap, HashSet};
+
+use anyhow::Result;
+use bstr::ByteSlice;
+use cdir_policies::{HARNESS, IGNORED, RepoPath};
+
+use crate::change::extras::Extras;
+use crate::store::{Entry, Snapshot, Store};
+
+/// Shorter words are in any program.
+const SHORTEST_WORD: usize = 4;
+
+/// A source as the baseline had it.
+struct Changed<'a> {
+    path: &'a RepoPath,
+    words: HashSet<Vec<u8>>,
+}
+
+/// A plain copy of a changed source gets the new content. Other such output is taken out, and returned.
+pub fn replace_stale(
+    store: &Store,
+    extras: &mut Extras,
+    before: &Snapshot,
+    now: &Snapshot,
+) -> Result<BTreeSet<RepoPath>> {
+    let sources = before.differences(now).into_iter().filter(|path| HARNESS.is_source(path));
+    let sources: Vec<(&RepoPath, &Entry)> = sources
+        .filter_map(|path| Some((path, before.get(path).filter(|old| old.is_file() && old.size > 0)?)))
+        .collect();
+    if sources.is_empty() {
+        return Ok(BTreeSet::new());
+    }
+    let originals: HashMap<_, _> = sources.iter().map(|(path, old)| ((path.file_name(), old.hash), *path)).collect();
+    let copies_in = |files: &Snapshot| -> Vec<(RepoPath, Option<Entry>)> {
+        let original = |path: &RepoPath, entry: &Entry| originals.get(&(path.file_name(), entry.hash)).copied();
+        files
+            .iter()
+            .filter_map(|(path, entry)| Some((path.clone(), now.get(original(path, entry)?).copied())))
+            .collect()
+    };
+    // `pip install .` copies the project among its dependencies.
+    let installed = copies_in(&extras.dependencies).into_iter();
+    for (path, entry) in installed.filter(|(path, _)| path.as_bytes().contains_str("/site-packages/")) {
+        extras.dependencies.set(&path, entry);
+    }
+    let copies = copies_in(&extras.rest);
+    copies.iter().for_each(|(path, entry)| extras.rest.set(path, *entry));
+    let copies: HashSet<&RepoPath> = copies.iter().map(|(path, _)| path).collect();
+
+    let outputs = extras.rest.iter().filter(|(path, entry)| entry.is_file() && !copies.contains(path));
+    let outputs: Vec<_> = outputs.filter_map(|(path, entry)| Some((path, entry, made_from(path, entry)?))).collect();
+    let is_input =
+        |path: &RepoPath, kinds: &[String]| kinds.iter().any(|kind| path.extension() == Some(kind.as_bytes()));
+    let kinds: HashSet<&[String]> = outputs.iter().map(|(_, _, kinds)| *kinds).collect();
+    let mut changed = Vec::new();
+    for (path, old) in sources.iter().filter(|(path, _)| kinds.iter().any(|kinds| is_input(path, kinds))) {
+        changed.push(Changed { path, words: words(&store.bytes(old.hash)?).map(Vec::from).collect() });
+    }
+
+    let mut stale = BTreeSet::new();
+    for (path, entry, kinds) in outputs {
+        let inputs: Vec<&Changed> = changed.iter().filter(|source| is_input(source.path, kinds)).collect();
+        if !inputs.is_empty() && is_built_from(path, &store.bytes(entry.hash)?, &inputs) {
+            stale.insert(path.clone());
+        }
+    }
+    stale.iter().for_each(|path| extras.rest.set(path, None));
+    Ok(stale)
+}
+
+/// The extensions of the sources from which such a file is built.
+fn made_from(path: &RepoPath, entry: &Entry) -> Option<&'static [String]> {
+    let is_program = path.extension().is_none() && entry.mode & 0o100 != 0;
+    let row = IGNORED.built_from.iter().find(|row| {
+        is_program && row.programs || row.endings.iter().any(|ending| path.as_bytes().ends_with(ending.as_bytes()))
+    });
+    row.map(|row| &row.sources[..])
+}
+
+/// A compiler keeps the source's name. A bundler or a linker keeps many of its words, and often its name among them.
+fn is_built_from(output: &RepoPath, bytes: &[u8], sources: &[&Changed]) -> bool {
+    let found: HashSet<&[u8]> = words(bytes).collect();
+    sources.iter().any(|source| {
+        let kept = source.words.iter().filter(|word| found.contains(&word[..])).count();
+        let has_share = |percent: usize| kept > 0 && kept * 100 >= source.words.len() * percent;
+        let stem = source.path.file_stem();
+        let is_namesake = output.file_name().strip_prefix(stem.as_bytes()).is_some_and(|rest| {
+            rest.is_empty() || rest.starts_with(b".") || rest.starts_with(b"_pb") || rest.starts_with(b"_grpc")
+        });
+        has_share(60) || (is_namesake || bytes.contains_str(source.path.file_name())) && has_share(1)
+    })
+}
+
+fn words(bytes: &[u8]) -> impl Iterator<Item = &[u8]> {
+    bytes.split(|byte| !byte.is_ascii_alphanumeric() && *byte != b'_').filter(|word| word.len() >= SHORTEST_WORD)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn output_is_known_by_its_name_or_by_what_it_kept() {
+        let text = b"export function double(amount: number) { return amount * FACTOR; }";
+        let source = Changed { path: &"src/price.ts".into(), words: words(text).map(Vec::from).collect() };
+        for (output, content, expected) in [
+            ("lib/price.js", "exports.double = a => a * 2", true),
+            ("lib/all.js", "// src/price.ts\nvar double = a => a * 2", true),
+            ("lib/all.js", "function double(amount) { return amount * FACTOR }", true),
+            ("config.local.js", "module.exports = function () { return { port: 1 } }", false),
+            ("lib/prices.js", "exports.double = 1", false),
+        ] {
+            assert_eq!(is_built_from(&output.into(), content.as_bytes(), &[&source]), expected, "{output}: {content}");
+        }
+    }
+}

@@ -1,0 +1,210 @@
+//! What the probes run on: the baseline, and the work's files with the dependencies that they may use.
+
+use std::collections::BTreeSet;
+use std::marker::PhantomData;
+
+use anyhow::Result;
+use cdir_policies::{IGNORED, Project, RepoPath};
+use cdir_protocol::Finding;
+
+use super::orphans::orphans;
+use super::stale::replace_stale;
+use super::{OfBaseline, OfWork, packages};
+use crate::change::baseline::Present;
+use crate::change::extras::Extras;
+use crate::change::git_data::git_data;
+use crate::change::scope::in_git::GitVersion;
+use crate::change::scope::{Comparison, Scope};
+use crate::records::{Baseline, digest};
+use crate::some_of;
+use crate::store::{Hash, Kind, Snapshot, Store, text_of};
+use crate::workspace::mirror::Layers;
+
+/// One state of the project, whole.
+pub struct Side<P> {
+    pub files: Snapshot,
+    pub extras: Extras,
+    pub git_data: Snapshot,
+    phase: PhantomData<P>,
+    pub files_digest: Hash,
+    pub extras_digest: [Hash; 2],
+    /// Names the files and the extras.
+    pub digest: Hash,
+}
+
+impl Side<OfBaseline> {
+    /// `present` was read by this baseline's rules, and so holds its files.
+    pub fn of_baseline(store: &Store, project: &Project, baseline: &Baseline, present: &Present) -> Result<Self> {
+        let extras = baseline.extras.as_ref().map(|stored| Extras::load(store, stored)).transpose()?;
+        let git_data = Snapshot::load(store, baseline.git_data)?;
+        Ok(Self::new(project, present.before.clone(), extras.unwrap_or_default(), git_data))
+    }
+}
+
+impl<P> Side<P> {
+    fn new(project: &Project, files: Snapshot, extras: Extras, git_data: Snapshot) -> Self {
+        let parts = [digest(project, &files), extras.dependencies.digest(|_| true), extras.rest.digest(|_| true)];
+        let [files_digest, extras_digest @ ..] = parts;
+        Self {
+            digest: Hash::of(parts.map(|hash| hash.0).concat()),
+            files_digest,
+            extras_digest,
+            files,
+            extras,
+            git_data,
+            phase: PhantomData,
+        }
+    }
+
+    pub(super) fn layers(&self) -> Layers<'_> {
+        Layers { sources: &self.files, extras: &self.extras, git_data: &self.git_data }
+    }
+}
+
+pub struct Trees {
+    /// `None` for a lock that was never run.
+    pub baseline: Option<Side<OfBaseline>>,
+    pub work: Side<OfWork>,
+    /// The same for what the work committed, if that is not the tree.
+    pub head: Option<Box<Trees>>,
+    /// Ignored build output that `work` lacks, since it is older than a source that changed.
+    pub stale: BTreeSet<RepoPath>,
+    /// Every path that scope counts as changed.
+    pub changed: Vec<RepoPath>,
+    /// See [`Scope::deleted`].
+    pub deleted: Vec<RepoPath>,
+    /// Test runners that the work installed or upgraded.
+    pub new_runners: BTreeSet<String>,
+    pub findings: Vec<Finding>,
+    /// Paths with a conflict in git's index.
+    pub unmerged: Vec<RepoPath>,
+    pub in_git: Vec<GitVersion>,
+    /// The baseline's frozen rules.
+    pub ignore_rules: Option<Hash>,
+    /// The lock's secret.
+    pub seed: u64,
+    /// Whether a test is run with a wrong expected value.
+    pub flips: bool,
+}
+
+impl Trees {
+    /// Nothing ignored is read unless `with_probes`.
+    pub fn new(comparison: &Comparison, scope: &Scope, with_probes: bool) -> Result<Self> {
+        let head = comparison.shipped()?.map(|files| Self::of(comparison, scope, &files, with_probes)).transpose()?;
+        Ok(Self {
+            head: head.map(Box::new),
+            ..Self::of(comparison, scope, &comparison.present.tree.files, with_probes)?
+        })
+    }
+
+    /// Names all that the checks run on, but for the baseline.
+    pub fn digest(&self) -> Hash {
+        self.head.as_ref().map_or(self.work.digest, |head| Hash::of_parts(&[&self.work.digest.0, &head.work.digest.0]))
+    }
+
+    /// Names what the work committed, if that is not the tree.
+    pub fn shipped(&self) -> Option<Hash> {
+        self.head.as_ref().map(|head| head.work.digest)
+    }
+
+    pub fn without_flips(self) -> Self {
+        Self { seed: 0, flips: false, head: self.head.map(|head| Box::new(head.without_flips())), ..self }
+    }
+
+    /// With `files` as the work.
+    fn of(comparison: &Comparison, scope: &Scope, files: &Snapshot, with_probes: bool) -> Result<Self> {
+        let &Comparison { store, project, baseline, present, .. } = comparison;
+        let (before, tree) = (Side::of_baseline(store, project, baseline, present)?, &present.tree);
+        let trees = |before, work| Self {
+            baseline: Some(before),
+            changed: scope.paths.clone(),
+            deleted: scope.deleted.clone(),
+            in_git: scope.in_git.clone(),
+            seed: baseline.seed,
+            ..Self::only(work)
+        };
+        if !with_probes {
+            return Ok(trees(before, Side::new(project, files.clone(), Extras::default(), Snapshot::default())));
+        }
+
+        let on_disk = Extras::read(store, project, tree)?;
+        let (manifests, commands) = (changed_manifests(store, present)?, test_commands(comparison)?);
+        let adoption =
+            packages::adopt(store, &before.extras.dependencies, &on_disk.dependencies, &manifests, &commands)?;
+        let mut extras = Extras { dependencies: adoption.dependencies, ..before.extras.clone() };
+
+        let mut edits = extras.edits(store, &on_disk)?;
+        let orphans = orphans(&extras.rest, &before.files, files);
+        orphans.iter().for_each(|path| extras.rest.set(path, None));
+        let copied = extras.clone();
+        let stale = replace_stale(store, &mut extras, &before.files, files)?;
+        let is_as_copied = |path: &RepoPath| {
+            extras.rest.get(path) == copied.rest.get(path)
+                && extras.dependencies.get(path) == copied.dependencies.get(path)
+        };
+        edits.retain(|path| scope.deleted.binary_search(path).is_err());
+        edits.retain(|path| !tree.files.contains_key(path) && !orphans.contains(path) && is_as_copied(path));
+        let unreadable = tree.files.iter().filter(|(_, entry)| entry.kind() == Kind::Unreadable);
+        let remarks = [
+            ("unreadable, so the checks ran without them", some_of(unreadable.map(|(path, _)| path))),
+            ("the checks used these packages as the work installed them", some_of(&adoption.packages)),
+            ("ignored files changed, and the checks used the baseline's instead", some_of(edits)),
+            ("ignored, and too large to copy for the checks", some_of(&extras.left_out)),
+            ("ignored, and compiled from a source that is gone, so the checks ran without them", some_of(&orphans)),
+            ("ignored, and built from a source that changed since, so the checks ran without them", some_of(&stale)),
+        ];
+        let remarks = remarks.into_iter().filter(|(_, names)| !names.is_empty());
+        let findings = remarks.map(|(remark, names)| Finding::new(format!("{remark}: {names}"))).collect();
+
+        // Wrecked git data is a violation of scope; the checks can still run.
+        let git_data = git_data(store, project, Some(&before.git_data)).unwrap_or_else(|_| before.git_data.clone());
+        Ok(Self {
+            new_runners: adoption.runners,
+            findings,
+            stale,
+            unmerged: present.git.as_ref().map_or(Ok(Vec::new()), |(git, _)| git.unmerged())?,
+            ignore_rules: Some(baseline.ignore_rules),
+            ..trees(before, Side::new(project, files.clone(), extras, git_data))
+        })
+    }
+
+    /// The tree as it stands, with nothing to compare it to.
+    pub fn without_baseline(project: &Project, present: Side<OfBaseline>) -> Self {
+        Self::only(Side::new(project, present.files, present.extras, present.git_data))
+    }
+
+    fn only(work: Side<OfWork>) -> Self {
+        Self {
+            baseline: None,
+            work,
+            head: None,
+            stale: BTreeSet::new(),
+            changed: Vec::new(),
+            deleted: Vec::new(),
+            new_runners: BTreeSet::new(),
+            findings: Vec::new(),
+            unmerged: Vec::new(),
+            in_git: Vec::new(),
+            seed: 0,
+            flips: true,
+            ignore_rules: None,
+        }
+    }
+}
+
+/// The text, before and after, of each manifest and lockfile that the work changed.
+fn changed_manifests(store: &Store, Present { before, tree, .. }: &Present) -> Result<String> {
+    let paths = before.differences(&tree.files).into_iter().filter(|path| IGNORED.manifests.matches(path.as_bytes()));
+    let versions = paths.flat_map(|path| [before.get(path), tree.files.get(path)]).flatten();
+    versions.filter(|entry| entry.is_file()).map(|entry| Ok(store.text(entry.hash)? + "\n")).collect()
+}
+
+/// The verify command, and the baseline's npm scripts, which it may call.
+fn test_commands(&Comparison { store, project, case, present, .. }: &Comparison) -> Result<String> {
+    let mut commands = case.lock.verify_command.clone().unwrap_or_default();
+    let package = text_of(store, present.before.get(&project.prefix().join("package.json")))?;
+    if let Ok(package) = serde_json::from_str::<serde_json::Value>(package.trim_start_matches('\u{feff}')) {
+        commands += &format!(" {}", package["scripts"]);
+    }
+    Ok(commands)
+}
