@@ -23,6 +23,7 @@ pub mod schema;
 pub mod secrets;
 mod sparse;
 mod test_rules;
+mod text;
 pub mod worktree;
 pub mod yaml;
 
@@ -44,3 +45,4 @@ pub use project::{Project, ProjectError};
 pub use protected::{PROTECTED, Protection};
 pub use sparse::Sparse;
 pub use test_rules::{Allowance, TestRules, TestRulesError};
+pub use text::text;
