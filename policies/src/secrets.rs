@@ -1,4 +1,4 @@
-//! What a secret is, and how it is taken out of text. docs/masking.md states the rules.
+//! What a secret is, and how it is taken out of text. docs/reports.md states the rules.
 
 mod dotenv;
 mod mask;

@@ -1,4 +1,4 @@
-//! The in-toto Statement of a verdict. docs/receipts.md defines it: fields may be added, and never changed.
+//! The in-toto Statement of a verdict. docs/ci.md defines it: fields may be added, and never changed.
 
 use anyhow::{Context, Result};
 use cdir_policies::{Project, RepoPath};
