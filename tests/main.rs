@@ -29,6 +29,7 @@ mod install_agents;
 mod integrity;
 mod kills;
 mod ladder;
+mod layers;
 mod lifecycle;
 mod lock_meaning;
 mod losses;

@@ -91,7 +91,7 @@ impl Store {
     }
 
     pub fn text(&self, hash: Hash) -> Result<String> {
-        Ok(String::from_utf8_lossy(&self.bytes(hash)?).into_owned())
+        Ok(cdir_policies::text(&self.bytes(hash)?).into_owned())
     }
 
     pub fn reader(&self, hash: Hash) -> Result<Box<dyn Read>> {

@@ -203,7 +203,7 @@ fn changed_manifests(store: &Store, Present { before, tree, .. }: &Present) -> R
 fn test_commands(&Comparison { store, project, case, present, .. }: &Comparison) -> Result<String> {
     let mut commands = case.lock.verify_command.clone().unwrap_or_default();
     let package = text_of(store, present.before.get(&project.prefix().join("package.json")))?;
-    if let Ok(package) = serde_json::from_str::<serde_json::Value>(package.trim_start_matches('\u{feff}')) {
+    if let Ok(package) = serde_json::from_str::<serde_json::Value>(&package) {
         commands += &format!(" {}", package["scripts"]);
     }
     Ok(commands)

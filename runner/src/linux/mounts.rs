@@ -225,7 +225,9 @@ fn holder<'a>(path: &Path, table: &'a Table) -> Option<(&'a PathBuf, &'a Mount)>
 /// For each mount, the folders in it whose renaming would move a guarded path away, relative to that mount.
 fn pins<'a>(table: &'a Table, guarded: &'a [PathBuf]) -> BTreeMap<&'a PathBuf, BTreeSet<&'a Path>> {
     let mut pins = BTreeMap::<_, BTreeSet<_>>::new();
-    for (path, (top, _)) in guarded.iter().filter_map(|path| Some((path, holder(path, table)?))) {
+    for path in guarded {
+        // Only in the host's folders could a folder above it be renamed.
+        let Some((top, Mount::Host(..))) = holder(path, table) else { continue };
         let folders = path.strip_prefix(top).into_iter().flat_map(|inside| inside.ancestors().skip(1));
         for folder in folders.filter(|folder| !folder.as_os_str().is_empty()) {
             pins.entry(top).or_default().insert(folder);

@@ -50,7 +50,7 @@ fn is_owners(comparison: &Comparison, path: &RepoPath, name: &[u8], touch: &Touc
     }
     let in_git = touch.in_git.iter().map(|change| {
         let git = &present.git.as_ref().ok()?.0;
-        Some(meaning(&String::from_utf8_lossy(&git.blob(change.version.as_ref()?)?)))
+        Some(meaning(git.blob(change.version.as_ref()?)?))
     });
     Ok(in_git.chain([after]).all(|version| allowed.contains(&version)))
 }

@@ -73,7 +73,7 @@ pub fn scope(
 /// Locks, and the policy and the checks as they were approved, may be committed with the work.
 fn is_owners(project: &Project, case: &Case, git: &Git, path: &RepoPath, staged: Option<Entry>) -> bool {
     let contract = &case.approval.contract;
-    let text = |bytes: &[u8]| String::from_utf8_lossy(bytes).trim_start_matches('\u{feff}').replace("\r\n", "\n");
+    let text = |bytes: &[u8]| cdir_policies::text(bytes).replace("\r\n", "\n");
     let is_approved = |(file, approved): (&str, &Option<String>)| {
         *path == project.prefix().join(file)
             && staged.and_then(|version| git.blob(&version)).map(|bytes| text(&bytes))

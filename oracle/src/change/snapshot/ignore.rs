@@ -36,7 +36,10 @@ impl IgnoreRules {
     /// Rules that grow as a walk of the project meets `.gitignore` files.
     pub fn live(project: &Project, users: &[u8]) -> Result<Self> {
         let exclude = plain_file(&project.common_dir.join("info/exclude")).unwrap_or_default();
-        let general = [IGNORED.self_ignoring.join("\n").as_bytes(), users, &exclude].map(without_bom).join(&b'\n');
+        let general = [IGNORED.self_ignoring.join("\n").as_bytes(), users, &exclude]
+            .map(cdir_policies::text)
+            .join("\n")
+            .into_bytes();
         let rules = Self {
             by_folder: RwLock::default(),
             live: Some(project.tree.clone()),
@@ -120,8 +123,4 @@ impl IgnoreRules {
 /// Rules that cannot be read ignore nothing, which errs towards counting a file.
 fn plain_file(path: &Path) -> Option<Vec<u8>> {
     fs::metadata(path).ok().filter(|meta| meta.is_file() && meta.len() < 16 << 20).and_then(|_| fs::read(path).ok())
-}
-
-fn without_bom(text: &[u8]) -> &[u8] {
-    text.strip_prefix("\u{feff}".as_bytes()).unwrap_or(text)
 }

@@ -19,8 +19,9 @@ pub enum Text {
 }
 
 impl Attributes {
-    pub fn add(&mut self, folder: RepoPath, file: &str) {
-        let lines = file.trim_start_matches('\u{feff}').lines().map(str::trim).filter(|line| !line.starts_with('#'));
+    pub fn add(&mut self, folder: RepoPath, file: &[u8]) {
+        let file = cdir_policies::text(file);
+        let lines = file.lines().map(str::trim).filter(|line| !line.starts_with('#'));
         let rules = lines.filter_map(|line| {
             let (pattern, rest) = match line.strip_prefix('"') {
                 Some(quoted) => quoted.split_once('"')?,

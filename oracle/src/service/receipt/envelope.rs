@@ -36,7 +36,7 @@ pub fn seal(key: &SigningKey, payload: &[u8]) -> Result<String> {
 
 /// The payload, and the id of the trusted key that signed it, if one did.
 pub fn open(bytes: &[u8], trusted: &[VerifyingKey]) -> Result<Option<(Vec<u8>, Hash)>> {
-    let envelope: Envelope = serde_json::from_slice(bytes.strip_prefix("\u{feff}".as_bytes()).unwrap_or(bytes))?;
+    let envelope: Envelope = serde_json::from_str(&cdir_policies::text(bytes))?;
     ensure!(envelope.payload_type == PAYLOAD_TYPE, "its payloadType is not {PAYLOAD_TYPE}");
     ensure!(envelope.signatures.len() <= MOST_SIGNATURES, "it has more than {MOST_SIGNATURES} signatures");
     let payload = decode(&envelope.payload).context("its payload is not base64")?;

@@ -1,4 +1,4 @@
-//! A tree in the one form that both a work tree and a commit can give. docs/receipts.md defines it, for ever.
+//! A tree in the one form that both a work tree and a commit can give. docs/ci.md defines it, for ever.
 
 use std::collections::BTreeMap;
 use std::path::Path;
@@ -99,7 +99,7 @@ impl Listing {
     ) -> Result<Self> {
         let mut attributes = Attributes::default();
         for (path, entry) in files.iter().filter(|(path, it)| path.file_name() == b".gitattributes" && it.is_file()) {
-            attributes.add(path.parent(), &String::from_utf8_lossy(&read(path, entry)?));
+            attributes.add(path.parent(), &read(path, entry)?);
         }
         let mut lines = BTreeMap::new();
         for (path, entry) in files.iter().filter(|(_, entry)| entry.kind() != Kind::Repository) {
@@ -134,7 +134,7 @@ fn content_hash(mut bytes: Vec<u8>, text: Text, lfs: bool, is_lock: bool) -> Has
         bytes = bytes.replace("\r\n", "\n");
     }
     match str::from_utf8(&bytes) {
-        Ok(lock) if is_lock => Hash::of(with_status(lock.trim_start_matches('\u{feff}'), Status::Active)),
+        Ok(lock) if is_lock => Hash::of(with_status(&cdir_policies::text(lock.as_bytes()), Status::Active)),
         _ => Hash::of(&bytes),
     }
 }
