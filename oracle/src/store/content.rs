@@ -13,8 +13,7 @@ use cdir_policies::Sparse;
 use rusqlite::OptionalExtension;
 use sha2::{Digest, Sha256};
 
-use super::Store;
-use crate::hash::Hash;
+use super::{Hash, Store};
 
 const SMALL: u64 = 1 << 20;
 /// The marker's extension.
@@ -92,7 +91,7 @@ impl Store {
     }
 
     pub fn text(&self, hash: Hash) -> Result<String> {
-        Ok(String::from_utf8_lossy(&self.bytes(hash)?).into_owned())
+        Ok(cdir_policies::text(&self.bytes(hash)?).into_owned())
     }
 
     pub fn reader(&self, hash: Hash) -> Result<Box<dyn Read>> {
