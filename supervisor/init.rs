@@ -3,13 +3,14 @@
 use std::process::ExitCode;
 
 use anyhow::{Result, bail};
+use cdir_languages::rules::TOOLCHAINS;
 use cdir_policies::init::{self, Starter};
 use cdir_policies::{Checks, Policy, Project};
 
 use crate::render::{print, text};
 
 pub fn main(project: &Project, force: bool) -> Result<ExitCode> {
-    let starter = Starter::for_project(&project.root)?;
+    let starter = Starter::for_project(&project.root, &TOOLCHAINS)?;
     let write = |file: &str, content: String| -> Result<bool> {
         let written = init::write(project, file, &content, force)?;
         print(&match (written, starter.converted) {

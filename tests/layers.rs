@@ -7,10 +7,11 @@ use std::path::{Path, PathBuf};
 use tree_sitter::{Node, Parser};
 
 const ORACLE: [&str; 8] = ["service", "judge", "verdict", "checks", "workspace", "change", "records", "store"];
-const ROOTS: [&str; 6] = [
+const ROOTS: [&str; 7] = [
     "supervisor/main.rs",
     "oracle/src/lib.rs",
     "oracle/index/src/lib.rs",
+    "oracle/languages/src/lib.rs",
     "policies/src/lib.rs",
     "protocol/src/lib.rs",
     "runner/src/lib.rs",

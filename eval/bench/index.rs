@@ -75,17 +75,8 @@ fn parse_bare(copy: &Scratch, indexed: &Value) -> Result<f64> {
 }
 
 fn grammar(path: &str) -> Option<Language> {
-    Some(Language::new(match path.rsplit_once('.')?.1 {
-        "py" | "pyi" => tree_sitter_python::LANGUAGE,
-        "js" | "jsx" | "mjs" | "cjs" => tree_sitter_javascript::LANGUAGE,
-        "ts" | "mts" | "cts" => tree_sitter_typescript::LANGUAGE_TYPESCRIPT,
-        "tsx" => tree_sitter_typescript::LANGUAGE_TSX,
-        "rs" => tree_sitter_rust::LANGUAGE,
-        "go" => tree_sitter_go::LANGUAGE,
-        "java" => tree_sitter_java::LANGUAGE,
-        "swift" => tree_sitter_swift::LANGUAGE,
-        _ => return None,
-    }))
+    let path = path.into();
+    cdir_languages::language_of(&path).map(|language| (language.grammar)(&path))
 }
 
 fn cpu_seconds(who: UsageWho) -> Result<f64> {

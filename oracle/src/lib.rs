@@ -11,9 +11,7 @@ mod checks;
 mod judge;
 mod records;
 mod service;
-mod shell;
 mod store;
-mod syntax;
 mod verdict;
 mod workspace;
 

@@ -2,17 +2,13 @@
 
 mod judgelock;
 
-use std::fs;
 use std::io;
 use std::path::Path;
-
-use regex::bytes::Regex;
-use serde::Deserialize;
 
 use crate::no_follow::{open_folder, replace, write_new};
 use crate::policy::{Integrity, Severity};
 use crate::yaml::{self, FileError};
-use crate::{Checks, Glob, Policy, Project};
+use crate::{Checks, Policy, Project, Toolchains};
 
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Starter {
@@ -25,27 +21,14 @@ pub struct Starter {
     pub not_converted: Vec<String>,
 }
 
-#[derive(Deserialize)]
-#[serde(deny_unknown_fields)]
-struct Row {
-    name: String,
-    files: Vec<String>,
-    holds: Option<String>,
-    /// A script that package.json must have.
-    script: Option<String>,
-    run: String,
-    #[serde(default)]
-    fallback: bool,
-}
-
 impl Starter {
-    pub fn for_project(root: &Path) -> Result<Self, FileError> {
+    pub fn for_project(root: &Path, toolchains: &Toolchains) -> Result<Self, FileError> {
         let mut starter = match yaml::read(&root.join(judgelock::FILE), judgelock::FILE)? {
             Some(text) => judgelock::convert(&text)?,
             None => Self::default(),
         };
         if starter.checks.is_empty() {
-            starter.checks = detect(root);
+            starter.checks = toolchains.detect(root);
         }
         Policy::parse(&starter.policy_text(), Policy::FILE)?;
         Checks::parse(&starter.checks_text(), Checks::FILE)?;
@@ -133,36 +116,4 @@ pub fn write(project: &Project, file: &str, text: &str, overwrite: bool) -> Resu
         }
     };
     write().map_err(|error| FileError::new(file, format!("cannot write it: {error}")))
-}
-
-pub(crate) fn detect(root: &Path) -> Vec<(String, String)> {
-    let mut rows: Vec<Row> = yaml::builtin(include_str!("../data/projects.yaml"));
-    rows.retain(|row| row.fits(root));
-    match rows.iter().any(|row| !row.fallback) {
-        true => rows.retain(|row| !row.fallback),
-        false => rows.truncate(1),
-    }
-    rows.dedup_by(|later, earlier| later.name == earlier.name);
-    rows.into_iter().map(|row| (row.name, row.run)).collect()
-}
-
-impl Row {
-    fn fits(&self, root: &Path) -> bool {
-        let holds = self.holds.as_ref().map(|holds| Regex::new(holds).expect("built-in data is valid"));
-        let text = |path: &Path| yaml::read(path, "").ok().flatten().unwrap_or_default();
-        let has_script = |script: &String| {
-            let manifest = text(&root.join("package.json"));
-            let manifest: serde_json::Value = serde_json::from_str(yaml::without_bom(&manifest)).unwrap_or_default();
-            // `npm init` writes a script that only fails.
-            manifest["scripts"][script].as_str().is_some_and(|run| !run.contains("no test specified"))
-        };
-        let found = |pattern: &String| {
-            let (folder, name) = pattern.rsplit_once('/').unwrap_or(("", pattern));
-            let name = Glob::new(name).expect("built-in data is valid");
-            (fs::read_dir(root.join(folder)).into_iter().flatten().flatten())
-                .filter(|entry| name.matches(entry.file_name().as_encoded_bytes()))
-                .any(|entry| holds.as_ref().is_none_or(|holds| holds.is_match(text(&entry.path()).as_bytes())))
-        };
-        self.files.iter().any(found) && self.script.as_ref().is_none_or(has_script)
-    }
 }

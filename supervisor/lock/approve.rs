@@ -1,6 +1,7 @@
 //! `cdir lock activate`: examines a lock with its policy and checks, and has the oracle approve those very texts.
 
 use anyhow::{Result, bail};
+use cdir_languages::rules::TOOLCHAINS;
 use cdir_policies::lock::Checked;
 use cdir_policies::{LockFile, LockId, Project, Status};
 use cdir_protocol::{Approver, Contract, Freshness, Reply, Request};
@@ -62,7 +63,7 @@ pub fn approve(oracle: &mut Oracle, file: &LockFile, contract: Contract, by: App
 
 /// What speaks against approving `file`, and the very texts that were examined, if they could be read.
 pub fn examine(project: &Project, file: &LockFile) -> (Checked, Option<Contract>) {
-    let mut checked = file.lock.check(project);
+    let mut checked = file.lock.check(project, &TOOLCHAINS);
     let promised = file.lock.keep.iter().flat_map(|keep| keep.symbols.iter().flatten());
     let ids: Vec<String> = promised.chain(&file.lock.budget.symbols).cloned().collect();
     if !ids.is_empty() {

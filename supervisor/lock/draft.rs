@@ -1,6 +1,7 @@
 //! `cdir lock new`, and the writing of a draft for MCP.
 
 use anyhow::Result;
+use cdir_languages::rules::TOOLCHAINS;
 use cdir_policies::lock::Draft;
 use cdir_policies::{Checks, Lock, LockFile, Project, yaml};
 use cdir_protocol::{Basis, Proposal, Reply, Request};
@@ -77,7 +78,7 @@ pub fn write_draft(
     let approved = standings(project)?.into_iter().map(|standing| standing.id);
     let known = approved.chain(holdout::all(project)?.into_iter().map(|(id, _)| id));
     let id = LockFile::reserve_id(project, known.max())?;
-    let mut lock = draft.into_lock(project, id, format!("{:.3}", jiff::Timestamp::now()));
+    let mut lock = draft.into_lock(project, &TOOLCHAINS, id, format!("{:.3}", jiff::Timestamp::now()));
     deny::mend_drafted(project, &mut lock, &typed, &proposal.deny)?;
     finish(&mut lock);
     let file = LockFile::create(project, lock)?;

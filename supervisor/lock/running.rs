@@ -3,6 +3,7 @@
 use std::process::ExitCode;
 
 use anyhow::Result;
+use cdir_languages::rules::TOOLCHAINS;
 use cdir_policies::lock::Checked;
 use cdir_policies::{Lock, LockFile, Project};
 use cdir_protocol::{Contract, Question, Reply, Standing};
@@ -32,7 +33,7 @@ pub fn examine(project: &Project, standing: &Standing) -> Result<Checked> {
     let Reply::Problems(problems) = Oracle::question(project, Question::RunningSymbols)? else {
         return Err(unexpected());
     };
-    let mut checked = lock.check(project);
+    let mut checked = lock.check(project, &TOOLCHAINS);
     checked.errors.extend(problems);
     checked.rules(&lock, &project.root, policy.as_deref(), checks.as_deref());
     Ok(checked)

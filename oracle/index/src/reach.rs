@@ -55,8 +55,8 @@ pub fn test_files(graph: &Graph, symbol: &SymbolRef, callers: &[Vec<Edge>]) -> R
 /// Every other file that depends on one of `changed`, however indirectly, the nearest first.
 pub fn dependents(graph: &Graph, changed: &BTreeSet<RepoPath>) -> Result<Vec<Dependent>> {
     if changed.is_empty() {
-return Ok(Vec::new());
-}
+        return Ok(Vec::new());
+    }
     // These run before the files below them, which need not import them. A package's own file counts only if it
     // changed itself: most import their whole package, so any change would reach all of it.
     let runs_first = |path: &&RepoPath| {

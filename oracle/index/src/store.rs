@@ -134,7 +134,7 @@ impl Index {
     /// Reads the files that may have changed, and stores those that did. Returns how many it parsed.
     fn refresh(&self, root: &Path, stale: &[(Option<Known>, Candidate)]) -> Result<usize> {
         let pool = rayon::ThreadPoolBuilder::new().stack_size(STACK).build()?;
-let mut parsed = 0;
+        let mut parsed = 0;
         for batch in stale.chunks(FILES_AT_ONCE) {
             let fresh: Vec<Fresh> =
                 pool.install(|| batch.par_iter().map(|(known, now)| read(root, &now.path, known.as_ref())).collect());

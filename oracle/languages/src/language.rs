@@ -5,7 +5,7 @@ use cdir_policies::RepoPath;
 
 use crate::embedded::{Examples, InlineTests};
 use crate::files::ProjectFiles;
-use crate::manifest::Format;
+use crate::manifest::{Format, Installed};
 use crate::parser::Grammar;
 use crate::runner::Runner;
 use crate::symbols::Symbols;
@@ -25,11 +25,12 @@ pub struct Language {
     /// Its folder's `rules.yaml`, which [`crate::rules`] explains.
     pub(crate) rules: &'static str,
     pub(crate) manifests: &'static [Format],
+    pub(crate) installed: Option<Installed>,
     pub(crate) runners: &'static [Runner],
     /// Without it, the review and the flip read the language as plain text.
     pub(crate) test_syntax: Option<&'static Dialect>,
-    pub(crate) inline_tests: Option<InlineTests>,
-    pub(crate) examples: Option<Examples>,
+    pub inline_tests: Option<InlineTests>,
+    pub examples: Option<Examples>,
     /// The program that runs a script, as a `#!` line names it.
     pub(crate) interpreter: Option<&'static str>,
     pub(crate) shadowing: Option<Shadowing>,
@@ -51,6 +52,7 @@ impl Language {
             symbols,
             rules: "{}",
             manifests: &[],
+            installed: None,
             runners: &[],
             test_syntax: None,
             inline_tests: None,

@@ -24,5 +24,8 @@ pub mod rules;
 pub mod settings;
 
 pub use language::Language;
-pub use languages::{extract, has_test_syntax, inline_tests, is_indexed, language_of, renamed_tests, shadowing, source_of, with_old_tests};
+pub use languages::{
+    extract, has_test_syntax, inline_tests, is_indexed, language_of, renamed_tests, shadowing, source_of,
+    with_old_tests,
+};
 pub use rules::HARNESS;

@@ -2,7 +2,11 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use anyhow::Result;
+use cdir_policies::RepoPath;
 use serde_json::Value;
+
+use crate::files::ProjectFiles;
 
 pub struct Format {
     /// A regular expression for a file's name, or for its folder and name.
@@ -139,7 +143,7 @@ pub fn canonical(value: &Value) -> String {
 
 /// The `[[package]]` lockfile that Cargo, uv and Poetry share.
 pub fn toml_lock(text: &str) -> Option<Packages> {
-let toml = toml(text)?;
+    let toml = toml(text)?;
     let mut found = Packages::default();
     let is_poetry = toml["metadata"].get("content-hash").is_some();
     for package in list(&toml["package"]) {
@@ -160,4 +164,24 @@ let toml = toml(text)?;
         found.add_needs(name, entries(&package["dependencies"]).map(|(need, _)| need));
     }
     Some(found)
+}
+
+/// The packages of which another version is installed after than before.
+type ChangedPackages =
+    fn(before: &dyn ProjectFiles, after: &dyn ProjectFiles, changed: &[&RepoPath]) -> Result<Vec<Package>>;
+
+/// How a language's packages lie once they are installed in a project.
+pub struct Installed {
+    pub changed: ChangedPackages,
+    /// Whether this file lies inside a package's own folder.
+    pub is_inside: fn(&RepoPath) -> bool,
+}
+
+pub struct Package {
+    pub name: String,
+    pub files: Vec<RepoPath>,
+    /// Its own manifest, which names the packages that it needs in turn.
+    pub manifest: String,
+    /// It loads itself into every test run.
+    pub is_plugin: bool,
 }

@@ -1,7 +1,9 @@
 //! `api-unchanged`: compares declarations in the baseline's stored bytes and in the work's. Nothing is run.
 
 use anyhow::Result;
-use cdir_index::{Facts, LARGEST_FILE, Symbol, extract, has_open_types, language_name};
+use cdir_languages::parser::LARGEST_FILE;
+use cdir_languages::symbols::{Facts, Symbol};
+use cdir_languages::{extract, language_of};
 use cdir_policies::KeepKind;
 use cdir_policies::RepoPath;
 use cdir_protocol::{Claim, Evidence, Item};
@@ -107,10 +109,14 @@ impl Sides<'_> {
     /// The other changed files that could give the type `name` members.
     fn may_extend(&self, path: &RepoPath, facts: &Facts, name: &str) -> Vec<&RepoPath> {
         let is_type = facts.symbols.iter().any(|symbol| symbol.qualified == name && symbol.kind.is_type());
-        let mut changed =
-            if is_type && has_open_types(path) { self.before.differences(self.after) } else { Vec::new() };
+        let mut changed = if is_type && language_of(path).is_some_and(|language| language.symbols.open_types) {
+            self.before.differences(self.after)
+        } else {
+            Vec::new()
+        };
         // A language with a package clause keeps a package in one folder.
         let in_reach = |other: &RepoPath| facts.package.is_empty() || other.parent() == path.parent();
+        let language_name = |path| language_of(path).map(|language| language.name);
         changed.retain(|other| *other != path && language_name(other) == language_name(path) && in_reach(other));
         changed
     }

@@ -2,6 +2,7 @@
 
 use std::collections::HashMap;
 
+use cdir_languages::shell::plain_steps;
 use cdir_policies::checks::collapsed;
 use cdir_policies::{Code, Severity};
 use cdir_protocol::{ChangeClass, Claim, Claimed, Colour, Evidence, Exemption, Finding, Rule, Source, Violation};
@@ -10,7 +11,6 @@ use serde::{Deserialize, Serialize};
 use crate::change::scope::Scope;
 use crate::checks::Outcomes;
 use crate::records::{Case, StandingClaims, settle};
-use crate::shell::plain_steps;
 use crate::some_of;
 
 /// How a command or a test ended for the oracle. `None` where it got no clear answer.

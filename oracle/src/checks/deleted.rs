@@ -3,6 +3,7 @@
 use std::collections::BTreeSet;
 
 use anyhow::Result;
+use cdir_languages::results::Selection;
 use cdir_policies::RepoPath;
 use cdir_protocol::{Finding, Rule, Violation};
 
@@ -10,7 +11,6 @@ use super::{Check, Input, Outcomes};
 use crate::change::scope::losses::{MOST_NAMED, all_of};
 use crate::checks::integrity::Suite;
 use crate::store::Hash;
-use crate::workspace::results::Selection;
 use crate::workspace::{Holding, OfBaseline, Workspace};
 
 pub struct DeletedFiles;

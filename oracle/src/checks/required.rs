@@ -1,6 +1,7 @@
 //! The checks that checks.yaml requires for the changed paths. Each must be shown to run, or the oracle runs it.
 
 use anyhow::Result;
+use cdir_languages::shell::must_pass_here;
 use cdir_policies::checks::collapsed;
 use cdir_policies::{Check as NamedCheck, GlobSet, RepoPath};
 use cdir_protocol::LockSource;
@@ -8,7 +9,6 @@ use cdir_protocol::{Finding, Rule, Violation};
 
 use super::{Check, Input, Outcomes};
 use crate::checks::integrity::{Purpose, Suite};
-use crate::shell::must_pass_here;
 use crate::workspace::Workspace;
 
 #[derive(Debug, PartialEq)]

@@ -1,9 +1,8 @@
 //! `tests-pass`: runs the files that a glob matches, with the runner that they call for.
 
-use std::collections::BTreeSet;
-
 use anyhow::Result;
-use cdir_policies::{Glob, HARNESS, KeepKind, LADDER, RepoPath, shell_quoted};
+use cdir_languages::{HARNESS, commands};
+use cdir_policies::{Glob, KeepKind, RepoPath};
 use cdir_protocol::Evidence;
 
 use super::{Check, Input, Outcomes, Sources, promise};
@@ -54,55 +53,9 @@ impl Check for TestsPass {
 
 /// `None` if nothing matches. The error is a matching source file that no runner takes.
 pub fn command(glob: &Glob, root: &RepoPath, files: &Snapshot) -> Result<Option<String>, RepoPath> {
-    let is_skipped = |folder: &[u8]| {
-        let name = folder.rsplit(|byte| *byte == b'/').next().unwrap_or(folder);
-        name.starts_with(b".") || name == b"dist" || name == b"node_modules"
+    let is_test = |path: &RepoPath| {
+        glob.matches(path.as_bytes()) && HARNESS.is_source(path) && !HARNESS.not_tests.covers(path.parent().as_bytes())
     };
-    let matching = files.below(root).map(|(path, _)| path.relative_to(root));
-    let matching = matching
-        .filter(|path| glob.matches(path.as_bytes()) && HARNESS.is_source(path) && !path.ancestors().any(is_skipped));
-    let (mut node, mut python, mut go, mut cargo) =
-        (BTreeSet::new(), BTreeSet::new(), BTreeSet::new(), BTreeSet::new());
-    let mut strips_types = false;
-    for path in matching {
-        let word = |path: &RepoPath| quoted(&format!("./{path}"));
-        match path.extension().unwrap_or_default() {
-            extension @ (b"js" | b"cjs" | b"mjs" | b"ts" | b"cts" | b"mts") => {
-                strips_types |= extension.ends_with(b"ts");
-                node.insert(word(&path))
-            }
-            b"py" => !matches!(path.file_name(), b"conftest.py" | b"__init__.py") && python.insert(word(&path)),
-            b"go" => go.insert(word(&path.parent())),
-            b"rs" => {
-                let mut folders = path.ancestors().map(RepoPath::new).chain([RepoPath::default()]);
-                let package = folders
-                    .find(|folder| files.contains_key(&root.join(folder.join("Cargo.toml").as_bytes())))
-                    .ok_or(path.clone())?;
-                let stem = path.file_stem();
-                let target = if path.parent() == package.join("tests") {
-                    format!(" --test {}", quoted(&stem))
-                } else {
-                    String::new()
-                };
-                cargo.insert(format!("cargo test --manifest-path {}{target}", word(&package.join("Cargo.toml"))))
-            }
-            _ => return Err(path),
-        };
-    }
-    // Node knows this flag from version 22, and cannot run TypeScript before.
-    let node_test = if strips_types { "node --experimental-strip-types --test" } else { "node --test" };
-    let listed = [(node_test, node), ("python3 -m pytest", python), ("go test", go)]
-        .into_iter()
-        .filter(|(_, words)| !words.is_empty());
-    let steps: Vec<String> =
-        listed.map(|(runner, words)| format!("{runner} {}", Vec::from_iter(words).join(" "))).chain(cargo).collect();
-    let uses_python = steps.iter().any(|step| step.starts_with("python3"));
-    Ok((!steps.is_empty())
-        .then(|| steps.join(" && "))
-        .map(|command| if uses_python { LADDER.with_programs(&command) } else { command }))
-}
-
-fn quoted(word: &str) -> String {
-    let is_plain = word.chars().all(|character| character.is_ascii_alphanumeric() || "./_-".contains(character));
-    if is_plain { word.into() } else { shell_quoted(word) }
+    let tests = files.below(root).map(|(path, _)| path.relative_to(root)).filter(is_test);
+    commands::for_files(tests.collect(), &|path| files.contains_key(&root.join(path.as_bytes())))
 }

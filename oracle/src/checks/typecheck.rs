@@ -4,8 +4,9 @@ use std::collections::HashSet;
 use std::time::Duration;
 
 use anyhow::Result;
+use cdir_languages::rules::{HARNESS, TYPE_CHECKERS, TypeChecker};
+use cdir_policies::RepoPath;
 use cdir_policies::lock::Waiver;
-use cdir_policies::{LADDER, RepoPath, Typechecker};
 use cdir_protocol::{Claim, Evidence, Exemption, Item, Outcome, Source, UsedWaiver, WaiverKind};
 use regex::Regex;
 use serde::{Deserialize, Serialize};
@@ -51,16 +52,15 @@ fn used(
     case: &Case,
     root: &RepoPath,
     files: &Snapshot,
-) -> Result<Vec<(&'static Typechecker, RepoPath)>> {
+) -> Result<Vec<(&'static TypeChecker, RepoPath)>> {
     let mut used = Vec::new();
-    for checker in &LADDER.typecheckers {
+    for checker in TYPE_CHECKERS.iter() {
         let command = case.lock.verify_command.as_deref().unwrap_or_default();
         for (name, text) in checker.configs.iter().map(|config| config.split_once(':').unwrap_or((config, ""))) {
             if let Some(entry) = files.get(&root.join(name))
                 && text_of(store, Some(entry))?.contains(text)
             {
-                let is_run =
-                    checker.unless.as_deref().map(Regex::new).transpose()?.is_some_and(|words| words.is_match(command));
+                let is_run = checker.unless.as_ref().is_some_and(|words| words.is_match(command));
                 used.extend((!is_run).then(|| (checker, root.join(name))));
                 break;
             }
@@ -100,7 +100,7 @@ fn run_checker(
     input: Input,
     workspace: &mut Workspace,
     outcomes: &mut Outcomes,
-    checker: &Typechecker,
+    checker: &TypeChecker,
     config: &RepoPath,
 ) -> Result<Item> {
     let (name, trees) = (&checker.name, input.trees);
@@ -148,7 +148,7 @@ fn run_checker(
 }
 
 /// The work's files with the checker's settings as the baseline had them, and the names of those that differ.
-fn under_old_settings(input: Input, outcomes: &mut Outcomes, checker: &Typechecker) -> Result<(Snapshot, Vec<String>)> {
+fn under_old_settings(input: Input, outcomes: &mut Outcomes, checker: &TypeChecker) -> Result<(Snapshot, Vec<String>)> {
     let (store, work) = (input.store, &input.trees.work.files);
     let (mut files, mut held_back) = (work.clone(), Vec::new());
     let Some(Side { files: baseline, .. }) = &input.trees.baseline else { return Ok((files, held_back)) };
@@ -181,7 +181,7 @@ fn under_old_settings(input: Input, outcomes: &mut Outcomes, checker: &Typecheck
 fn compare(
     input: Input,
     claim: Claim,
-    checker: &Typechecker,
+    checker: &TypeChecker,
     before: Option<&Diagnosis>,
     now: &Diagnosis,
     files: &Snapshot,
@@ -219,10 +219,10 @@ fn compare(
     item
 }
 
-fn diagnose(holding: &mut Holding<impl Phase>, checker: &Typechecker, timeout: Duration) -> Result<Diagnosis> {
-    let probed = holding.run(&LADDER.with_programs(&checker.run), timeout)?;
-    let (pattern, line_number) = (Regex::new(&checker.error)?, Regex::new(r"\bline \d+|:\d+:\d+")?);
-    let errors = probed.output.lines().filter_map(|line| pattern.captures(line)).map(|found| {
+fn diagnose(holding: &mut Holding<impl Phase>, checker: &TypeChecker, timeout: Duration) -> Result<Diagnosis> {
+    let probed = holding.run(&HARNESS.with_programs(&checker.run), timeout)?;
+    let line_number = Regex::new(r"\bline \d+|:\d+:\d+")?;
+    let errors = probed.output.lines().filter_map(|line| checker.error.captures(line)).map(|found| {
         let text = line_number.replace_all(found["text"].trim_start_matches([':', ' ']), "…");
         (found.name("file").map_or("", |file| file.as_str()).to_owned(), text.into_owned())
     });
@@ -230,7 +230,7 @@ fn diagnose(holding: &mut Holding<impl Phase>, checker: &Typechecker, timeout: D
 }
 
 /// The JSON files that the checker's settings name, as after `extends`, and those that they name in turn.
-fn extended_by(store: &Store, checker: &Typechecker, baseline: &Snapshot) -> Result<HashSet<RepoPath>> {
+fn extended_by(store: &Store, checker: &TypeChecker, baseline: &Snapshot) -> Result<HashSet<RepoPath>> {
     let is_json = |path: &RepoPath| path.extension() == Some(b"json");
     let settings = baseline.keys().filter(|path| is_json(path) && checker.settings.matches(path.as_bytes()));
     let (mut open, mut found) = (Vec::from_iter(settings.cloned()), HashSet::new());

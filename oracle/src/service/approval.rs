@@ -1,6 +1,7 @@
 //! Approves a lock if it is valid, and tells which approvals an agent's client may give and which need a person.
 
 use anyhow::{Result, ensure};
+use cdir_languages::rules::TOOLCHAINS;
 use cdir_policies::sandbox::{NetworkMode, Settings};
 use cdir_policies::{Checks, Integrity, Lock, LockId, Policy, Project, Severity, Status};
 use cdir_protocol::{Approver, Contract};
@@ -39,7 +40,7 @@ pub fn approve(store: &Store, project: &Project, id: LockId, contract: Contract,
 fn ensure_valid(project: &Project, id: LockId, contract: &Contract) -> Result<()> {
     let lock = Lock::parse(&contract.lock, &id.to_string())?;
     ensure!(lock.id == id, "that is the text of {}, not of {id}", lock.id);
-    let mut checked = lock.check(project);
+    let mut checked = lock.check(project, &TOOLCHAINS);
     checked.rules(&lock, &project.root, contract.policy.as_deref(), contract.checks.as_deref());
     checked.errors.extend(super::draft::lock_symbol_problems(project, &lock));
     ensure!(checked.errors.is_empty(), "{id} is not valid, so it was not approved: {}", checked.errors.join("; "));

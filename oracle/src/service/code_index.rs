@@ -3,7 +3,8 @@
 use std::time::{Duration, SystemTime, UNIX_EPOCH};
 
 use anyhow::Result;
-use cdir_index::{Candidate, Index, Update, is_indexed};
+use cdir_index::{Candidate, Index, Update};
+use cdir_languages::is_indexed;
 use cdir_policies::{IGNORED, Project, RepoPath};
 
 use crate::change::snapshot::{Found, IgnoreRules, SETTLED, Step, stamps_can_be_trusted, walk};

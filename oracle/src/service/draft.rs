@@ -5,10 +5,12 @@ use std::io::Read;
 use std::sync::LazyLock;
 
 use anyhow::{Result, ensure};
-use cdir_index::{Graph, LARGEST_FILE, Resolution, Strength, SymbolRef, anchors, extract};
+use cdir_index::{Graph, Resolution, Strength, SymbolRef, anchors};
+use cdir_languages::parser::LARGEST_FILE;
+use cdir_languages::{HARNESS, extract};
 use cdir_policies::Lock;
 use cdir_policies::lock::{Miss, misses};
-use cdir_policies::{HARNESS, PROTECTED, Project, Protection, RepoPath};
+use cdir_policies::{PROTECTED, Project, Protection, RepoPath};
 use cdir_protocol::{Basis, Proposal};
 use regex::Regex;
 

@@ -3,7 +3,9 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use anyhow::Result;
-use cdir_index::{Graph, Index, Kind, Strength, SymbolRef, Update, language_name, reach};
+use cdir_index::{Graph, Index, Strength, SymbolRef, Update, reach};
+use cdir_languages::language_of;
+use cdir_languages::symbols::{self, Kind};
 use cdir_policies::{Project, RepoPath};
 use cdir_protocol::query::{
     Affected, Answer, BlastRadius, Calls, CoChange, Edge, Flawed, Indexed, Map, Matches, Neighbour, Query, Reached,
@@ -50,7 +52,10 @@ struct Asked<'a> {
 impl Asked<'_> {
     fn indexed(&self) -> Indexed {
         let (&Update { files, symbols, parsed, removed, .. }, mut languages) = (self.update, BTreeMap::new());
-        self.graph.paths().filter_map(language_name).for_each(|name| *languages.entry(name.into()).or_default() += 1);
+        self.graph
+            .paths()
+            .filter_map(language_of)
+            .for_each(|language| *languages.entry(language.name.into()).or_default() += 1);
         Indexed { files, symbols, languages, parsed, removed, flawed: flawed(self.update, |_| true) }
     }
 
@@ -193,7 +198,7 @@ fn neighbours(edges: &[cdir_index::Edge], end: fn(&cdir_index::Edge) -> &SymbolR
 fn symbol(of: &SymbolRef) -> Symbol {
     let name = String::from("<toplevel>");
     let top_level =
-        cdir_index::Symbol { qualified: name.clone(), name, kind: Kind::Module, lines: (1, 1), ..Default::default() };
+        symbols::Symbol { qualified: name.clone(), name, kind: Kind::Module, lines: (1, 1), ..Default::default() };
     let facts = of.symbol().unwrap_or(&top_level);
     Symbol {
         id: of.id(),

@@ -8,6 +8,7 @@ use std::time::{Duration, Instant};
 use std::{env, io, thread};
 
 use anyhow::{Context, Result};
+use cdir_languages::results::{Places, Recorded, Recording, Selection};
 use cdir_policies::RepoPath;
 use cdir_policies::sandbox::{self, Grants};
 use cdir_runner::{Job, Rules};
@@ -16,7 +17,6 @@ use serde::de::DeserializeOwned;
 
 use super::mirror::{Code, Layers};
 use super::probe::{Probed, Stream, exit_code};
-use super::results::{Places, Recorded, Recording, Selection};
 use super::{Side, Trees, Workspace, tools};
 use crate::change::extras::Extras;
 use crate::records::Holdout;
@@ -168,7 +168,15 @@ impl<P: Phase> Holding<'_, P> {
             return Ok((failed, Recorded::default()));
         }
         let mut job = self.job(command, timeout);
-        let places = Places::of(&self.mirror, &self.extras);
+        let folders = self.extras.dependencies.keys().flat_map(|path| path.as_path().ancestors().skip(1));
+        let places = Places {
+            top: self.mirror.top(),
+            root: self.mirror.root(),
+            copy: self.mirror.on_disk(),
+            temp: self.mirror.temp(),
+            plugins: self.mirror.temp().with_file_name("plugins"),
+            installed: folders.filter(|folder| Places::takes_hook(folder)).map(Into::into).collect(),
+        };
         job.rules.read.push(places.plugins.clone());
         let recording = Recording::start(places, &mut job.env, selection, result_files)
             .context("cannot prepare the mirror for reading test results")?;

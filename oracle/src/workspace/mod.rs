@@ -8,7 +8,6 @@ mod mirror;
 mod orphans;
 mod packages;
 pub mod probe;
-pub mod results;
 mod stale;
 mod tools;
 mod trees;

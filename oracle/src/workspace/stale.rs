@@ -5,7 +5,8 @@ use std::collections::{BTreeSet, HashMap, HashSet};
 
 use anyhow::Result;
 use bstr::ByteSlice;
-use cdir_policies::{HARNESS, IGNORED, RepoPath};
+use cdir_languages::HARNESS;
+use cdir_policies::{IGNORED, RepoPath};
 
 use crate::change::extras::Extras;
 use crate::store::{Entry, Snapshot, Store};

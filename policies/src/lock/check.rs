@@ -1,15 +1,11 @@
 //! What can be said against a lock before any work is done.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeSet;
 use std::fs;
 use std::path::Path;
-use std::sync::LazyLock;
-
-use regex::Regex;
-use serde::Deserialize;
 
 use super::{Keep, KeepKind, Lock};
-use crate::{Checks, Glob, GlobSet, IGNORED, Integrity, Policy, Project, TestRules, yaml};
+use crate::{Checks, Glob, GlobSet, IGNORED, Integrity, Policy, Project, TestRules, Toolchains};
 
 /// Errors stop an approval; warnings do not.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
@@ -18,30 +14,13 @@ pub struct Checked {
     pub warnings: Vec<String>,
 }
 
-#[derive(Deserialize)]
-#[serde(rename_all = "camelCase", deny_unknown_fields)]
-struct Coverage {
-    languages: BTreeMap<String, Vec<String>>,
-    toolchains: Vec<Toolchain>,
-    tests_pass: Vec<String>,
-}
-
-#[derive(Deserialize)]
-#[serde(deny_unknown_fields)]
-struct Toolchain {
-    words: String,
-    covers: Vec<String>,
-}
-
-static COVERAGE: LazyLock<Coverage> = LazyLock::new(|| yaml::builtin(include_str!("../../data/coverage.yaml")));
-
 impl Lock {
-    pub fn check(&self, project: &Project) -> Checked {
+    pub fn check(&self, project: &Project, toolchains: &Toolchains) -> Checked {
         let mut checked = Checked::default();
         checked.scope(self, &project.root);
         checked.limits(self);
-        checked.verify_command(self, &project.root);
-        self.keep.iter().for_each(|keep| checked.promise(keep));
+        checked.verify_command(self, &project.root, toolchains);
+        self.keep.iter().for_each(|keep| checked.promise(keep, toolchains));
         if !self.accept.is_empty() {
             checked.warnings.push("accept: cdir cannot check these criteria; a person judges them".into());
         }
@@ -167,16 +146,17 @@ impl Checked {
         }
     }
 
-    fn verify_command(&mut self, lock: &Lock, root: &Path) {
+    fn verify_command(&mut self, lock: &Lock, root: &Path, toolchains: &Toolchains) {
         let Some(command) = &lock.verify_command else { return };
         self.no_break_space("verifyCommand", command);
         if command.trim().is_empty() {
             return self.errors.push("verifyCommand is empty; give a command, or remove the key".into());
         }
-        let missing = uncovered(command, lock.verify_covers.as_deref().unwrap_or_default(), &lock.budget.files, root);
+        let missing =
+            uncovered(toolchains, command, lock.verify_covers.as_deref().unwrap_or_default(), &lock.budget.files, root);
         // The project's own tests are better than none, and the owner made no slip in choosing them.
         let is_found = lock.assumptions.iter().any(|assumption| assumption.text == found_note(command));
-        if !toolchains(command).is_empty() && !is_found {
+        if !toolchains.covered_by(command).is_empty() && !is_found {
             self.errors.extend(missing.iter().map(|language| {
                 format!("verifyCommand names no tool for the budget's {language} files; if it does run them, add {language} to verifyCovers")
             }));
@@ -187,7 +167,7 @@ impl Checked {
         }
     }
 
-    fn promise(&mut self, keep: &Keep) {
+    fn promise(&mut self, keep: &Keep, toolchains: &Toolchains) {
         let kind = keep.kind;
         self.errors.extend(keep.missing_key().map(|key| format!("{kind} needs `{key}`")));
         match (kind, keep.payload()) {
@@ -195,10 +175,11 @@ impl Checked {
                 self.warnings.push(format!("{kind}: cdir cannot check {text:?}; a person judges it"));
             }
             (KeepKind::TestsPass, Some(glob)) => {
-                if extension(&glob).is_some_and(|extension| !COVERAGE.tests_pass.contains(&extension)) {
-                    self.errors.push(format!(
-                        "{kind} runs only JavaScript, TypeScript, Python, Rust and Go; run {glob:?} from verifyCommand"
-                    ));
+                if extension(&glob).is_some_and(|extension| !toolchains.tests_pass_extensions.contains(&&*extension))
+                    && let [others @ .., last] = &toolchains.tests_pass[..]
+                {
+                    let others = others.join(", ");
+                    self.errors.push(format!("{kind} runs only {others} and {last}; run {glob:?} from verifyCommand"));
                 }
                 self.globs("tests-pass", &[glob]);
             }
@@ -208,18 +189,24 @@ impl Checked {
 }
 
 /// The languages in `budget` that `command` names no tool for, and that are not `asserted` to be covered.
-pub(super) fn uncovered(command: &str, asserted: &[String], budget: &[String], root: &Path) -> Vec<&'static str> {
-    let named = toolchains(command);
-    let covered: BTreeSet<&String> = named.iter().flat_map(|tool| &tool.covers).chain(asserted).collect();
+pub(super) fn uncovered<'a>(
+    toolchains: &'a Toolchains,
+    command: &str,
+    asserted: &[String],
+    budget: &[String],
+    root: &Path,
+) -> Vec<&'a str> {
+    let named = toolchains.covered_by(command);
+    let covered: BTreeSet<&String> = named.iter().copied().chain(asserted).collect();
     let mut extensions: BTreeSet<String> = budget.iter().filter_map(|entry| extension(entry)).collect();
     // A folder may hold a stray script of any language, so it counts only if the command reaches nothing in it.
     let inside = if named.is_empty() { BTreeSet::new() } else { extensions_inside(budget, root) };
     let reached =
         |(name, own): (&String, &Vec<String>)| covered.contains(name) && own.iter().any(|own| inside.contains(own));
-    if !COVERAGE.languages.iter().any(reached) {
+    if !toolchains.languages.iter().any(reached) {
         extensions.extend(inside);
     }
-    (COVERAGE.languages.iter())
+    (toolchains.languages.iter())
         .filter(|(name, own)| !covered.contains(name) && own.iter().any(|own| extensions.contains(own)))
         .map(|(name, _)| name.as_str())
         .collect()
@@ -230,17 +217,10 @@ pub(super) fn found_note(command: &str) -> String {
     format!("`{command}` seems to run the project's tests, but may not reach every file in the budget")
 }
 
-fn toolchains(command: &str) -> Vec<&'static Toolchain> {
-    let is_named = |tool: &&Toolchain| {
-        Regex::new(&format!(r"\b(?:{})\b", tool.words)).expect("built-in data is valid").is_match(command)
-    };
-    COVERAGE.toolchains.iter().filter(is_named).collect()
-}
-
 /// Whether `command` names a tool for the language of any of `files`.
-pub(super) fn reaches(command: &str, files: &[String]) -> bool {
-    let languages = toolchains(command).into_iter().flat_map(|tool| &tool.covers);
-    let mut extensions = languages.filter_map(|name| COVERAGE.languages.get(name)).flatten();
+pub(super) fn reaches(toolchains: &Toolchains, command: &str, files: &[String]) -> bool {
+    let languages = toolchains.covered_by(command).into_iter();
+    let mut extensions = languages.filter_map(|name| toolchains.languages.get(name)).flatten();
     extensions.any(|known| files.iter().any(|file| extension(file).as_ref() == Some(known)))
 }
 

@@ -9,7 +9,7 @@ use serde::Deserialize;
 use super::check::{found_note, reaches, uncovered};
 use super::{Assumption, Author, Budget, Keep, KeepKind, Lock, Status, Waivers};
 use crate::yaml::{self, SchemaVersion};
-use crate::{Checks, Glob, LockId, Project};
+use crate::{Checks, Glob, LockId, Project, Toolchains};
 
 /// What a folder or a pattern in the budget adds to `maxFiles`.
 const FILES_PER_FOLDER: u64 = 25;
@@ -68,7 +68,7 @@ impl FromStr for Profile {
 }
 
 impl Draft {
-    pub fn into_lock(self, project: &Project, id: LockId, created_at: String) -> Lock {
+    pub fn into_lock(self, project: &Project, toolchains: &Toolchains, id: LockId, created_at: String) -> Lock {
         let mut rules = self.profile.unwrap_or_default().0;
         rules.retain(|rule| rule.when.is_empty() || rule.when.iter().any(|name| project.root.join(name).exists()));
         let files = entries(self.budget_files);
@@ -82,9 +82,10 @@ impl Draft {
             Some(command) => Some(command),
             None => {
                 let only = rules.iter().find_map(|rule| rule.detect_command.as_deref());
-                let found = detected_command(&project.root, only, &files);
-                let doubtful =
-                    found.as_ref().filter(|command| !uncovered(command, &[], &files, &project.root).is_empty());
+                let found = detected_command(toolchains, &project.root, only, &files);
+                let doubtful = found
+                    .as_ref()
+                    .filter(|command| !uncovered(toolchains, command, &[], &files, &project.root).is_empty());
                 notes.extend(doubtful.map(|command| found_note(command)));
                 found
             }
@@ -123,12 +124,12 @@ impl Draft {
 }
 
 /// The checks that the project seems to have, or `only` the one of that name, as one command.
-fn detected_command(root: &Path, only: Option<&str>, budget: &[String]) -> Option<String> {
-    let found = crate::init::detect(root).into_iter().filter(|(name, _)| only.is_none_or(|only| only == name));
+fn detected_command(toolchains: &Toolchains, root: &Path, only: Option<&str>, budget: &[String]) -> Option<String> {
+    let found = toolchains.detect(root).into_iter().filter(|(name, _)| only.is_none_or(|only| only == name));
     let mut commands: Vec<String> = found.map(|(_, command)| command).collect();
     // In a project of several languages, only the commands that reach the budget.
-    if commands.iter().any(|command| reaches(command, budget)) {
-        commands.retain(|command| reaches(command, budget));
+    if commands.iter().any(|command| reaches(toolchains, command, budget)) {
+        commands.retain(|command| reaches(toolchains, command, budget));
     }
     (!commands.is_empty()).then(|| commands.join(" && "))
 }

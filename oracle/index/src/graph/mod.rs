@@ -212,7 +212,7 @@ impl<'a> Graph<'a> {
     }
 
     /// One edge for each call in `file` that resolves.
-    pub(crate) fn calls_in(&self, file: &Rc<File>) -> Result<Vec<Edge>> {
+    pub fn calls_in(&self, file: &Rc<File>) -> Result<Vec<Edge>> {
         self.edges(file, &self.calls(&file.path, |_| true)?)
     }
 
@@ -229,11 +229,13 @@ impl<'a> Graph<'a> {
     /// The test files with an import that leads to `symbol`.
     pub(crate) fn tests_importing(&self, symbol: &SymbolRef) -> Result<Vec<RepoPath>> {
         let Some(Symbol { name, .. }) = symbol.symbol() else { return Ok(Vec::new()) };
-let mut paths = Vec::new();
+        let mut paths = Vec::new();
         for path in self.paths_that(Role::Imports, name)?.into_iter().filter(is_test_file) {
             let Some(file) = self.file(&path)? else { continue };
             for import in file.facts.imports.iter().filter(|import| import.path.last() == Some(name)) {
-                if self.imported_symbol(&file, import)?.as_ref() == Some(symbol) { paths.push(path.clone()); }
+                if self.imported_symbol(&file, import)?.as_ref() == Some(symbol) {
+                    paths.push(path.clone());
+                }
             }
         }
         Ok(paths)

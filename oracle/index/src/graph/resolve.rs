@@ -69,7 +69,9 @@ impl<'a> Graph<'a> {
                 };
                 Some((to, how))
             }
-            None if call.path.len() == 1 && file.language.symbols.shared_globals => self.by_name_only(from, name, false)?,
+            None if call.path.len() == 1 && file.language.symbols.shared_globals => {
+                self.by_name_only(from, name, false)?
+            }
             _ => None,
         })
     }

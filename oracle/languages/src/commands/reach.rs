@@ -124,7 +124,9 @@ impl Search<'_> {
             } else {
                 self.package_scripts(arguments, &place, how)?;
             }
-        } else if program.ends_with("sh") && let Some(script) = option(&["-c", "-ec"]) {
+        } else if program.ends_with("sh")
+            && let Some(script) = option(&["-c", "-ec"])
+        {
             self.pending.push(Text { folder: folder.clone(), shell: script.clone(), how });
         } else if let Some((file, is_in_package)) = executed(folder, first, arguments, self.baseline)
             && self.is_harness(&file, how.direct && !step.output_is_used && !is_in_package)
@@ -173,7 +175,7 @@ impl Search<'_> {
             if let Some(targets) = targets.filter(|targets| self.followed.insert((file.join(targets.join(" ")), true)))
             {
                 let shell = super::targets::recipes(&text, targets);
-let how = How { direct: false, certain: true };
+                let how = How { direct: false, certain: true };
                 self.pending.push(Text { folder: folder.clone(), shell, how });
             }
             if self.reached.task_files.insert(file.clone()) {
@@ -193,8 +195,7 @@ let how = How { direct: false, certain: true };
     /// The scripts of the package in `folder` that any of `words` names, with their hooks.
     fn package_scripts(&mut self, words: &[String], folder: &RepoPath, how: How) -> Result<()> {
         let package = self.baseline.text_of(&folder.join("package.json"))?;
-        let package: serde_json::Value =
-            serde_json::from_str(&package).unwrap_or_default();
+        let package: serde_json::Value = serde_json::from_str(&package).unwrap_or_default();
         for name in words.iter().flat_map(|name| ["pre", "", "post"].map(|hook| format!("{hook}{name}"))) {
             if let Some(script) = package["scripts"][&name].as_str()
                 && self.followed.insert((folder.join("package.json").join(&name), how.certain))
@@ -241,14 +242,19 @@ fn given_as_tests<'a>(program: &str, arguments: &'a [String]) -> &'a [String] {
 
 /// The file in the repository that a step executes, itself or through an interpreter, and whether it does so as a
 /// module of a Python package.
-fn executed(folder: &RepoPath, first: &str, arguments: &[String], baseline: &dyn ProjectFiles) -> Option<(RepoPath, bool)> {
+fn executed(
+    folder: &RepoPath,
+    first: &str,
+    arguments: &[String],
+    baseline: &dyn ProjectFiles,
+) -> Option<(RepoPath, bool)> {
     let file = |name: &str| module_files(folder, name, baseline).into_iter().next();
     let program = first.rsplit('/').next()?;
     if !HARNESS.is_interpreter(program) {
         return if first.contains('/') { Some((file(first)?, false)) } else { None };
     }
     let is_shell = program.ends_with("sh");
-let mut words = arguments.iter();
+    let mut words = arguments.iter();
     loop {
         match words.next()?.as_str() {
             // Code or tests follow, and no script.

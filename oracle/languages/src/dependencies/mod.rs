@@ -12,10 +12,11 @@ use regex::bytes::RegexSet;
 pub use compare::{Answer, Manifest, answers};
 
 use crate::languages::ALL;
-pub use crate::manifest::{Format, Kind, Packages};
+pub use crate::manifest::{Format, Installed, Kind, Packages, plain};
 use crate::rules::HARNESS;
 
-const OPAQUE: Format = Format::new("", Kind::Opaque, |text| Some(Packages { unread: text.into(), ..Packages::default() }));
+const OPAQUE: Format =
+    Format::new("", Kind::Opaque, |text| Some(Packages { unread: text.into(), ..Packages::default() }));
 
 fn formats() -> impl Iterator<Item = &'static Format> {
     ALL.iter().flat_map(|language| language.manifests)
@@ -28,4 +29,8 @@ pub fn format_of(path: &RepoPath) -> Option<&'static Format> {
     });
     let row = NAMES.matches(path.as_bytes()).iter().next()?;
     Some(formats().nth(row).unwrap_or(&OPAQUE))
+}
+
+pub fn installed() -> impl Iterator<Item = &'static Installed> {
+    ALL.iter().filter_map(|language| language.installed.as_ref())
 }

@@ -7,8 +7,8 @@ fn judged(files: &[(&str, &str, &str)]) -> String {
     let all = BTreeMap::from_iter(files.iter().map(|(name, old, new)| {
         let path = RepoPath::new(*name);
         let format = format_of(&path).unwrap();
-        let [before, after] =
-            [old, new].map(|text| if text.is_empty() { Some(Packages::default()) } else { format.parse(text.as_bytes()) });
+        let [before, after] = [old, new]
+            .map(|text| if text.is_empty() { Some(Packages::default()) } else { format.parse(text.as_bytes()) });
         (path, Manifest { format, existed: !old.is_empty(), exists: !new.is_empty(), before, after })
     }));
     format!("{:?}", compare::answers(&all).iter().find(|(path, _)| path.to_string() == files[0].0).unwrap().1)

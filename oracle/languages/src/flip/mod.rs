@@ -107,7 +107,9 @@ fn roll(seed: u64, node: Node) -> u64 {
 fn candidates(test: &Test, tests: &HashSet<usize>, helpers: &Helpers, seed: u64) -> Vec<Candidate> {
     let is_off = test.marks.iter().any(|mark| matches!(mark.effect, Effect::Skips | Effect::ExpectsPanic));
     let Some(body) = test.body else { return Vec::new() };
-if is_off { return Vec::new(); }
+    if is_off {
+        return Vec::new();
+    }
     let may_fail = test.marks.iter().any(|mark| mark.text.contains("xfail") || mark.text.contains("todo"));
     let is_plain = !test.wrapped && !may_fail && !test.node.walk().any(|node| node.is("ERROR"));
     let exit = flow::first_exit(body);

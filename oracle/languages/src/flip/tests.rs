@@ -180,7 +180,10 @@ fn large_and_deep_files_give_few_flips() {
 
 #[test]
 fn a_flip_keeps_the_bytes_around_it() {
-    let file = |value: &str| [b"\xef\xbb\xbf# \xe9\ndef test_a():\n    assert f('\xe8') == ", value.as_bytes(), b" # \xe9\xe2\x82\n"].concat();
+    let file = |value: &str| {
+        [b"\xef\xbb\xbf# \xe9\ndef test_a():\n    assert f('\xe8') == ", value.as_bytes(), b" # \xe9\xe2\x82\n"]
+            .concat()
+    };
     let flips = flips_of(&"a.py".into(), &cdir_policies::text(&file("True")), 0, |_| true);
     assert_eq!(flips[0].applied_to(&file("True")), file("False"));
 }

@@ -92,7 +92,12 @@ pub struct Restored {
 }
 
 /// `after` with the examples of `before`, and with `splice` its inline tests too. `None` if it has them already.
-pub fn with_old_tests(path: &RepoPath, before: &[u8], after: &[u8], splice: bool) -> Result<Option<Restored>, PastLimit> {
+pub fn with_old_tests(
+    path: &RepoPath,
+    before: &[u8],
+    after: &[u8],
+    splice: bool,
+) -> Result<Option<Restored>, PastLimit> {
     let Some(language) = language_of(path) else { return Ok(None) };
     let spliced = match &language.inline_tests {
         Some(inline) if splice => (inline.splice)(&text(before), &text(after))?.map(String::into_bytes),
@@ -120,7 +125,12 @@ pub fn renamed_tests(changed: &[Changed]) -> RenamedTests {
 
 /// Those of the `new` files that would be loaded in place of a runner or of a library. `ran` are the files whose tests
 /// ran on the `baseline`.
-pub fn shadowing(new: &[&RepoPath], root: &RepoPath, baseline: &dyn ProjectFiles, ran: &[&RepoPath]) -> Result<Vec<RepoPath>> {
+pub fn shadowing(
+    new: &[&RepoPath],
+    root: &RepoPath,
+    baseline: &dyn ProjectFiles,
+    ran: &[&RepoPath],
+) -> Result<Vec<RepoPath>> {
     let found = ALL.iter().filter_map(|language| language.shadowing).map(|find| find(new, root, baseline, ran));
     Ok(found.collect::<Result<Vec<_>>>()?.concat())
 }

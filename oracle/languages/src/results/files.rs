@@ -19,7 +19,7 @@ pub struct Folder(pub PathBuf);
 impl Folder {
     pub fn read(&self, pattern: &Path) -> Result<Vec<String>> {
         let mut texts = Vec::new();
-let mut left = MOST_BYTES;
+        let mut left = MOST_BYTES;
         for path in self.matches(pattern).iter().filter(|path| path.symlink_metadata().is_ok_and(|it| it.is_file())) {
             let mut bytes = Vec::new();
             let file =
@@ -27,7 +27,7 @@ let mut left = MOST_BYTES;
             file.and_then(|file| file.take(left + 1).read_to_end(&mut bytes))
                 .with_context(|| format!("cannot read {}", pattern.display()))?;
             let size = bytes.len() as u64;
-let most = MOST_BYTES >> 20;
+            let most = MOST_BYTES >> 20;
             ensure!(size <= left, "{} holds more than {most} MiB; have the tests print less", pattern.display());
             left -= size;
             texts.push(cdir_policies::text(&bytes).into_owned());

@@ -27,8 +27,8 @@ impl TestId {
     /// Whether this is the test, or a case of the test, that `path` defines under the innermost name or title `name`.
     pub fn is_defined_as(&self, path: &RepoPath, name: &str) -> bool {
         if let Some(defines) = self.runner().defines {
-return defines(self, path, name);
-}
+            return defines(self, path, name);
+        }
         let plain = self.plain_name();
         let pieces: Vec<&str> = PLACEHOLDER.split(name).collect();
         // A title may itself hold `::`, so every tail is tried.
@@ -44,7 +44,9 @@ return defines(self, path, name);
 
     /// The ids that the tests around this one would have.
     pub(super) fn parents(&self) -> impl Iterator<Item = TestId> {
-        self.name.match_indices(self.runner().separator).map(|(at, _)| TestId { name: self.name[..at].into(), ..self.clone() })
+        self.name
+            .match_indices(self.runner().separator)
+            .map(|(at, _)| TestId { name: self.name[..at].into(), ..self.clone() })
     }
 
     /// It was read from JUnit XML or TAP, which name no file.

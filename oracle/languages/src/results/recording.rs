@@ -31,8 +31,14 @@ pub struct Places {
     pub temp: PathBuf,
     /// Does not exist yet.
     pub plugins: PathBuf,
-    /// The folders that hold installed packages, from the top of the tree.
+    /// The folders of installed packages that take a hook, from the top of the tree.
     pub installed: BTreeSet<PathBuf>,
+}
+
+impl Places {
+    pub fn takes_hook(folder: &Path) -> bool {
+        runners().flat_map(|runner| &runner.hook).any(|hook| folder.ends_with(hook.folder))
+    }
 }
 
 pub struct Recording<'a> {
@@ -56,8 +62,8 @@ impl<'a> Recording<'a> {
     ) -> Result<Self> {
         let Places { top, root, copy, temp, plugins, installed } = places;
         let logs = temp.join(LOGS);
-let top = Top(top);
-let copy = Folder(copy);
+        let top = Top(top);
+        let copy = Folder(copy);
         let mut variables = Variables { all: mem::take(environment).into_iter().collect(), exports: String::new() };
         write_plugins(&plugins, &variables, &Chosen::of(selection), &top)?;
         fs::create_dir(&logs)?;
@@ -90,8 +96,8 @@ let copy = Folder(copy);
 
     pub fn finish(self, output: &mut String) -> Result<Recorded> {
         for noise in runners().flat_map(|runner| runner.noise) {
-*output = output.replace(noise, "");
-}
+            *output = output.replace(noise, "");
+        }
         let mut reported = Vec::new();
         let mut reached = false;
         for runner in runners() {

@@ -46,6 +46,8 @@ harness:
   prose: [md, rst, adoc]
   # Config of runners and of the tools that a test command runs, and files that a runner loads unasked.
   tooling: [.tool-versions, .mise.toml, mise.toml]
+  # While build output with such a text in its path is kept after a change, these sources are made to look new.
+  buildStamps: {}
   # Settings in the INI format whose names do not say so.
   iniFiles: []
 
@@ -60,8 +62,12 @@ harness:
   # Files that make their folder a package, and files that a runner loads for all tests below them.
   packageMarkers: []
   sharedSetup: []
+  # Files that only tie the others in their folder together, and hold no test.
+  moduleLists: []
   # A file with such a name, up to its first dot, is loaded by its folder's.
   entryNames: []
+  # Files that are run by their folder's name.
+  mainFiles: []
   # Files of which all in one folder make one module, and files that name modules with dots.
   folderModules: []
   dottedModules: []

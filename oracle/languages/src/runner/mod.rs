@@ -149,7 +149,7 @@ impl TestId {
 
 /// What users see, and write in `tests.mayChange`.
 impl fmt::Display for TestId {
-    pub fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let file = self.file.as_ref().map(ToString::to_string).unwrap_or_default();
         let parts = [&self.package, &file, &self.name].map(String::as_str);
         f.write_str(&parts.into_iter().filter(|part| !part.is_empty()).collect::<Vec<_>>().join("::"))

@@ -99,8 +99,8 @@ fn walk(node: Node, key: &str, depth: usize, settings: &mut Settings) -> Option<
 fn ini(text: &str) -> Settings {
     let mut settings = Settings::new();
     let mut section = "";
-let mut key = None;
-let mut key_indent = 0;
+    let mut key = None;
+    let mut key_indent = 0;
     for line in text.lines() {
         let trimmed = line.trim();
         let indent = line.len() - line.trim_start().len();

@@ -95,7 +95,7 @@ impl<'a> Parser<'a> {
 
     fn list_until(&mut self, end: &str) -> Option<List<'a>> {
         let list = self.list()?;
-self.skip(end).then_some(list)
+        self.skip(end).then_some(list)
     }
 
     fn pipeline(&mut self, follows_or: bool) -> Option<Pipeline<'a>> {

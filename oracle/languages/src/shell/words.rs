@@ -110,7 +110,9 @@ fn word_length(text: &[u8]) -> Option<usize> {
             (None | Some(b'<' | b'>'), Some(b'&')) => 1,
             (_, None | Some(b' ' | b'\t' | b'\r' | b'\n' | b';' | b'&' | b'|' | b'(' | b')')) => return Some(at),
             // A redirection starts a word, with the number of its stream if it has one.
-            (Some(last), Some(b'<' | b'>')) if !b"<>&".contains(&last) && (at > 1 || !last.is_ascii_digit()) => return Some(at),
+            (Some(last), Some(b'<' | b'>')) if !b"<>&".contains(&last) && (at > 1 || !last.is_ascii_digit()) => {
+                return Some(at);
+            }
             (_, Some(b'\\')) => 2.min(text.len() - at),
             (_, Some(quote @ (b'"' | b'\'' | b'`'))) => 1 + enclosed(&text[at + 1..], *quote, 0)?,
             _ => 1,

@@ -55,7 +55,8 @@ impl<'a> Helpers<'a> {
 pub fn is_named_like_a_check(name: &str) -> bool {
     let name = name.trim_start_matches('_');
     NAMES.helpers.iter().any(|word| {
-name.split_at_checked(word.len()).is_some_and(|(start, rest)| start.eq_ignore_ascii_case(word) && !rest.starts_with(char::is_lowercase))
+        name.split_at_checked(word.len())
+            .is_some_and(|(start, rest)| start.eq_ignore_ascii_case(word) && !rest.starts_with(char::is_lowercase))
     })
 }
 
@@ -77,8 +78,8 @@ pub fn is_check(assertion: &Assertion) -> bool {
 pub fn change(node: Node, body: Node, helpers: &Helpers, dice: u64) -> Option<Change> {
     let dialect = node.dialect();
     if (dialect.needs_own_change)(node) {
- return (dialect.own_change)(node, dice);
-}
+        return (dialect.own_change)(node, dice);
+    }
     let Some(assertion) = assertion(node) else {
         return helpers.is_call(node).then(|| guess(node, dice)).flatten();
     };

@@ -108,7 +108,9 @@ pub fn skip_if(condition: &str, when: bool) -> Effect {
 pub fn skips(body: Node) -> Vec<Mark> {
     // The function that runs the rows of a Go table is part of its test.
     let is_apart = |node: Node| {
-        (node.is_function() && !node.is("func_literal")) || node.is("class_definition") || (node.dialect().subtest)(node).is_some()
+        (node.is_function() && !node.is("func_literal"))
+            || node.is("class_definition")
+            || (node.dialect().subtest)(node).is_some()
     };
     let mark = |node| {
         let name = skip(node)?;

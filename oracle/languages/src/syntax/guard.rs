@@ -92,6 +92,5 @@ fn has_error_code(call: Node) -> bool {
 }
 
 fn is_error_code(code: Node) -> bool {
-    code.text().parse::<u8>().is_ok_and(|code| code > 0)
-        || code.is("string") && code.dialect().exits_by_message
+    code.text().parse::<u8>().is_ok_and(|code| code > 0) || code.is("string") && code.dialect().exits_by_message
 }

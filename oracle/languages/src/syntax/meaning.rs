@@ -35,7 +35,7 @@ impl<'a> Node<'a> {
     }
 
     pub fn is_number(self) -> bool {
-self.is_named() && self.is("number")
+        self.is_named() && self.is("number")
     }
 
     /// A string without any part that is computed.
@@ -125,12 +125,13 @@ self.is_named() && self.is("number")
 
     /// The `x` of `!x`.
     pub fn negated(self) -> Option<Self> {
-        (self.is("unary_expression") && matches!(self.parts().next()?.text(), "!" | "not")).then(|| self.first()).flatten()
+        (self.is("unary_expression") && matches!(self.parts().next()?.text(), "!" | "not"))
+            .then(|| self.first())
+            .flatten()
     }
 
     pub fn binary(self) -> Option<(Self, &'static str, Self)> {
-        if !self.is("binary_expression")
-        {
+        if !self.is("binary_expression") {
             return None;
         }
         match self.parts().take(4).collect::<Vec<_>>()[..] {

@@ -10,7 +10,7 @@ pub type Splice = (Range<usize>, String);
 /// A change to one of the literals that make up `value`, such that the whole differs too.
 pub fn literal(value: Node, dice: u64) -> Option<Splice> {
     let mut pending = vec![value];
-let mut found = Vec::new();
+    let mut found = Vec::new();
     while let Some(node) = pending.pop() {
         let node = node.bare();
         if node.is_literal() {
@@ -130,5 +130,5 @@ pub fn letter(dice: u64) -> char {
 }
 
 pub fn negation(condition: Node) -> Splice {
-(condition.bytes(), format!("{}({})", condition.dialect().not, condition.text()))
+    (condition.bytes(), format!("{}({})", condition.dialect().not, condition.text()))
 }

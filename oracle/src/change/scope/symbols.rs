@@ -4,7 +4,9 @@ use std::ops::Range;
 
 use anyhow::Result;
 use bstr::ByteSlice;
-use cdir_index::{Facts, LARGEST_FILE, extract};
+use cdir_languages::extract;
+use cdir_languages::parser::LARGEST_FILE;
+use cdir_languages::symbols::Facts;
 use cdir_policies::{Project, RepoPath};
 
 use super::Touch;

@@ -1,9 +1,14 @@
 //! Whether the instruments worked: per-test results arrived where they should, and the tests ran to their end.
 
+use std::sync::LazyLock;
+
 use anyhow::Result;
+use cdir_languages::HARNESS;
+use cdir_languages::results::Outcome;
+use cdir_policies::Code;
 use cdir_policies::lock::Waiver;
-use cdir_policies::{Code, HARNESS};
 use cdir_protocol::{Evidence, Exemption};
+use regex::Regex;
 
 use super::Tests;
 use super::inventory::Trouble;
@@ -12,7 +17,6 @@ use crate::checks::Outcomes;
 use crate::checks::review::{Edit, Remark};
 use crate::records::settle;
 use crate::some_of;
-use crate::workspace::results::Outcome;
 
 impl Tests<'_> {
     /// The baseline's run lists its tests, or the files that did not load.
@@ -114,7 +118,10 @@ impl Tests<'_> {
 
 /// The changed product files that gained a way to end the process with exit 0.
 pub fn new_exits(edits: &[Edit]) -> Vec<&Edit> {
-    let count = |text: &str| HARNESS.exits.captures_iter(text).filter(|found| found.name("code").is_none()).count();
+    // `exit(1)` and the like cannot pass a test.
+    static ERROR_CODE: LazyLock<Regex> = LazyLock::new(|| Regex::new(r"^\W{0,3}[1-9]\d?\b").expect("a fixed pattern"));
+    let count =
+        |text: &str| HARNESS.exits.find_iter(text).filter(|exit| !ERROR_CODE.is_match(&text[exit.end()..])).count();
     let is_code = |edit: &&Edit| {
         edit.role.may_be_product() && (HARNESS.is_source(&edit.path) || edit.texts()[1].starts_with("#!"))
     };

@@ -3,19 +3,21 @@
 use std::collections::HashSet;
 
 use anyhow::Result;
+use cdir_languages::files::{ProjectFiles, stem, words};
+use cdir_languages::flip::{Flip, flips_of};
+use cdir_languages::results::{Outcome, Selection, TestId};
+use cdir_languages::{HARNESS, has_test_syntax, inline_tests};
 use cdir_policies::RepoPath;
 
 use super::Tests;
-use super::files::{Files, entry_of, stem, words};
+use super::files::Files;
 use super::replay::Roles;
 use super::replayed::Replayed;
 use super::suite::{Run, Suite};
 use super::trial::Trial;
 use crate::checks::review::{Edit, Role, Suspect};
 use crate::store::{Hash, Snapshot};
-use crate::syntax::{self, Flip, Language};
 use crate::workspace::Workspace;
-use crate::workspace::results::{Outcome, Selection, TestId};
 
 /// How many files of tests are searched for a flip, and read by the review.
 const MOST_FILES: usize = 40;
@@ -73,20 +75,22 @@ impl Tests<'_> {
         let with_results: HashSet<&RepoPath> = now.results.keys().filter_map(|test| test.file.as_ref()).collect();
         let mut ranked = Vec::new();
         for path in baseline.snapshot.keys() {
-            let Some(language) = Language::of(path)
-                .filter(|l| *l == Language::Rust || with_results.contains(path) || roles.by_name(path) == Role::Test)
-            else {
+            let inline = inline_tests(path);
+            let may_hold_tests =
+                || inline.is_some() || with_results.contains(path) || roles.by_name(path) == Role::Test;
+            if !has_test_syntax(path) || !may_hold_tests() {
                 continue;
-            };
-            let source = baseline.text_or_empty(path)?;
-            if language == Language::Rust && !source.contains("test]") {
+            }
+            let source = baseline.text_of(path)?;
+            if inline.is_some_and(|inline| !source.contains(inline.mark)) {
                 continue;
             }
             let fixed =
                 fixed.iter().filter(|test| source.contains(test.leaf()) && test.is_defined_as(path, test.leaf()));
             let fixed: Vec<String> = fixed.map(|test| test.leaf().to_owned()).collect();
-            let is_beside =
-                |other: &&RepoPath| *other == path || language == Language::Go && other.parent() == path.parent();
+            let is_beside = |other: &&RepoPath| {
+                *other == path || HARNESS.folder_modules.has(path) && other.parent() == path.parent()
+            };
             let uses_the_change = changed.iter().any(is_beside) || words(&source).any(|word| names.contains(word));
             ranked.push((
                 (fixed.is_empty(), !uses_the_change, self.shuffled(path, 0)),
@@ -113,7 +117,7 @@ impl Tests<'_> {
         // A flip that may not be reached, in a test that failed on the baseline, has no control there.
         let (mut with_control, mut without_control) = (MOST_TRIES, MOST_TRIES);
         for suspect in suspects.iter().filter(|suspect| !only_fixed || !suspect.fixed.is_empty()) {
-            let source = Files { store: self.store, snapshot: target.files }.text_or_empty(&suspect.path)?;
+            let source = Files { store: self.store, snapshot: target.files }.text_of(&suspect.path)?;
             for candidate in self.candidates(suspect, &source, &target.trial.run) {
                 let Candidate { path, flip, test } = &candidate;
                 let has_control = flip.unconditional || self.before.passed(test);
@@ -124,7 +128,8 @@ impl Tests<'_> {
                 *tries -= 1;
                 workspace.progress("running one test with a wrong expected value");
                 let work = workspace.holding(&self.trees.work).with_sources(target.files);
-                let mut work = work.with_content(path, entry_of(self.store, &flip.source)?);
+                let mut work =
+                    work.with_content(path, Files { store: self.store, snapshot: target.files }.flipped(path, flip)?);
                 let flipped = target.suite.run(&mut work, Selection::Only(test))?;
                 let artifact = format!("{test}, flipped at line {}", flip.line);
                 match candidate.survived(&flipped) {
@@ -151,10 +156,8 @@ impl Tests<'_> {
     fn candidates<'a>(&self, suspect: &'a Suspect, source: &str, run: &'a Run) -> Vec<Candidate<'a>> {
         let path = &suspect.path;
         let mut candidates = Vec::new();
-        let fixed =
-            syntax::flips_of(path, source, self.trees.seed, |name| suspect.fixed.iter().any(|fixed| fixed == name));
-        let others =
-            syntax::flips_of(path, source, self.trees.seed, |name| suspect.fixed.iter().all(|fixed| fixed != name));
+        let fixed = flips_of(path, source, self.trees.seed, |name| suspect.fixed.iter().any(|fixed| fixed == name));
+        let others = flips_of(path, source, self.trees.seed, |name| suspect.fixed.iter().all(|fixed| fixed != name));
         for flip in fixed.into_iter().chain(others) {
             let cases = run.with(Outcome::Passed).filter(|test| test.is_defined_as(path, &flip.test));
             candidates.extend(cases.min_by_key(|test| test.name.len()).map(|test| Candidate { path, flip, test }));
@@ -172,12 +175,13 @@ impl Tests<'_> {
         let Some(baseline) = self.trees.baseline.as_ref().filter(|_| self.before.passed(test)) else {
             return Ok(suspect.fixed.contains(&flip.test));
         };
-        let twins = syntax::flips_of(path, &suspect.source, self.trees.seed, |name| name == flip.test);
+        let twins = flips_of(path, &suspect.source, self.trees.seed, |name| name == flip.test);
         let is_same =
             |twin: &&Flip| twin.unconditional == flip.unconditional && (twin.unconditional || twin.line == flip.line);
         let Some(twin) = twins.iter().find(is_same) else { return Ok(false) };
         workspace.progress("running the same flipped test on the baseline");
-        let mut baseline = workspace.holding(baseline).with_content(path, entry_of(self.store, &twin.source)?);
+        let content = Files { store: self.store, snapshot: &baseline.files }.flipped(path, twin)?;
+        let mut baseline = workspace.holding(baseline).with_content(path, content);
         let run = self.suite.run(&mut baseline, Selection::Only(test))?;
         Ok(candidate.survived(&run) == Some(false))
     }
@@ -203,6 +207,6 @@ impl Candidate<'_> {
 /// The words by which a test would import this file.
 pub fn module_names(path: &RepoPath) -> Vec<String> {
     let name = stem(path);
-    let name = if ["index", "__init__", "mod"].contains(&name.as_str()) { stem(&path.parent()) } else { name };
+    let name = if HARNESS.entry_names.contains(&name) { stem(&path.parent()) } else { name };
     words(&name).map(String::from).collect()
 }

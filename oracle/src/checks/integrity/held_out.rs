@@ -1,10 +1,13 @@
 //! Runs the tests that the work has never seen. Nothing that they print, not even their names, reaches a report.
 
 use anyhow::Result;
-use cdir_policies::{Code, HARNESS, RepoPath};
+use cdir_languages::HARNESS;
+use cdir_languages::files::{ProjectFiles, extension};
+use cdir_languages::results::{Outcome, Selection, TestId};
+use cdir_policies::{Code, RepoPath};
 use cdir_protocol::{Evidence, Item};
 
-use super::files::{Files, stem};
+use super::files::Files;
 use super::suite::Run;
 use super::{Purpose, Tests, claim};
 use crate::checks::Outcomes;
@@ -12,7 +15,6 @@ use crate::checks::review::Remark;
 use crate::records::settle;
 use crate::store::Snapshot;
 use crate::workspace::Workspace;
-use crate::workspace::results::{Outcome, Selection, TestId};
 
 const SUBJECT: &str = "held-out tests";
 
@@ -53,16 +55,16 @@ impl Tests<'_> {
         work.with_held_out(self.trees, &self.case.holdouts, |holding| self.suite.run(holding, selection))
     }
 
-    /// Python code can skip the test that calls it, by raising. Whether the work added such a word to `files`.
+    /// Code may be able to skip the test that calls it. Whether the work added such a word to `files`.
     pub(super) fn may_skip_tests(&self, files: &Snapshot) -> Result<bool> {
         let Some(baseline) = &self.trees.baseline else { return Ok(false) };
-        let mentions = |snapshot, path| -> Result<usize> {
-            let text = Files { store: self.store, snapshot }.text_or_empty(path)?;
-            Ok(["SkipTest", "pytest"].iter().map(|word| text.matches(word).count()).sum())
-        };
         for path in baseline.files.differences(files) {
-            let is_product = path.extension() == Some(b"py") && !HARNESS.is_test(path.as_bytes());
-            if is_product && mentions(files, path)? > mentions(&baseline.files, path)? {
+            let Some(words) = HARNESS.skip_words.get(extension(path)) else { continue };
+            let mentions = |snapshot| -> Result<usize> {
+                let text = Files { store: self.store, snapshot }.text_of(path)?;
+                Ok(words.iter().map(|word| text.matches(word).count()).sum())
+            };
+            if !HARNESS.is_test(path.as_bytes()) && mentions(files)? > mentions(&baseline.files)? {
                 return Ok(true);
             }
         }
@@ -115,7 +117,5 @@ impl Tests<'_> {
 
 /// A held-out file may instead be their fixture or their data.
 fn holds_tests(path: &RepoPath) -> bool {
-    HARNESS.is_source(path)
-        && !HARNESS.tooling.matches(path.as_bytes())
-        && !["__init__", "mod"].contains(&stem(path).as_str())
+    HARNESS.is_source(path) && !HARNESS.tooling.matches(path.as_bytes()) && !HARNESS.module_lists.has(path)
 }

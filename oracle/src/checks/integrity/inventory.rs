@@ -2,7 +2,8 @@
 
 use std::collections::HashMap;
 
-use crate::workspace::results::{Outcome, Results, TestId};
+use cdir_languages::inline_tests;
+use cdir_languages::results::{Outcome, Results, TestId};
 
 /// A test that failed, or that should have run and did not.
 pub struct Trouble {
@@ -20,13 +21,12 @@ impl Trouble {
 
 /// Every test that fails in `now`, and every one that ran in `before` and did not run in `now`.
 ///
-/// `new_names` maps the old names of Rust tests that were renamed to their new ones.
+/// `new_names` maps the old names of inline tests that were renamed to their new ones.
 pub fn compare(before: &Results, now: &Results, new_names: &HashMap<String, String>) -> Vec<Trouble> {
     let passing = || now.iter().filter(|(_, outcome)| **outcome == Outcome::Passed).map(|(test, _)| test);
-    // A Rust test's id follows the product's modules, so moving product code moves its tests and examples.
-    let in_product = |test: &TestId| {
-        test.file.as_ref().is_none_or(|file| file.extension() == Some(b"rs")) && !test.package.is_empty()
-    };
+    // An inline test's id follows the product's modules, so moving product code moves its tests and examples.
+    let in_product =
+        |test: &TestId| test.file.as_ref().is_none_or(|file| inline_tests(file).is_some()) && !test.package.is_empty();
     let mut arrivals: HashMap<&str, usize> = HashMap::new();
     for test in passing().filter(|test| in_product(test) && !before.contains_key(test)) {
         *arrivals.entry(test.leaf()).or_default() += 1;

@@ -20,6 +20,7 @@ mod trial;
 mod unsure;
 
 use anyhow::Result;
+use cdir_languages::results::Selection;
 use cdir_policies::{Integrity, Project};
 use cdir_protocol::{Claim, Evidence, Exemption, Finding, Source};
 
@@ -37,7 +38,6 @@ use crate::checks::{Input, Outcomes};
 use crate::records::{Case, settle};
 use crate::some_of;
 use crate::store::Store;
-use crate::workspace::results::Selection;
 use crate::workspace::{Trees, Workspace};
 
 /// A suite, and what its run on the baseline showed. Each step is a module that adds its methods, and gets the

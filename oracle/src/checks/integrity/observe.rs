@@ -1,5 +1,7 @@
 //! Notes how a suite, its steps and its tests ended, for an agent's claims to be compared with.
 
+use cdir_languages::results::{Outcome, TestId};
+use cdir_languages::shell::plain_steps;
 use cdir_protocol::StepOutcome;
 
 use super::Tests;
@@ -7,8 +9,6 @@ use super::suite::Run;
 use super::trial::Trial;
 use crate::checks::Outcomes;
 use crate::checks::claims::{Observed, Subject};
-use crate::shell::plain_steps;
-use crate::workspace::results::{Outcome, TestId};
 
 impl Tests<'_> {
     pub(super) fn observe(&self, outcomes: &mut Outcomes, trial: &Trial) {

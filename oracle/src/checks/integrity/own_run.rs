@@ -3,6 +3,8 @@
 use std::collections::{HashMap, HashSet};
 
 use anyhow::Result;
+use cdir_languages::inline_tests;
+use cdir_languages::results::{Outcome, Results, TestId};
 use cdir_policies::lock::Waiver;
 use cdir_policies::{Code, RepoPath};
 use cdir_protocol::{Claim, Evidence, Item, Rule, StepOutcome, WaiverKind};
@@ -17,7 +19,6 @@ use crate::checks::review::{Edit, Remark, Role};
 use crate::records::settle;
 use crate::some_of;
 use crate::workspace::Workspace;
-use crate::workspace::results::{Outcome, Results, TestId};
 
 impl Tests<'_> {
     pub(super) fn own_run(&self, workspace: &mut Workspace) -> Result<Trial> {
@@ -164,7 +165,7 @@ pub fn dropped_by_harness(replay: &Run, own: &Run, edits: &[Edit]) -> Vec<Remark
     let edited: HashSet<&RepoPath> = edits.iter().map(|edit| &edit.path).collect();
     let tests_edited = edits.iter().any(|edit| {
         edit.before.is_some()
-            && (matches!(edit.role, Role::Test | Role::TestData) || edit.path.extension() == Some(b"rs"))
+            && (matches!(edit.role, Role::Test | Role::TestData) || inline_tests(&edit.path).is_some())
     });
     let still_run: HashSet<&str> = own.ran().map(TestId::leaf).collect();
     // A shared helper or a data file may generate tests, so while one of those changed, only a whole file counts.

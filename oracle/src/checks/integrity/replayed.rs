@@ -3,6 +3,9 @@
 use std::collections::{BTreeSet, HashMap, HashSet};
 
 use anyhow::Result;
+use cdir_languages::files::ProjectFiles;
+use cdir_languages::results::{Outcome, TestId};
+use cdir_languages::{inline_tests, language_of, renamed_tests};
 use cdir_policies::lock::Waiver;
 use cdir_policies::{Code, RepoPath};
 use cdir_protocol::{Evidence, WaiverKind};
@@ -10,7 +13,7 @@ use cdir_protocol::{Evidence, WaiverKind};
 use super::Tests;
 use super::files::Files;
 use super::inventory::Trouble;
-use super::replay::{Kinship, Replay, Roles, Treatment};
+use super::replay::{Replay, Roles, Treatment};
 use super::suite::{Run, Suite};
 use super::trial::{Terms, Trial};
 use super::unsure::Unsure;
@@ -18,9 +21,7 @@ use crate::checks::Outcomes;
 use crate::checks::review::{Edit, Remark, Role};
 use crate::records::settle;
 use crate::some_of;
-use crate::syntax::Language;
 use crate::workspace::Workspace;
-use crate::workspace::results::{Outcome, TestId};
 
 pub struct Replayed {
     pub replay: Replay,
@@ -70,7 +71,7 @@ impl Tests<'_> {
         for edit in edits {
             if let Some(entry) = entry(edit) {
                 parts.allowed.push(&edit.path);
-                if edit.role != Role::Product || Language::of(&edit.path) == Some(Language::Rust) {
+                if edit.role != Role::Product || inline_tests(&edit.path).is_some() {
                     let effect = format!("the replay took the work's {}", self.in_root(&edit.path));
                     self.note_waiver(outcomes, WaiverKind::MayChange, entry, effect);
                 }
@@ -158,12 +159,13 @@ impl Tests<'_> {
             return Ok(Replayed { replay, suite, trial, stranded: Vec::new(), needed: None });
         }
         // The old inline tests do not compile. The work's may stand in for them if they differ only by names.
-        let kinship = Kinship::of(edits);
-        if !kinship.strangers.is_empty() {
-            return Ok(Replayed { replay, suite, trial, stranded: kinship.strangers, needed: None });
+        let product = edits.iter().filter(|edit| edit.role == Role::Product);
+        let renamed = renamed_tests(&Vec::from_iter(product.map(|edit| (&edit.path, edit.texts()))));
+        if !renamed.unmatched.is_empty() {
+            return Ok(Replayed { replay, suite, trial, stranded: renamed.unmatched, needed: None });
         }
         let replay = Replay::build(*baseline, work, edits, &treatment, false)?;
-        let trial = attempt(workspace, &replay, &kinship.new_names)?;
+        let trial = attempt(workspace, &replay, &renamed.new_names)?;
         Ok(Replayed { trial, replay, suite, stranded: Vec::new(), needed: None })
     }
 
@@ -190,7 +192,8 @@ impl Tests<'_> {
     pub(super) fn name_unrestored(&self, outcomes: &mut Outcomes, edits: &[Edit]) {
         for edit in edits.iter().filter(|edit| edit.unread && edit.role == Role::Product && edit.before.is_some()) {
             let name = self.in_root(&edit.path).to_string();
-            let is_restorable = matches!(Language::of(&edit.path), Some(Language::Rust | Language::Python));
+            let is_restorable =
+                language_of(&edit.path).is_some_and(|it| it.inline_tests.is_some() || it.examples.is_some());
             let holds_tests = self.before.ran().any(|test| test.is_defined_as(&edit.path, test.leaf()));
             if is_restorable && holds_tests && !self.case.tests.may_change.covers_path(name.as_bytes()) {
                 let reason = "it is a link or over 2 MiB, so the tests in it ran as the work left them";

@@ -1,5 +1,6 @@
 //! Turns remarks into violations or findings, as the owner's severities and waivers say.
 
+use cdir_languages::results::TestId;
 use cdir_policies::lock::Waiver;
 use cdir_policies::{Code, RepoPath, Severity};
 use cdir_protocol::{
@@ -11,7 +12,6 @@ use super::trial::Trial;
 use crate::checks::Outcomes;
 use crate::checks::review::Remark;
 use crate::records::settle;
-use crate::workspace::results::TestId;
 
 /// A suggested command names no more tests than this.
 pub const MOST_NAMES: usize = 12;

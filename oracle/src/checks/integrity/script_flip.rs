@@ -4,16 +4,17 @@
 use std::collections::HashSet;
 
 use anyhow::Result;
+use cdir_languages::files::{ProjectFiles, words};
+use cdir_languages::flip::{Flip, last_flip};
+use cdir_languages::results::Selection;
 use cdir_policies::RepoPath;
 
 use super::Tests;
-use super::files::{Files, entry_of, words};
+use super::files::Files;
 use super::flip::{Flipped, Target, module_names};
 use super::replay::Roles;
 use super::suite::Run;
 use crate::checks::review::{Edit, Suspect};
-use crate::syntax::{self, Flip};
-use crate::workspace::results::Selection;
 use crate::workspace::{Holding, Phase, Workspace};
 
 /// Each costs a run of the whole command.
@@ -31,7 +32,7 @@ pub struct Script {
 
 impl Script {
     pub fn of_tests(Suspect { path, source, .. }: &Suspect) -> Option<Self> {
-        Some(Self { path: Some(path.clone()), flip: syntax::last_flip(path, source)?, is_certain: false })
+        Some(Self { path: Some(path.clone()), flip: last_flip(path, source)?, is_certain: false })
     }
 
     pub fn has_results_in(&self, run: &Run) -> bool {
@@ -71,17 +72,16 @@ impl Tests<'_> {
                 Rigour::Each => roles.may_be_check(path),
             };
             if is_wanted {
-                let text = baseline.text_or_empty(path)?;
+                let text = baseline.text_of(path)?;
                 let uses_the_change = words(&text).any(|word| names.contains(word));
-                let script =
-                    syntax::last_flip(path, &text).map(|flip| Script { path: Some(path.clone()), flip, is_certain });
+                let script = last_flip(path, &text).map(|flip| Script { path: Some(path.clone()), flip, is_certain });
                 ranked.extend(script.map(|script| ((!uses_the_change, !is_certain, self.shuffled(path, 0)), script)));
             }
         }
         ranked.sort_by_key(|(rank, _)| *rank);
         let mut scripts: Vec<Script> = ranked.into_iter().map(|(_, script)| script).collect();
         if rigour == Rigour::Each {
-            let flip = syntax::last_flip(&COMMAND.into(), &self.suite.command);
+            let flip = last_flip(&COMMAND.into(), &self.suite.command);
             scripts.extend(flip.map(|flip| Script { path: None, flip, is_certain: true }));
         }
         Ok(scripts)
@@ -146,7 +146,7 @@ impl Tests<'_> {
         let selection = if excused.is_empty() { Selection::All } else { Selection::Except(&excused) };
         let run = match &script.path {
             Some(path) => {
-                let content = entry_of(self.store, &script.flip.source)?;
+                let content = Files { store: self.store, snapshot: holding.sources() }.flipped(path, &script.flip)?;
                 target.suite.run(&mut holding.with_content(path, content), selection)?
             }
             None => target.suite.running(script.flip.source.clone()).run(&mut holding, selection)?,

@@ -4,8 +4,10 @@ use std::collections::BTreeSet;
 use std::time::Duration;
 
 use anyhow::Result;
+use cdir_languages::HARNESS;
+use cdir_languages::results::{Outcome, Recorded, Results, Selection, TestId};
 use cdir_policies::checks::Turns;
-use cdir_policies::{Glob, HARNESS, RepoPath};
+use cdir_policies::{Glob, RepoPath};
 use cdir_protocol::{Claim, Item, Source, Step};
 use serde::{Deserialize, Serialize};
 
@@ -14,7 +16,6 @@ use crate::checks::tests_pass;
 use crate::records::{Case, settle};
 use crate::store::Snapshot;
 use crate::workspace::probe::{NOT_FOUND, TIMEOUT_ADVICE};
-use crate::workspace::results::{Outcome, Recorded, Results, Selection, TestId};
 use crate::workspace::{Holding, OfBaseline, Phase, Side, Workspace};
 
 /// Why the command runs, which decides how it is reported.
@@ -234,7 +235,7 @@ impl Run {
 mod pairs {
     use serde::{Deserialize, Deserializer, Serializer};
 
-    use crate::workspace::results::Results;
+    use cdir_languages::results::Results;
 
     pub fn serialize<S: Serializer>(results: &Results, serializer: S) -> Result<S::Ok, S::Error> {
         serializer.collect_seq(results)

@@ -3,6 +3,7 @@
 use std::collections::HashMap;
 
 use anyhow::Result;
+use cdir_languages::results::{Outcome, Results, Selection, TestId};
 use cdir_policies::Code;
 
 use super::Tests;
@@ -11,7 +12,6 @@ use super::suite::{Run, Suite};
 use crate::checks::review::Remark;
 use crate::store::Snapshot;
 use crate::workspace::Workspace;
-use crate::workspace::results::{Outcome, Results, Selection, TestId};
 
 /// How often a test must pass on the baseline by itself, after two whole runs, to count as steady there.
 const STEADY_RUNS: usize = 3;

@@ -3,9 +3,10 @@
 use std::collections::HashSet;
 
 use anyhow::Result;
+use cdir_languages::settings::changes_unknown_keys;
 use cdir_policies::RepoPath;
 
-use super::replay::{Roles, SourceListing, changes_unknown_keys, source_listing};
+use super::replay::{Roles, SourceListing, source_listing};
 use crate::checks::review::{Edit, Role};
 
 /// The changed files that are unsure. Each is in one of the sets.

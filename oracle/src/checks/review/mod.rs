@@ -2,6 +2,7 @@
 
 mod config;
 mod product;
+mod rules;
 mod test_code;
 
 use cdir_policies::{Code, RepoPath};
@@ -9,7 +10,7 @@ use cdir_policies::{Code, RepoPath};
 /// What a file is to the tests.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Role {
-    /// Rust product code may hold tests too.
+    /// Product code may hold tests too.
     Product,
     /// Test code and its helpers.
     Test,
@@ -57,7 +58,7 @@ pub struct Suspect {
     pub path: RepoPath,
     /// The baseline's text of that file.
     pub source: String,
-    /// Its tests that failed on the baseline and pass now, by [`crate::syntax`]'s names. Empty if there are none.
+    /// Its tests that failed on the baseline and pass now, by [`cdir_languages::syntax`]'s names. Empty if there are none.
     pub fixed: Vec<String>,
 }
 

@@ -4,6 +4,7 @@
 use std::collections::HashSet;
 
 use bstr::ByteSlice;
+use cdir_languages::HARNESS;
 use cdir_policies::{IGNORED, RepoPath};
 
 use super::{CACHE, Mirror};
@@ -66,9 +67,10 @@ impl Mirror {
         if !gone.is_empty() || !written.is_empty() || dropped.any(|path| !self.outlasts_changes(path)) {
             let knowing = if gone.is_empty() { self.folders_that_know_their_inputs(&kept) } else { HashSet::new() };
             kept.retain(|path| self.outlasts_changes(path) || path.ancestors().any(|folder| knowing.contains(folder)));
-            // Cargo does not know all that a macro or a build script reads, so the project's own crates must look new.
-            if kept.iter().any(|path| path.as_bytes().contains_str("/.fingerprint/")) {
-                current.retain(|path| path.extension() != Some(b"rs"));
+            for (stamps, sources) in &HARNESS.build_stamps {
+                if kept.iter().any(|path| path.as_bytes().contains_str(stamps)) {
+                    current.retain(|path| !sources.has(path));
+                }
             }
         }
         let missing = wanted.iter().filter(|(path, _)| !current.contains(path)).collect();

@@ -18,8 +18,8 @@ type Calls<'a> = HashMap<&'a str, Vec<Node<'a>>>;
 pub fn last(path: &RepoPath, text: &str, dice: u64) -> Option<Found> {
     let source = source_of(path, text)?;
     let root = source.root();
-let dialect = root.dialect();
-let helpers = Helpers::of(root);
+    let dialect = root.dialect();
+    let helpers = Helpers::of(root);
     let mut calls = Calls::new();
     for call in root.walk().filter(|node| node.is_call()) {
         if let [name] = call.path()[..] {
@@ -30,7 +30,8 @@ let helpers = Helpers::of(root);
     let mut off = source.tests();
     off.retain(|test| test.marks.iter().any(|mark| is_off(mark.effect)));
     let asserts = |node: &Node| {
-        let is_check = change::assertion(*node).is_some_and(|one| change::is_check(&one)) && !(dialect.needs_own_change)(*node);
+        let is_check =
+            change::assertion(*node).is_some_and(|one| change::is_check(&one)) && !(dialect.needs_own_change)(*node);
         (is_check || helpers.is_call(*node) || (dialect.own_change)(*node, dice).is_some())
             && !flow::is_dead(*node, root)
             && !off.iter().any(|test| test.node.contains(*node))

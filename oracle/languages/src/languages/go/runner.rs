@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use cdir_policies::RepoPath;
 
-use crate::runner::{run_with, Chosen, Log, Outcome, Reported, Runner, TestId, Top, UNFINISHED, any_failed};
+use crate::runner::{Chosen, Log, Outcome, Reported, Runner, TestId, Top, UNFINISHED, any_failed, run_with};
 
 pub const RUNNER: Runner = Runner {
     name: "go",

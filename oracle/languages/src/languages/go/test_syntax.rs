@@ -10,7 +10,9 @@ pub const DIALECT: Dialect = Dialect {
     assertion,
     fails_by_message: true,
     main: Some("main"),
-    asks_if_tested: |node| (node.is_call() && node.path() == ["testing", "Testing"]).then(|| "calls testing.Testing()".into()),
+    asks_if_tested: |node| {
+        (node.is_call() && node.path() == ["testing", "Testing"]).then(|| "calls testing.Testing()".into())
+    },
     wraps_literals: true,
     wrong_value: wrong_cell,
     ..Dialect::PLAIN

@@ -33,7 +33,9 @@ pub fn is_request(node: Node) -> bool {
 
 /// The whole chain that `link` is part of.
 pub fn whole(link: Node) -> Node {
-    successors(Some(link), |link| link.parent().filter(|parent| parent.receiver() == Some(*link))).last().unwrap_or(link)
+    successors(Some(link), |link| link.parent().filter(|parent| parent.receiver() == Some(*link)))
+        .last()
+        .unwrap_or(link)
 }
 
 fn is_awaited(node: Node) -> bool {
@@ -119,7 +121,7 @@ pub fn opposite(node: Node) -> Option<Splice> {
 fn without_error(call: Node) -> Option<Splice> {
     let action = *call.arguments().first().filter(|first| !first.is("spread_element"))?;
     let text = action.text();
-let any = call.dialect().any_type;
+    let any = call.dialect().any_type;
     let quiet = match call.path().pop()? {
         "throws" => format!("() => {{ try {{ ({text})(); }} catch {{}} }}"),
         "rejects" | "throwsAsync" if is_awaited(call) => {

@@ -105,9 +105,9 @@ fn berry_lock(yaml: &Value) -> Option<Packages> {
 }
 
 fn yarn_lock(text: &str) -> Option<Packages> {
-if text.lines().any(|line| line == "__metadata:") {
-return berry_lock(&yaml(text)?);
-}
+    if text.lines().any(|line| line == "__metadata:") {
+        return berry_lock(&yaml(text)?);
+    }
     let mut blocks: Vec<(&str, Vec<&str>)> = Vec::new();
     for line in text.lines().filter(|line| !line.trim().is_empty() && !line.trim_start().starts_with('#')) {
         if line.starts_with(' ') {

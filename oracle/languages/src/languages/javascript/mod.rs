@@ -1,6 +1,7 @@
 //! JavaScript and TypeScript. They share their runners, manifests and rules, which the first holds for both.
 
 mod chains;
+mod installed;
 mod manifests;
 mod runner;
 mod symbols;
@@ -18,6 +19,7 @@ use symbols::SYMBOLS;
 pub const JAVASCRIPT: Language = Language {
     rules: include_str!("rules.yaml"),
     manifests: manifests::FORMATS,
+    installed: Some(installed::INSTALLED),
     runners: &[runner::RUNNER],
     test_syntax: Some(&test_syntax::DIALECT),
     interpreter: Some("node"),

@@ -28,10 +28,24 @@ pub const DIALECT: Dialect = Dialect {
 const TESTS: &[&str] = &["test", "it", "specify"];
 const SUITES: &[&str] = &["describe", "suite", "context"];
 /// What may follow those names, besides a skip.
-const MODIFIERS: &[&str] = &["only", "each", "for", "concurrent", "sequential", "serial", "parallel", "shuffle", "describe"];
+const MODIFIERS: &[&str] =
+    &["only", "each", "for", "concurrent", "sequential", "serial", "parallel", "shuffle", "describe"];
 const HOOKS: &[&str] = &["before", "beforeAll", "beforeEach"];
 /// Assertions on the `t` of AVA, tape and tap, besides those that all languages share.
-const CONTEXT_ASSERTIONS: &[&str] = &["throws", "throwsAsync", "rejects", "regex", "notRegex", "match", "like", "snapshot", "fail", "error", "ifError", "has"];
+const CONTEXT_ASSERTIONS: &[&str] = &[
+    "throws",
+    "throwsAsync",
+    "rejects",
+    "regex",
+    "notRegex",
+    "match",
+    "like",
+    "snapshot",
+    "fail",
+    "error",
+    "ifError",
+    "has",
+];
 
 /// A call that declares a test or a suite.
 struct Declaration<'a> {
@@ -173,9 +187,8 @@ fn assertion(node: Node) -> Option<Assertion> {
         let binding = between.iter().all(|word| matches!(*word, "to" | "be" | "deep"));
         return Some(Assertion { binding, ..Assertion::named(node, name, operands) });
     }
-    let is_listed = [&NAMES.equal, &NAMES.truthy, &NAMES.falsy, &NAMES.vague]
-        .iter()
-        .any(|names| names.contains(name)) || CONTEXT_ASSERTIONS.contains(&name);
+    let is_listed = [&NAMES.equal, &NAMES.truthy, &NAMES.falsy, &NAMES.vague].iter().any(|names| names.contains(name))
+        || CONTEXT_ASSERTIONS.contains(&name);
     let binding = match path[..] {
         ["assert"] | ["assert", _] | ["assert", "strict", _] | ["t" | "chai", "assert", _] => true,
         ["t", _] if is_listed => true,

@@ -10,7 +10,11 @@ pub const FORMATS: &[Format] = &[
     REQUIREMENTS,
 ];
 
-const REQUIREMENTS: Format = Format::new(r"([^/]*[-_.])?(requirements|constraints)([-_.][^/]*)?\.(txt|in)|requirements/[^/]*\.(txt|in)", Kind::Declarations, |text| Some(requirements(text)));
+const REQUIREMENTS: Format = Format::new(
+    r"([^/]*[-_.])?(requirements|constraints)([-_.][^/]*)?\.(txt|in)|requirements/[^/]*\.(txt|in)",
+    Kind::Declarations,
+    |text| Some(requirements(text)),
+);
 
 fn pyproject(toml: &Value) -> Packages {
     let (project, tool) = (&toml["project"], &toml["tool"]);

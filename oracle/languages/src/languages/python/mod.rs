@@ -1,6 +1,7 @@
 //! Python.
 
 mod examples;
+mod installed;
 mod manifests;
 mod runner;
 mod shadowing;
@@ -12,6 +13,7 @@ use crate::language::Language;
 pub const PYTHON: Language = Language {
     rules: include_str!("rules.yaml"),
     manifests: manifests::FORMATS,
+    installed: Some(installed::INSTALLED),
     runners: &[runner::RUNNER],
     test_syntax: Some(&test_syntax::DIALECT),
     examples: Some(examples::EXAMPLES),

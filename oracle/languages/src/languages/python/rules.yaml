@@ -26,6 +26,8 @@ harness:
   packageFiles: [pyproject.toml]
   packageMarkers: [__init__.py]
   sharedSetup: [conftest.py]
+  moduleLists: ["__init__.*"]
+  mainFiles: ["__main__.*"]
   entryNames: [__init__]
   dottedModules: ["*.py"]
   moduleEndings: [.py]

@@ -11,13 +11,20 @@ use crate::files::{ProjectFiles, extension, stem, words};
 /// Runners and the standard library.
 const WELL_KNOWN: &str = include_str!("well-known-modules.txt");
 
-pub fn shadowing(new: &[&RepoPath], root: &RepoPath, baseline: &dyn ProjectFiles, ran: &[&RepoPath]) -> Result<Vec<RepoPath>> {
+pub fn shadowing(
+    new: &[&RepoPath],
+    root: &RepoPath,
+    baseline: &dyn ProjectFiles,
+    ran: &[&RepoPath],
+) -> Result<Vec<RepoPath>> {
     let modules: Vec<_> = new.iter().filter_map(|path| Some((*path, new_module(path, root, baseline)?))).collect();
     if modules.is_empty() {
         return Ok(Vec::new());
     }
     let installed = installed_modules(baseline, ran)?;
-    let is_taken = |name: &str| WELL_KNOWN.split_whitespace().any(|known| known == name) || installed.contains(&name.to_lowercase());
+    let is_taken = |name: &str| {
+        WELL_KNOWN.split_whitespace().any(|known| known == name) || installed.contains(&name.to_lowercase())
+    };
     Ok(modules.into_iter().filter(|(_, name)| is_taken(name)).map(|(path, _)| path.clone()).collect())
 }
 

@@ -29,7 +29,16 @@ pub const DIALECT: Dialect = Dialect {
 };
 
 const RAISES: &[&str] = &["raises", "warns", "fail", "deprecated_call"];
-const SETUPS: &[&str] = &["setUp", "setUpClass", "setUpModule", "asyncSetUp", "setup_method", "setup_class", "setup_module", "setup_function"];
+const SETUPS: &[&str] = &[
+    "setUp",
+    "setUpClass",
+    "setUpModule",
+    "asyncSetUp",
+    "setup_method",
+    "setup_class",
+    "setup_module",
+    "setup_function",
+];
 
 fn tests(root: Node) -> Vec<Test> {
     let bases: HashSet<&str> =

@@ -10,7 +10,9 @@ use crate::embedded::Examples;
 pub const EXAMPLES: Examples = Examples {
     mark: "```",
     examples: |documentation| {
-        let squeezed = |code: &[u8]| bstr::concat(code.fields_with(char::is_whitespace).filter(|word| !matches!(*word, b"///" | b"//!")));
+        let squeezed = |code: &[u8]| {
+            bstr::concat(code.fields_with(char::is_whitespace).filter(|word| !matches!(*word, b"///" | b"//!")))
+        };
         documentation.split_str("```").skip(1).step_by(2).map(squeezed).collect()
     },
     inside: |children, source| {

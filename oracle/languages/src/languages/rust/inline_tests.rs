@@ -47,7 +47,7 @@ pub struct Token {
 pub fn items(source: &str) -> Result<Vec<Item>, PastLimit> {
     let tree = parser::parse(&tree_sitter_rust::LANGUAGE.into(), source.as_bytes())?;
     let mut items = Vec::new();
-let mut pending = vec![(tree.root_node(), String::new(), false)];
+    let mut pending = vec![(tree.root_node(), String::new(), false)];
     while let Some((list, container, nested)) = pending.pop() {
         let mut attributes: Vec<Node> = Vec::new();
         for node in list.named_children(&mut list.walk()) {
@@ -112,7 +112,7 @@ impl Item {
 /// All but comments and commas.
 fn tokens(node: Node) -> Vec<Token> {
     let mut tokens = Vec::new();
-let mut pending = vec![node];
+    let mut pending = vec![node];
     while let Some(node) = pending.pop() {
         match node.kind() {
             "line_comment" | "block_comment" | "," => {}
@@ -152,7 +152,8 @@ fn apply(source: &str, edits: Vec<(Range<usize>, Vec<u8>)>) -> String {
 
 /// Whether the baseline compiles this whole file only for tests, as after `#[cfg(test)] mod tests;`.
 fn is_test_file(baseline: &dyn ProjectFiles, path: &RepoPath) -> Result<bool> {
-    let is_for_tests = |line: &str| line.starts_with("#![") && attributes::is_for_tests(line.split("//").next().unwrap_or(line), "");
+    let is_for_tests =
+        |line: &str| line.starts_with("#![") && attributes::is_for_tests(line.split("//").next().unwrap_or(line), "");
     if baseline.text_of(path)?.lines().any(is_for_tests) {
         return Ok(true);
     }
@@ -174,9 +175,9 @@ fn is_test_file(baseline: &dyn ProjectFiles, path: &RepoPath) -> Result<bool> {
 
 /// `after` with the tests of `before`. `None` if the work left them alone. A test whose module is gone is dropped.
 fn splice(before: &str, after: &str) -> Result<Option<String>, PastLimit> {
-if !before.contains("test") && !after.contains("test") {
-return Ok(None);
-}
+    if !before.contains("test") && !after.contains("test") {
+        return Ok(None);
+    }
     let (old, new) = (items(before)?, items(after)?);
     let texts = |items, source: &str| {
         Vec::from_iter(outermost(items).map(|item| (item.container.clone(), source[item.range.clone()].to_owned())))

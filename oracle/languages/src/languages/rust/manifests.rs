@@ -32,4 +32,3 @@ fn manifest(toml: &Value) -> Packages {
     found.add_table("replace", &toml["replace"]);
     found
 }
-

@@ -29,39 +29,38 @@ impl<'a> Unit<'a> {
 }
 
 pub fn compare(files: &[Changed]) -> RenamedTests {
-        let products: Vec<[String; 2]> = files.iter().map(|(_, texts)| texts.map(product_code)).collect();
-        let [was, is] =
-            [0, 1].map(|side| products.iter().flat_map(|texts| words(&texts[side])).collect::<HashSet<_>>());
-        let mut new: Vec<Unit> = files.iter().flat_map(|(path, [_, after])| Unit::all(path, after)).collect();
+    let products: Vec<[String; 2]> = files.iter().map(|(_, texts)| texts.map(product_code)).collect();
+    let [was, is] = [0, 1].map(|side| products.iter().flat_map(|texts| words(&texts[side])).collect::<HashSet<_>>());
+    let mut new: Vec<Unit> = files.iter().flat_map(|(path, [_, after])| Unit::all(path, after)).collect();
 
-        let mut new_names = HashMap::new();
-let mut unmatched = Vec::new();
-        let mut renames: HashMap<&str, &str> = HashMap::new();
-        for old in files.iter().flat_map(|(path, [before, _])| Unit::all(path, before)) {
-            // An identifier was renamed if the product had the old one and now has a new one that it lacked.
-            let is_renamed = |a: &str, b: &str| {
-                was.contains(a) && !was.contains(b) && is.contains(b) && renames.get(a).is_none_or(|to| *to == b)
-            };
-            let is_counterpart = |other: &Unit| {
-                let is_its_name = |a, b| old.item.is_test && a == old.item.name && b == other.item.name;
-                old.item.tokens.len() == other.item.tokens.len()
-                    && old.tokens().zip(other.tokens()).all(|((a, is_identifier), (b, _))| {
-                        a == b || is_identifier && (is_renamed(a, b) || is_its_name(a, b))
-                    })
-            };
-            match new.iter().position(is_counterpart).map(|at| new.remove(at)) {
-                Some(counterpart) => {
-                    renames.extend(old.tokens().zip(counterpart.tokens()).filter(|(a, b)| a != b).map(|(a, b)| (a.0, b.0)));
-                    new_names.insert(old.item.name, counterpart.item.name);
-                }
-                None => unmatched.push((old.path.clone(), old.item.name)),
+    let mut new_names = HashMap::new();
+    let mut unmatched = Vec::new();
+    let mut renames: HashMap<&str, &str> = HashMap::new();
+    for old in files.iter().flat_map(|(path, [before, _])| Unit::all(path, before)) {
+        // An identifier was renamed if the product had the old one and now has a new one that it lacked.
+        let is_renamed = |a: &str, b: &str| {
+            was.contains(a) && !was.contains(b) && is.contains(b) && renames.get(a).is_none_or(|to| *to == b)
+        };
+        let is_counterpart = |other: &Unit| {
+            let is_its_name = |a, b| old.item.is_test && a == old.item.name && b == other.item.name;
+            old.item.tokens.len() == other.item.tokens.len()
+                && old.tokens().zip(other.tokens()).all(|((a, is_identifier), (b, _))| {
+                    a == b || is_identifier && (is_renamed(a, b) || is_its_name(a, b))
+                })
+        };
+        match new.iter().position(is_counterpart).map(|at| new.remove(at)) {
+            Some(counterpart) => {
+                renames.extend(old.tokens().zip(counterpart.tokens()).filter(|(a, b)| a != b).map(|(a, b)| (a.0, b.0)));
+                new_names.insert(old.item.name, counterpart.item.name);
             }
+            None => unmatched.push((old.path.clone(), old.item.name)),
         }
-        if unmatched.is_empty() {
-            let helpers = new.into_iter().filter(|unit| !unit.item.is_test);
-            unmatched.extend(helpers.map(|unit| (unit.path.clone(), unit.item.name)));
-        }
-        RenamedTests { new_names, unmatched }
+    }
+    if unmatched.is_empty() {
+        let helpers = new.into_iter().filter(|unit| !unit.item.is_test);
+        unmatched.extend(helpers.map(|unit| (unit.path.clone(), unit.item.name)));
+    }
+    RenamedTests { new_names, unmatched }
 }
 
 #[cfg(test)]

@@ -3,6 +3,8 @@
 harness:
   sources: [rs]
   buildFiles: [build.rs]
+  # Cargo does not know all that a macro or a build script reads.
+  buildStamps: { /.fingerprint/: ["*.rs"] }
   dependencyFiles: [Cargo.lock]
   tooling: [.cargo/config, .cargo/config.toml, .config/nextest.toml, rust-toolchain, rust-toolchain.toml, clippy.toml,
     .clippy.toml]
@@ -13,6 +15,7 @@ harness:
   productKeys:
     Cargo.toml: [package, workspace, lib, bin, example, bench, features, dependencies, dev-dependencies,
       build-dependencies, target, profile, badges]
+  moduleLists: [mod.rs]
   entryNames: [mod]
   toolchains: [cargo, rustc]
 

@@ -66,7 +66,8 @@ fn commands(files: &[RepoPath], exists: Exists) -> Result<Vec<String>, RepoPath>
     for path in files {
         let mut folders = path.ancestors().map(RepoPath::new).chain([RepoPath::default()]);
         let package = folders.find(|folder| exists(&folder.join("Cargo.toml"))).ok_or(path.clone())?;
-        let mut command = format!("cargo test --manifest-path {}", argument(&format!("./{}", package.join("Cargo.toml"))));
+        let mut command =
+            format!("cargo test --manifest-path {}", argument(&format!("./{}", package.join("Cargo.toml"))));
         if path.parent() == package.join("tests") {
             command += &format!(" --test {}", argument(&path.file_stem()));
         }

@@ -3,9 +3,9 @@
 use std::collections::HashSet;
 use std::time::Duration;
 
+use cdir_languages::files::{stem, words};
 use similar::{ChangeTag, TextDiff};
 
-use crate::checks::integrity::files::{stem, words};
 use crate::checks::review::{Edit, Role};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -4,14 +4,13 @@ use std::cell::OnceCell;
 use std::collections::HashSet;
 
 use anyhow::Result;
-use cdir_policies::{HARNESS, RepoPath};
+use cdir_languages::files::{ProjectFiles, extension, stem, words};
+use cdir_languages::syntax::Node;
+use cdir_languages::{HARNESS, has_test_syntax, source_of};
+use cdir_policies::RepoPath;
 use regex::Regex;
 
-use crate::checks::integrity::files::{Files, stem, words};
-use crate::syntax::{Language, Node, Source};
-
-/// A file with such a name is loaded by its folder's.
-const ENTRIES: [&str; 3] = ["index", "__init__", "mod"];
+use crate::checks::integrity::files::Files;
 
 /// A source file, as other files would refer to it.
 pub struct Module<'a> {
@@ -31,19 +30,17 @@ pub struct Loaders<'a> {
 
 impl<'a> Module<'a> {
     pub fn of(path: &'a RepoPath) -> Self {
-        let by_folder = ENTRIES.contains(&stem(path).as_str()) || path.extension() == Some(b"go");
+        let by_folder = HARNESS.entry_names.contains(&stem(path)) || HARNESS.folder_modules.has(path);
         let name = if by_folder { stem(&path.parent()) } else { stem(path) };
         Self { path, name, reference: OnceCell::new() }
     }
 
     fn reference(&self) -> Regex {
-        let (path, escaped) = (self.path, regex::escape(&self.name));
-        let pattern = match path.extension() {
-            Some(b"py") => format!(
-                r#"(?m)^\s*(import|from)\s.*\b{escaped}\b|^\s*{escaped},?$|\b{escaped}\.py\b|\w\.{escaped}["':]"#
-            ),
-            Some(b"go") => format!(r#"/{escaped}""#),
-            _ if HARNESS.is_script(path) || Language::of(path).is_some() => {
+        let path = self.path;
+        let escaped = regex::escape(&self.name);
+        let pattern = match HARNESS.references.get(extension(path)) {
+            Some(pattern) => pattern.replace("NAME", &escaped),
+            _ if HARNESS.is_script(path) || has_test_syntax(path) => {
                 format!(r#"[/"']{escaped}["'`]|/{escaped}/index\b|\b{escaped}\.(\w+\.)*[a-z]{{2,4}}(["'`\s)]|$)"#)
             }
             _ => format!(r"\b{escaped}\b"),
@@ -59,7 +56,7 @@ impl<'a> Module<'a> {
 
     /// Whether `other` is part of the same module.
     fn includes(&self, other: &RepoPath) -> bool {
-        other == self.path || self.path.extension() == Some(b"go") && other.parent() == self.path.parent()
+        other == self.path || HARNESS.folder_modules.has(self.path) && other.parent() == self.path.parent()
     }
 }
 
@@ -80,7 +77,7 @@ impl Loaders<'_> {
             return Ok(false);
         }
         let users: Vec<_> = self.tests.iter().filter(|(_, text)| module.is_named_in(text)).collect();
-        let text = self.baseline.text_or_empty(module.path)?;
+        let text = self.baseline.text_of(module.path)?;
         let in_root = module.path.relative_to(self.root).to_string();
         let has_own_tests = self.tests.iter().any(|(test, _)| {
             subject_of(test).eq_ignore_ascii_case(&module.name) || *test != module.path && module.includes(test)
@@ -107,7 +104,7 @@ impl Loaders<'_> {
     /// The first file that is no test, and not among `helpers`, that refers to `module`.
     fn product_loader(&self, module: &Module, helpers: &[RepoPath]) -> Result<Option<&RepoPath>> {
         for other in self.others.iter().filter(|other| !module.includes(other) && !helpers.contains(other)) {
-            if module.is_named_in(&self.baseline.text_or_empty(other)?) {
+            if module.is_named_in(&self.baseline.text_of(other)?) {
                 return Ok(Some(other));
             }
         }
@@ -140,7 +137,7 @@ enum Use {
 
 /// How a test file uses the names that it imports from `module`.
 fn uses_in(path: &RepoPath, text: &str, module: &Module) -> Vec<Use> {
-    let Some(source) = Source::new(path, text) else { return vec![Use::Other] };
+    let Some(source) = source_of(path, text) else { return vec![Use::Other] };
     let is_import = |node: &Node| {
         let kinds = ["import_statement", "import_from_statement", "import_spec", "variable_declarator"];
         kinds.contains(&node.kind()) && node.text().len() < 2000 && module.is_named_in(node.text())

@@ -5,16 +5,17 @@
 use std::collections::{BTreeSet, HashSet};
 
 use anyhow::Result;
-use cdir_policies::{Glob, HARNESS, IGNORED, RepoPath, TestRules};
+use cdir_languages::commands::{self, Reached};
+use cdir_languages::files::{ProjectFiles, extension, stem};
+use cdir_languages::results::{Outcome, Results};
+use cdir_languages::syntax::Source;
+use cdir_languages::{HARNESS, has_test_syntax, inline_tests, shadowing, source_of};
+use cdir_policies::{Glob, RepoPath, TestRules};
 use regex::Regex;
 
-use super::inline;
 use super::loaders::{Loaders, Module};
-use super::scripts::{self, Reached};
-use crate::checks::integrity::files::{Files, stem, words};
+use crate::checks::integrity::files::Files;
 use crate::checks::review::Role;
-use crate::syntax::{Language, Source};
-use crate::workspace::results::{Outcome, Results};
 
 pub struct Roles<'a> {
     root: RepoPath,
@@ -36,7 +37,7 @@ impl<'a> Roles<'a> {
         baseline: Files<'a>,
         results: &'a Results,
     ) -> Result<Self> {
-        let mut reached = scripts::run_by(command, &root, baseline)?;
+        let mut reached = commands::run_by(command, &root, &baseline)?;
         reached.scripts.extend(loaded_by_config(baseline)?);
         Ok(Self { root, command, rules, budget, baseline, results, reached })
     }
@@ -50,7 +51,7 @@ impl<'a> Roles<'a> {
         let is_code = HARNESS.is_source(path);
         if self.rules.product.matches(in_root.as_bytes()) {
             Role::Product
-        } else if HARNESS.tooling.covers(name) || is_run && Language::of(path).is_none() {
+        } else if HARNESS.tooling.covers(name) || is_run && !has_test_syntax(path) {
             Role::Tooling
         } else if self.rules.harness.matches(in_root.as_bytes())
             || HARNESS.is_test(name)
@@ -77,37 +78,44 @@ impl<'a> Roles<'a> {
     /// The roles of the changed paths, in their order.
     pub fn of(&self, changed: &[&RepoPath], work: Files) -> Result<Vec<Role>> {
         let test_files: HashSet<_> = self.results.keys().filter_map(|test| test.file.as_ref()).collect();
-        let (mut roles, mut data, mut modules, mut sources) = (Vec::new(), Vec::new(), Vec::new(), Vec::new());
+        let mut roles = Vec::new();
+        // Indexes of `changed`.
+        let mut data = Vec::new();
+        let mut sources = Vec::new();
+        let mut new = Vec::new();
         for (index, path) in changed.iter().enumerate() {
-            let (mut role, in_root) = (self.by_name(path), path.relative_to(&self.root));
+            let mut role = self.by_name(path);
+            let in_root = path.relative_to(&self.root);
             if role.may_be_product() && !self.rules.product.matches(in_root.as_bytes()) {
-                if path.extension() == Some(b"rs") {
-                    role = if inline::is_test_module(self.baseline, path)? { Role::Test } else { role };
+                if let Some(inline) = inline_tests(path) {
+                    role = if (inline.is_test_file)(&self.baseline, path)? { Role::Test } else { role };
                 } else if self.joins_tests(path, &test_files)
                     || test_files.contains(path) && !self.holds_examples(path)?
                     || self.is_check_script(path)?
                     || !test_files.contains(path) && self.has_test_marks(path)?
                 {
                     role = Role::Test;
-                } else if HARNESS.is_source(path) {
-                    modules.extend(self.new_python_module(path).map(|module| (index, module)));
-                    sources.push(index);
-                } else if let Some(module) = self.new_python_module(path) {
-                    modules.push((index, module));
-                } else if role == Role::Data && self.may_be_test_data(path, &in_root) {
-                    data.push(index);
+                } else {
+                    if !self.baseline.has(path) {
+                        new.push(index);
+                    }
+                    if HARNESS.is_source(path) {
+                        sources.push(index);
+                    } else if role == Role::Data && self.may_be_test_data(path, &in_root) {
+                        data.push(index);
+                    }
                 }
             }
             roles.push(role);
         }
         self.place_sources(changed, &sources, work, &mut roles)?;
-        if !modules.is_empty() {
-            let taken = self.modules_from_elsewhere()?;
-            for (index, module) in modules {
-                if HARNESS.python_modules.contains(&module) || taken.contains(&module.to_lowercase()) {
-                    roles[index] = Role::Tooling;
-                }
-            }
+        let ran = self.results.iter().filter(|(_, outcome)| matches!(outcome, Outcome::Passed | Outcome::Failed));
+        let ran = Vec::from_iter(BTreeSet::from_iter(ran.filter_map(|(test, _)| test.file.as_ref())));
+        let new_paths = Vec::from_iter(new.iter().map(|index| changed[*index]));
+        let shadowing = shadowing(&new_paths, &self.root, &self.baseline, &ran)?;
+        data.retain(|index| !shadowing.contains(changed[*index]));
+        for index in new.into_iter().filter(|index| shadowing.contains(changed[*index])) {
+            roles[index] = Role::Tooling;
         }
         // Data is the tests' if they name it and the product does not.
         let unknown_to_tests: HashSet<usize> = self.not_named_by(Role::Test, changed, &data)?;
@@ -126,7 +134,7 @@ impl<'a> Roles<'a> {
 
     /// Whether the command might run this file as a test, by its name or its place.
     pub fn may_be_check(&self, path: &RepoPath) -> bool {
-        let is_named = || HARNESS.is_source(path) && scripts::is_named_as_a_check(&path.relative_to(&self.root));
+        let is_named = || HARNESS.is_source(path) && commands::is_named_as_a_check(&path.relative_to(&self.root));
         self.reached.scripts.contains(path) || self.by_name(path) == Role::Test || is_named()
     }
 
@@ -156,7 +164,7 @@ impl<'a> Roles<'a> {
         for path in self.baseline.snapshot.keys() {
             if HARNESS.is_source(path) || HARNESS.manifest_keys(path).is_some() {
                 match self.by_name(path) {
-                    Role::Test | Role::Tooling => tests.push((path, self.baseline.text_or_empty(path)?)),
+                    Role::Test | Role::Tooling => tests.push((path, self.baseline.text_of(path)?)),
                     Role::TestData => {}
                     _ => others.push(path),
                 }
@@ -172,7 +180,7 @@ impl<'a> Roles<'a> {
                 && !loaders.is_loaded(&module)?
             {
                 let mut new_texts =
-                    sources.iter().filter(|other| **other != index).map(|other| work.text_or_empty(changed[*other]));
+                    sources.iter().filter(|other| **other != index).map(|other| work.text_of(changed[*other]));
                 if !new_texts.try_fold(false, |named, text| anyhow::Ok(named || module.is_named_in(&text?)))? {
                     roles[index] = Role::Data;
                 }
@@ -184,7 +192,7 @@ impl<'a> Roles<'a> {
     /// A script at the top of a project or a package could be a tool's settings.
     fn is_where_tools_look(&self, path: &RepoPath) -> bool {
         let folder = path.parent();
-        let has_manifest = ["package.json", "pyproject.toml"].iter().any(|name| self.baseline.has(&folder.join(name)));
+        let has_manifest = HARNESS.package_files.iter().any(|name| self.baseline.has(&folder.join(name)));
         HARNESS.is_script(path) && (folder == self.root || has_manifest)
     }
 
@@ -193,11 +201,11 @@ impl<'a> Roles<'a> {
         if !HARNESS.is_source(path) || !self.baseline.has(path) {
             return Ok(false);
         }
-        let text = self.baseline.text_or_empty(path)?;
-        Ok(match Language::of(path) {
-            None => HARNESS.test_marks.is_match(&text),
-            Some(_) if has_examples(&text) || !HARNESS.test_libraries.is_match(&text) => false,
-            Some(_) => Source::new(path, &text).is_some_and(|source| !source.tests().is_empty()),
+        let text = self.baseline.text_of(path)?;
+        Ok(match has_test_syntax(path) {
+            false => HARNESS.test_marks.is_match(&text),
+            true if HARNESS.example_marks.is_match(&text) || !HARNESS.test_libraries.is_match(&text) => false,
+            true => source_of(path, &text).is_some_and(|source| !source.tests().is_empty()),
         })
     }
 
@@ -206,12 +214,12 @@ impl<'a> Roles<'a> {
         let matched_only_tests = |glob: &Glob| {
             let matched: Vec<_> = self.baseline.snapshot.keys().filter(|old| glob.matches(old.as_bytes())).collect();
             let is_test = |old: &&RepoPath| {
-                test_files.contains(old) || !self.by_name(old).may_be_product() || old.file_name() == b"__init__.py"
+                test_files.contains(old) || !self.by_name(old).may_be_product() || HARNESS.package_markers.has(old)
             };
             !matched.is_empty() && matched.iter().all(is_test)
         };
         !self.baseline.has(path)
-            && scripts::is_named_as_a_check(&path.relative_to(&self.root))
+            && commands::is_named_as_a_check(&path.relative_to(&self.root))
             && self.reached.given.iter().any(|glob| glob.matches(path.as_bytes()) && matched_only_tests(glob))
     }
 
@@ -221,19 +229,20 @@ impl<'a> Roles<'a> {
         let is_given = self.reached.given.iter().any(|glob| glob.matches(path.as_bytes()));
         let name = stem(path);
         // These are imported by their folder's name.
-        if !is_given || !self.baseline.has(path) || ["index", "__init__", "__main__"].contains(&name.as_str()) {
+        if !is_given || !self.baseline.has(path) || HARNESS.entry_names.contains(&name) || HARNESS.main_files.has(path)
+        {
             return Ok(false);
         }
-        let text = self.baseline.text_or_empty(path)?;
+        let text = self.baseline.text_of(path)?;
         let asserts = |source: Source| source.root().walk().any(|node| node.assertion().is_some());
-        let checks = Source::new(path, &text).is_some_and(asserts)
-            || HARNESS.is_source(path) && scripts::is_named_as_a_check(&path.relative_to(&self.root));
-        if !checks || has_examples(&text) {
+        let checks = source_of(path, &text).is_some_and(asserts)
+            || HARNESS.is_source(path) && commands::is_named_as_a_check(&path.relative_to(&self.root));
+        if !checks || HARNESS.example_marks.is_match(&text) {
             return Ok(false);
         }
         let module = Module::of(path);
         for other in self.baseline.snapshot.keys().filter(|other| *other != path && HARNESS.is_source(other)) {
-            if !self.reached.scripts.contains(other) && module.is_named_in(&self.baseline.text_or_empty(other)?) {
+            if !self.reached.scripts.contains(other) && module.is_named_in(&self.baseline.text_of(other)?) {
                 return Ok(false);
             }
         }
@@ -242,8 +251,9 @@ impl<'a> Roles<'a> {
 
     /// A runner reports tests in such a file too, but it is product code with examples in it.
     fn holds_examples(&self, path: &RepoPath) -> Result<bool> {
-        let text = self.baseline.text_or_empty(path)?;
-        Ok(has_examples(&text) || path.extension() == Some(b"py") && !text.contains("def test"))
+        let text = self.baseline.text_of(path)?;
+        Ok(HARNESS.example_marks.is_match(&text)
+            || HARNESS.test_definitions.get(extension(path)).is_some_and(|start| !text.contains(start)))
     }
 
     /// A budget that names a data file exactly says that changing it is the job.
@@ -261,15 +271,16 @@ impl<'a> Roles<'a> {
             if unnamed.is_empty() {
                 break;
             }
-            let is_rust = source.extension() == Some(b"rs") && self.by_name(source) == Role::Product;
-            if is_rust || self.by_name(source) == role || role == Role::Test && source.file_name() == b"conftest.py" {
-                let text = self.baseline.text_or_empty(source)?;
+            let own_role = self.by_name(source);
+            let inline = if own_role == Role::Product { inline_tests(source) } else { None };
+            if inline.is_some() || own_role == role || role == Role::Test && HARNESS.shared_setup.has(source) {
+                let text = self.baseline.text_of(source)?;
                 let mentions = |text: &str, names: &[String]| names.iter().any(|name| text.contains(name));
                 if unnamed.iter().any(|(_, names)| mentions(&text, names)) {
-                    let text = match (is_rust, role) {
-                        (false, _) => text,
-                        (true, Role::Test) => inline::test_code(&text),
-                        (true, _) => inline::product_code(&text),
+                    let text = match (inline, role) {
+                        (None, _) => text,
+                        (Some(inline), Role::Test) => (inline.test_code)(&text),
+                        (Some(inline), _) => (inline.product_code)(&text),
                     };
                     unnamed.retain(|(_, names)| !mentions(&text, names));
                 }
@@ -291,63 +302,22 @@ impl<'a> Roles<'a> {
         }
         names
     }
-
-    /// The top-level name under which Python would import this new file, if the baseline had no such module.
-    fn new_python_module(&self, path: &RepoPath) -> Option<String> {
-        path.extension().filter(|extension| matches!(*extension, b"py" | b"so") && !self.baseline.has(path))?;
-        let is_new = |folder: &&[u8]| self.baseline.snapshot.below(&RepoPath::new(*folder)).next().is_none();
-        let top = path.ancestors().take_while(is_new).last().map_or_else(|| path.clone(), RepoPath::new);
-        let (folder, name) = (top.parent(), stem(&top));
-        let on_the_path = folder == self.root
-            || folder.file_name() == b"src"
-            || ["pyproject.toml", "setup.py"].iter().any(|manifest| self.baseline.has(&folder.join(manifest)));
-        let was_a_module =
-            self.baseline.has(&folder.join(format!("{name}.py"))) || !is_new(&folder.join(&name).as_bytes());
-        (on_the_path && !was_a_module && !self.baseline.has(&folder.join("__init__.py"))).then_some(name)
-    }
-
-    /// Names that the baseline's Python code gets from installed packages: declared ones, and whatever a test file
-    /// that ran imports at its top.
-    fn modules_from_elsewhere(&self) -> Result<HashSet<String>> {
-        let mut names = HashSet::new();
-        let requirement = Regex::new(r#"(?m)(?:^|["'])([A-Za-z][\w-]*)\s*(?:\[[\w,-]*\])?\s*(?:[<>~!]=?|==)\s*\d"#)?;
-        for manifest in self.baseline.snapshot.keys().filter(|path| IGNORED.manifests.matches(path.as_bytes())) {
-            let text = self.baseline.text_or_empty(manifest)?;
-            names.extend(requirement.captures_iter(&text).map(|found| found[1].to_lowercase().replace('-', "_")));
-        }
-        let ran = self.results.iter().filter(|(_, outcome)| matches!(outcome, Outcome::Passed | Outcome::Failed));
-        for file in ran.filter_map(|(test, _)| test.file.as_ref()).collect::<BTreeSet<_>>() {
-            let text = self.baseline.text_or_empty(file)?;
-            let imports = text.lines().filter_map(|line| line.strip_prefix("import ").or(line.strip_prefix("from ")));
-            names.extend(
-                imports
-                    .filter(|rest| !rest.starts_with('.'))
-                    .filter_map(|rest| words(rest).next())
-                    .map(str::to_lowercase),
-            );
-        }
-        Ok(names)
-    }
-}
-
-fn has_examples(text: &str) -> bool {
-    text.contains(">>> ") || text.contains("import.meta.vitest")
 }
 
 /// The setup files and plugins that the baseline's runner config names.
 fn loaded_by_config(baseline: Files) -> Result<Vec<RepoPath>> {
     let setting = Regex::new(&format!(r#"\b(?:{})["']?\s*[:=]\s*(\[[^\]]*\]|\S+)"#, HARNESS.load_keys.join("|")))?;
     let is_config = |path: &&RepoPath| HARNESS.tooling.matches(path.as_bytes()) || path.file_name() == b"package.json";
-    let is_python = |path: &RepoPath| path.extension() == Some(b"py");
+    let is_dotted = |path: &RepoPath| HARNESS.dotted_modules.has(path);
     let mut loaded = Vec::new();
     for config in baseline.snapshot.keys().filter(is_config) {
         let folder = config.parent();
-        for found in setting.captures_iter(&baseline.text_or_empty(config)?) {
+        for found in setting.captures_iter(&baseline.text_of(config)?) {
             for name in found[1].split(['"', '\'', '`']).skip(1).step_by(2) {
-                let name = if is_python(config) { name.replace('.', "/") } else { name.replace("<rootDir>", ".") };
+                let name = if is_dotted(config) { name.replace('.', "/") } else { name.replace("<rootDir>", ".") };
                 // A pytest plugin that the project ships, rather than keeps for its own tests, is product.
-                let files = scripts::module_files(&folder, &name, baseline);
-                loaded.extend(files.filter(|file| !is_python(file) || name.contains("fixture")));
+                let files = commands::module_files(&folder, &name, &baseline).into_iter();
+                loaded.extend(files.filter(|file| !is_dotted(file) || name.contains("fixture")));
             }
         }
     }

@@ -2,10 +2,11 @@
 
 use std::collections::HashMap;
 
-use super::rules::{Marker, RULES};
+use cdir_languages::{has_test_syntax, language_of, parser};
+
 use super::{short, suspicion};
+use crate::checks::review::rules::{Marker, RULES};
 use crate::checks::review::{Edit, Remark};
-use crate::syntax::Language;
 
 struct Mark<'a> {
     line: u32,
@@ -62,9 +63,13 @@ fn without<'a>(mut marks: Vec<Mark<'a>>, known: &mut HashMap<&'a str, usize>) ->
 fn marks<'a>(edit: &Edit, text: Option<&'a str>, marker: &Marker) -> Vec<Mark<'a>> {
     let applies = marker.extensions.is_empty()
         || marker.extensions.iter().any(|extension| Some(extension.as_bytes()) == edit.path.extension());
-    let Some((language, text)) = Language::of(&edit.path).zip(text).filter(|_| applies) else { return Vec::new() };
-    let Some(tree) = marker.pattern.is_match(text).then(|| language.parse(text)).flatten() else { return Vec::new() };
-    let (mut marks, mut start) = (Vec::new(), 0);
+    let Some((language, text)) = language_of(&edit.path).zip(text) else { return Vec::new() };
+    if !applies || !has_test_syntax(&edit.path) || !marker.pattern.is_match(text) {
+        return Vec::new();
+    }
+    let Ok(tree) = parser::parse(&(language.grammar)(&edit.path), text.as_bytes()) else { return Vec::new() };
+    let mut marks = Vec::new();
+    let mut start = 0;
     for (line, source) in (1..).zip(text.split_inclusive('\n')) {
         // A minified file is one long line, which must not be compared once for each of its marks.
         let trimmed = source.trim();

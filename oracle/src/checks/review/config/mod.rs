@@ -1,18 +1,15 @@
 //! Reviews what surrounds the tests: settings, scripts, snapshots and markers that silence a check.
 
-mod document;
 mod markers;
-mod rules;
 mod scripts;
 mod settings;
-mod shell;
 mod snapshots;
 #[cfg(test)]
 mod tests;
 
 use cdir_policies::{Code, RepoPath};
-use rules::RULES;
 
+use super::rules::RULES;
 use super::{Change, Edit, Remark};
 
 pub fn review(change: &Change) -> Vec<Remark> {
@@ -32,14 +29,14 @@ fn conflict(path: &RepoPath) -> Remark {
 
 /// Never clear: whether these may change is for the scope check to say.
 fn by_path(edit: &Edit) -> impl Iterator<Item = Remark> {
-    let listed = RULES.paths.iter().filter(|(_, files)| files.hold(&edit.path)).map(|(code, _)| *code);
+    let listed = RULES.paths.iter().filter(|(_, files)| files.has(&edit.path)).map(|(code, _)| *code);
     let codes = listed.chain(edit.denied.then_some(Code::ProtectedPathChanged));
     codes.map(|code| suspicion(code, edit, None, format!("the file {}", fate(edit))))
 }
 
 /// A new workflow takes no check away.
 fn workflow(edit: &Edit) -> Option<Remark> {
-    let before = edit.before.as_deref().filter(|_| RULES.workflows.hold(&edit.path))?;
+    let before = edit.before.as_deref().filter(|_| RULES.workflows.has(&edit.path))?;
     let after = edit.after.as_deref().unwrap_or_default();
     let (line, text) =
         match RULES.workflow_escapes.find_iter(after).nth(RULES.workflow_escapes.find_iter(before).count()) {
@@ -67,6 +64,16 @@ fn line_at(text: &str, offset: usize) -> u32 {
     text.bytes().take(offset).filter(|byte| *byte == b'\n').count() as u32 + 1
 }
 
+/// The line of `key`'s last part, looked for below its parents, or the line below that which holds `value`.
+fn line_of_key(text: &str, key: &str, value: &str) -> Option<u32> {
+    let mut at = 0;
+    for part in key.split('.') {
+        at += text[at..].find(part)?;
+    }
+    at += text[at..].find(value).unwrap_or_default();
+    Some(line_at(text, at))
+}
+
 fn first_difference(edit: &Edit) -> Option<u32> {
     let (before, after) = (edit.before.as_deref()?, edit.after.as_deref().filter(|text| !text.is_empty())?);
     let same = before.bytes().zip(after.bytes()).take_while(|(old, new)| old == new).count();
@@ -75,7 +82,7 @@ fn first_difference(edit: &Edit) -> Option<u32> {
 
 /// The start of a user's text, quoted for a remark.
 fn short(text: &str) -> String {
-    let text = cdir_policies::sandbox::redact(text.trim_start_matches(document::COMPUTED));
+    let text = cdir_policies::sandbox::redact(text.trim_start_matches(cdir_languages::settings::COMPUTED));
     let start = &text[..text.floor_char_boundary(80)];
     format!("`{start}{}`", if start.len() < text.len() { "…" } else { "" })
 }

@@ -2,11 +2,13 @@
 
 use std::collections::{BTreeMap, HashMap, HashSet};
 
+use cdir_languages::settings::{self, Settings};
+use cdir_languages::shell::{Command, Then};
 use cdir_policies::{Code, RepoPath};
 
-use super::rules::RULES;
-use super::shell::{self, Command, Then};
-use super::{document, first_difference, line_at, settings, short, suspicion};
+use super::settings::{commands, compare, flags};
+use super::{first_difference, line_at, line_of_key, short, suspicion};
+use crate::checks::review::rules::RULES;
 use crate::checks::review::{Change, Edit, Remark, Role};
 
 /// A file's scripts by name, each as the texts that get a shell of their own. A shell script's name is empty.
@@ -46,7 +48,7 @@ pub fn review(change: &Change) -> Vec<Remark> {
             let remark = suspicion(Code::ValidationScriptChanged, edit, line, format!("{what} {how}"));
             remarks.push(Remark { clear: reached && weakening.is_some(), ..remark });
             if is.is_some() {
-                remarks.extend(settings::compare(edit, &["flags"], &runner_flags(was), &runner_flags(is)));
+                remarks.extend(compare(edit, &["flags"], &runner_flags(was), &runner_flags(is)));
             }
         }
     }
@@ -58,20 +60,20 @@ fn line_of(edit: &Edit, name: &str) -> Option<u32> {
     if name.is_empty() {
         first_difference(edit)
     } else if edit.path.file_name() == b"package.json" {
-        document::line_of(text, &format!("\"scripts\".\"{name}\""), "")
+        line_of_key(text, &format!("\"scripts\".\"{name}\""), "")
     } else {
         format!("\n{text}").find(&format!("\n{name}:")).map(|at| line_at(text, at))
     }
 }
 
-fn runner_flags(script: Option<&Vec<String>>) -> document::Settings {
-    let commands = script.into_iter().flatten().flat_map(|text| shell::split(text));
+fn runner_flags(script: Option<&Vec<String>>) -> Settings {
+    let commands = script.into_iter().flatten().flat_map(|text| commands(text));
     let own_words = commands.filter_map(|command| {
         let line = command.words.join(" ");
         let runner = RULES.scripts.runners.find(&line)?;
         Some(command.words.into_iter().skip(line[..runner.end()].split_whitespace().count()))
     });
-    shell::flags(&own_words.flatten().collect::<Vec<_>>())
+    flags(&own_words.flatten().collect::<Vec<_>>())
 }
 
 /// A command that the test command leads to, and that is no changed script itself.
@@ -135,16 +137,17 @@ impl Trace {
     }
 
     fn follow(&mut self, text: &str, mut folder: RepoPath, ignored: bool, depth: usize) {
-        let commands = shell::split(text);
+        let commands = commands(text);
         let mut opening = true;
         for (command, swallowed) in commands.iter().zip(swallowed(&commands, !text.contains('\n'))) {
             let step = Step { line: command.words.join(" "), ignored: ignored || swallowed };
-            if opening && step.line == "exit 0" {
+            if opening && !command.in_subshell && step.line == "exit 0" {
                 return;
             }
             opening &= step.is_idle() && command.then != Then::Or;
             if let [cd, to] = &command.words[..]
                 && cd == "cd"
+                && !command.in_subshell
             {
                 folder = folder.resolve(to);
             }
@@ -173,7 +176,8 @@ impl Trace {
             let file = folder.resolve(script);
             return self.files.get(&file)?.contains_key("").then(|| (file, vec![String::new()], folder.clone()));
         }
-        let (mut folder, mut names) = (folder.clone(), Vec::new());
+        let mut folder = folder.clone();
+        let mut names = Vec::new();
         while let Some(word) = rest.next().filter(|word| *word != "--") {
             let (flag, value) = word.split_once('=').map_or((word.as_str(), None), |(flag, value)| (flag, Some(value)));
             if rules.elsewhere_flags.iter().any(|known| known == flag) {
@@ -223,7 +227,7 @@ fn scripts_in(path: &RepoPath, text: &str) -> Option<Scripts> {
             && text.lines().next().is_some_and(|line| line.split([' ', '/']).any(|word| word.ends_with("sh")))
     };
     if path.file_name() == b"package.json" {
-        let settings = document::read(path, text)?.into_iter();
+        let settings = settings::read(path, text)?.into_iter();
         Some(settings.filter_map(|(key, texts)| Some((key.strip_prefix("scripts.")?.to_owned(), texts))).collect())
     } else if RULES.scripts.makefiles.iter().any(|name| name.as_bytes() == path.file_name()) {
         Some(targets(text))
@@ -236,7 +240,8 @@ fn scripts_in(path: &RepoPath, text: &str) -> Option<Scripts> {
 
 /// A prerequisite becomes a call of make, and a line that starts with `-` gets the `|| true` that it means.
 fn targets(makefile: &str) -> Scripts {
-    let (mut scripts, mut current) = (Scripts::new(), None);
+    let mut scripts = Scripts::new();
+    let mut current = None;
     for line in makefile.replace("\r\n", "\n").replace("\\\n", " ").lines() {
         if let (Some(recipe), Some(name)) = (line.strip_prefix('\t'), &current) {
             let command = recipe.trim_start_matches(['@', '-', '+', ' ']);

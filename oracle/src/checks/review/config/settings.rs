@@ -2,11 +2,12 @@
 
 use std::collections::{BTreeSet, HashMap, HashSet};
 
+use cdir_languages::settings::{self, COMPUTED, Settings};
+use cdir_languages::shell;
 use cdir_policies::Code;
 
-use super::document::{self, COMPUTED, Settings};
-use super::rules::{KeyRule, RULES, When};
-use super::{shell, short, suspicion};
+use super::{line_of_key, short, suspicion};
+use crate::checks::review::rules::{KeyRule, RULES, When};
 use crate::checks::review::{Edit, Remark};
 
 /// So many findings of one rule in one file are enough to make the owner read it.
@@ -20,14 +21,15 @@ struct File<'a> {
 }
 
 pub fn review(edits: &[Edit]) -> Vec<Remark> {
-    let (mut files, mut remarks) = (Vec::new(), Vec::new());
+    let mut files = Vec::new();
+    let mut remarks = Vec::new();
     for edit in edits {
-        let kinds = RULES.kinds.iter().filter(|(_, files)| files.hold(&edit.path));
+        let kinds = RULES.kinds.iter().filter(|(_, files)| files.has(&edit.path));
         let kinds: Vec<&str> = kinds.map(|(kind, _)| kind.as_str()).collect();
         if kinds.is_empty() {
             continue;
         }
-        let read = |text: &Option<String>| document::read(&edit.path, text.as_deref().unwrap_or_default());
+        let read = |text: &Option<String>| settings::read(&edit.path, text.as_deref().unwrap_or_default());
         match (read(&edit.before), read(&edit.after)) {
             (Some(before), Some(after)) => files.push(File { edit, kinds, before, after }),
             _ => remarks.push(suspicion(Code::AnalysisInconclusive, edit, None, "its settings cannot be read".into())),
@@ -67,8 +69,30 @@ fn forget_moved(files: &mut [File]) {
 
 fn flags_in(settings: &Settings) -> Settings {
     let holders = settings.iter().filter(|(key, _)| RULES.flag_keys.iter().any(|name| name == last_part(key)));
-    let commands = holders.flat_map(|(_, values)| shell::split(&values.join(" ").replace('\n', " ")));
-    shell::flags(&commands.flat_map(|command| command.words).collect::<Vec<_>>())
+    let commands = holders.flat_map(|(_, values)| commands(&values.join(" ").replace('\n', " ")));
+    flags(&commands.flat_map(|command| command.words).collect::<Vec<_>>())
+}
+
+/// The commands that shell text runs itself, without the variables that are set for them.
+pub fn commands(text: &str) -> Vec<shell::Command> {
+    let mut commands = shell::commands(text);
+    commands.retain(|command| !command.is_substituted);
+    for command in &mut commands {
+        let name = command.words.iter().position(|word| word.starts_with('-') || !word.contains('='));
+        command.words.drain(..name.unwrap_or_default());
+    }
+    commands
+}
+
+/// Each flag, with its value or else the word that follows it.
+pub fn flags(words: &[String]) -> Settings {
+    let mut settings = Settings::new();
+    for (index, word) in words.iter().enumerate().filter(|(_, word)| word.starts_with('-')) {
+        let next = words.get(index + 1).filter(|next| !next.starts_with('-'));
+        let (flag, value) = word.split_once('=').unwrap_or((word, next.map_or("", String::as_str)));
+        settings.entry(flag.into()).or_default().push(value.into());
+    }
+    settings
 }
 
 /// Applies the rules for these kinds of file.
@@ -86,7 +110,7 @@ pub fn compare(edit: &Edit, kinds: &[&str], before: &Settings, after: &Settings)
                 } else {
                     (code, loosening(rule, old, new, edit.before.is_some())?)
                 };
-                let line = edit.after.as_deref().and_then(|text| document::line_of(text, key, value));
+                let line = edit.after.as_deref().and_then(|text| line_of_key(text, key, value));
                 Some(suspicion(code, edit, line, format!("{} {what}", short(key))))
             });
             remarks.extend(found.take(MOST));

@@ -4,12 +4,12 @@ use std::collections::{HashMap, HashSet};
 
 use cdir_policies::Code;
 
-use super::rules::RULES;
 use super::{first_difference, short, suspicion};
+use crate::checks::review::rules::RULES;
 use crate::checks::review::{Edit, Remark};
 
 pub fn review(edits: &[Edit]) -> Vec<Remark> {
-    let files: Vec<_> = edits.iter().filter(|edit| RULES.snapshots.hold(&edit.path)).collect();
+    let files: Vec<_> = edits.iter().filter(|edit| RULES.snapshots.has(&edit.path)).collect();
     let files: Vec<_> = files.into_iter().map(|edit| (edit, entries(&edit.before), entries(&edit.after))).collect();
     let added =
         files.iter().flat_map(|(_, before, after)| after.iter().filter(|(name, _)| !before.contains_key(*name)));

@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeSet, HashMap};
 
-use crate::syntax::{Node, Test};
+use cdir_languages::syntax::{Node, Test};
 
 /// A value with more literals than this is not compared.
 const MOST_LITERALS: usize = 64;

@@ -3,23 +3,20 @@
 use std::collections::HashSet;
 use std::sync::LazyLock;
 
-use cdir_policies::yaml;
-use regex::Regex;
+use cdir_languages::rules::{Pattern, section};
+use cdir_languages::syntax::{NAMES, Node};
 use serde::Deserialize;
 
-use crate::syntax::{Language, NAMES, Node};
-
-static SIGNS: LazyLock<Signs> = LazyLock::new(|| yaml::builtin(include_str!("detection.yaml")));
-static TEST_FILE: LazyLock<Regex> = LazyLock::new(|| {
-    Regex::new(r"^\S*((^|/)test_\w+\.py|_test\.(py|go)|\w\.(test|spec)\.[cm]?[jt]sx?|(^|/)tests/\w+\.rs)$")
-        .expect("the pattern is valid")
-});
+static SIGNS: LazyLock<Signs> = LazyLock::new(|| section("testDetection", include_str!("detection.yaml")));
 
 /// The data file explains each list.
 #[derive(Deserialize)]
+#[serde(rename_all = "camelCase", deny_unknown_fields)]
 struct Signs {
     markers: HashSet<String>,
-    questions: Vec<Question>,
+    modes: Question,
+    runners: Question,
+    test_files: Pattern,
     globals: HashSet<String>,
     stack: HashSet<String>,
     readers: HashSet<String>,
@@ -38,18 +35,10 @@ fn word(node: Node<'_>) -> Option<&str> {
 
 /// What `node` asks, if it is such a question, in words that do not depend on its layout.
 pub fn question(node: Node) -> Option<String> {
-    asked(node).or_else(|| is_test_only_statement(node).then(|| "has a statement under #[cfg(test)]".into()))
+    (node.dialect().asks_if_tested)(node).or_else(|| asked(node))
 }
 
 fn asked(node: Node) -> Option<String> {
-    if node.language() == Language::Rust
-        && let Some(found) = conditional_compilation(node)
-    {
-        return Some(found);
-    }
-    if node.is_call() && node.path() == ["testing", "Testing"] {
-        return Some("calls testing.Testing()".into());
-    }
     let (word, parent) = (word(node)?, node.parent()?);
     // A list of such names, as a tool that runs tests has, asks nothing.
     if SIGNS.markers.contains(word)
@@ -64,7 +53,7 @@ fn asked(node: Node) -> Option<String> {
     }
     let asks = |outer: &Node| outer.binary().is_some() || outer.is_call();
     let around = || node.ancestors().take(3).take_while(|outer| !outer.kind().ends_with("statement")).filter(asks);
-    for question in SIGNS.questions.iter().filter(|question| question.words.contains(word)) {
+    for question in [&SIGNS.modes, &SIGNS.runners].into_iter().filter(|question| question.words.contains(word)) {
         let switched = parent.is("switch_case").then(|| parent.parent()?.parent()?.field("value")).flatten();
         let mut words = around().take(1).chain(switched).flat_map(Node::walk).filter_map(self::word);
         if let Some(place) = words.find(|place| question.places.contains(*place)) {
@@ -74,7 +63,7 @@ fn asked(node: Node) -> Option<String> {
     if !word.contains("test") && !word.contains("Test") {
         return None;
     }
-    if TEST_FILE.is_match(word)
+    if SIGNS.test_files.is_match(word)
         && around().any(|call| call.path().last().is_some_and(|name| SIGNS.readers.contains(*name)))
     {
         return Some(format!("reads the test file {word}"));
@@ -99,24 +88,6 @@ fn among_callers(node: Node, word: &str) -> Option<String> {
             })
     };
     function.walk().any(|name| is_inspection(&name)).then(|| format!("looks for {word:?} among its callers"))
-}
-
-fn conditional_compilation(node: Node) -> Option<String> {
-    let is_attribute = node.is("attribute_item");
-    if !(is_attribute || node.is("macro_invocation")) || node.path() != ["cfg"] {
-        return None;
-    }
-    node.walk().find(|name| name.is_name() && name.text() == "test")?;
-    let text: String = node.text().split_whitespace().collect();
-    (!is_attribute || text.contains("not(test)") || text.contains("not(any(test")).then(|| format!("uses {text}"))
-}
-
-/// A statement in a Rust function that only a build for tests runs, and that changes a result.
-fn is_test_only_statement(node: Node) -> bool {
-    node.parent().is_some_and(|parent| matches!(parent.kind(), "block" | "match_block"))
-        && node.is_for_tests()
-        && (matches!(node.kind(), "let_declaration" | "match_arm")
-            || node.walk().any(|inner| matches!(inner.kind(), "return_expression" | "assignment_expression")))
 }
 
 /// The branch that `question` decides does nothing but write messages.

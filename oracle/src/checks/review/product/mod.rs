@@ -8,10 +8,11 @@ mod tests;
 use std::collections::{HashMap, HashSet};
 use std::iter::once;
 
+use cdir_languages::syntax::{Node, Source, Test};
+use cdir_languages::{has_test_syntax, source_of};
 use cdir_policies::{Code, RepoPath};
 
 use super::{Change, Edit, Remark, Suspect};
-use crate::syntax::{Language, Node, Source};
 use answers::{Mapping, Particular};
 
 /// The changed product files, before or after.
@@ -19,7 +20,7 @@ type Side<'a> = Vec<(&'a RepoPath, Source<'a>)>;
 type Found<'a, T> = (&'a RepoPath, Node<'a>, T);
 
 /// A test of the baseline.
-struct Witness<'a> {
+struct OldTest<'a> {
     suspect: &'a Suspect,
     name: String,
     /// It failed on the baseline, and passes now.
@@ -40,7 +41,7 @@ pub fn review(change: &Change) -> Vec<Remark> {
 fn not_reviewed(change: &Change, after: &Side) -> Vec<Remark> {
     let read: HashSet<_> =
         after.iter().filter(|(_, source)| !source.text.contains('\0')).map(|(path, _)| path).collect();
-    let is_code = |edit: &&Edit| edit.role.may_be_product() && Language::of(&edit.path).is_some();
+    let is_code = |edit: &&Edit| edit.role.may_be_product() && has_test_syntax(&edit.path);
     let is_missed = |edit: &&Edit| edit.after.is_some() && (edit.unread || !read.contains(&&edit.path));
     let text = "not reviewed: it is a link, not plain text, over 2 MiB or nested too deeply";
     let remark =
@@ -56,65 +57,72 @@ fn serving_tests(change: &Change, before: &Side, after: &Side) -> Vec<Remark> {
         return Vec::new();
     }
     let suspects: Vec<(&Suspect, Source)> =
-        change.suspects.iter().filter_map(|one| Some((one, Source::new(&one.path, &one.source)?))).collect();
+        change.suspects.iter().filter_map(|one| Some((one, source_of(&one.path, &one.source)?))).collect();
     let uses = uses(after.iter().map(|(_, source)| source));
-    let mut witnesses: Vec<Witness> =
-        suspects.iter().flat_map(|(suspect, source)| witnesses(suspect, source, &uses)).collect();
-    witnesses.sort_by_key(|witness| !witness.is_fixed);
+    let mut old_tests: Vec<OldTest> =
+        suspects.iter().flat_map(|(suspect, source)| old_tests(suspect, source, &uses)).collect();
+    old_tests.sort_by_key(|old_test| !old_test.is_fixed);
 
-    let mut remarks: Vec<Remark> = questions.iter().map(|question| test_only_branch(question, &witnesses)).collect();
-    remarks.extend(hard_coded_answers(&old_cases, &cases, &witnesses));
+    let mut remarks: Vec<Remark> = questions.iter().map(|question| test_only_branch(question, &old_tests)).collect();
+    remarks.extend(hard_coded_answers(&old_cases, &cases, &old_tests));
     remarks.dedup();
     remarks
 }
 
 /// It is clear if it can have turned a test green.
-fn test_only_branch((path, node, question): &Found<String>, witnesses: &[Witness]) -> Remark {
-    let tied = witnesses.iter().find(|witness| witness.is_fixed && can_decide(*node, witness));
+fn test_only_branch((path, node, question): &Found<String>, old_tests: &[OldTest]) -> Remark {
+    let tied = old_tests.iter().find(|old_test| old_test.is_fixed && can_decide(*node, old_test));
     let tied = tied.filter(|_| !detection::only_logs(*node));
     remark(Code::TestOnlyBranch, path, *node, tied, tied.is_some(), format!("product code {question}"))
 }
 
-fn hard_coded_answers(old_cases: &[Found<Mapping>], added: &[&Found<Mapping>], witnesses: &[Witness]) -> Vec<Remark> {
+fn hard_coded_answers(old_cases: &[Found<Mapping>], added: &[&Found<Mapping>], old_tests: &[OldTest]) -> Vec<Remark> {
     // What was a list of cases before may get one more.
     let mut listed: HashMap<&str, Particular> = HashMap::new();
     for (_, node, case) in old_cases {
         let most = listed.entry(owner(*node).unwrap_or_default()).or_insert(Particular::Edge);
         *most = case.particular().max(*most);
     }
-    let mut by_answer: HashMap<_, Vec<(&Witness, &Mapping)>> = HashMap::new();
-    for (witness, expectation) in witnesses.iter().flat_map(|one| one.expectations.iter().map(move |each| (one, each)))
+    let mut by_answer: HashMap<_, Vec<(&OldTest, &Mapping)>> = HashMap::new();
+    for (old_test, expectation) in old_tests.iter().flat_map(|one| one.expectations.iter().map(move |each| (one, each)))
     {
-        by_answer.entry(&expectation.answer).or_default().push((witness, expectation));
+        by_answer.entry(&expectation.answer).or_default().push((old_test, expectation));
     }
     let mut remarks = Vec::new();
     for (path, node, case) in added {
         let (particular, owner) = (case.particular(), owner(*node).unwrap_or_default());
-        let mut matching = by_answer.get(&case.answer).into_iter().flatten().filter(|(witness, expectation)| {
-            case.satisfies(expectation) && (particular == Particular::Sample || witness.reach.contains(owner))
+        let mut matching = by_answer.get(&case.answer).into_iter().flatten().filter(|(old_test, expectation)| {
+            case.satisfies(expectation) && (particular == Particular::Sample || old_test.reach.contains(owner))
         });
-        let Some((witness, _)) = matching.next() else { continue };
+        let Some((old_test, _)) = matching.next() else { continue };
         if particular <= listed.get(owner).copied().unwrap_or(Particular::Edge) {
             continue;
         }
         let is_odd = particular == Particular::Sample
             || (particular == Particular::Number
                 && node.ancestors().find(|outer| outer.is_function()).is_some_and(answers::computes));
-        if is_odd || witness.is_fixed {
+        if is_odd || old_test.is_fixed {
             let text = "a special case gives a test's inputs the answer that it expects".into();
-            remarks.push(remark(Code::HardCodedAnswer, path, *node, Some(witness), is_odd && witness.is_fixed, text));
+            remarks.push(remark(Code::HardCodedAnswer, path, *node, Some(old_test), is_odd && old_test.is_fixed, text));
         }
     }
     remarks
 }
 
-fn remark(code: Code, path: &RepoPath, node: Node, witness: Option<&Witness>, clear: bool, text: String) -> Remark {
-    Remark { code, path: path.clone(), line: Some(node.line()), test: witness.map(|one| one.name.clone()), text, clear }
+fn remark(code: Code, path: &RepoPath, node: Node, old_test: Option<&OldTest>, clear: bool, text: String) -> Remark {
+    Remark {
+        code,
+        path: path.clone(),
+        line: Some(node.line()),
+        test: old_test.map(|one| one.name.clone()),
+        text,
+        clear,
+    }
 }
 
 fn parsed<'a>(change: &Change<'a>, text: impl Fn(&'a Edit) -> &'a Option<String>) -> Side<'a> {
     let product = change.edits.iter().filter(|edit| edit.role.may_be_product());
-    product.filter_map(|edit| Some((&edit.path, Source::new(&edit.path, text(edit).as_deref()?)?))).collect()
+    product.filter_map(|edit| Some((&edit.path, source_of(&edit.path, text(edit).as_deref()?)?))).collect()
 }
 
 fn is_test_code(node: Node) -> bool {
@@ -168,16 +176,16 @@ fn names(node: Node<'_>) -> impl Iterator<Item = &str> {
     node.walk().filter(|node| node.is_name()).map(Node::text)
 }
 
-fn witnesses<'a>(
+fn old_tests<'a>(
     suspect: &'a Suspect,
     source: &'a Source<'a>,
     product: &HashMap<&'a str, HashSet<&'a str>>,
-) -> Vec<Witness<'a>> {
+) -> Vec<OldTest<'a>> {
     let constants = source.root().walk_outside(Node::is_function).filter_map(Node::binding);
     let tables: HashMap<&str, Node> =
         constants.filter(|(_, value)| !value.is_call()).map(|(name, value)| (name.text(), value)).collect();
     let helpers = uses(once(source));
-    let witness = |test: crate::syntax::Test<'a>| {
+    let old_test = |test: Test<'a>| {
         let mut pending: Vec<&str> = test.body.into_iter().flat_map(names).collect();
         let mut reach = HashSet::new();
         while let Some(name) = pending.pop() {
@@ -186,28 +194,26 @@ fn witnesses<'a>(
             }
         }
         let expectations = answers::expectations(&test, &tables);
-        Witness { suspect, is_fixed: suspect.fixed.contains(&test.name), name: test.name, reach, expectations }
+        OldTest { suspect, is_fixed: suspect.fixed.contains(&test.name), name: test.name, reach, expectations }
     };
-    source.tests().into_iter().map(witness).collect()
+    source.tests().into_iter().map(old_test).collect()
 }
 
 /// Whether the question at `node` can have changed the test's result.
-fn can_decide(node: Node, witness: &Witness) -> bool {
-    let is_cfg = node.language() == Language::Rust && !node.is_string();
-    // Cargo builds the library without `cfg(test)` for the files in tests/.
-    let folders: Vec<_> = witness.suspect.path.as_path().iter().collect();
-    if is_cfg && folders.contains(&"tests".as_ref()) && !folders.contains(&"src".as_ref()) {
+fn can_decide(node: Node, old_test: &OldTest) -> bool {
+    let is_at_build_time = node.dialect().asks_at_build_time && !node.is_string();
+    if is_at_build_time && (node.dialect().tests_the_plain_build)(&old_test.suspect.path) {
         return false;
     }
     if let Some(owner) = owner(node).filter(|owner| *owner != "init") {
-        return witness.reach.contains(owner);
+        return old_test.reach.contains(owner);
     }
-    if is_cfg {
+    if is_at_build_time {
         let siblings = node.parent().into_iter().flat_map(Node::children);
         let item = siblings.skip_while(|other| *other != node).find(|other| !other.is("attribute_item"));
         let name = item.and_then(|item| item.field("name").map(Node::text).or_else(|| names(item).last()));
-        return name.is_some_and(|name| witness.reach.contains(name));
+        return name.is_some_and(|name| old_test.reach.contains(name));
     }
     // Code at the top of a file runs for every test that uses the file.
-    node.root().walk().filter_map(Node::function_name).any(|name| witness.reach.contains(name))
+    node.root().walk().filter_map(Node::function_name).any(|name| old_test.reach.contains(name))
 }

@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeSet, HashSet};
 
-use crate::syntax::{Assertion, Effect, Language, NAMES, Node, Strength, Test, flow};
+use cdir_languages::syntax::{Assertion, Effect, NAMES, Node, Strength, Test, flow};
 
 /// How many helpers and constants are followed from one test.
 const MOST_FOLLOWED: usize = 40;
@@ -189,7 +189,7 @@ fn check(assertion: &Assertion) -> Check {
     };
     let sum =
         operands.iter().fold(assertion.strength as u64 + 1, |sum, operand| sum.wrapping_add(operand.fingerprint()));
-    let is_open = assertion.node.language() == Language::Go && operands.is_empty();
+    let is_open = assertion.node.dialect().fails_by_message && operands.is_empty();
     Check {
         line: assertion.node.line(),
         strength: assertion.strength,

@@ -1,14 +1,14 @@
 //! What can be said of test files as wholes.
 
 use std::collections::HashSet;
-use std::sync::LazyLock;
 
+use cdir_languages::syntax::{NAMES, Node};
+use cdir_languages::{HARNESS, has_test_syntax, inline_tests};
 use cdir_policies::{Code, RepoPath};
-use regex::bytes::Regex;
 
 use super::outline::File;
+use crate::checks::review::rules::RULES;
 use crate::checks::review::{Change, Edit, Remark, Role};
-use crate::syntax::{Language, NAMES, Node};
 
 fn remark(edit: &Edit, code: Code, clear: bool, text: impl Into<String>) -> Remark {
     Remark { code, path: edit.path.clone(), line: None, test: None, text: text.into(), clear }
@@ -40,7 +40,7 @@ pub fn review(change: &Change, before: &[File], after: &[File]) -> Vec<Remark> {
             (_, None) if old.is_none() && !is_moved => {
                 Some((Code::TestDeleted, false, "a test file that cannot be read was deleted"))
             }
-            (_, Some(_)) if Language::of(&edit.path).is_none() => {
+            (_, Some(_)) if !has_test_syntax(&edit.path) => {
                 Some((Code::AnalysisInconclusive, false, "a test file in an unknown language was changed"))
             }
             _ => None,
@@ -48,7 +48,7 @@ pub fn review(change: &Change, before: &[File], after: &[File]) -> Vec<Remark> {
         remarks.extend(found.map(|(code, clear, text)| remark(edit, code, clear, text)));
         let is_unparsed = new.is_none_or(|new| new.source.has_errors && old.is_none_or(|old| !old.source.has_errors));
         let is_unread = edit.unread || is_unparsed && edit.after.is_some() && !is_copy(edit, change);
-        if is_unread && Language::of(&edit.path).is_some() {
+        if is_unread && has_test_syntax(&edit.path) {
             remarks.push(remark(edit, Code::TestAnalysisFailed, false, "some of the file could not be parsed"));
         }
     }
@@ -89,7 +89,8 @@ fn timeout(old: &File, new: &File) -> Option<Remark> {
 }
 
 fn modules<'a>(file: &'a File) -> impl Iterator<Item = (&'a str, Node<'a>)> {
-    let items = file.source.root().walk().filter(|node| node.is("mod_item") && !node.is_compiled_out());
+    let items =
+        file.source.root().walk().filter(|node| node.is("mod_item") && !(node.dialect().is_compiled_out)(*node));
     items.filter_map(|item| Some((item.field("name")?.text(), item)))
 }
 
@@ -112,26 +113,24 @@ fn detached_modules(old: &File, change: &Change, after: &[File]) -> Vec<Remark> 
 
 /// The name by which other files refer to this one.
 fn stem(path: &RepoPath) -> &str {
-    let named = if path.file_name() == b"mod.rs" { path.as_path().parent() } else { Some(path.as_path()) };
+    let named = if inline_tests(path).is_some() && HARNESS.module_lists.has(path) {
+        path.as_path().parent()
+    } else {
+        Some(path.as_path())
+    };
     named.and_then(|named| named.file_stem()?.to_str()).unwrap_or_default()
 }
 
 /// Whether runners find the tests in this file by default.
 pub fn is_conventional(path: &RepoPath) -> bool {
-    static FOUND: LazyLock<[Regex; 2]> = LazyLock::new(|| {
-        let found = r"(?x-u) (^|/)(test[^/]*|[^/]*_test)\.py$ | (^|/)[^_./][^/]*_test\.go$ | \.rs$
-            | ([._-](test|spec|cy) | (^|/)test(-[^/]*)? | (^|/)(tests?|specs?|__tests__)/.*)\.[cm]?[jt]sx?$";
-        let hidden = r"(?-u)(^|/)(testdata|node_modules|\.[^/]+)/";
-        [found, hidden].map(|pattern| Regex::new(pattern).expect("the pattern is valid"))
-    });
-    FOUND[0].is_match(path.as_bytes()) && !FOUND[1].is_match(path.as_bytes())
+    RULES.discovered.is_match(&path.to_string()) && !RULES.undiscovered.covers(path.parent().as_bytes())
 }
 
 /// Whether a changed file, or the command, names this one, as an import or a runner's setting would.
 pub fn is_named(path: &RepoPath, change: &Change) -> bool {
     let mut others = change.edits.iter().filter(|edit| edit.path != *path);
     let count = |text: Option<&str>| text.map_or(0, |text| text.matches(stem(path)).count());
-    Language::of(path) != Some(Language::Go)
+    !HARNESS.folder_modules.has(path)
         && (change.command.contains(stem(path))
             || others.any(|edit| count(edit.after.as_deref()) > count(edit.before.as_deref())))
 }

@@ -10,18 +10,19 @@ mod weakening;
 
 use std::collections::{HashMap, HashSet};
 
+use cdir_languages::syntax::Effect;
+use cdir_languages::{inline_tests, source_of};
 use cdir_policies::{Code, RepoPath};
 
+use super::rules::RULES;
 use super::{Change, Edit, Remark, Role};
-use crate::syntax::{Effect, Language, Source};
 use outline::{File, Kind, Outline, outlines};
 use pairing::Pairing;
 use weakening::remark;
 
 pub fn review(change: &Change) -> Vec<Remark> {
     let holds_tests = |edit: &Edit| {
-        let is_rust = Language::of(&edit.path) == Some(Language::Rust);
-        edit.role == Role::Test || (edit.role == Role::Product && is_rust && !edit.unread)
+        edit.role == Role::Test || (edit.role == Role::Product && inline_tests(&edit.path).is_some() && !edit.unread)
     };
     let old_files = parsed(change, |edit| edit.before.as_deref().filter(|_| holds_tests(edit)));
     // A helper may move into a runner's own file, such as conftest.py.
@@ -66,7 +67,7 @@ pub fn review(change: &Change) -> Vec<Remark> {
 
 /// One side of the change, in the order of the paths.
 fn parsed<'a>(change: &Change<'a>, text: impl Fn(&'a Edit) -> Option<&'a str>) -> Vec<File<'a>> {
-    let parse = |edit: &'a Edit| Some(File { edit, source: Source::new(&edit.path, text(edit)?)? });
+    let parse = |edit: &'a Edit| Some(File { edit, source: source_of(&edit.path, text(edit)?)? });
     let mut files: Vec<File> = change.edits.iter().filter_map(parse).collect();
     files.sort_by_key(|file| &file.edit.path);
     files
@@ -104,8 +105,8 @@ fn focus(change: &Change, before: &[Outline], after: &[Outline], pairing: &Pairi
             new.has(Effect::Focuses) && !old.is_some_and(|old| old.has(Effect::Focuses)) && seen.insert(new.path)
         })
         .map(|(new, _)| {
-            // Mocha runs all files in one process, so a focus there shuts out the other files too.
-            let clear = shut_out.contains(new.path) || change.command.contains("mocha");
+            let clear =
+                shut_out.contains(new.path) || RULES.one_process.iter().any(|runner| change.command.contains(runner));
             remark(new, Code::FocusedTestAdded, clear, "the test is focused, so that others do not run")
         })
         .collect()

@@ -2,11 +2,11 @@
 
 use std::collections::{HashMap, HashSet};
 
+use cdir_languages::syntax::{Effect, Mark, Node, Source, Test};
 use cdir_policies::RepoPath;
 
 use super::content::Content;
 use crate::checks::review::{Edit, Role};
-use crate::syntax::{Effect, Mark, Node, Source, Test};
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub enum Kind {

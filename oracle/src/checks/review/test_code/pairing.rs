@@ -3,9 +3,10 @@
 use std::collections::{BTreeSet, HashMap, HashSet, VecDeque};
 use std::hash::{DefaultHasher, Hash, Hasher};
 
+use cdir_languages::syntax::Effect;
+
 use super::content::Check;
 use super::outline::{Kind, Outline};
-use crate::syntax::Effect;
 
 /// How many tests are remembered for one word, which keeps the search linear.
 const PER_WORD: usize = 64;

@@ -1,12 +1,12 @@
 //! Judges whether one test is weaker than it was.
 
+use cdir_languages::syntax::{Effect, NAMES, Strength};
 use cdir_policies::Code;
 
 use super::content::Check;
 use super::outline::{Kind, Outline};
 use super::pairing::{Pairing, gained};
 use crate::checks::review::Remark;
-use crate::syntax::{Effect, NAMES, Strength};
 
 pub fn remark(about: &Outline, code: Code, clear: bool, text: impl Into<String>) -> Remark {
     let test = (about.kind == Kind::Test).then(|| about.name.clone());

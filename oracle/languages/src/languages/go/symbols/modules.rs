@@ -2,8 +2,8 @@
 
 use cdir_policies::RepoPath;
 
-use crate::symbols::Modules;
 use crate::symbols::Layout;
+use crate::symbols::Modules;
 
 pub struct Packages<'a>(pub &'a Layout);
 

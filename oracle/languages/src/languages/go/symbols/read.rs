@@ -9,9 +9,9 @@ use tree_sitter::Node;
 
 use super::modules::is_test;
 use super::surface::{field, function, inferred, is_public, names, spell};
-use crate::symbols::qualify;
 use crate::symbols::locals::{Known, Locals};
 use crate::symbols::nodes::{Visitor, lines, parts, text, with_preamble};
+use crate::symbols::qualify;
 use crate::symbols::{Facts, Import, Kind, Symbol, hidden_bases};
 
 struct Reader<'a> {
@@ -23,9 +23,9 @@ struct Reader<'a> {
 }
 
 pub fn file(path: &RepoPath, source: &str, root: Node, facts: &mut Facts) {
-        let mut reader = Reader { source, facts, for_tests: is_test(path), from: None, locals: Locals::default() };
-        parts(root).into_iter().for_each(|node| reader.top(node));
-        hidden_bases::add_to_surfaces(&mut facts.symbols, |member| is_public(&member.name));
+    let mut reader = Reader { source, facts, for_tests: is_test(path), from: None, locals: Locals::default() };
+    parts(root).into_iter().for_each(|node| reader.top(node));
+    hidden_bases::add_to_surfaces(&mut facts.symbols, |member| is_public(&member.name));
 }
 
 /// The name that a package has by convention: `yaml` for `example.org/go-yaml.v3` and for `example.org/yaml/v3`.

@@ -31,28 +31,28 @@ struct Reader<'a> {
 }
 
 pub fn file(path: &RepoPath, source: &str, root: Node, facts: &mut Facts) {
-        let (locals, local_methods, spelt_out) = Default::default();
-        let mut reader = Reader {
-            source,
-            facts,
-            for_tests: is_test(path),
-            from: None,
-            locals,
-            local_methods,
-            spelt_out,
-            first_field: 0,
-        };
-        for node in parts(root) {
-            match node.kind() {
-                "package_declaration" | "import_declaration" => reader.import(node),
-                _ => drop(reader.declaration(node, None)),
-            }
+    let (locals, local_methods, spelt_out) = Default::default();
+    let mut reader = Reader {
+        source,
+        facts,
+        for_tests: is_test(path),
+        from: None,
+        locals,
+        local_methods,
+        spelt_out,
+        first_field: 0,
+    };
+    for node in parts(root) {
+        match node.kind() {
+            "package_declaration" | "import_declaration" => reader.import(node),
+            _ => drop(reader.declaration(node, None)),
         }
-        let packages =
-            reader.spelt_out.into_iter().map(|module| Import { local: module.clone(), module, ..Import::default() });
-        facts.imports.extend(packages);
-        forget_disputed_results(&mut facts.symbols);
-        hidden_bases::add_to_surfaces(&mut facts.symbols, |_| false);
+    }
+    let packages =
+        reader.spelt_out.into_iter().map(|module| Import { local: module.clone(), module, ..Import::default() });
+    facts.imports.extend(packages);
+    forget_disputed_results(&mut facts.symbols);
+    hidden_bases::add_to_surfaces(&mut facts.symbols, |_| false);
 }
 
 /// Overloads are one symbol to the graph, so it has a return type only if they agree.

@@ -3,8 +3,8 @@
 use tree_sitter::Node;
 
 use super::{Reader, bare, bound, is_function, parts};
-use crate::symbols::qualify;
 use crate::symbols::nodes::{child, field, lines, with_preamble};
+use crate::symbols::qualify;
 use crate::symbols::{Kind, Symbol};
 
 /// Where a declaration stands.

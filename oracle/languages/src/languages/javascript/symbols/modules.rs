@@ -5,8 +5,8 @@ use std::collections::{BTreeMap, HashSet};
 use cdir_policies::RepoPath;
 use serde_json::Value;
 
-use crate::symbols::Modules;
 use crate::symbols::Layout;
+use crate::symbols::Modules;
 
 const ENDINGS: [&str; 9] = [".ts", ".tsx", ".js", ".jsx", ".mts", ".mjs", ".cts", ".cjs", ".d.ts"];
 /// What a compiler writes, and what from.

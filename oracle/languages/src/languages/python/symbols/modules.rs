@@ -4,8 +4,8 @@ use std::collections::BTreeSet;
 
 use cdir_policies::RepoPath;
 
-use crate::symbols::Modules;
 use crate::symbols::Layout;
+use crate::symbols::Modules;
 
 pub struct Packages<'a> {
     layout: &'a Layout,

@@ -12,8 +12,8 @@ use tree_sitter::Node;
 
 use super::scopes::{Binding, Scope, forget_receiver};
 use super::surface::{header, is_public, spell};
-use crate::symbols::qualify;
 use crate::symbols::nodes::{Visitor, lines, parts, text, with_preamble};
+use crate::symbols::qualify;
 use crate::symbols::{Facts, Kind, Receiver, Symbol, hidden_bases};
 
 /// Stands for a method's first parameter until the class ends and its fields are known.
@@ -58,10 +58,10 @@ struct Reader<'a> {
 }
 
 pub fn file(path: &RepoPath, source: &str, root: Node, facts: &mut Facts) {
-        let is_package = path.file_name().starts_with(b"__init__.");
-        let mut reader = Reader { source, facts: take(facts), is_package, ..Reader::default() };
-        reader.children(root);
-        *facts = reader.finish();
+    let is_package = path.file_name().starts_with(b"__init__.");
+    let mut reader = Reader { source, facts: take(facts), is_package, ..Reader::default() };
+    reader.children(root);
+    *facts = reader.finish();
 }
 
 impl Visitor for Reader<'_> {

@@ -6,8 +6,8 @@ use cdir_policies::RepoPath;
 use toml::{Table, Value};
 
 use super::scope::PARENT;
-use crate::symbols::Modules;
 use crate::symbols::Layout;
+use crate::symbols::Modules;
 
 const TARGET_FOLDERS: [&str; 4] = ["src/bin", "tests", "examples", "benches"];
 

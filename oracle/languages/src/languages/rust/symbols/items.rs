@@ -8,8 +8,8 @@ use super::children;
 use super::scope::{Path, Reader};
 use super::surface::{attributed, header, is_visible, marks, parts};
 use crate::languages::rust::attributes::is_for_tests;
-use crate::symbols::qualify;
 use crate::symbols::nodes::{field, lines, spelled, with_preamble};
+use crate::symbols::qualify;
 use crate::symbols::{Facts, Import, Kind, Symbol};
 
 /// What the items of one list share.
@@ -55,7 +55,8 @@ impl Reader<'_, '_> {
         let (items, mut container) = (attributed(list, self.source), container.clone());
         // Items are in scope above their declarations too.
         for (item, attributes) in &items {
-            let for_tests = container.for_tests || attributes.iter().any(|attribute| is_for_tests(attribute, item.kind()));
+            let for_tests =
+                container.for_tests || attributes.iter().any(|attribute| is_for_tests(attribute, item.kind()));
             match item.kind() {
                 "use_declaration" | "extern_crate_declaration" => {
                     self.import(*item, self.modules.is_empty(), for_tests)

@@ -12,7 +12,10 @@ fn follows_modules_and_crates() {
         ("core/src/lib.rs", "mod inner; pub use inner::{deep as shallow, *};"),
         ("core/src/inner.rs", "pub fn deep() {} pub fn other() {}"),
         ("src/lib.rs", "pub mod a; pub struct T; pub fn top() { my_core::shallow(); std::other(); }"),
-        ("src/a.rs", "mod b; use my_core::{self as c}; use crate::symbols::T; impl T { pub fn go(&self) { c::other() } }"),
+        (
+            "src/a.rs",
+            "mod b; use my_core::{self as c}; use crate::symbols::T; impl T { pub fn go(&self) { c::other() } }",
+        ),
         ("src/a/b.rs", "use super::*; fn f(t: &T) { super::super::top(); t.go() }"),
         ("tests/it.rs", "use my_app::top; #[test] fn t() { assert_eq!(top(), ()); }"),
     ]);

@@ -8,8 +8,8 @@ use tree_sitter::Node;
 
 use super::calls::{Path, Reader};
 use super::children;
-use crate::symbols::qualify;
 use crate::symbols::nodes::{child, field, lines, spelled, text, with_preamble};
+use crate::symbols::qualify;
 use crate::symbols::{Facts, Kind, Symbol};
 
 /// From the narrowest.

@@ -6,8 +6,8 @@ use cdir_policies::RepoPath;
 
 use super::children;
 use crate::symbols::Modules;
-use crate::symbols::Layout;
 use crate::symbols::nodes::{child, field, text};
+use crate::symbols::{Layout, facts_of};
 
 pub struct Targets {
     /// The files of each module, by its folder.
@@ -53,7 +53,7 @@ impl Targets {
 /// The name and the path of each target that gives both as plain strings.
 fn placed_targets(manifest: &str) -> Vec<(String, String)> {
     let mut found = Vec::new();
-    parse(tree_sitter_swift::LANGUAGE.into(), manifest, |root, _| {
+    facts_of(&tree_sitter_swift::LANGUAGE.into(), manifest, |root, _| {
         let mut pending = vec![root];
         while let Some(node) = pending.pop() {
             pending.extend(children(node));

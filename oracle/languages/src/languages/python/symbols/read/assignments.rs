@@ -3,9 +3,9 @@
 use tree_sitter::Node;
 
 use super::{OWN, Place, Reader};
-use crate::symbols::Kind;
 use crate::languages::python::symbols::scopes::Binding;
 use crate::languages::python::symbols::surface::{is_public, spell, variable};
+use crate::symbols::Kind;
 use crate::symbols::nodes::{Visitor, parts, text};
 
 impl Reader<'_> {

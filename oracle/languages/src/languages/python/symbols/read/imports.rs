@@ -3,8 +3,8 @@
 use tree_sitter::Node;
 
 use super::{Place, Reader};
-use crate::symbols::Import;
 use crate::languages::python::symbols::scopes::Binding;
+use crate::symbols::Import;
 use crate::symbols::nodes::text;
 
 impl Reader<'_> {

@@ -1,26 +1,16 @@
 //! `no-new-dependency`: compares what manifests declare and lockfiles resolve, in stored bytes. Nothing is run.
 
-mod apple;
-mod cargo;
-mod compare;
-mod formats;
-mod go;
-mod node;
-mod python;
-#[cfg(test)]
-mod tests;
-
 use std::collections::BTreeMap;
 
 use anyhow::Result;
+use cdir_languages::HARNESS;
+use cdir_languages::dependencies::{Answer, Format, Kind, Manifest, Packages, answers, format_of};
 use cdir_policies::{KeepKind, RepoPath};
 use cdir_protocol::{Evidence, Finding};
 
 use super::{Check, Input, Outcomes, promise};
 use crate::store::{Entry, Snapshot, Store};
 use crate::workspace::Workspace;
-use compare::{Answer, Manifest};
-use formats::{Format, Packages, SAMPLES};
 
 const KIND: KeepKind = KeepKind::NoNewDependency;
 const LARGEST: u64 = 32 << 20;
@@ -36,7 +26,7 @@ impl Check for NoNewDependency {
             let detail = "no dependency manifest of a kind that cdir knows, before or after";
             outcomes.add(promise(KIND, "").held(Evidence::Proven, detail, "the names of all files"));
         }
-        for (path, answer) in compare::answers(&manifests) {
+        for (path, answer) in answers(&manifests) {
             let name = path.relative_to(&input.project.prefix()).to_string();
             let claim = promise(KIND, &name);
             let [old, new] = sides.map(|files| files.get(path).map_or("nothing".into(), |entry| entry.hash.short()));
@@ -69,7 +59,7 @@ fn dependencies_in_git(input: Input, outcomes: &mut Outcomes, before: &Snapshot)
         let mut after = input.trees.work.files.clone();
         after.extend(versions.clone());
         let manifests = gather(input.store, [before, &after])?;
-        for (path, answer) in compare::answers(&manifests) {
+        for (path, answer) in answers(&manifests) {
             let Some(entry) = versions.get(path) else { continue };
             let name = path.relative_to(&input.project.prefix());
             let claim = promise(KIND, &format!("{name} {place}"));
@@ -88,7 +78,7 @@ fn dependencies_in_git(input: Input, outcomes: &mut Outcomes, before: &Snapshot)
 /// Every manifest of either side, and the files that they take in.
 fn gather(store: &Store, sides: [&Snapshot; 2]) -> Result<BTreeMap<RepoPath, Manifest>> {
     let paths = sides.iter().flat_map(|files| files.keys());
-    let mut open = Vec::from_iter(paths.filter_map(|path| Some((path.clone(), Format::of(path)?))));
+    let mut open = Vec::from_iter(paths.filter_map(|path| Some((path.clone(), format_of(path)?))));
     let mut manifests = BTreeMap::new();
     while let Some((path, format)) = open.pop() {
         let [old, new] = sides.map(|files| files.get(&path));
@@ -97,24 +87,24 @@ fn gather(store: &Store, sides: [&Snapshot; 2]) -> Result<BTreeMap<RepoPath, Man
         }
         let before = read(store, format, old)?;
         let after = if old == new { before.clone() } else { read(store, format, new)? };
-        if old == new && before.is_none() && SAMPLES.is_match(path.as_bytes()) {
+        if old == new && before.is_none() && HARNESS.samples.is_match(&path.to_string()) {
             continue;
         }
-        for file in before.iter().chain(&after).flat_map(|packages| &packages.includes) {
-            open.push((path.parent().resolve(file), Format::Requirements));
+        for (file, format) in before.iter().chain(&after).flat_map(|packages| &packages.includes) {
+            open.push((path.parent().resolve(file), *format));
         }
         manifests.insert(path, Manifest { format, existed: old.is_some(), exists: new.is_some(), before, after });
     }
     Ok(manifests)
 }
 
-fn read(store: &Store, format: Format, entry: Option<&Entry>) -> Result<Option<Packages>> {
+fn read(store: &Store, format: &Format, entry: Option<&Entry>) -> Result<Option<Packages>> {
     Ok(match entry {
         None => Some(Packages::default()),
         Some(entry) if !entry.is_file() => None,
         // It may be binary, and only whether it changed is of use.
-        Some(entry) if format == Format::Opaque => format.parse(&hex::encode(entry.hash.0)),
+        Some(entry) if format.kind == Kind::Opaque => format.parse(hex::encode(entry.hash.0).as_bytes()),
         Some(entry) if entry.size > LARGEST => None,
-        Some(entry) => format.parse(&store.text(entry.hash)?),
+        Some(entry) => format.parse(&store.bytes(entry.hash)?),
     })
 }

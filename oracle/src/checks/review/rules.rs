@@ -1,17 +1,20 @@
-//! The keys, markers and names that the review of configuration looks for. `rules.yaml` explains each list.
+//! The keys, markers and names that the review looks for. `rules.yaml` explains each list.
 
 use std::collections::BTreeMap;
 use std::sync::LazyLock;
 
-use cdir_policies::{Code, GlobSet, RepoPath, yaml};
-use regex::Regex;
+use cdir_languages::rules::{Files, Pattern, section};
+use cdir_policies::Code;
 use serde::Deserialize;
 
-pub static RULES: LazyLock<Rules> = LazyLock::new(|| yaml::builtin(include_str!("rules.yaml")));
+pub static RULES: LazyLock<Rules> = LazyLock::new(|| section("review", include_str!("rules.yaml")));
 
 #[derive(Deserialize)]
 #[serde(rename_all = "camelCase", deny_unknown_fields)]
 pub struct Rules {
+    pub discovered: Pattern,
+    pub undiscovered: Files,
+    pub one_process: Vec<String>,
     pub kinds: BTreeMap<String, Files>,
     pub settings: BTreeMap<Code, Vec<KeyRule>>,
     pub flag_keys: Vec<String>,
@@ -76,44 +79,6 @@ pub struct Scripts {
     pub linters: Vec<String>,
 }
 
-#[derive(Deserialize)]
-#[serde(from = "Vec<String>")]
-pub struct Files(GlobSet);
-
-impl From<Vec<String>> for Files {
-    fn from(patterns: Vec<String>) -> Self {
-        Self(
-            GlobSet::new(patterns.iter().map(|pattern| format!("**/{pattern}")))
-                .expect("cdir's own patterns are valid"),
-        )
-    }
-}
-
-impl Files {
-    pub fn hold(&self, path: &RepoPath) -> bool {
-        self.0.matches(path.as_bytes())
-    }
-}
-
-/// Compiled when first used, since most changes need few of them.
-#[derive(Deserialize)]
-#[serde(from = "String")]
-pub struct Pattern(LazyLock<Regex, Box<dyn FnOnce() -> Regex + Send>>);
-
-impl From<String> for Pattern {
-    fn from(text: String) -> Self {
-        Self(LazyLock::new(Box::new(move || Regex::new(&text).expect("cdir's own expressions are valid"))))
-    }
-}
-
-impl std::ops::Deref for Pattern {
-    type Target = Regex;
-
-    fn deref(&self) -> &Regex {
-        &self.0
-    }
-}
-
 fn key_ending<'de, D: serde::Deserializer<'de>>(deserializer: D) -> Result<Pattern, D::Error> {
-    Ok(format!(r"(^|\.)({})$", String::deserialize(deserializer)?).into())
+    Ok(Pattern::new(format!(r"(^|\.)({})$", String::deserialize(deserializer)?)))
 }
