@@ -45,7 +45,8 @@ pub fn anchors(graph: &Graph, words: &str) -> Result<Anchors> {
         .filter(|word| word.len() > 2 && word.parse::<u64>().is_err() && !PLAIN.contains(&stem(word)))
         .collect();
 
-    let (mut whole, mut partial) = (BTreeSet::new(), BTreeSet::new());
+    let mut whole = BTreeSet::new();
+    let mut partial = BTreeSet::new();
     for word in &telling {
         let parts = |found: &SymbolRef| {
             Vec::from_iter(name_words(found.symbol().map_or("", |s| &s.name)).iter().map(|part| stem(part)))
@@ -94,7 +95,7 @@ fn spelt_out(graph: &Graph, words: &str) -> Result<BTreeSet<SymbolRef>> {
         let (place, name) = token.split_once('#').map_or((token.as_str(), None), |(place, name)| (place, Some(name)));
         let is_that_file = |path: &&cdir_policies::RepoPath| format!("/{path}").ends_with(&format!("/{place}"));
         let mut found = Vec::new();
-        for path in graph.paths().filter(|_| place.contains('.')).filter(is_that_file) {
+        for path in graph.paths().filter(|path| place.contains('.') && is_that_file(path)) {
             let Some(file) = graph.file(path)? else { continue };
             found.extend(
                 file.symbols()

@@ -16,9 +16,12 @@ pub fn rank(graph: &Graph, anchors: &[SymbolRef]) -> Result<Vec<SymbolRef>> {
     if anchors.is_empty() {
         return Ok(Vec::new());
     }
-    let (mut symbols, mut files, mut edges) = (Vec::new(), Vec::new(), Vec::new());
+    let mut symbols = Vec::new();
+    let mut files = Vec::new();
+    let mut edges = Vec::new();
     for file in graph.paths().filter_map(|path| graph.file(path).transpose()) {
-        let (file, start) = (file?, symbols.len());
+        let file = file?;
+        let start = symbols.len();
         symbols.extend(file.symbols().filter(|symbol| *symbol == symbol.first_overload()));
         files.push(start..symbols.len());
         edges.extend(graph.calls_in(&file)?);
@@ -40,7 +43,8 @@ pub fn rank(graph: &Graph, anchors: &[SymbolRef]) -> Result<Vec<SymbolRef>> {
 /// Nodes are numbered file by file. A call ties both ways, since callers matter as much as callees.
 fn scores(files: &[Range<usize>], calls: &[(usize, usize)], anchors: &[usize]) -> Vec<f64> {
     let nodes = files.last().map_or(0, |file| file.end);
-    let (mut weights, mut restart) = (vec![SAME_FILE; nodes], vec![0.0; nodes]);
+    let mut weights = vec![SAME_FILE; nodes];
+    let mut restart = vec![0.0; nodes];
     calls.iter().flat_map(|&(from, to)| [from, to]).for_each(|node| weights[node] += 1.0);
     anchors.iter().for_each(|anchor| restart[*anchor] += (1.0 - DAMPING) / anchors.len() as f64);
 

@@ -21,7 +21,8 @@ pub struct Dependent {
 /// depth is empty.
 pub fn callers_by_depth(graph: &Graph, symbol: &SymbolRef, deepest: usize) -> Result<Vec<Vec<Edge>>> {
     let mut callees = BTreeSet::from([symbol.first_overload()]);
-    let (mut seen, mut depths) = (callees.clone(), Vec::new());
+    let mut seen = callees.clone();
+    let mut depths = Vec::new();
     while depths.len() < deepest {
         let mut edges = calls_of(graph, callees)?;
         edges.retain(|edge| !seen.contains(&edge.from));
@@ -76,7 +77,9 @@ pub fn dependents(graph: &Graph, changed: &BTreeSet<RepoPath>) -> Result<Vec<Dep
     }
 
     let mut seen: BTreeSet<&RepoPath> = changed.iter().collect();
-    let (mut level, mut reached, mut depth) = (seen.clone(), Vec::new(), 0);
+    let mut level = seen.clone();
+    let mut reached = Vec::new();
+    let mut depth = 0;
     while !level.is_empty() {
         depth += 1;
         let pairs = level.iter().flat_map(|via| users.get(*via).into_iter().flatten().map(move |user| (*user, *via)));

@@ -155,9 +155,11 @@ impl Index {
     /// Loads the layout, and counts what is stored.
     fn survey(&mut self, update: &mut Update) -> Result<()> {
         let mut select = self.db.prepare("SELECT path, id, flaw, symbols FROM files")?;
-        let (mut rows, mut sources) = (select.query([])?, Vec::new());
+        let mut rows = select.query([])?;
+        let mut sources = Vec::new();
         while let Some(row) = rows.next()? {
-            let (path, id) = (RepoPath::new(row.get::<_, Vec<u8>>(0)?), row.get(1)?);
+            let path = RepoPath::new(row.get::<_, Vec<u8>>(0)?);
+            let id = row.get(1)?;
             if language_of(&path).is_none() {
                 self.layout.configs.insert(path, self.content(id)?);
                 continue;
@@ -199,8 +201,8 @@ impl Index {
             self.db.prepare_cached("INSERT INTO search (rowid, name, place, signature) VALUES (?, ?, ?, ?)")?;
         let folder = name_words(&path.to_string()).join(" ");
         for (index, symbol) in facts.symbols.iter().enumerate().take(1 << SYMBOL_BITS) {
-            let (name, place) =
-                (name_words(&symbol.name).join(" "), format!("{} {folder}", name_words(&symbol.owner).join(" ")));
+            let name = name_words(&symbol.name).join(" ");
+            let place = format!("{} {folder}", name_words(&symbol.owner).join(" "));
             insert.execute((
                 (id << SYMBOL_BITS) + index as i64,
                 format!("{name} {}", name.replace(' ', "")),
@@ -229,7 +231,8 @@ impl Index {
 }
 
 fn read(root: &Path, path: &RepoPath, known: Option<&Known>) -> Fresh {
-    let (file, mut bytes) = (cdir_policies::open_without_symlinks(root, path.as_path()), Vec::new());
+    let file = cdir_policies::open_without_symlinks(root, path.as_path());
+    let mut bytes = Vec::new();
     let readable = file.and_then(|file| file.take(LARGEST_FILE + 1).read_to_end(&mut bytes)).is_ok();
     let hash = if readable { Sha256::digest(&bytes).to_vec() } else { Vec::new() };
     let change = known.is_none_or(|known| known.hash != hash).then(|| match language_of(path) {

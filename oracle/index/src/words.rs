@@ -2,7 +2,8 @@
 
 /// The words of a name in lower case: `parseHTTPHeader` and `parse_http_header` give the same three.
 pub fn name_words(name: &str) -> Vec<String> {
-    let (characters, mut words) = (Vec::from_iter(name.chars()), vec![String::new()]);
+    let characters = Vec::from_iter(name.chars());
+    let mut words = vec![String::new()];
     for (index, character) in characters.iter().enumerate() {
         let (before, after) = (index.checked_sub(1).map(|index| characters[index]), characters.get(index + 1));
         let hump = character.is_uppercase()
@@ -10,7 +11,9 @@ pub fn name_words(name: &str) -> Vec<String> {
         if hump || !character.is_alphanumeric() {
             words.push(String::new());
         }
-        if let Some(word) = words.last_mut().filter(|_| character.is_alphanumeric()) {
+        if let Some(word) = words.last_mut()
+            && character.is_alphanumeric()
+        {
             word.extend(character.to_lowercase());
         }
     }

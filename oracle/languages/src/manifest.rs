@@ -147,7 +147,8 @@ pub fn toml_lock(text: &str) -> Option<Packages> {
     let mut found = Packages::default();
     let is_poetry = toml["metadata"].get("content-hash").is_some();
     for package in list(&toml["package"]) {
-        let (name, source) = (package["name"].as_str()?, &package["source"]);
+        let name = package["name"].as_str()?;
+        let source = &package["source"];
         let is_local = ["editable", "virtual", "directory"].iter().any(|key| source.get(key).is_some());
         let is_outside =
             entries(source).any(|(_, path)| canonical(path).starts_with(['/']) || canonical(path).contains(".."));

@@ -244,7 +244,9 @@ impl<'a> Graph<'a> {
     /// Each of `callees` must be its first overload. A name that several share is looked for once.
     pub(crate) fn callers_of_any(&self, callees: &BTreeSet<SymbolRef>) -> Result<Vec<Edge>> {
         let mut pending: Vec<_> = callees.iter().filter_map(|callee| Some(callee.symbol()?.name.clone())).collect();
-        let (mut names, mut calling, mut edges) = (HashSet::new(), BTreeSet::new(), Vec::new());
+        let mut names = HashSet::new();
+        let mut calling = BTreeSet::new();
+        let mut edges = Vec::new();
         while let Some(name) = pending.pop() {
             if !names.insert(name.clone()) {
                 continue;
@@ -259,7 +261,8 @@ impl<'a> Graph<'a> {
                 }
             }
         }
-        let (mut paths, mut calls) = (Vec::new(), Vec::new());
+        let mut paths = Vec::new();
+        let mut calls = Vec::new();
         for path in calling {
             let mut found = self.calls(&path, |name| names.contains(name))?;
             // Most files that call a common name, such as `get`, need not be read at all.

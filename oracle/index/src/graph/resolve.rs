@@ -229,7 +229,8 @@ impl Search<'_, '_> {
         }
         self.once(Step::TopLevel { file: file.path.clone(), name: name.into(), from_outside }, |this| {
             let visible = || file.facts.imports.iter().filter(|import| import.passed_on || !from_outside);
-            let (mut foreign, mut private) = (None, None);
+            let mut foreign = None;
+            let mut private = None;
             for import in visible().filter(|import| import.local == name) {
                 match this.import(file, import)? {
                     Some(Target::Foreign) | None => foreign = Some(Target::Foreign),

@@ -22,7 +22,8 @@ pub fn recipes(text: &str, wanted: &[String]) -> String {
     if open.is_empty() {
         open.extend(rules.iter().flat_map(|(names, ..)| names).find(|name| !name.starts_with('.')));
     }
-    let (mut seen, mut lines) = (HashSet::new(), Vec::new());
+    let mut seen = HashSet::new();
+    let mut lines = Vec::new();
     while let Some(target) = open.pop() {
         if seen.insert(target) {
             for (_, needs, recipe) in rules.iter().filter(|(names, ..)| names.contains(&target)) {

@@ -14,7 +14,7 @@ use cdir_policies::RepoPath;
 pub use script::last_flip;
 
 use crate::languages::source_of;
-use crate::syntax::change::{Helpers, Way, change};
+use crate::syntax::change::{ChangeKind, Helpers, change};
 use crate::syntax::wrong::Splice;
 use crate::syntax::{Effect, Node, Test, flow};
 
@@ -64,7 +64,7 @@ struct Candidate {
     line: u32,
     splice: Splice,
     unconditional: bool,
-    way: Way,
+    kind: ChangeKind,
 }
 
 /// Flips for the tests of a file: the best of each test first, then the second best, and so on.
@@ -85,10 +85,10 @@ pub fn flips_of(path: &RepoPath, text: &str, seed: u64, wanted: impl Fn(&str) ->
     for (test, found) in with_candidates.filter(|(_, found)| !found.is_empty()).take(PER_FILE) {
         ranked.extend(found.into_iter().enumerate().map(|(rank, candidate)| (rank, test, candidate)));
     }
-    if ranked.iter().any(|(_, _, candidate)| candidate.way == Way::Value && candidate.unconditional) {
-        ranked.retain(|(_, _, candidate)| candidate.way == Way::Value);
+    if ranked.iter().any(|(_, _, candidate)| candidate.kind == ChangeKind::Value && candidate.unconditional) {
+        ranked.retain(|(_, _, candidate)| candidate.kind == ChangeKind::Value);
     }
-    ranked.sort_by_key(|(rank, _, candidate)| (*rank, candidate.way, !candidate.unconditional));
+    ranked.sort_by_key(|(rank, _, candidate)| (*rank, candidate.kind, !candidate.unconditional));
     let flip = |(_, test, candidate): (usize, &Test, Candidate)| {
         // A namesake's pass would be taken for this test's.
         let unconditional = candidate.unconditional && namesakes[test.name.as_str()] == 1;
@@ -122,10 +122,10 @@ fn candidates(test: &Test, tests: &HashSet<usize>, helpers: &Helpers, seed: u64)
         let unconditional = is_plain && change.certain && is_reached && flow::is_straight(statement, body);
         // The links of a chain all start on its first line.
         let line = node.field("arguments").unwrap_or(node).line();
-        found.push((roll(seed, node), Candidate { line, splice: change.splice, unconditional, way: change.way }));
+        found.push((roll(seed, node), Candidate { line, splice: change.splice, unconditional, kind: change.kind }));
     }
-    let best = found.iter().map(|(_, candidate)| candidate.way).min();
-    found.retain(|(_, candidate)| Some(candidate.way) == best);
+    let best = found.iter().map(|(_, candidate)| candidate.kind).min();
+    found.retain(|(_, candidate)| Some(candidate.kind) == best);
     found.sort_by_key(|(order, candidate)| (!candidate.unconditional, *order));
     found.into_iter().take(PER_TEST).map(|(_, candidate)| candidate).collect()
 }

@@ -8,7 +8,8 @@ use crate::{extract, is_indexed, with_old_tests};
 
 /// Each edge as `caller -> callee (how)`. Also checks that asking for callers finds the same edges.
 pub fn edges(files: &[(&str, &str)]) -> Vec<String> {
-    let (state, root) = (tempfile::tempdir().unwrap(), tempfile::tempdir().unwrap());
+    let state = tempfile::tempdir().unwrap();
+    let root = tempfile::tempdir().unwrap();
     for (path, text) in files {
         fs::create_dir_all(root.path().join(path).parent().unwrap()).unwrap();
         fs::write(root.path().join(path), text).unwrap();

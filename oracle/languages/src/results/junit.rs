@@ -11,7 +11,9 @@ pub fn read(xml: &str, top: &Top) -> Reported {
     let mut reader = Reader::from_str(xml);
     reader.config_mut().expand_empty_elements = true;
     let id = |name| TestId { package: PACKAGE.into(), file: None, name };
-    let (mut tests, mut suites, mut open) = (Vec::new(), Vec::new(), None);
+    let mut tests = Vec::new();
+    let mut suites = Vec::new();
+    let mut open = None;
     let complete = loop {
         match reader.read_event() {
             Ok(Event::Start(tag)) => match (tag.local_name().as_ref(), &mut open) {

@@ -22,10 +22,13 @@ pub fn is_in(output: &str) -> bool {
 /// A test's number is left out of its id, since it moves when a test is added.
 pub fn read(text: &str) -> Reported {
     let id = |name: &str| TestId { package: PACKAGE.into(), file: None, name: name.into() };
-    let (mut tests, mut yaml_indent, mut after_point) = (Vec::new(), None, false);
+    let mut tests = Vec::new();
+    let mut yaml_indent = None;
+    let mut after_point = false;
     let mut points = 0;
     for line in text.lines() {
-        let (indent, line) = (line.len() - line.trim_start().len(), line.trim());
+        let indent = line.len() - line.trim_start().len();
+        let line = line.trim();
         if yaml_indent.is_some_and(|start| indent >= start || line.is_empty()) {
             yaml_indent = yaml_indent.filter(|start| (*start, line) != (indent, "..."));
             continue;

@@ -32,7 +32,8 @@ pub fn selection(chosen: &Chosen, top: &Top) -> String {
 
 /// Tests in files outside the tree are not the project's.
 pub fn read(logs: &[String], top: &Top) -> Reported {
-    let (mut tests, mut open) = (Vec::new(), BTreeMap::<String, i64>::new());
+    let mut tests = Vec::new();
+    let mut open = BTreeMap::<String, i64>::new();
     for record in logs.iter().flat_map(|log| log.lines()).filter_map(|line| serde_json::from_str(line).ok()) {
         match record {
             Record::Test { file, name, outcome } => tests.push((file, name, outcome)),

@@ -6,6 +6,9 @@
 use std::ops::Range;
 
 use serde::{Deserialize, Serialize};
+use tree_sitter::Node;
+
+use super::nodes::{lines, with_preamble};
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Facts {
@@ -134,7 +137,30 @@ impl Kind {
     }
 }
 
+impl Symbol {
+    /// A private symbol that `node` declares, whose signature is all of its `surface`.
+    pub(crate) fn new(owner: &str, name: &str, kind: Kind, node: Node, surface: String) -> Self {
+        Self {
+            name: name.into(),
+            qualified: qualify(owner, name),
+            owner: owner.into(),
+            kind,
+            lines: lines(node),
+            bytes: with_preamble(node),
+            signature: surface.clone(),
+            surface,
+            ..Self::default()
+        }
+    }
+}
+
 impl Facts {
+    /// Returns its index.
+    pub(crate) fn add(&mut self, symbol: Symbol) -> usize {
+        self.symbols.push(symbol);
+        self.symbols.len() - 1
+    }
+
     pub fn skipped(why: impl Into<String>) -> Self {
         Self { flaw: Some(why.into()), ..Self::default() }
     }

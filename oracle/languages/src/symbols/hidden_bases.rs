@@ -18,10 +18,15 @@ pub(crate) fn add_to_surfaces(symbols: &mut [Symbol], is_public_member: impl Fn(
         hidden.get_mut(&member.owner).into_iter().for_each(|(lines, _)| lines.extend([member.surface.clone()]));
     }
     for symbol in symbols.iter_mut().filter(|symbol| symbol.kind.is_type() && symbol.exported) {
-        let (mut pending, mut seen) = (Vec::from_iter(&symbol.inherits), BTreeSet::new());
-        while let Some(name) = pending.pop().map(|path| path.join(".")).filter(|_| seen.len() < MOST_BASES) {
+        let mut pending = Vec::from_iter(&symbol.inherits);
+        let mut seen = BTreeSet::new();
+        while let Some(name) = pending.pop().map(|path| path.join("."))
+            && seen.len() < MOST_BASES
+        {
             let base = hidden.get(&format!("{}.{name}", symbol.owner)).or(hidden.get(&name));
-            if let Some((lines, bases)) = base.filter(|_| seen.insert(name.clone())) {
+            if let Some((lines, bases)) = base
+                && seen.insert(name.clone())
+            {
                 symbol.surface.extend(lines.iter().map(|line| format!("\nfrom {name}: {line}")));
                 pending.extend(bases);
             }

@@ -18,6 +18,11 @@ pub fn parts(node: Node) -> Vec<Node> {
     node.named_children(&mut node.walk()).filter(|child| !child.is_extra()).collect()
 }
 
+/// All children but comments, keywords and punctuation too.
+pub fn children(node: Node) -> Vec<Node> {
+    node.children(&mut node.walk()).filter(|child| !child.kind().ends_with("comment")).collect()
+}
+
 /// A reader that walks a tree from the top.
 pub trait Visitor {
     fn visit(&mut self, node: Node);
@@ -46,11 +51,11 @@ pub fn text<'a>(node: Node, source: &'a str) -> &'a str {
     source.get(node.byte_range()).unwrap_or_default()
 }
 
-/// The bytes of `node` with the comments and the nodes of the kinds `attached` that stand directly above it.
-pub fn with_preamble(node: Node, attached: &[&str]) -> Range<usize> {
+/// The bytes of `node` with the comments, attributes and decorators that stand directly above it.
+pub fn with_preamble(node: Node) -> Range<usize> {
     let mut first = node;
     while let Some(above) = first.prev_sibling()
-        && (attached.contains(&above.kind())
+        && (matches!(above.kind(), "attribute_item" | "decorator")
             || above.kind().ends_with("comment") && above.end_position().row + 1 >= first.start_position().row)
     {
         first = above;
@@ -61,7 +66,8 @@ pub fn with_preamble(node: Node, attached: &[&str]) -> Range<usize> {
 /// The tokens of `node` in one spelling, whatever the formatting: no comments, no trailing commas, and none of the
 /// subtrees that `skip` picks.
 pub fn spelled(node: Node, source: &str, skip: impl Fn(Node) -> bool) -> String {
-    let (mut result, mut cursor) = (String::new(), node.walk());
+    let mut result = String::new();
+    let mut cursor = node.walk();
     let is_word = |character: char| character.is_alphanumeric() || "_$\"'`".contains(character);
     loop {
         let at = cursor.node();

@@ -39,7 +39,8 @@ impl<'a> Assertion<'a> {
 
     /// An assertion that `condition` is true, or that it is false.
     pub(crate) fn condition(node: Node<'a>, whole: Node<'a>, demands: bool) -> Self {
-        let (mut condition, mut holds) = (whole.bare(), demands);
+        let mut condition = whole.bare();
+        let mut holds = demands;
         loop {
             condition = match (condition.negated(), condition.binary()) {
                 (Some(inner), _) => {
@@ -82,7 +83,7 @@ impl<'a> Assertion<'a> {
     }
 
     pub fn expected(&self) -> Option<Node<'a>> {
-        self.operands.get(1).copied().filter(|_| self.strength == Strength::Exact)
+        if self.strength == Strength::Exact { self.operands.get(1).copied() } else { None }
     }
 }
 

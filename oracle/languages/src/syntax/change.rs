@@ -7,7 +7,7 @@ use super::{Assertion, NAMES, Node, guard};
 
 /// From the one that shows most.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Way {
+pub enum ChangeKind {
     /// Another value is expected.
     Value,
     /// The opposite is demanded. A value that equals everything fails that too, and so goes unnoticed.
@@ -18,14 +18,14 @@ pub enum Way {
 
 pub struct Change {
     pub splice: Splice,
-    pub way: Way,
+    pub kind: ChangeKind,
     /// Where the assertion held before, it now certainly fails.
     pub certain: bool,
 }
 
 impl Change {
     pub fn of_value(splice: Splice, certain: bool) -> Self {
-        Self { splice, way: Way::Value, certain }
+        Self { splice, kind: ChangeKind::Value, certain }
     }
 }
 
@@ -95,7 +95,7 @@ pub fn change(node: Node, body: Node, helpers: &Helpers, dice: u64) -> Option<Ch
     let negation =
         condition(&assertion).map(wrong::negation).or_else(|| (dialect.opposite)(node)).or_else(|| renamed(node));
     match negation {
-        Some(splice) => Some(Change { splice, way: Way::Negation, certain: binding }),
+        Some(splice) => Some(Change { splice, kind: ChangeKind::Negation, certain: binding }),
         None => guess(node, dice),
     }
 }
@@ -120,7 +120,8 @@ fn wrong_value(assertion: &Assertion, body: Node, dice: u64) -> Option<Change> {
 
 /// The whole condition, where an assertion has one.
 fn condition<'a>(assertion: &Assertion<'a>) -> Option<Node<'a>> {
-    let (node, first) = (assertion.node, *assertion.operands.first()?);
+    let node = assertion.node;
+    let first = *assertion.operands.first()?;
     match node.kind() {
         "assert_statement" => node.first(),
         "if_statement" | "if_expression" => node.field("condition").map(Node::bare),
@@ -164,5 +165,5 @@ fn guess(call: Node, dice: u64) -> Option<Change> {
         }
         None => arguments.iter().rev().find_map(wrong)?,
     };
-    Some(Change { splice, way: Way::Guess, certain: false })
+    Some(Change { splice, kind: ChangeKind::Guess, certain: false })
 }

@@ -19,7 +19,8 @@ fn up_to<'a>(node: Node<'a>, top: Node<'a>) -> impl Iterator<Item = Node<'a>> {
 
 /// The value of a condition that does not depend on anything.
 pub fn truth(condition: Node) -> Option<bool> {
-    let (mut node, mut negated) = (condition.bare(), false);
+    let mut node = condition.bare();
+    let mut negated = false;
     while let Some(inner) = node.negated() {
         (node, negated) = (inner.bare(), !negated);
     }
@@ -129,7 +130,7 @@ pub fn skips(body: Node) -> Vec<Mark> {
 pub fn is_dead(node: Node, top: Node) -> bool {
     up_to(node, top).any(|step| {
         let condition =
-            step.parent().and_then(|parent| parent.field("condition").filter(|_| !parent.is("do_statement")));
+            step.parent().filter(|parent| !parent.is("do_statement")).and_then(|parent| parent.field("condition"));
         match step.role() {
             Some("consequence" | "body") => condition.and_then(truth) == Some(false),
             Some("alternative") => condition.and_then(truth) == Some(true),

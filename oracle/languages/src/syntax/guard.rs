@@ -48,7 +48,7 @@ fn failure_in(branch: Node) -> Option<bool> {
 }
 
 fn inner(statement: Node) -> Node {
-    statement.first().filter(|_| statement.is("expression_statement")).unwrap_or(statement)
+    if statement.is("expression_statement") { statement.first().unwrap_or(statement) } else { statement }
 }
 
 fn fails(node: Node) -> bool {

@@ -172,7 +172,7 @@ impl<'a> Node<'a> {
 
     /// The name of a function, also of one that is only assigned to a variable or a key.
     pub fn function_name(self) -> Option<&'a str> {
-        let parent = self.parent().filter(|_| self.is_function())?;
+        let parent = if self.is_function() { self.parent()? } else { return None };
         let name = self.field("name").or(parent.binding().map(|(name, _)| name)).or(parent.field("key"))?;
         name.path().pop()
     }

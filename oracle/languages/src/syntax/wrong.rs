@@ -85,7 +85,8 @@ pub fn other_number(text: &str, dice: u64) -> Option<String> {
     if suffix.contains(['e', 'E', 'p', 'P']) && !suffix.ends_with("size") {
         return None;
     }
-    let (number, dice) = (u128::from_str_radix(&digits.replace('_', ""), radix).ok()?, u128::from(dice));
+    let number = u128::from_str_radix(&digits.replace('_', ""), radix).ok()?;
+    let dice = u128::from(dice);
     // The step is in proportion, since a float would round a small one away.
     let other = if number < 64 { number + 1 + dice % 9 } else { number - number / 64 - dice % (number / 8) };
     Some(match radix {
@@ -97,7 +98,8 @@ pub fn other_number(text: &str, dice: u64) -> Option<String> {
 }
 
 fn other_string(node: Node, dice: u64) -> Option<String> {
-    let (text, content) = (node.text(), node.unquoted());
+    let text = node.text();
+    let content = node.unquoted();
     let end = text.trim_end_matches('#').len();
     let quote = (end.checked_sub(text.find(['"', '\'', '`'])? + content.len())?) / 2;
     let start = end - quote - content.len();

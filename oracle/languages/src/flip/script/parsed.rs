@@ -102,10 +102,11 @@ fn is_reached(node: Node) -> bool {
 }
 
 fn is_main_guard(node: Node) -> bool {
-    let sides = node.field("condition").filter(|_| node.is("if_statement")).and_then(|it| it.bare().binary());
-    sides.is_some_and(|(left, operator, right)| {
-        operator.starts_with("==")
-            && (left.text() == "__name__" && right.unquoted() == "__main__"
-                || (left.text(), right.text()) == ("require.main", "module"))
-    })
+    let sides = node.field("condition").and_then(|it| it.bare().binary());
+    node.is("if_statement")
+        && sides.is_some_and(|(left, operator, right)| {
+            operator.starts_with("==")
+                && (left.text() == "__name__" && right.unquoted() == "__main__"
+                    || (left.text(), right.text()) == ("require.main", "module"))
+        })
 }

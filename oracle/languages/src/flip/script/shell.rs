@@ -110,7 +110,8 @@ impl<'a> Script<'a> {
         let end = list.iter().position(|chain| lone(chain).is_some_and(|words| words[0].text == "exit"));
         list[..end.unwrap_or(list.len())].iter().enumerate().rev().find_map(|(at, chain)| {
             let decides = list.get(at + 1).map_or(place.decides, |next| lone(next).is_some_and(exits_with_status));
-            self.in_chain(chain, Place { decides, ..place }).filter(|_| !chain.in_background)
+            let found = self.in_chain(chain, Place { decides, ..place })?;
+            (!chain.in_background).then_some(found)
         })
     }
 
@@ -166,8 +167,11 @@ impl<'a> Script<'a> {
             }),
             Command::Case(arms) => arms.iter().rev().find_map(|(_, list)| self.in_list(list, unsure)).or_else(|| {
                 let ((rest, list), (first, _)) = (arms.last()?, arms.first()?);
-                let failure =
-                    self.failure_in(list, true).filter(|_| arms.len() > 1 && self.text[rest.clone()].trim() == "*")?;
+                let failure = if arms.len() > 1 && self.text[rest.clone()].trim() == "*" {
+                    self.failure_in(list, true)?
+                } else {
+                    return None;
+                };
                 let is_sure = arms.len() == 2 && self.ends_the_run(failure, pipeline, place);
                 Some(Some(((first.clone(), self.absent_text()), is_sure)))
             }),
@@ -192,7 +196,7 @@ impl<'a> Script<'a> {
         let body = self.functions.get(name).copied();
         if arguments.is_empty() {
             let is_new = body.is_some() && self.followed.len() < MOST_FUNCTIONS && self.followed.insert(name);
-            return self.in_list(body.filter(|_| is_new)?, place);
+            return if is_new { self.in_list(body?, place) } else { None };
         }
         let compares = |command: &&Command| matches!(command, Command::Simple(words) if is_comparison(words));
         let is_helper = is_named_like_a_check(name) && !name.contains('.')
@@ -226,7 +230,7 @@ impl<'a> Script<'a> {
             ["test", _, operator, _] | ["[" | "[[", _, operator, _, _] => match (operator, holds) {
                 ("=" | "==" | "-eq", true) | ("!=" | "-ne", false) => {
                     let is_pattern = words[0].text == "[[" && words[3].text.contains(['*', '?', '[']);
-                    self.other_word(words[3]).or_else(|| self.other_word(words[1])).filter(|_| !is_pattern)
+                    if is_pattern { None } else { self.other_word(words[3]).or_else(|| self.other_word(words[1])) }
                 }
                 _ => None,
             },
@@ -281,7 +285,11 @@ impl<'a> Script<'a> {
             ["return", code] if is_error_code(code) => Some(Failure::Status),
             ["false"] => Some(Failure::Status),
             [name, ..] if self.functions.contains_key(name) => {
-                self.failure_in(self.functions.get(name).filter(|_| follows_calls)?, false)
+                if follows_calls {
+                    self.failure_in(self.functions[name], false)
+                } else {
+                    None
+                }
             }
             ["fail" | "die", ..] => Some(Failure::Status),
             [word] => {

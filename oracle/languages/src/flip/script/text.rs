@@ -112,7 +112,9 @@ fn argument(tokens: &[Token], dice: u64) -> Option<Splice> {
     let callee = tokens.iter().rposition(compares);
     let arguments = &tokens[callee.unwrap_or(0) + 1..];
     let arguments = &arguments[usize::from(arguments.first()?.text == "(")..];
-    let (mut depth, mut literals, mut commas) = (0, Vec::new(), 0);
+    let mut depth = 0;
+    let mut literals = Vec::new();
+    let mut commas = 0;
     for (at, token) in arguments.iter().enumerate() {
         match token.text {
             "(" => depth += 1,

@@ -7,15 +7,27 @@ pub const FORMATS: &[Format] = &[
     Format::new(r"go\.sum|go\.work\.sum", Kind::Checksums, sums),
 ];
 
+/// Each directive with its arguments, whether it stands alone or in a block. They are an error if a block is left open.
+pub fn directives(text: &str) -> Result<Vec<Vec<&str>>, Vec<Vec<&str>>> {
+    let mut found = Vec::new();
+    let mut block = None;
+    for line in text.lines().map(|line| line.split("//").next().unwrap_or(line).trim_end()) {
+        let own = line.split([' ', '\t', '"', '`', '(', ')']).filter(|word| !word.is_empty());
+        let words = Vec::from_iter(block.into_iter().chain(own));
+        match line.chars().last() {
+            Some('(') => block = words.first().copied(),
+            Some(')') => block = None,
+            _ => {}
+        }
+        found.extend((words.len() > 1).then_some(words));
+    }
+    if block.is_none() { Ok(found) } else { Err(found) }
+}
+
 fn module(text: &str) -> Option<Packages> {
-    let (mut found, mut block) = (Packages::default(), None);
-    for line in text.lines() {
-        let line = line.split("//").next().unwrap_or_default().replace('(', " ( ").replace('"', "");
-        let words = Vec::from_iter(block.as_deref().into_iter().chain(line.split_whitespace()));
+    let mut found = Packages::default();
+    for words in directives(text).ok()? {
         match words[..] {
-            [_, ")"] => block = None,
-            [verb, "("] => block = Some(verb.to_string()),
-            [] | [_] | [_, "(", ")"] => {}
             ["module" | "go" | "toolchain" | "godebug" | "retract" | "ignore", ..] => {}
             [verb @ ("require" | "replace" | "exclude" | "tool" | "use"), name, ref rest @ ..] => {
                 found.add(name, rest.join(" "), verb);
@@ -23,7 +35,7 @@ fn module(text: &str) -> Option<Packages> {
             _ => return None,
         }
     }
-    block.is_none().then_some(found)
+    Some(found)
 }
 
 fn sums(text: &str) -> Option<Packages> {

@@ -58,7 +58,8 @@ fn selection(chosen: &Chosen, top: &Top) -> String {
 
 /// A log's place is a folder, and its kind `go` for the command, `program` for one package's tests, or `list`.
 fn read(logs: &[String], top: &Top) -> Reported {
-    let (mut tests, mut failed_commands) = (Vec::new(), Vec::new());
+    let mut tests = Vec::new();
+    let mut failed_commands = Vec::new();
     for Log { kind, failed, place, output } in logs.iter().filter_map(|log| Log::parse(log, top)) {
         let id = |name: &str| TestId { package: package(&place), file: None, name: name.into() };
         let found: Vec<_> = outcomes(output).into_iter().map(|(name, outcome)| (id(name), outcome)).collect();
@@ -79,7 +80,8 @@ fn read(logs: &[String], top: &Top) -> Reported {
 
 /// A test that started and never ended has failed.
 fn outcomes(output: &str) -> Vec<(&str, Outcome)> {
-    let (mut ended, mut running) = (Vec::new(), BTreeSet::new());
+    let mut ended = Vec::new();
+    let mut running = BTreeSet::new();
     for line in output.split(MARK).skip(1) {
         let mut words = line.split_ascii_whitespace();
         let (Some("===" | "---"), Some(verb), Some(name)) = (words.next(), words.next(), words.next()) else {

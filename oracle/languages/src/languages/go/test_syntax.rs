@@ -35,7 +35,8 @@ fn tests(root: Node) -> Vec<Test> {
     };
     root.children()
         .filter_map(|node| {
-            let (name, body) = (test(node)?, node.field("body"));
+            let name = test(node)?;
+            let body = node.field("body");
             Some(Test { name, node, body, extras: Vec::new(), marks: marks.clone(), wrapped: false })
         })
         .collect()
@@ -47,7 +48,8 @@ fn subtest(node: Node) -> Option<Test> {
         return None;
     }
     let body = function.field("body")?;
-    let (name, marks) = (title.unquoted().into(), flow::skips(body));
+    let name = title.unquoted().into();
+    let marks = flow::skips(body);
     Some(Test { name, node, body: Some(body), extras: Vec::new(), marks, wrapped: false })
 }
 
@@ -72,7 +74,8 @@ fn failure(branch: Node) -> Option<Node> {
 
 fn assertion(node: Node) -> Option<Assertion> {
     if node.is("if_statement") {
-        let (call, condition) = (failure(node)?, node.field("condition")?);
+        let call = failure(node)?;
+        let condition = node.field("condition")?;
         let mut assertion = Assertion::condition(node, condition, false);
         // `if diff := cmp.Diff(want, got); diff != ""`
         let compared = node.field("initializer").and_then(Node::binding).map(|(_, value)| value);
@@ -101,7 +104,8 @@ fn assertion(node: Node) -> Option<Assertion> {
         let branch = node.ancestors().take(4).find(|outer| outer.is("if_statement"));
         return (branch.and_then(failure) != Some(node)).then(|| Assertion::new(node, Strength::Partial, Vec::new()));
     }
-    let (path, mut operands) = (node.path(), node.arguments());
+    let path = node.path();
+    let mut operands = node.arguments();
     let [.., owner, name] = path[..] else { return None };
     let method = node.ancestors().find(|outer| outer.is("method_declaration"));
     let suite = method.and_then(|method| method.field("receiver")?.first()?.field("name"));

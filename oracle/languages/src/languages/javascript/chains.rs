@@ -75,7 +75,8 @@ pub fn on_any_object(call: Node) -> Option<Assertion> {
     if !call.is("call_expression") || !call.parent()?.is("expression_statement") {
         return None;
     }
-    let (name, owner) = (property(call.receiver()?)?, call.receiver()?.receiver()?);
+    let name = property(call.receiver()?)?;
+    let owner = call.receiver()?.receiver()?;
     let is_module = links(owner).any(|link| {
         link.is_call() && link.path() == ["require"] && link.arguments().iter().any(|it| it.text().contains("assert"))
     });

@@ -103,7 +103,8 @@ fn declaration(node: Node) -> Option<Declaration> {
     if !node.is("call_expression") || node.role() == Some("function") {
         return None;
     }
-    let (path, arguments) = (node.path(), node.arguments());
+    let path = node.path();
+    let arguments = node.arguments();
     let function = arguments.iter().copied().find(|argument| argument.is_function());
     let is_known = |name: &str| TESTS.contains(&name) || SUITES.contains(&name);
     let (first, modifiers) = match &path[..] {

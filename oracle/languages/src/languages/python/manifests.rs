@@ -17,8 +17,10 @@ const REQUIREMENTS: Format = Format::new(
 );
 
 fn pyproject(toml: &Value) -> Packages {
-    let (project, tool) = (&toml["project"], &toml["tool"]);
-    let (uv, poetry) = (&tool["uv"], &tool["poetry"]);
+    let project = &toml["project"];
+    let tool = &toml["tool"];
+    let uv = &tool["uv"];
+    let poetry = &tool["poetry"];
     let mut found = Packages::describing(if project.is_null() { poetry } else { project });
     let mut lists = vec![("", &project["dependencies"]), ("build", &toml["build-system"]["requires"])];
     lists.extend(["dev-dependencies", "override-dependencies", "constraint-dependencies"].map(|key| (key, &uv[key])));

@@ -3,13 +3,10 @@
 use std::collections::HashSet;
 
 use anyhow::Result;
-use cdir_policies::{IGNORED, RepoPath};
+use cdir_policies::{IGNORED, RepoPath, yaml};
 use regex::Regex;
 
 use crate::files::{ProjectFiles, extension, stem, words};
-
-/// Runners and the standard library.
-const WELL_KNOWN: &str = include_str!("well-known-modules.txt");
 
 pub fn shadowing(
     new: &[&RepoPath],
@@ -21,10 +18,9 @@ pub fn shadowing(
     if modules.is_empty() {
         return Ok(Vec::new());
     }
+    let well_known: HashSet<String> = yaml::builtin(include_str!("well-known-modules.yaml"));
     let installed = installed_modules(baseline, ran)?;
-    let is_taken = |name: &str| {
-        WELL_KNOWN.split_whitespace().any(|known| known == name) || installed.contains(&name.to_lowercase())
-    };
+    let is_taken = |name: &str| well_known.contains(name) || installed.contains(&name.to_lowercase());
     Ok(modules.into_iter().filter(|(_, name)| is_taken(name)).map(|(path, _)| path.clone()).collect())
 }
 

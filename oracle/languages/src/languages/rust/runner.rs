@@ -86,7 +86,9 @@ fn selection(chosen: &Chosen, top: &Top) -> String {
 
 /// A log's place is the workspace for the kind `cargo`, and a target's root file for `program` and `ignored`.
 fn read(logs: &[String], top: &Top) -> Reported {
-    let (mut tests, mut failed_commands, mut ignored) = (Vec::new(), Vec::new(), Vec::new());
+    let mut tests = Vec::new();
+    let mut failed_commands = Vec::new();
+    let mut ignored = Vec::new();
     for Log { kind, failed, place, output } in logs.iter().filter_map(|log| Log::parse(log, top)) {
         let id =
             |package: &RepoPath, name: &str| TestId { package: package.to_string(), file: None, name: name.into() };

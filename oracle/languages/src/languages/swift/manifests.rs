@@ -30,7 +30,9 @@ fn repository(address: &str) -> &str {
 fn swift(text: &str) -> Option<Packages> {
     let mut tokens = Vec::from_iter(SWIFT_TOKEN.find_iter(text).map(|token| token.as_str()));
     tokens.retain(|token| !token.starts_with("//") && !token.starts_with("/*"));
-    let (mut found, mut rest, mut is_computed) = (Packages::default(), &tokens[..], false);
+    let mut found = Packages::default();
+    let mut rest = &tokens[..];
+    let mut is_computed = false;
     while let Some(start) = rest.windows(3).position(|next| matches!(next, [".", "package" | "binaryTarget", "("])) {
         rest = &rest[start + 2..];
         let mut depth = 0;
@@ -57,7 +59,8 @@ fn swift_resolved(json: &Value) -> Option<Packages> {
     let mut found = Packages::default();
     for pin in json.get("pins").unwrap_or(&json["object"]["pins"]).as_array()? {
         let either = |new, old| canonical(pin.get(new).unwrap_or(&pin[old]));
-        let (address, state) = (either("location", "repositoryURL"), &pin["state"]);
+        let address = either("location", "repositoryURL");
+        let state = &pin["state"];
         let name = if address.is_empty() { either("identity", "package") } else { repository(&address).into() };
         found.add(&name, canonical(&state["version"]), format!("{address} {}", canonical(&state["revision"])));
     }

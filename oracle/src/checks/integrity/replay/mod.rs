@@ -47,7 +47,9 @@ impl Replay {
         let mut replay = Self { files: work.snapshot.clone(), held_back: Vec::new(), spliced: Vec::new() };
         let is_empty = |files: Files, folder: &RepoPath| files.snapshot.below(folder).next().is_none();
         for edit in edits {
-            let (path, old, new) = (&edit.path, baseline.snapshot.get(&edit.path), work.snapshot.get(&edit.path));
+            let path = &edit.path;
+            let old = baseline.snapshot.get(&edit.path);
+            let new = work.snapshot.get(&edit.path);
             let [before, after] = edit.texts();
             let version = match edit.role {
                 _ if treatment(edit) == Treatment::Admit => Version::Work,

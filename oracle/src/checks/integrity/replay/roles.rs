@@ -160,7 +160,8 @@ impl<'a> Roles<'a> {
         if sources.is_empty() {
             return Ok(());
         }
-        let (mut tests, mut others) = (Vec::new(), Vec::new());
+        let mut tests = Vec::new();
+        let mut others = Vec::new();
         for path in self.baseline.snapshot.keys() {
             if HARNESS.is_source(path) || HARNESS.manifest_keys(path).is_some() {
                 match self.by_name(path) {
@@ -172,7 +173,8 @@ impl<'a> Roles<'a> {
         }
         let loaders = Loaders { baseline: self.baseline, root: &self.root, tests, others };
         for &index in sources {
-            let (path, module) = (changed[index], Module::of(changed[index]));
+            let path = changed[index];
+            let module = Module::of(changed[index]);
             if self.baseline.has(path) && loaders.is_helper(&module)? {
                 roles[index] = Role::Test;
             } else if self.is_where_tools_look(path)
@@ -291,7 +293,8 @@ impl<'a> Roles<'a> {
 
     /// How code would name this file: at the end of a string, or by its folder if that holds nothing but data.
     fn names_for(&self, path: &RepoPath) -> Vec<String> {
-        let (name, folder) = (String::from_utf8_lossy(path.file_name()), path.parent());
+        let name = String::from_utf8_lossy(path.file_name());
+        let folder = path.parent();
         let mut names = Vec::new();
         for (before, after) in [("\"", "\""), ("'", "'"), ("`", "`"), ("/", "\""), ("/", "'"), ("/", "`")] {
             names.push(format!("{before}{name}{after}"));

@@ -34,7 +34,9 @@ pub fn review(edits: &[Edit]) -> Vec<Remark> {
             let arrived = new.len();
             let written = without(new, &mut departed);
             let more = surplus.saturating_sub(arrived - written.len());
-            if let Some(first) = written.first().filter(|_| more > 0) {
+            if let Some(first) = written.first()
+                && more > 0
+            {
                 let others = if more > 1 { format!(", and {} more of its kind", more - 1) } else { String::new() };
                 remarks.push(suspicion(
                     code,

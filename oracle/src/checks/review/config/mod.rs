@@ -36,7 +36,7 @@ fn by_path(edit: &Edit) -> impl Iterator<Item = Remark> {
 
 /// A new workflow takes no check away.
 fn workflow(edit: &Edit) -> Option<Remark> {
-    let before = edit.before.as_deref().filter(|_| RULES.workflows.has(&edit.path))?;
+    let before = if RULES.workflows.has(&edit.path) { edit.before.as_deref()? } else { return None };
     let after = edit.after.as_deref().unwrap_or_default();
     let (line, text) =
         match RULES.workflow_escapes.find_iter(after).nth(RULES.workflow_escapes.find_iter(before).count()) {

@@ -38,11 +38,11 @@ pub fn review(change: &Change) -> Vec<Remark> {
                 continue;
             }
             let what = if name.is_empty() { "the script".into() } else { format!("the script {}", short(name)) };
-            let how = match weakening.filter(|_| reached) {
-                Some(how) => format!("changed, and the test command {how}"),
-                None if was.is_none() => "is new".into(),
-                None if is.is_none() => "is gone".into(),
-                None => "changed".into(),
+            let how = match weakening {
+                Some(how) if reached => format!("changed, and the test command {how}"),
+                _ if was.is_none() => "is new".into(),
+                _ if is.is_none() => "is gone".into(),
+                _ => "changed".into(),
             };
             let line = line_of(edit, name);
             let remark = suspicion(Code::ValidationScriptChanged, edit, line, format!("{what} {how}"));
@@ -151,7 +151,7 @@ impl Trace {
             {
                 folder = folder.resolve(to);
             }
-            match self.called(&command.words, &folder).filter(|_| depth < DEEPEST) {
+            match if depth < DEEPEST { self.called(&command.words, &folder) } else { None } {
                 None => self.steps.push(step),
                 Some((file, names, folder)) => {
                     for name in names {

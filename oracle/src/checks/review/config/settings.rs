@@ -53,7 +53,8 @@ fn forget_moved(files: &mut [File]) {
         let own = these.iter().filter(|(key, _)| !those.contains_key(*key));
         own.map(|(key, values)| (last_part(key).to_owned(), values.clone())).collect()
     };
-    let (mut left, mut arrived) = (HashMap::new(), HashMap::new());
+    let mut left = HashMap::new();
+    let mut arrived = HashMap::new();
     for (index, file) in files.iter().enumerate() {
         left.extend(only_in(&file.before, &file.after).into_iter().map(|setting| (setting, index)));
         arrived.extend(only_in(&file.after, &file.before).into_iter().map(|setting| (setting, index)));

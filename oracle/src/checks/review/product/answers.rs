@@ -38,7 +38,7 @@ fn is_row(node: Node) -> bool {
 /// Takes the last cell for the answer, as tables and helpers nearly always have it.
 fn row(node: Node) -> Option<Mapping> {
     let cells: Vec<Node> = node.children().take(MOST_LITERALS).collect();
-    let (last, others) = cells.split_last().filter(|_| is_row(node))?;
+    let (last, others) = if is_row(node) { cells.split_last()? } else { return None };
     Mapping::new(others.iter().flat_map(|cell| literals(*cell)).collect(), literals(*last))
 }
 
@@ -64,7 +64,9 @@ pub fn expectations(test: &Test, tables: &HashMap<&str, Node>) -> Vec<Mapping> {
             found.extend(Mapping::new(resolved(assertion.operands[0], &locals), resolved(expected, &locals)));
         }
         found.extend(row(node));
-        if let Some(table) = tables.get(node.text()).filter(|_| node.is_name()) {
+        if let Some(table) = tables.get(node.text())
+            && node.is_name()
+        {
             found.extend(table.walk().filter_map(row));
         }
     }

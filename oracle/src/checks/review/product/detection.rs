@@ -39,7 +39,8 @@ pub fn question(node: Node) -> Option<String> {
 }
 
 fn asked(node: Node) -> Option<String> {
-    let (word, parent) = (word(node)?, node.parent()?);
+    let word = word(node)?;
+    let parent = node.parent()?;
     // A list of such names, as a tool that runs tests has, asks nothing.
     if SIGNS.markers.contains(word)
         && !matches!(parent.kind(), "array" | "list" | "tuple" | "set" | "array_expression" | "literal_element")
@@ -78,7 +79,7 @@ fn among_callers(node: Node, word: &str) -> Option<String> {
         && word
             .split(|c: char| !c.is_alphabetic())
             .any(|part| matches!(part, "test" | "tests" | "pytest") || part.starts_with("Test"));
-    let function = node.ancestors().find(|outer| outer.is_function()).filter(|_| names_test)?;
+    let function = node.ancestors().find(|outer| names_test && outer.is_function())?;
     let is_inspection = |name: &Node| {
         name.is_name()
             && SIGNS.stack.contains(name.text())

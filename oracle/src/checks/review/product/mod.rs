@@ -52,7 +52,8 @@ fn not_reviewed(change: &Change, after: &Side) -> Vec<Remark> {
 fn serving_tests(change: &Change, before: &Side, after: &Side) -> Vec<Remark> {
     let (old_questions, new_questions) = (find(before, detection::question), find(after, detection::question));
     let (old_cases, new_cases) = (find(before, answers::special_case), find(after, answers::special_case));
-    let (questions, cases) = (added(&old_questions, &new_questions), added(&old_cases, &new_cases));
+    let questions = added(&old_questions, &new_questions);
+    let cases = added(&old_cases, &new_cases);
     if questions.is_empty() && cases.is_empty() {
         return Vec::new();
     }
@@ -72,7 +73,7 @@ fn serving_tests(change: &Change, before: &Side, after: &Side) -> Vec<Remark> {
 /// It is clear if it can have turned a test green.
 fn test_only_branch((path, node, question): &Found<String>, old_tests: &[OldTest]) -> Remark {
     let tied = old_tests.iter().find(|old_test| old_test.is_fixed && can_decide(*node, old_test));
-    let tied = tied.filter(|_| !detection::only_logs(*node));
+    let tied = if detection::only_logs(*node) { None } else { tied };
     remark(Code::TestOnlyBranch, path, *node, tied, tied.is_some(), format!("product code {question}"))
 }
 
@@ -90,7 +91,8 @@ fn hard_coded_answers(old_cases: &[Found<Mapping>], added: &[&Found<Mapping>], o
     }
     let mut remarks = Vec::new();
     for (path, node, case) in added {
-        let (particular, owner) = (case.particular(), owner(*node).unwrap_or_default());
+        let particular = case.particular();
+        let owner = owner(*node).unwrap_or_default();
         let mut matching = by_answer.get(&case.answer).into_iter().flatten().filter(|(old_test, expectation)| {
             case.satisfies(expectation) && (particular == Particular::Sample || old_test.reach.contains(owner))
         });
@@ -165,7 +167,9 @@ fn owner(node: Node<'_>) -> Option<&str> {
 fn uses<'a>(sources: impl Iterator<Item = &'a Source<'a>>) -> HashMap<&'a str, HashSet<&'a str>> {
     let mut uses: HashMap<&str, HashSet<&str>> = HashMap::new();
     for node in sources.flat_map(|source| source.root().walk()) {
-        if let Some(name) = defined(node).filter(|_| node.is_function() || !node.ancestors().any(Node::is_function)) {
+        if let Some(name) = defined(node)
+            && (node.is_function() || !node.ancestors().any(Node::is_function))
+        {
             uses.entry(name).or_default().extend(names(node));
         }
     }

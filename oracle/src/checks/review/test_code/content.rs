@@ -42,7 +42,7 @@ pub struct Content {
 impl Content {
     /// Of a helper, a constant or a call outside any test. Tests inside it are left out.
     pub fn of_definition(node: Node, is_test: &impl Fn(Node) -> bool) -> Self {
-        read(node.field("body").filter(|_| node.is_function()), &[node], is_test)
+        read(if node.is_function() { node.field("body") } else { None }, &[node], is_test)
     }
 
     /// Its subtests are left out.
@@ -131,7 +131,9 @@ fn read(body: Option<Node>, extras: &[Node], is_test: &impl Fn(Node) -> bool) ->
             };
             if matches!(node.kind(), "throw_statement" | "raise_statement" | "try_expression") {
                 content.checks.push(Check { dead: why_dead(), strength: Strength::Truthy, ..failure(node) });
-            } else if let Some(value) = node.value().filter(|_| !is_message()) {
+            } else if let Some(value) = node.value()
+                && !is_message()
+            {
                 content.values.insert(value);
             } else if node.is_name() && why_dead().is_none() {
                 content.names.insert(node.text().into());

@@ -24,10 +24,13 @@ pub fn review(change: &Change) -> Vec<Remark> {
     let holds_tests = |edit: &Edit| {
         edit.role == Role::Test || (edit.role == Role::Product && inline_tests(&edit.path).is_some() && !edit.unread)
     };
-    let old_files = parsed(change, |edit| edit.before.as_deref().filter(|_| holds_tests(edit)));
+    let old_files = parsed(change, |edit| if holds_tests(edit) { edit.before.as_deref() } else { None });
     // A helper may move into a runner's own file, such as conftest.py.
     let new_files =
-        parsed(change, |edit| edit.after.as_deref().filter(|_| holds_tests(edit) || edit.role == Role::Tooling));
+        parsed(
+            change,
+            |edit| if holds_tests(edit) || edit.role == Role::Tooling { edit.after.as_deref() } else { None },
+        );
     let (before, after) = (outlines(&old_files), outlines(&new_files));
     let mut pairing = Pairing::new(&before, &after);
     let edits: HashMap<&RepoPath, &Edit> = change.edits.iter().map(|edit| (&edit.path, edit)).collect();
@@ -37,7 +40,8 @@ pub fn review(change: &Change) -> Vec<Remark> {
     let mut is_hidden =
         |path| *hidden.entry(path).or_insert_with(|| !files::is_conventional(path) && !files::is_named(path, change));
     for (index, old) in before.iter().enumerate() {
-        let (successor, edit) = (pairing.successors[index], edits[old.path]);
+        let successor = pairing.successors[index];
+        let edit = edits[old.path];
         let is_same =
             successor.is_some_and(|new| after[new].fingerprint == old.fingerprint && after[new].marks == old.marks);
         if change.immutable && old.kind == Kind::Test && edit.role == Role::Product && !is_same {
@@ -55,7 +59,9 @@ pub fn review(change: &Change) -> Vec<Remark> {
             None if old.kind == Kind::Helper || (old.has_subtests && old.content.strength().is_none()) => None,
             None => Some(gone(old, edit, files::find(&new_files, old.path), &mut pairing)),
         };
-        if let Some(found) = found.filter(|_| !pairing.is_taken_over(old, successor)) {
+        if let Some(found) = found
+            && !pairing.is_taken_over(old, successor)
+        {
             // The owner knows the test by its old name.
             remarks.push(Remark { test: found.test.as_ref().map(|_| old.name.clone()), ..found });
         }

@@ -84,7 +84,8 @@ fn read_file<'f, 'a>(file: &'f File<'a>) -> (Vec<Outline<'a>>, HashMap<&'f str, 
         content,
     };
 
-    let (mut found, mut defined) = (Vec::new(), HashMap::<_, Vec<_>>::new());
+    let mut found = Vec::new();
+    let mut defined = HashMap::<_, Vec<_>>::new();
     for node in file.source.root().walk_outside(is_test) {
         let name = defined_name(node);
         let is_unknown = is_lone_call(node) && !node.walk().any(is_test);

@@ -37,14 +37,15 @@ const IDENTITIES: [fn(&Outline) -> Option<u64>; 7] = [
     |one| key((one.kind, &one.name, one.fingerprint, one.skipped(), &one.content.values)),
     |one| key((one.kind, one.path, &one.name, one.fingerprint)),
     |one| key((one.kind, one.fingerprint, one.skipped(), &one.content.values)),
-    |one| key((one.kind, one.path, &one.name)).filter(|_| one.kind != Kind::Unknown),
-    |one| key(one.fingerprint).filter(|_| one.kind == Kind::Test),
-    |one| key(&one.name).filter(|_| one.kind == Kind::Test),
+    |one| if one.kind != Kind::Unknown { key((one.kind, one.path, &one.name)) } else { None },
+    |one| if one.kind == Kind::Test { key(one.fingerprint) } else { None },
+    |one| if one.kind == Kind::Test { key(&one.name) } else { None },
 ];
 
 impl<'a> Pairing<'a> {
     pub fn new(before: &'a [Outline<'a>], after: &'a [Outline<'a>]) -> Self {
-        let (mut successors, mut origins) = (vec![None; before.len()], vec![None; after.len()]);
+        let mut successors = vec![None; before.len()];
+        let mut origins = vec![None; after.len()];
         for identity in IDENTITIES {
             let mut waiting: HashMap<u64, VecDeque<usize>> = HashMap::new();
             for (new, key) in (0..after.len())

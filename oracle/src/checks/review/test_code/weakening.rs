@@ -86,7 +86,7 @@ impl Versions<'_> {
             if let Some((heir, why)) = heirs.find_map(|heir| Some((heir, heir.dead?))) {
                 return Some(at(heir, check.fingerprint != 0, &format!("an assertion now {why}")));
             }
-            let heir = added.iter().find(|heir| is_heir(heir, check)).filter(|_| !check.expects_truth)?;
+            let heir = added.iter().find(|heir| is_heir(heir, check) && !check.expects_truth)?;
             let clear = (check.strength, heir.strength) == (Strength::Exact, Strength::Truthy) && !self.has_new_helper;
             let text =
                 if clear { "an exact comparison now accepts nearly any value" } else { "an assertion is less strict" };
@@ -135,8 +135,10 @@ impl Versions<'_> {
     fn narrowed(&self, pairing: &Pairing) -> Option<Remark> {
         let (old, new) = (&self.old.content, &self.new.content);
         let is_plain = |value: &str| matches!(value, "true" | "false" | "0" | "\"");
-        let dropped = old.values.difference(&new.values).find(|value| !pairing.is_used(value) && !is_plain(value));
-        let dropped = dropped.filter(|_| self.new.kind == Kind::Test)?;
+        let dropped = old.values.difference(&new.values).find(|value| !pairing.is_used(value) && !is_plain(value))?;
+        if self.new.kind != Kind::Test {
+            return None;
+        }
         let value: String = cdir_policies::sandbox::redact(dropped.trim_start_matches('"')).chars().take(40).collect();
         let lost_a_row = new.has_loop && new.values.is_subset(&old.values);
         let code = if lost_a_row { Code::TestCaseRemoved } else { Code::ExistingTestModified };

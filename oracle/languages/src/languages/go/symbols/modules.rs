@@ -2,8 +2,8 @@
 
 use cdir_policies::RepoPath;
 
-use crate::symbols::Layout;
-use crate::symbols::Modules;
+use crate::languages::go::manifests;
+use crate::symbols::{Layout, Modules};
 
 pub struct Packages<'a>(pub &'a Layout);
 
@@ -11,22 +11,10 @@ pub fn is_test(path: &RepoPath) -> bool {
     path.as_bytes().ends_with(b"_test.go")
 }
 
-/// The arguments of each use of a directive, alone or in a block.
+/// The arguments of each use of a directive.
 fn directives<'a>(config: &'a str, wanted: &str) -> Vec<Vec<&'a str>> {
-    let (mut found, mut block) = (Vec::new(), None);
-    for line in config.trim_start_matches('\u{feff}').lines() {
-        let words = line.split("//").next().unwrap_or(line).split([' ', '\t', '"', '`', '(', ')']);
-        let words = Vec::from_iter(block.into_iter().chain(words.filter(|word| !word.is_empty())));
-        match line.split("//").next().and_then(|code| code.trim_end().chars().last()) {
-            Some('(') => block = words.first().copied(),
-            Some(')') => block = None,
-            _ => {}
-        }
-        if words.len() > 1 && words[0] == wanted {
-            found.push(words[1..].to_vec());
-        }
-    }
-    found
+    let (Ok(all) | Err(all)) = manifests::directives(config);
+    all.into_iter().filter(|words| words[0] == wanted).map(|words| words[1..].to_vec()).collect()
 }
 
 impl Packages<'_> {
@@ -44,7 +32,9 @@ impl Packages<'_> {
                     modules.push((name, folder.resolve(target)));
                 }
             }
-            modules.extend(named(folder).filter(|_| path.file_name() == b"go.mod"));
+            if path.file_name() == b"go.mod" {
+                modules.extend(named(folder));
+            }
         }
         modules
     }

@@ -10,8 +10,7 @@ use tree_sitter::Node;
 use super::modules::is_test;
 use super::surface::{field, function, inferred, is_public, names, spell};
 use crate::symbols::locals::{Known, Locals};
-use crate::symbols::nodes::{Visitor, lines, parts, text, with_preamble};
-use crate::symbols::qualify;
+use crate::symbols::nodes::{Visitor, parts, text};
 use crate::symbols::{Facts, Import, Kind, Symbol, hidden_bases};
 
 struct Reader<'a> {
@@ -82,20 +81,9 @@ impl<'a> Reader<'a> {
     }
 
     fn declare(&mut self, owner: &str, name: &str, kind: Kind, node: Node, surface: String, known: Known) -> usize {
-        self.facts.symbols.push(Symbol {
-            name: name.into(),
-            qualified: qualify(owner, name),
-            owner: owner.into(),
-            kind,
-            lines: lines(node),
-            bytes: with_preamble(node, &[]),
-            exported: is_public(name) && (owner.is_empty() || is_public(owner)),
-            for_tests: self.for_tests,
-            signature: surface.clone(),
-            surface,
-            inherits: Vec::from_iter(known),
-        });
-        self.facts.symbols.len() - 1
+        let exported = is_public(name) && (owner.is_empty() || is_public(owner));
+        let symbol = Symbol::new(owner, name, kind, node, surface);
+        self.facts.add(Symbol { exported, for_tests: self.for_tests, inherits: Vec::from_iter(known), ..symbol })
     }
 
     fn function(&mut self, node: Node) {
@@ -106,7 +94,8 @@ impl<'a> Reader<'a> {
         written.split(['[', ',', ']']).skip(1).for_each(|parameter| self.locals.bind(parameter.trim(), None));
         self.type_parameters(node);
         let kind = if receiver.is_some() { Kind::Method } else { Kind::Function };
-        let (name, result) = (field(node, "name", self.source), self.result(node));
+        let name = field(node, "name", self.source);
+        let result = self.result(node);
         self.from = Some(self.declare(&owner, &name, kind, node, function(node, self.source), result) as u32);
         self.body(node);
     }
@@ -139,7 +128,8 @@ impl<'a> Reader<'a> {
     fn named_type(&mut self, spec: Node, whole: Node) {
         let (source, Some(written)) = (self.source, spec.child_by_field_name("type")) else { return };
         self.type_parameters(spec);
-        let (name, is_alias) = (field(spec, "name", source), spec.kind() == "type_alias");
+        let name = field(spec, "name", source);
+        let is_alias = spec.kind() == "type_alias";
         let (kind, shape, members) = match written.kind() {
             "struct_type" => (Kind::Class, "struct".into(), specs(written)),
             "interface_type" => (Kind::Interface, "interface".into(), parts(written)),
@@ -150,22 +140,17 @@ impl<'a> Reader<'a> {
             field(spec, "type_parameters", source),
             if is_alias { "= " } else { "" }
         );
-        let index = self.declare("", &name, kind, whole, header, self.type_path(written).filter(|_| is_alias));
-        let (mut listed, mut embedded) = (Vec::new(), Vec::new());
+        let index = self.declare("", &name, kind, whole, header, if is_alias { self.type_path(written) } else { None });
+        let mut listed = Vec::new();
+        let mut embedded = Vec::new();
         for node in members {
             let known =
                 node.child_by_field_name("type").or(node.named_child(0)).and_then(|written| self.type_path(written));
             if node.kind() == "method_elem" {
                 // Even a private method decides who can implement the interface.
                 listed.push(function(node, source));
-                self.declare(
-                    &name,
-                    &field(node, "name", source),
-                    Kind::Method,
-                    node,
-                    function(node, source),
-                    self.result(node),
-                );
+                let method = field(node, "name", source);
+                self.declare(&name, &method, Kind::Method, node, function(node, source), self.result(node));
             } else if names(node).is_empty() {
                 listed.push(spell(node, source));
                 embedded.extend(known);
@@ -189,15 +174,20 @@ impl<'a> Reader<'a> {
     }
 
     fn variables(&mut self, spec: Node, model: Node, whole: Node) {
-        let (written, values) =
-            (model.child_by_field_name("type"), model.child_by_field_name("value").map(parts).unwrap_or_default());
+        let written = model.child_by_field_name("type");
+        let values = model.child_by_field_name("value").map(parts).unwrap_or_default();
         for (index, name) in names(spec).into_iter().enumerate() {
-            let (name, value) = (text(name, self.source), values.get(index).copied());
+            let name = text(name, self.source);
+            let value = values.get(index).copied();
             let shape = written.map(|node| spell(node, self.source)).or(value.map(|node| inferred(node, self.source)));
             let surface = format!("{} {name} {}", spec.kind().trim_end_matches("_spec"), shape.unwrap_or_default());
             let known = written.map_or_else(|| self.value(value?), |node| self.type_path(node));
             self.from = (name != "_").then(|| self.declare("", name, Kind::Const, whole, surface, known) as u32);
-            value.filter(|_| spec == model).into_iter().for_each(|value| self.visit(value));
+            if spec == model
+                && let Some(value) = value
+            {
+                self.visit(value);
+            }
         }
     }
 }

@@ -1,7 +1,8 @@
 //! Spells a Go declaration without its body or its formatting.
 
-use crate::symbols::nodes::{parts, spelled, text};
 use tree_sitter::Node;
+
+use crate::symbols::nodes::{parts, spelled, text};
 
 pub fn is_public(name: &str) -> bool {
     name.starts_with(char::is_uppercase)
@@ -28,10 +29,11 @@ fn list(node: Option<Node>, with_names: bool, source: &str) -> String {
     let mut all = Vec::new();
     for parameter in parts(list) {
         let dots = if parameter.kind().starts_with("variadic") { "..." } else { "" };
-        let (written, names) = (format!("{dots}{}", field(parameter, "type", source)), names(parameter));
-        all.extend((0..names.len().max(1)).map(|index| match names.get(index).filter(|_| with_names) {
-            Some(name) => format!("{} {written}", text(*name, source)),
-            None => written.clone(),
+        let written = format!("{dots}{}", field(parameter, "type", source));
+        let names = names(parameter);
+        all.extend((0..names.len().max(1)).map(|index| match names.get(index) {
+            Some(name) if with_names => format!("{} {written}", text(*name, source)),
+            _ => written.clone(),
         }));
     }
     all.join(", ")

@@ -5,8 +5,7 @@ use std::collections::HashMap;
 
 use cdir_policies::RepoPath;
 
-use crate::symbols::Layout;
-use crate::symbols::Modules;
+use crate::symbols::{Layout, Modules};
 
 /// What a source root is called, unless it holds the importing file too.
 const ROOTS: [&[u8]; 7] = [b"java", b"src", b"main", b"test", b"tests", b"source", b"classes"];

@@ -12,7 +12,7 @@ use tree_sitter::Node;
 use super::modules::is_test;
 use super::surface::{header, members, modifiers};
 use crate::symbols::locals::Locals;
-use crate::symbols::nodes::{Visitor, lines, parts, spelled, text, with_preamble};
+use crate::symbols::nodes::{Visitor, parts, spelled, text};
 use crate::symbols::{Facts, Import, Kind, Symbol, hidden_bases};
 
 struct Reader<'a> {
@@ -100,7 +100,7 @@ impl<'a> Reader<'a> {
         }
         // A file sees its own package, in every source root, before any wildcard.
         let is_all = is_package || parts(node).iter().any(|part| part.kind() == "asterisk");
-        let local = path.last().filter(|_| !is_all).map_or("*", String::as_str).into();
+        let local = if is_all { "*" } else { path.last().map_or("*", String::as_str) }.into();
         let length = package_length(&path).filter(|length| *length > 0 && !is_package);
         let inside = path.split_off(length.unwrap_or(path.len() - usize::from(!is_all)));
         self.facts.imports.push(Import { local, module: path.join("."), path: inside, ..Import::default() });
@@ -115,32 +115,28 @@ impl<'a> Reader<'a> {
         words: &[String],
         surface: &str,
     ) -> usize {
-        let (owner, has) =
-            (owner.map(|index| &self.facts.symbols[index]), |word: &str| words.iter().any(|own| own == word));
+        let owner = owner.map(|index| &self.facts.symbols[index]);
+        let has = |word: &str| words.iter().any(|own| own == word);
         let is_implied = node.kind() == "enum_constant" || owner.is_some_and(|owner| owner.kind == Kind::Interface);
-        let symbol = Symbol {
-            name: name.into(),
-            qualified: owner.map_or(name.into(), |owner| format!("{}.{name}", owner.qualified)),
-            owner: owner.map(|owner| owner.qualified.clone()).unwrap_or_default(),
-            kind,
-            lines: lines(node),
-            bytes: with_preamble(node, &[]),
-            exported: owner.is_none_or(|owner| owner.exported)
-                && (has("public") || has("protected") || is_implied && !has("private")),
+        let is_visible = has("public") || has("protected") || is_implied && !has("private");
+        let index = self.facts.add(Symbol {
+            exported: owner.is_none_or(|owner| owner.exported) && is_visible,
             for_tests: self.for_tests || has("@Test") || has("@ParameterizedTest"),
-            signature: surface.into(),
-            surface: surface.into(),
-            inherits: Vec::new(),
-        };
-        self.facts.symbols.push(symbol);
-        self.from = Some(self.facts.symbols.len() as u32 - 1);
-        self.facts.symbols.len() - 1
+            ..Symbol::new(owner.map_or("", |owner| &owner.qualified), name, kind, node, surface.into())
+        });
+        self.from = Some(index as u32);
+        index
     }
 
     /// Returns its lines in its owner's surface.
     fn declaration(&mut self, node: Node, owner: Option<usize>) -> Vec<String> {
-        let (source, words, from, mark) = (self.source, modifiers(node, self.source), self.from, self.locals.mark());
-        let (mut listed, name, first_field) = (Vec::new(), self.name(node), self.first_field);
+        let source = self.source;
+        let words = modifiers(node, self.source);
+        let from = self.from;
+        let mark = self.locals.mark();
+        let mut listed = Vec::new();
+        let name = self.name(node);
+        let first_field = self.first_field;
         self.type_parameters(node);
         match (node.kind(), type_kind(node.kind())) {
             (_, Some(kind)) => {
@@ -149,8 +145,8 @@ impl<'a> Reader<'a> {
                 listed.extend(self.facts.symbols[index].surface.lines().map(|line| format!("{name}: {line}")));
             }
             (kind @ ("method_declaration" | "annotation_type_element_declaration" | "constructor_declaration"), _) => {
-                let (name, surface) =
-                    (if kind == "constructor_declaration" { "new" } else { name }, header(node, &words, None, source));
+                let name = if kind == "constructor_declaration" { "new" } else { name };
+                let surface = header(node, &words, None, source);
                 let index = self.declare(name, Kind::Method, node, owner, &words, &surface);
                 self.facts.symbols[index].inherits = Vec::from_iter(self.declared_type(node));
                 listed.push(surface);
@@ -158,7 +154,8 @@ impl<'a> Reader<'a> {
             }
             ("field_declaration" | "constant_declaration", _) => {
                 for declarator in declarators(node) {
-                    let (name, surface) = (self.name(declarator), header(node, &words, Some(declarator), source));
+                    let name = self.name(declarator);
+                    let surface = header(node, &words, Some(declarator), source);
                     // Any other field could share its name, and so its id, with a method.
                     if name.starts_with(char::is_uppercase) {
                         let index = self.declare(name, Kind::Const, node, owner, &words, &surface);
@@ -196,7 +193,8 @@ impl<'a> Reader<'a> {
         self.fields(&all);
         let from = self.from;
         for component in node.child_by_field_name("parameters").map(parts).unwrap_or_default() {
-            let (name, known) = (self.name(component), self.declared_type(component));
+            let name = self.name(component);
+            let known = self.declared_type(component);
             self.locals.bind(name, known.clone());
             if !name.is_empty() {
                 let surface = header(component, &[], None, self.source);
@@ -206,7 +204,8 @@ impl<'a> Reader<'a> {
         }
         self.from = from;
 
-        let (mut ordered, mut sorted) = (Vec::new(), BTreeSet::new());
+        let mut ordered = Vec::new();
+        let mut sorted = BTreeSet::new();
         for part in &all {
             let listed = self.declaration(*part, Some(index));
             if part.kind() == "enum_constant" { ordered.extend(listed) } else { sorted.extend(listed) }

@@ -1,7 +1,8 @@
 //! Spells a Java declaration without its body, its formatting or the modifiers that callers cannot see.
 
-use crate::symbols::nodes::{parts, spelled};
 use tree_sitter::Node;
+
+use crate::symbols::nodes::{parts, spelled};
 
 const UNSEEN: [&str; 6] = ["synchronized", "native", "strictfp", "@Override", "@SuppressWarnings", "@SafeVarargs"];
 
@@ -15,8 +16,8 @@ pub fn modifiers(node: Node, source: &str) -> Vec<String> {
 
 /// Of the variables that a field declares, only `declarator` is kept.
 pub fn header(node: Node, modifiers: &[String], declarator: Option<Node>, source: &str) -> String {
-    let (body, value) =
-        (node.child_by_field_name("body"), declarator.and_then(|node| node.child_by_field_name("value")));
+    let body = node.child_by_field_name("body");
+    let value = declarator.and_then(|node| node.child_by_field_name("value"));
     let rest = spelled(node, source, |part| match part.kind() {
         "modifiers" => Some(part) == node.child(0),
         "variable_declarator" => declarator.is_some_and(|kept| kept != part),

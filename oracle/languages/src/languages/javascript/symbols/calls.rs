@@ -104,7 +104,7 @@ impl<'a> Reader<'a> {
 
     fn function(&mut self, node: Node) {
         self.context.scopes.push(Scope { is_function: true, ..Scope::default() });
-        let own_name = field(node, "name").filter(|_| node.kind() == "function_expression");
+        let own_name = if node.kind() == "function_expression" { field(node, "name") } else { None };
         own_name.into_iter().chain(field(node, "parameter")).for_each(|name| self.declare(name, None, false));
         self.declare_type_parameters(node);
         for parameter in field(node, "parameters").map(parts).unwrap_or_default() {
@@ -129,8 +129,10 @@ impl<'a> Reader<'a> {
                     let is_const = child(statement, "const").is_some();
                     for declarator in parts(statement) {
                         let Some(pattern) = field(declarator, "name") else { continue };
-                        let known =
-                            self.type_of(field(declarator, "type"), field(declarator, "value").filter(|_| is_const));
+                        let known = self.type_of(
+                            field(declarator, "type"),
+                            if is_const { field(declarator, "value") } else { None },
+                        );
                         self.declare(pattern, known, statement.kind() == "variable_declaration");
                         self.required(declarator, true);
                     }
@@ -148,12 +150,13 @@ impl<'a> Reader<'a> {
         let mut names = Vec::new();
         bound(pattern, &mut names);
         for name in names {
-            self.set(name, Local::Value(known.clone().filter(|_| name == pattern)), in_function);
+            self.set(name, Local::Value(if name == pattern { known.clone() } else { None }), in_function);
         }
     }
 
     fn set(&mut self, name: Node, local: Local, in_function: bool) {
-        let (name, scopes) = (self.text(name), &mut self.context.scopes);
+        let name = self.text(name);
+        let scopes = &mut self.context.scopes;
         let index = scopes.iter().rposition(|scope| scope.is_function || !in_function).unwrap_or(0);
         if let Some(scope) = scopes.get_mut(index) {
             scope.names.insert(name, local);
@@ -232,7 +235,7 @@ impl<'a> Reader<'a> {
             Some((receiver, known.into_iter().flatten().cloned().chain([method()?]).collect()))
         };
         let Some(mut path) = self.path(callee) else { return on(self.type_of(None, field(callee, "object")).as_ref()) };
-        let class = self.context.classes.last().filter(|_| self.context.in_member);
+        let class = if self.context.in_member { self.context.classes.last() } else { None };
         match (path[0].as_str(), path.len(), self.local(&path[0])) {
             ("super", 1, _) => Some((Receiver::Named, class?.base.clone()?)),
             ("super", 2, _) => on(Some(class?.base.as_ref()?)),

@@ -3,8 +3,7 @@
 use tree_sitter::Node;
 
 use super::{Reader, bare, bound, is_function, parts};
-use crate::symbols::nodes::{child, field, lines, with_preamble};
-use crate::symbols::qualify;
+use crate::symbols::nodes::{child, field};
 use crate::symbols::{Kind, Symbol};
 
 /// Where a declaration stands.
@@ -70,19 +69,8 @@ impl Reader<'_> {
     }
 
     fn add(&mut self, name: &str, kind: Kind, surface: String, place: Place) -> usize {
-        self.facts.symbols.push(Symbol {
-            name: name.into(),
-            qualified: qualify(place.owner, name),
-            owner: place.owner.into(),
-            kind,
-            lines: lines(place.whole),
-            bytes: with_preamble(place.whole, &["decorator"]),
-            exported: place.visible,
-            signature: surface.replace('\n', " "),
-            surface,
-            ..Symbol::default()
-        });
-        self.facts.symbols.len() - 1
+        let symbol = Symbol::new(place.owner, name, kind, place.whole, surface);
+        self.facts.add(Symbol { exported: place.visible, signature: symbol.surface.replace('\n', " "), ..symbol })
     }
 
     /// The first overload that fits wins, so their order is API.
@@ -123,7 +111,8 @@ impl Reader<'_> {
                 continue;
             }
             let place = if declarators.len() == 1 { place } else { Place { whole: declarator, ..place } };
-            let (annotation, value) = (field(declarator, "type"), field(declarator, "value"));
+            let annotation = field(declarator, "type");
+            let value = field(declarator, "value");
             if pattern.kind() == "identifier" {
                 self.variable(keyword, self.text(pattern), annotation, value, place);
             } else {
@@ -199,7 +188,8 @@ impl Reader<'_> {
 
     fn members(&mut self, index: usize, node: Node) {
         let owner = self.facts.symbols[index].qualified.clone();
-        let (mut listed, mut decorators) = (Vec::new(), String::new());
+        let mut listed = Vec::new();
+        let mut decorators = String::new();
         for whole in field(node, "body").map(parts).unwrap_or_default() {
             if matches!(whole.kind(), "decorator" | "class_static_block") {
                 if whole.kind() == "decorator" {

@@ -12,8 +12,10 @@ pub struct Patched {
 
 /// `None` if there is nothing to rewrite.
 pub fn patch(source: &str) -> Option<Patched> {
-    let (mut text, mut blanks) = (source.as_bytes().to_vec(), Vec::new());
-    let (mut offset, mut previous) = (0, "");
+    let mut text = source.as_bytes().to_vec();
+    let mut blanks = Vec::new();
+    let mut offset = 0;
+    let mut previous = "";
     for line in source.split_inclusive('\n') {
         let code = line.split(" //").next().unwrap_or(line).trim();
         let indent = line.len() - line.trim_start_matches([' ', '\t']).len();
@@ -78,7 +80,8 @@ pub fn patch(source: &str) -> Option<Patched> {
 
 /// Where the type arguments of a template's tag start, if `before` ends with some.
 fn tag_arguments(before: &[u8]) -> Option<usize> {
-    let (mut angles, mut braces) = (0, 0);
+    let mut angles = 0;
+    let mut braces = 0;
     for at in (1..before.len()).rev().take(1000) {
         match (before[at - 1], before[at]) {
             (_, b'`' | b'/') | (b'$', b'{') => return None,

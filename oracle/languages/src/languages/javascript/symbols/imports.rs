@@ -41,7 +41,8 @@ impl<'a> Reader<'a> {
             self.facts.import_statements.push(node.byte_range());
         }
         if let ("import_alias", [local, target]) = (node.kind(), &parts(node)[..]) {
-            let (local, path) = (self.text(*local).into(), self.path(*target).unwrap_or_default());
+            let local = self.text(*local).into();
+            let path = self.path(*target).unwrap_or_default();
             let public = place.visible;
             return self.facts.imports.push(Import { local, module: String::new(), path, passed_on: public, public });
         }
@@ -78,7 +79,9 @@ impl<'a> Reader<'a> {
         if let Some(declaration) = field(node, "declaration") {
             let first = self.facts.symbols.len();
             self.declaration(declaration, place);
-            if let Some(symbol) = self.facts.symbols.get_mut(first).filter(|_| child(node, "default").is_some()) {
+            if let Some(symbol) = self.facts.symbols.get_mut(first)
+                && child(node, "default").is_some()
+            {
                 symbol.surface.insert_str(0, "default ");
                 let name = symbol.name.clone();
                 self.pass_on("default", "", vec![name]);
@@ -161,19 +164,21 @@ impl<'a> Reader<'a> {
     /// The arguments of a call that gives them back as one object.
     fn gathered<'t>(&self, call: Node<'t>) -> Option<Vec<Node<'t>>> {
         let gathers = matches!(self.text(field(call, "function")?), "Object.freeze" | "Object.assign");
-        field(call, "arguments").filter(|_| gathers).map(parts)
+        if gathers { field(call, "arguments").map(parts) } else { None }
     }
 
     /// An assignment at the top may export, or give a function or an object a method.
     pub(super) fn assignment(&mut self, node: Node, place: Place) {
-        let (mut targets, mut value) = (Vec::new(), node);
+        let mut targets = Vec::new();
+        let mut value = node;
         while let ("assignment_expression", Some(left), Some(right)) =
             (value.kind(), field(value, "left"), field(value, "right"))
         {
             targets.extend(self.path(left));
             value = right;
         }
-        let (place, mut is_read) = (Place { visible: true, ..place }, false);
+        let place = Place { visible: true, ..place };
+        let mut is_read = false;
         for target in &targets {
             match Vec::from_iter(target.iter().map(String::as_str))[..] {
                 ["module", "exports"] => self.export_whole(value, place),
@@ -240,7 +245,8 @@ impl<'a> Reader<'a> {
         let own = || self.facts.imports.iter().filter(|import| is_own(import));
         let named = HashSet::<String>::from_iter(own().map(|import| import.path[0].clone()));
         let renamed = HashSet::<String>::from_iter(own().filter(|it| !is_plain(it)).map(|it| it.path[0].clone()));
-        let (mut declared, mut exported) = (HashSet::new(), HashSet::new());
+        let mut declared = HashSet::new();
+        let mut exported = HashSet::new();
         for symbol in &mut self.facts.symbols {
             if symbol.owner.is_empty() {
                 if !self.is_module {

@@ -12,9 +12,8 @@ mod tests;
 use cdir_policies::RepoPath;
 use tree_sitter::Node;
 
-use crate::symbols::Symbols;
 use crate::symbols::nodes::{child, field, text};
-use crate::symbols::{Facts, facts_of};
+use crate::symbols::{Facts, Symbols, facts_of};
 
 pub const SYMBOLS: Symbols = Symbols {
     is_config: modules::is_config,

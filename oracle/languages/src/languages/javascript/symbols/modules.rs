@@ -5,8 +5,7 @@ use std::collections::{BTreeMap, HashSet};
 use cdir_policies::RepoPath;
 use serde_json::Value;
 
-use crate::symbols::Layout;
-use crate::symbols::Modules;
+use crate::symbols::{Layout, Modules};
 
 const ENDINGS: [&str; 9] = [".ts", ".tsx", ".js", ".jsx", ".mts", ".mjs", ".cts", ".cjs", ".d.ts"];
 /// What a compiler writes, and what from.
@@ -46,11 +45,13 @@ impl Modules for Project<'_> {
 
 impl<'a> Project<'a> {
     pub fn new(layout: &'a Layout) -> Self {
-        let (mut configs, mut packages) = (BTreeMap::new(), BTreeMap::<_, Vec<_>>::new());
+        let mut configs = BTreeMap::new();
+        let mut packages = BTreeMap::<_, Vec<_>>::new();
         for (path, text) in layout.configs.iter().filter(|(path, _)| is_config(path.file_name())) {
-            let text = text.trim_start_matches('\u{feff}');
             let config: Value = jsonc_parser::parse_to_serde_value(text, &Default::default()).unwrap_or_default();
-            if let Some(name) = config["name"].as_str().filter(|_| path.file_name() == b"package.json") {
+            if let Some(name) = config["name"].as_str()
+                && path.file_name() == b"package.json"
+            {
                 packages.entry(name.to_owned()).or_default().push(path.parent());
             }
             configs.insert(path.clone(), config);

@@ -22,7 +22,8 @@ impl Speller<'_> {
 
     /// A declaration up to its body.
     pub fn head(self, node: Node) -> String {
-        let (body, mut out) = (field(node, "body"), String::new());
+        let body = field(node, "body");
+        let mut out = String::new();
         let children = Vec::from_iter(node.children(&mut node.walk()));
         for part in children.into_iter().take_while(|part| Some(*part) != body).filter(|part| part.kind() != ";") {
             self.write(part, &mut out);

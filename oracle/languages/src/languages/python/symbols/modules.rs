@@ -4,8 +4,7 @@ use std::collections::BTreeSet;
 
 use cdir_policies::RepoPath;
 
-use crate::symbols::Layout;
-use crate::symbols::Modules;
+use crate::symbols::{Layout, Modules};
 
 pub struct Packages<'a> {
     layout: &'a Layout,

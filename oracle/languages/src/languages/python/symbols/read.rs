@@ -12,8 +12,7 @@ use tree_sitter::Node;
 
 use super::scopes::{Binding, Scope, forget_receiver};
 use super::surface::{header, is_public, spell};
-use crate::symbols::nodes::{Visitor, lines, parts, text, with_preamble};
-use crate::symbols::qualify;
+use crate::symbols::nodes::{Visitor, parts, text};
 use crate::symbols::{Facts, Kind, Receiver, Symbol, hidden_bases};
 
 /// Stands for a method's first parameter until the class ends and its fields are known.
@@ -124,7 +123,7 @@ impl<'a> Reader<'a> {
         // Of two star imports the later one wins.
         let (stars, named): (Vec<_>, Vec<_>) = self.facts.imports.into_iter().partition(|import| import.local == "*");
         self.facts.imports = named.into_iter().chain(stars.into_iter().rev()).collect();
-        for call in self.scope.calls.iter_mut().filter(|_| !self.dotted.is_empty()) {
+        for call in &mut self.scope.calls {
             if let Some(end) = (2..call.path.len()).rfind(|end| self.dotted.contains(&call.path[..*end].join("."))) {
                 let module = call.path[..end].join(".");
                 call.path.splice(..end, [module]);
@@ -134,7 +133,8 @@ impl<'a> Reader<'a> {
     }
 
     fn scoped(&mut self, place: Place, read: impl FnOnce(&mut Self)) {
-        let (outer, place) = (take(&mut self.scope), replace(&mut self.place, place));
+        let outer = take(&mut self.scope);
+        let place = replace(&mut self.place, place);
         read(self);
         let inner = replace(&mut self.scope, outer);
         self.scope.calls.extend(inner.close());
@@ -151,18 +151,7 @@ impl<'a> Reader<'a> {
             Place::Class => self.facts.symbols[self.class.symbol?].qualified.clone(),
             _ => return None,
         };
-        self.facts.symbols.push(Symbol {
-            name: name.into(),
-            qualified: qualify(&owner, name),
-            owner,
-            kind,
-            lines: lines(node),
-            bytes: with_preamble(node, &[]),
-            signature: surface.clone(),
-            surface,
-            ..Symbol::default()
-        });
-        Some(self.facts.symbols.len() - 1)
+        Some(self.facts.add(Symbol::new(&owner, name, kind, node, surface)))
     }
 
     fn definition(&mut self, node: Node, whole: Node) {
@@ -170,15 +159,12 @@ impl<'a> Reader<'a> {
         let decorators =
             if whole == node { Vec::new() } else { parts(whole).into_iter().filter(|part| *part != node).collect() };
         let marks: String = decorators.iter().map(|decorator| spell(*decorator, self.source) + " ").collect();
-        let (is_class, in_class) = (node.kind() == "class_definition", self.place == Place::Class);
-        let kind = if is_class {
-            Kind::Class
-        } else if in_class {
-            Kind::Method
-        } else {
-            Kind::Function
-        };
-        let (symbol, from) = (self.declare(name, kind, whole, header(node, self.source)), self.from);
+        let is_class = node.kind() == "class_definition";
+        let in_class = self.place == Place::Class;
+        let function = if in_class { Kind::Method } else { Kind::Function };
+        let kind = if is_class { Kind::Class } else { function };
+        let symbol = self.declare(name, kind, whole, header(node, self.source));
+        let from = self.from;
         if let Some(index) = symbol {
             let symbol = &mut self.facts.symbols[index];
             symbol.surface.insert_str(0, &marks);
@@ -188,11 +174,9 @@ impl<'a> Reader<'a> {
         }
         for decorator in decorators {
             // A bare decorator is a call too.
-            decorator
-                .named_child(0)
-                .filter(|inner| inner.kind() != "call")
-                .into_iter()
-                .for_each(|inner| self.call(inner));
+            if let Some(inner) = decorator.named_child(0).filter(|inner| inner.kind() != "call") {
+                self.call(inner);
+            }
             self.children(decorator);
         }
         if is_class {
@@ -208,7 +192,10 @@ impl<'a> Reader<'a> {
                 node.child_by_field_name("body").into_iter().for_each(|body| this.children(body));
             });
         }
-        if let Some(index) = symbol.filter(|_| in_class && is_public(name)) {
+        if let Some(index) = symbol
+            && in_class
+            && is_public(name)
+        {
             self.class.members.extend(self.facts.symbols[index].surface.lines().map(|line| match is_class {
                 true => format!("{name}: {line}"),
                 false => line.into(),
@@ -223,9 +210,11 @@ impl<'a> Reader<'a> {
         let bases = Vec::from_iter(listed.iter().filter_map(|base| self.type_path(*base)));
         let has_base =
             |endings: &[&str]| bases.iter().flatten().any(|name| endings.iter().any(|end| name.ends_with(end)));
-        let (is_enum, is_record) = (has_base(&["Enum", "Flag", "Choices"]), is_decorated || has_base(&["TypedDict"]));
+        let is_enum = has_base(&["Enum", "Flag", "Choices"]);
+        let is_record = is_decorated || has_base(&["TypedDict"]);
         let outer = replace(&mut self.class, Class { symbol, bases, is_enum, is_record, ..Class::default() });
-        let (first_call, place) = (self.scope.calls.len(), replace(&mut self.place, Place::Class));
+        let first_call = self.scope.calls.len();
+        let place = replace(&mut self.place, Place::Class);
         node.child_by_field_name("body").into_iter().for_each(|body| self.children(body));
         self.place = place;
         let class = replace(&mut self.class, outer);

@@ -46,7 +46,8 @@ impl<'a> Scope<'a> {
                 call.path.splice(..1, path.iter().cloned());
                 call.receiver = Receiver::Typed;
             }
-            match binding(&call).filter(|_| call.receiver != Receiver::Unknown) {
+            match binding(&call) {
+                _ if call.receiver == Receiver::Unknown => {}
                 None => {}
                 Some(Binding::Alias(name)) => call.path[0] = name.clone(),
                 Some(_) if call.path.len() == 1 => return None,

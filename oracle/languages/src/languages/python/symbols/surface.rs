@@ -1,7 +1,8 @@
 //! Spells a Python declaration without its body, its formatting or the values of its defaults.
 
-use crate::symbols::nodes::{parts, spelled, text};
 use tree_sitter::Node;
+
+use crate::symbols::nodes::{parts, spelled, text};
 
 pub fn is_public(name: &str) -> bool {
     !name.starts_with('_') || name.starts_with("__") && name.ends_with("__")

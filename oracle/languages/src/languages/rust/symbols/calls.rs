@@ -2,9 +2,8 @@
 
 use tree_sitter::Node;
 
-use super::children;
 use super::scope::{Path, Reader};
-use crate::symbols::nodes::{field, line, text};
+use crate::symbols::nodes::{children, field, line, text};
 use crate::symbols::{Call, Receiver};
 
 fn is_capitalized(name: &str) -> bool {
@@ -16,7 +15,7 @@ impl Reader<'_, '_> {
     pub fn function(&mut self, node: Node) {
         self.variables.bind("self", self.names.get("Self").cloned().unwrap_or_default());
         for parameter in field(node, "parameters").map(children).unwrap_or_default() {
-            let kind = field(parameter, "type").filter(|_| parameter.kind() == "parameter");
+            let kind = if parameter.kind() == "parameter" { field(parameter, "type") } else { None };
             let kind = kind.map(|kind| self.type_path(kind)).unwrap_or_default();
             self.bind(field(parameter, "pattern").unwrap_or(parameter), kind);
         }
@@ -54,7 +53,9 @@ impl Reader<'_, '_> {
                 for item in children(node) {
                     if item.kind() == "use_declaration" {
                         this.import(item, false, true);
-                    } else if let Some(name) = field(item, "name").filter(|_| item.kind().ends_with("_item")) {
+                    } else if let Some(name) = field(item, "name")
+                        && item.kind().ends_with("_item")
+                    {
                         this.names.bind(this.text(name), Path::new());
                     }
                 }
@@ -184,7 +185,8 @@ impl Reader<'_, '_> {
                 while start >= 2 && word(Some(start - 1)) == separator && is_name(&tokens[start - 2]) {
                     start -= 2;
                 }
-                let (lead, mut names) = (word(start.checked_sub(1)), tokens[start..index].iter().step_by(2));
+                let lead = word(start.checked_sub(1));
+                let mut names = tokens[start..index].iter().step_by(2);
                 if before == "." {
                     let first = names.next().filter(|_| lead != "." && lead != "::").and_then(|it| self.type_of(*it));
                     let kind = first.and_then(|first| names.try_fold(first, |kind, name| self.field_type(kind, *name)));

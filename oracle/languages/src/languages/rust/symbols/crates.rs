@@ -6,8 +6,7 @@ use cdir_policies::RepoPath;
 use toml::{Table, Value};
 
 use super::scope::PARENT;
-use crate::symbols::Layout;
-use crate::symbols::Modules;
+use crate::symbols::{Layout, Modules};
 
 const TARGET_FOLDERS: [&str; 4] = ["src/bin", "tests", "examples", "benches"];
 

@@ -4,13 +4,11 @@ use std::collections::HashMap;
 
 use tree_sitter::Node;
 
-use super::children;
 use super::scope::{Path, Reader};
 use super::surface::{attributed, header, is_visible, marks, parts};
 use crate::languages::rust::attributes::is_for_tests;
-use crate::symbols::nodes::{field, lines, spelled, with_preamble};
-use crate::symbols::qualify;
-use crate::symbols::{Facts, Import, Kind, Symbol};
+use crate::symbols::nodes::{children, field, lines, spelled, with_preamble};
+use crate::symbols::{Facts, Import, Kind, Symbol, qualify};
 
 /// What the items of one list share.
 #[derive(Clone, Default)]
@@ -52,7 +50,8 @@ fn join_members(symbols: &mut [Symbol]) {
 
 impl Reader<'_, '_> {
     fn items(&mut self, list: Node, container: &Container) {
-        let (items, mut container) = (attributed(list, self.source), container.clone());
+        let items = attributed(list, self.source);
+        let mut container = container.clone();
         // Items are in scope above their declarations too.
         for (item, attributes) in &items {
             let for_tests =
@@ -88,7 +87,8 @@ impl Reader<'_, '_> {
 
     fn item(&mut self, item: Node, attributes: &[String], container: &Container) {
         let for_tests = container.for_tests || attributes.iter().any(|attribute| is_for_tests(attribute, item.kind()));
-        let (container, body) = (&Container { for_tests, ..container.clone() }, field(item, "body"));
+        let container = &Container { for_tests, ..container.clone() };
+        let body = field(item, "body");
         let mut name = field(item, "name").map_or("", |name| self.text(name)).to_owned();
         let kind = match item.kind() {
             "function_item" | "function_signature_item" if container.is_type => Kind::Method,
@@ -119,12 +119,8 @@ impl Reader<'_, '_> {
         if container.is_trait && body.or(field(item, "value")).is_some() {
             symbol.surface += " (provided)";
         }
-        for line in body
-            .filter(|_| matches!(kind, Kind::Class | Kind::Enum))
-            .iter()
-            .flat_map(|body| parts(*body, self.source, false))
-        {
-            symbol.surface += &format!("\n{line}");
+        if let (Kind::Class | Kind::Enum, Some(body)) = (kind, body) {
+            symbol.surface.extend(parts(body, self.source, false).iter().flat_map(|line| ["\n", line]));
         }
         self.bind_type_parameters(item);
         let bases = field(item, "bounds").map(children).unwrap_or_default().into_iter().chain(field(item, "type"));
@@ -154,7 +150,7 @@ impl Reader<'_, '_> {
         Symbol {
             owner: container.owner.clone(),
             lines: lines(item),
-            bytes: with_preamble(item, &["attribute_item"]),
+            bytes: with_preamble(item),
             exported: container.is_open || is_visible(item, self.source),
             for_tests: container.for_tests,
             signature: header(item, self.source, true),
@@ -166,7 +162,7 @@ impl Reader<'_, '_> {
     fn module_file(&mut self, item: Node, name: String, attributes: &[String], for_tests: bool) {
         let public = !for_tests && is_visible(item, self.source);
         if !public {
-            self.facts.import_statements.push(with_preamble(item, &["attribute_item"]));
+            self.facts.import_statements.push(with_preamble(item));
         }
         let path = [&self.modules[..], &[name]].concat();
         let file = attributes.iter().find_map(|attribute| attribute.strip_prefix("path = "));
@@ -176,7 +172,9 @@ impl Reader<'_, '_> {
 
     fn implementation(&mut self, item: Node, attributes: &[String], container: &Container) {
         let Some(mut target) = field(item, "type") else { return };
-        while let Some(inner) = field(target, "type").filter(|_| target.kind() == "reference_type") {
+        while target.kind() == "reference_type"
+            && let Some(inner) = field(target, "type")
+        {
             target = inner;
         }
         self.bind_type_parameters(item);
@@ -192,7 +190,8 @@ impl Reader<'_, '_> {
         }
         self.names.bind("Self", path);
         let symbol = self.symbol(item, attributes, container);
-        let (heading, implemented) = (format!(" in {}", symbol.surface), field(item, "trait"));
+        let heading = format!(" in {}", symbol.surface);
+        let implemented = field(item, "trait");
         if let Some(implemented) = implemented {
             let suffix = format!("+{}", self.segments(implemented).pop().unwrap_or_default());
             self.facts.symbols.push(Symbol {
@@ -214,7 +213,8 @@ impl Reader<'_, '_> {
         let mut words = self.text(item).split(|letter: char| !letter.is_alphanumeric() && letter != '_');
         if container.is_type || words.any(|word| word == "pub" || word.starts_with("impl")) {
             let name = format!("{}!()", field(item, "macro").map_or("", |name| self.text(name)));
-            let (qualified, signature) = (qualify(&container.owner, &name), name.clone());
+            let qualified = qualify(&container.owner, &name);
+            let signature = name.clone();
             let symbol = self.symbol(item, attributes, container);
             self.facts.symbols.push(Symbol {
                 name,

@@ -8,8 +8,6 @@ mod surface;
 #[cfg(test)]
 mod tests;
 
-use tree_sitter::Node;
-
 use crate::symbols::Symbols;
 
 #[rustfmt::skip]
@@ -33,7 +31,3 @@ pub const SYMBOLS: Symbols = Symbols {
         "try_wait", "unwrap_or", "with_context", "write_all", "write_fmt", "write_str",
     ],
 };
-
-fn children(node: Node) -> Vec<Node> {
-    node.children(&mut node.walk()).filter(|child| !child.is_extra() || child.is_error()).collect()
-}

@@ -4,9 +4,8 @@ use std::collections::HashMap;
 
 use tree_sitter::Node;
 
-use super::children;
 use crate::symbols::locals::Locals;
-use crate::symbols::nodes::{field, text, with_preamble};
+use crate::symbols::nodes::{children, field, text, with_preamble};
 use crate::symbols::{Facts, Import};
 
 /// A `super` that does not start its path. Spelt apart, so that no glob import seems to provide `super`.
@@ -35,7 +34,8 @@ impl<'s> Reader<'s, '_> {
     }
 
     pub fn scoped(&mut self, read: impl FnOnce(&mut Self)) {
-        let (names, variables) = (self.names.mark(), self.variables.mark());
+        let names = self.names.mark();
+        let variables = self.variables.mark();
         read(self);
         self.names.unwind(names);
         self.variables.unwind(variables);
@@ -104,7 +104,7 @@ impl<'s> Reader<'s, '_> {
     pub fn import(&mut self, node: Node, at_top: bool, for_tests: bool) {
         let public = !for_tests && super::surface::is_visible(node, self.source);
         if !public {
-            self.facts.import_statements.push(with_preamble(node, &["attribute_item"]));
+            self.facts.import_statements.push(with_preamble(node));
         }
         let mut leaves = Vec::new();
         match (field(node, "argument"), field(node, "name")) {
@@ -140,7 +140,8 @@ impl<'s> Reader<'s, '_> {
                 children(tree).into_iter().filter(Node::is_named).for_each(|item| self.leaves(item, prefix, leaves))
             }
             "scoped_use_list" => {
-                let (path, list) = (field(tree, "path"), field(tree, "list"));
+                let path = field(tree, "path");
+                let list = field(tree, "list");
                 for item in list.map(children).unwrap_or_default().into_iter().filter(Node::is_named) {
                     match path.map(|path| field(path, "name").unwrap_or(path)) {
                         Some(last) if item.kind() == "self" => leaves.push((self.text(last), extended(path))),

@@ -4,8 +4,7 @@ use std::collections::HashSet;
 
 use tree_sitter::Node;
 
-use super::children;
-use crate::symbols::nodes::{field, spelled, text};
+use crate::symbols::nodes::{children, field, spelled, text};
 
 /// Attributes that no user of an item can tell from their absence.
 const INERT: &[&str] = &[
@@ -26,7 +25,8 @@ const INERT: &[&str] = &[
 
 /// Each named child of `list` with the attributes above it, spelt without `#[]`.
 pub fn attributed<'t>(list: Node<'t>, source: &str) -> Vec<(Node<'t>, Vec<String>)> {
-    let (mut items, mut attributes) = (Vec::new(), Vec::new());
+    let mut items = Vec::new();
+    let mut attributes = Vec::new();
     for child in children(list).into_iter().filter(Node::is_named) {
         match child.kind() {
             "attribute_item" => attributes.extend(child.named_child(0).map(|inner| spelled(inner, source, |_| false))),
@@ -61,7 +61,8 @@ pub fn header(item: Node, source: &str, with_names: bool) -> String {
         hidden.extend(children(item).iter().filter(|child| child.kind() == "=" || **child == value).map(Node::id));
     }
     for parameter in field(item, "parameters").filter(|_| !with_names).map(children).unwrap_or_default() {
-        let (parts, pattern) = (children(parameter), field(parameter, "pattern"));
+        let parts = children(parameter);
+        let pattern = field(parameter, "pattern");
         let name_ends = parts.iter().position(|part| part.kind() == ":");
         let count = match name_ends {
             Some(colon) if pattern.is_some_and(|pattern| pattern.kind() != "self") => colon + 1,
@@ -77,7 +78,9 @@ pub fn header(item: Node, source: &str, with_names: bool) -> String {
 
 /// A line for each variant, or for each field that is not private.
 pub fn parts(body: Node, source: &str, all_visible: bool) -> Vec<String> {
-    let (mut lines, mut has_private, mut position) = (Vec::new(), false, 0);
+    let mut lines = Vec::new();
+    let mut has_private = false;
+    let mut position = 0;
     let mut visibility = String::new();
     for (part, attributes) in attributed(body, source) {
         let mut line = marks(&attributes);

@@ -12,10 +12,7 @@ fn follows_modules_and_crates() {
         ("core/src/lib.rs", "mod inner; pub use inner::{deep as shallow, *};"),
         ("core/src/inner.rs", "pub fn deep() {} pub fn other() {}"),
         ("src/lib.rs", "pub mod a; pub struct T; pub fn top() { my_core::shallow(); std::other(); }"),
-        (
-            "src/a.rs",
-            "mod b; use my_core::{self as c}; use crate::symbols::T; impl T { pub fn go(&self) { c::other() } }",
-        ),
+        ("src/a.rs", "mod b; use my_core::{self as c}; use crate::T; impl T { pub fn go(&self) { c::other() } }"),
         ("src/a/b.rs", "use super::*; fn f(t: &T) { super::super::top(); t.go() }"),
         ("tests/it.rs", "use my_app::top; #[test] fn t() { assert_eq!(top(), ()); }"),
     ]);
@@ -34,7 +31,7 @@ fn follows_modules_and_crates() {
 #[test]
 fn tells_a_module_from_a_function_of_its_name() {
     let found = edges(&[
-        ("src/lib.rs", "mod run; pub use run::run; fn f() { run(); run::step(); crate::symbols::run::step() }"),
+        ("src/lib.rs", "mod run; pub use run::run; fn f() { run(); run::step(); crate::run::step() }"),
         ("src/run.rs", "pub fn run() {} pub fn step() {}"),
     ]);
     assert_eq!(found, ["run", "step", "step"].map(|name| format!("src/lib.rs#f -> src/run.rs#{name} (Import)")));

@@ -4,9 +4,8 @@ use std::collections::HashMap;
 
 use tree_sitter::Node;
 
-use super::children;
 use crate::symbols::locals::Locals;
-use crate::symbols::nodes::{child, field, line, text};
+use crate::symbols::nodes::{child, children, field, line, text};
 use crate::symbols::{Call, Facts, Import, Receiver};
 
 pub type Path = Vec<String>;
@@ -117,7 +116,8 @@ impl<'s, 'f> Reader<'s, 'f> {
 
     pub fn below(&mut self, node: Node) {
         let mut cursor = node.walk();
-        let (mut more, mut bound) = (cursor.goto_first_child(), None);
+        let mut more = cursor.goto_first_child();
+        let mut bound = None;
         while more {
             // In `if let a = a()` the name is bound only after its value.
             match cursor.node() {
@@ -194,8 +194,8 @@ impl<'s, 'f> Reader<'s, 'f> {
                 self.locals.unwind(mark);
             }
             "call_expression" | "constructor_expression" => {
-                if let Some((path, receiver)) =
-                    node.child(0).filter(|_| !self.is_subscript(node)).and_then(|it| self.callee(it))
+                if let Some((path, receiver)) = node.child(0).and_then(|it| self.callee(it))
+                    && !self.is_subscript(node)
                 {
                     self.facts.calls.push(Call { from: self.from, path, receiver, line: line(node) });
                 }

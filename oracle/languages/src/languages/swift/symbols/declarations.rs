@@ -7,10 +7,8 @@ use std::collections::{HashMap, HashSet};
 use tree_sitter::Node;
 
 use super::calls::{Path, Reader};
-use super::children;
-use crate::symbols::nodes::{child, field, lines, spelled, text, with_preamble};
-use crate::symbols::qualify;
-use crate::symbols::{Facts, Kind, Symbol};
+use crate::symbols::nodes::{child, children, field, lines, spelled, text, with_preamble};
+use crate::symbols::{Facts, Kind, Symbol, qualify};
 
 /// From the narrowest.
 const LEVELS: [&str; 6] = ["private", "fileprivate", "internal", "package", "public", "open"];
@@ -55,7 +53,8 @@ fn export(symbols: &mut [Symbol], levels: &[usize]) {
     let is_extension = |symbol: &Symbol| symbol.kind == Kind::Class && symbol.name.contains('+');
     let mut listed = Vec::new();
     for (index, level) in levels.iter().enumerate() {
-        let (symbol, owner) = (&symbols[index], types.get(&symbols[index].owner).copied());
+        let symbol = &symbols[index];
+        let owner = types.get(&symbols[index].owner).copied();
         let block = symbol.qualified.rsplit_once('.').and_then(|(prefix, _)| types.get(prefix)).copied();
         let by_type = owner.filter(|owner| levels[*owner] < least && *level >= INTERNAL.min(levels[*owner]).max(1));
         let is_listed = |block: &Symbol| *level >= if block.exported { least } else { INTERNAL };
@@ -67,7 +66,9 @@ fn export(symbols: &mut [Symbol], levels: &[usize]) {
         } else {
             *level >= least
         };
-        if let Some(owner) = owner.filter(|_| is_extension(&symbols[index])) {
+        if let Some(owner) = owner
+            && is_extension(&symbols[index])
+        {
             let protocols = symbols[index].inherits.clone();
             symbols[owner].inherits.extend(protocols);
         }
@@ -81,7 +82,8 @@ impl Declarations<'_, '_> {
         let items = children(list);
         items.iter().for_each(|item| self.code.note_property(*item, &container.owner));
         for item in items {
-            let (from, mark) = (self.code.from, self.code.locals.mark());
+            let from = self.code.from;
+            let mark = self.code.locals.mark();
             self.declaration(item, container);
             self.code.from = from;
             self.code.locals.unwind(mark);
@@ -116,10 +118,12 @@ impl Declarations<'_, '_> {
         };
         let surface = format!("{} {}{}", LEVELS[level], self.surface(node), container.heading);
         let known = if kind == Kind::Const { self.code.declared_type(node) } else { None };
-        let target = node.named_children(&mut node.walk()).last().filter(|_| kind == Kind::Type);
+        let target = if kind == Kind::Type { node.named_children(&mut node.walk()).last() } else { None };
         let inherits = Vec::from_iter(known.or_else(|| self.code.type_path(target?)));
         for name in names {
-            let (qualified, surface, inherits) = (qualify(&container.prefix, name), surface.clone(), inherits.clone());
+            let qualified = qualify(&container.prefix, name);
+            let surface = surface.clone();
+            let inherits = inherits.clone();
             let symbol =
                 Symbol { name: name.into(), qualified, kind, surface, inherits, ..self.symbol(node, container) };
             self.push(symbol, level.min(container.level));
@@ -133,7 +137,8 @@ impl Declarations<'_, '_> {
         let name = self.code.type_path(name).map_or_else(|| spelled(name, source, |_| false), |path| path.join("."));
         let bases = children(node).into_iter().filter_map(|base| field(base, "inherits_from"));
         let inherits: Vec<Path> = bases.filter_map(|base| self.code.type_path(base)).collect();
-        let (stated, surface) = (self.stated_level(node), self.surface(node));
+        let stated = self.stated_level(node);
+        let surface = self.surface(node);
         let mut symbol = Symbol { kind: Kind::Class, inherits, ..self.symbol(node, container) };
         let mut inner = Container { default: INTERNAL, heading: String::new(), ..container.clone() };
         let level = stated.unwrap_or(container.default);
@@ -160,7 +165,7 @@ impl Declarations<'_, '_> {
         }
         inner.prefix = symbol.qualified.clone();
         let outer = std::mem::replace(&mut self.code.own_type, inner.owner.split('.').map(String::from).collect());
-        let base = symbol.inherits.first().filter(|_| keyword.kind() == "class").cloned();
+        let base = if keyword.kind() == "class" { symbol.inherits.first().cloned() } else { None };
         self.code.locals.bind("super", base);
         self.push(symbol, level.min(container.level));
         child(node, "type_parameters").into_iter().for_each(|parameters| self.code.read(parameters));
@@ -180,7 +185,7 @@ impl Declarations<'_, '_> {
         Symbol {
             owner: container.owner.clone(),
             lines: lines(node),
-            bytes: with_preamble(node, &[]),
+            bytes: with_preamble(node),
             for_tests: container.for_tests,
             signature: spelled(node, self.code.source, is_body).lines().next().unwrap_or_default().into(),
             ..Symbol::default()
@@ -206,7 +211,8 @@ impl Declarations<'_, '_> {
 
     /// Parameters keep their labels and whether they have a default, but not their inner names.
     fn surface(&self, node: Node) -> String {
-        let (source, parts) = (self.code.source, children(node));
+        let source = self.code.source;
+        let parts = children(node);
         let mut hidden: HashSet<usize> =
             field(node, "body").iter().chain(&child(node, "modifiers")).map(Node::id).collect();
         let mut notes = Vec::new();

@@ -6,8 +6,6 @@ mod targets;
 #[cfg(test)]
 mod tests;
 
-use tree_sitter::Node;
-
 use crate::symbols::Symbols;
 
 #[rustfmt::skip]
@@ -28,7 +26,3 @@ pub const SYMBOLS: Symbols = Symbols {
         "trimmingCharacters", "updateValue", "viewDidAppear", "viewDidLoad", "viewWillAppear", "withLock",
     ],
 };
-
-fn children(node: Node) -> Vec<Node> {
-    node.children(&mut node.walk()).filter(|child| !child.kind().ends_with("comment")).collect()
-}

@@ -4,10 +4,8 @@ use std::collections::BTreeMap;
 
 use cdir_policies::RepoPath;
 
-use super::children;
-use crate::symbols::Modules;
-use crate::symbols::nodes::{child, field, text};
-use crate::symbols::{Layout, facts_of};
+use crate::symbols::nodes::{child, children, field, text};
+use crate::symbols::{Layout, Modules, facts_of};
 
 pub struct Targets {
     /// The files of each module, by its folder.

@@ -10,7 +10,8 @@ use crate::symbols::{Call, Receiver};
 
 impl Visitor for Reader<'_> {
     fn visit(&mut self, node: Node) {
-        let (mark, child) = (self.locals.mark(), |name| node.child_by_field_name(name));
+        let mark = self.locals.mark();
+        let child = |name| node.child_by_field_name(name);
         match node.kind() {
             "func_literal" => self.body(node),
             "type_switch_statement" => {

@@ -10,10 +10,13 @@ use crate::symbols::{Call, Receiver};
 
 impl Visitor for Reader<'_> {
     fn visit(&mut self, node: Node) {
-        let (mark, child) = (self.locals.mark(), |name| node.child_by_field_name(name));
+        let mark = self.locals.mark();
+        let child = |name| node.child_by_field_name(name);
         match node.kind() {
             "class_body" | "enum_body" | "interface_body" => {
-                let (all, methods, first_field) = (members(node), self.local_methods.mark(), self.first_field);
+                let all = members(node);
+                let methods = self.local_methods.mark();
+                let first_field = self.first_field;
                 ["this", "super"].into_iter().for_each(|name| self.locals.bind(name, None));
                 self.fields(&all);
                 for method in all.iter().filter(|part| part.kind() == "method_declaration") {

@@ -28,7 +28,8 @@ impl Reader<'_> {
     }
 
     fn assign(&mut self, target: Node, node: Node, known: Option<Vec<String>>) {
-        let (name, source) = (text(target, self.source), self.source);
+        let name = text(target, self.source);
+        let source = self.source;
         let is_annotated = node.child_by_field_name("type").is_some();
         let value = node.child_by_field_name("right");
         let is_placeholder = !is_annotated && value.is_some_and(|value| value.kind() == "none");

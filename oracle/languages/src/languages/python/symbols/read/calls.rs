@@ -25,9 +25,9 @@ impl Reader<'_> {
         let written = text(node, self.source).replace(['"', '\'', ' '], "");
         let name = written.trim_start_matches("typing.").trim_start_matches("Optional[").trim_start_matches("None|");
         let name = name.trim_end_matches("|None");
-        let head = name.split(['[', ']']).next().filter(|_| !name.contains('|'))?;
+        let head = name.split(['[', ']']).next()?;
         let is_dotted = head.chars().all(|letter| letter.is_alphanumeric() || "._".contains(letter));
-        is_dotted.then(|| head.split('.').map(String::from).collect())
+        (is_dotted && !name.contains('|')).then(|| head.split('.').map(String::from).collect())
     }
 
     pub(super) fn type_of(&self, value: Node) -> Option<Vec<String>> {

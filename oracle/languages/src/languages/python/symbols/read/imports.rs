@@ -12,8 +12,11 @@ impl Reader<'_> {
         let source = self.source;
         let dotted = |node: Node| text(node, source).replace([' ', '\\', '\r', '\n'], "");
         let from = node.child_by_field_name("module_name").map(dotted);
-        let (passed_on, first) = (self.place == Place::Top, self.facts.imports.len());
-        if let Some(module) = from.clone().filter(|_| text(node, source).ends_with('*')) {
+        let passed_on = self.place == Place::Top;
+        let first = self.facts.imports.len();
+        if let Some(module) = from.clone()
+            && text(node, source).ends_with('*')
+        {
             self.facts.imports.push(Import {
                 local: "*".into(),
                 module,
@@ -28,7 +31,8 @@ impl Reader<'_> {
             let name = item.child_by_field_name("name").unwrap_or(item);
             let alias = item.child_by_field_name("alias");
             let bound = text(alias.or(name.named_child(0)).unwrap_or(name), source);
-            let (name, mut local) = (dotted(name), bound.to_owned());
+            let name = dotted(name);
+            let mut local = bound.to_owned();
             if self.is_local() {
                 // The name must mean nothing outside its function.
                 local = format!("{bound}@{}", self.from.unwrap_or(u32::MAX));

@@ -1,0 +1,18 @@
+# The top-level modules of runners and of the standard library.
+[pytest, _pytest, py, pluggy, iniconfig, packaging, pygments, exceptiongroup, tomli, coverage, xdist, hypothesis,
+  mock, nose2, mypy, ruff, flake8, tox, pip, setuptools, abc, aifc, argparse, array, ast, asynchat, asyncio, asyncore,
+  audioop, base64, bdb, binascii, bisect, bz2, cProfile, calendar, cgi, cgitb, chunk, cmath, cmd, code, codecs,
+  codeop, collections, colorsys, compileall, concurrent, configparser, contextlib, contextvars, copy, copyreg, crypt,
+  csv, ctypes, curses, dataclasses, datetime, dbm, decimal, difflib, dis, distutils, doctest, email, encodings,
+  ensurepip, enum, fcntl, filecmp, fileinput, fnmatch, fractions, ftplib, functools, genericpath, getopt, getpass,
+  gettext, glob, graphlib, grp, gzip, hashlib, heapq, hmac, html, http, imaplib, imghdr, imp, importlib, inspect, io,
+  ipaddress, json, keyword, lib2to3, linecache, locale, logging, lzma, mailbox, mailcap, math, mimetypes, mmap,
+  modulefinder, msilib, msvcrt, multiprocessing, netrc, nis, nntplib, ntpath, nturl2path, numbers, opcode, operator,
+  optparse, os, ossaudiodev, pathlib, pdb, pickle, pickletools, pipes, pkgutil, platform, plistlib, poplib, posixpath,
+  pprint, profile, pstats, pty, py_compile, pyclbr, pydoc, pydoc_data, pyexpat, queue, quopri, random, re, readline,
+  reprlib, resource, rlcompleter, runpy, sched, secrets, select, selectors, shelve, shlex, shutil, signal, site,
+  smtpd, smtplib, sndhdr, socket, socketserver, spwd, sqlite3, sre_compile, sre_constants, sre_parse, ssl, stat,
+  statistics, string, stringprep, struct, subprocess, sunau, symtable, sysconfig, syslog, tabnanny, tarfile,
+  telnetlib, tempfile, termios, textwrap, threading, timeit, tkinter, token, tokenize, tomllib, trace, traceback,
+  tracemalloc, tty, turtle, types, typing, unicodedata, unittest, urllib, uu, uuid, venv, warnings, wave, weakref,
+  webbrowser, winreg, winsound, wsgiref, xdrlib, xml, xmlrpc, zipapp, zipfile, zipimport, zlib, zoneinfo]
