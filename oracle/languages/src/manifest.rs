@@ -1,6 +1,8 @@
 //! The formats in which a language declares and locks dependencies, and what reading one gives.
 
 use std::collections::{BTreeMap, BTreeSet};
+use std::ffi::OsString;
+use std::path::{Path, PathBuf};
 
 use anyhow::Result;
 use cdir_policies::RepoPath;
@@ -171,11 +173,19 @@ pub fn toml_lock(text: &str) -> Option<Packages> {
 type ChangedPackages =
     fn(before: &dyn ProjectFiles, after: &dyn ProjectFiles, changed: &[&RepoPath]) -> Result<Vec<Package>>;
 
+type Environment = Vec<(OsString, OsString)>;
+
 /// How a language's packages lie once they are installed in a project.
 pub struct Installed {
     pub changed: ChangedPackages,
     /// Whether this file lies inside a package's own folder.
     pub is_inside: fn(&RepoPath) -> bool,
+    /// Whether this installed file may be a copy of one of the project's own.
+    pub may_copy_project: fn(&RepoPath) -> bool,
+    /// The folders of packages outside this work tree that a command may use.
+    pub outside: fn(&Path) -> Vec<PathBuf>,
+    /// Where packages in those folders lead to the work tree, says so in a variable, which can then be redirected.
+    pub import_project: fn(&[PathBuf], &Path, &mut Environment),
 }
 
 pub struct Package {

@@ -6,6 +6,7 @@ use std::collections::{BTreeSet, HashMap, HashSet};
 use anyhow::Result;
 use bstr::ByteSlice;
 use cdir_languages::HARNESS;
+use cdir_languages::dependencies::installed;
 use cdir_policies::{IGNORED, RepoPath};
 
 use crate::change::extras::Extras;
@@ -42,9 +43,8 @@ pub fn replace_stale(
             .filter_map(|(path, entry)| Some((path.clone(), now.get(original(path, entry)?).copied())))
             .collect()
     };
-    // `pip install .` copies the project among its dependencies.
-    let installed = copies_in(&extras.dependencies).into_iter();
-    for (path, entry) in installed.filter(|(path, _)| path.as_bytes().contains_str("/site-packages/")) {
+    let namesakes = copies_in(&extras.dependencies).into_iter();
+    for (path, entry) in namesakes.filter(|(path, _)| installed().any(|kind| (kind.may_copy_project)(path))) {
         extras.dependencies.set(&path, entry);
     }
     let copies = copies_in(&extras.rest);

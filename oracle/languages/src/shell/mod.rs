@@ -95,7 +95,20 @@ fn read(text: &str, depth: usize, commands: &mut Vec<Command>) {
 
 #[cfg(test)]
 mod tests {
+    use proptest::prelude::*;
+    use proptest::test_runner::RngSeed;
+
     use super::*;
+
+    proptest! {
+        #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(3), failure_persistence: None, ..Default::default() })]
+
+        #[test]
+        fn no_text_makes_the_reader_panic(text in r#"([a2é <>&|;(){}$`'"\\\n#=]|if |then |fi |case |in |do ){0,24}"#) {
+            prop_assert!(commands(&text).iter().all(|command| !command.words.is_empty()));
+            prop_assert!(plain_steps(&text).is_none_or(|steps| steps.iter().all(|step| text.contains(step))));
+        }
+    }
 
     #[test]
     fn any_text_gives_its_commands() {

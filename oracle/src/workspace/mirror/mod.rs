@@ -70,7 +70,7 @@ impl Mirror {
 
     /// The oracle reads these to find editable installs of the project.
     pub fn outside_site_packages(&self) -> &[PathBuf] {
-        self.relocation.as_ref().map_or(&[], |relocation| &relocation.site_packages)
+        self.relocation.as_ref().map_or(&[], |relocation| &relocation.packages)
     }
 
     pub fn work_tree(&self) -> &Path {

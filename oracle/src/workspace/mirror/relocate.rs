@@ -1,35 +1,26 @@
 //! Rewrites the work tree's path to the mirror's, wherever it would lead a probe back to the work tree.
 
-use std::collections::BTreeSet;
-use std::ffi::{OsStr, OsString};
+use std::ffi::OsString;
 use std::os::unix::ffi::{OsStrExt, OsStringExt};
 use std::path::{Path, PathBuf};
-use std::{env, fs};
 
-use bstr::ByteSlice;
-use cdir_policies::worktree::{mentions, relocated};
+use cdir_languages::dependencies::installed;
+use cdir_policies::worktree::relocated;
 
 pub struct Relocation {
     tree: PathBuf,
     copy: PathBuf,
-    /// Of the Python installations outside the tree that a probe may use.
-    pub site_packages: Vec<PathBuf>,
+    /// The folders of packages outside the tree that a probe may use.
+    pub packages: Vec<PathBuf>,
 }
 
 impl Relocation {
     pub fn new(tree: &Path, copy: &Path) -> Self {
-        let variable = |name| env::var_os(name).map(PathBuf::from);
-        let path = env::var_os("PATH").unwrap_or_default();
-        let mut prefixes: BTreeSet<PathBuf> =
-            env::split_paths(&path).filter_map(|bin| Some(bin.parent()?.into())).collect();
-        // A version manager's shims stand for the installations beside them.
-        prefixes.extend(prefixes.clone().iter().flat_map(|manager| children(&manager.join("versions"))));
-        prefixes.extend(["VIRTUAL_ENV", "CONDA_PREFIX"].into_iter().filter_map(variable));
-        prefixes.extend(variable("HOME").map(|home| home.join(".local")));
-        let pythons = prefixes.iter().filter(|prefix| !prefix.starts_with(tree)).flat_map(|p| children(&p.join("lib")));
-        let pythons = pythons.filter(|lib| lib.file_name().is_some_and(|name| name.as_bytes().starts_with(b"python")));
-        let site_packages = pythons.flat_map(|lib| [lib.join("site-packages"), lib.join("dist-packages")]);
-        Self { tree: tree.into(), copy: copy.into(), site_packages: site_packages.filter(|dir| dir.is_dir()).collect() }
+        Self {
+            tree: tree.into(),
+            copy: copy.into(),
+            packages: installed().flat_map(|kind| (kind.outside)(tree)).collect(),
+        }
     }
 
     pub fn apply(&self, text: &[u8]) -> Vec<u8> {
@@ -37,50 +28,22 @@ impl Relocation {
     }
 
     pub fn redirect(&self, command: &mut OsString, variables: &mut Vec<(OsString, OsString)>) {
-        let mut import_path = self.editable_installs();
-        if !import_path.is_empty() {
-            let given = variables.iter().position(|(name, _)| name == "PYTHONPATH").map(|at| variables.remove(at).1);
-            import_path.splice(0..0, given);
-            variables.push(("PYTHONPATH".into(), import_path.join(OsStr::new(":"))));
-        }
+        installed().for_each(|kind| (kind.import_project)(&self.packages, &self.tree, variables));
         for text in variables.iter_mut().map(|(_, value)| value).chain([command]) {
             *text = OsString::from_vec(self.apply(text.as_bytes()));
         }
     }
-
-    /// The folders in the tree from which an outside Python imports the project. A `.pth` file lists them; a
-    /// setuptools finder lists the packages in them.
-    fn editable_installs(&self) -> Vec<OsString> {
-        let mut folders = Vec::new();
-        for file in self.site_packages.iter().flat_map(|folder| children(folder)) {
-            let name = file.file_name().unwrap_or_default().as_bytes();
-            let is_finder = name.starts_with(b"__editable__") && name.ends_with(b".py");
-            let text =
-                (is_finder || name.ends_with(b".pth")).then(|| fs::read(&file).ok()).flatten().unwrap_or_default();
-            for line in text.lines().filter(|line| !is_finder || line.starts_with(b"MAPPING")) {
-                for start in mentions(line, &self.tree) {
-                    let end = line[start..].find_byteset(b"'\"").map_or(line.len(), |length| start + length);
-                    let path = Path::new(OsStr::from_bytes(&line[start..end]));
-                    folders.push(path.parent().filter(|_| is_finder).unwrap_or(path).into());
-                }
-            }
-        }
-        folders.dedup();
-        folders
-    }
-}
-
-fn children(folder: &Path) -> Vec<PathBuf> {
-    fs::read_dir(folder).into_iter().flatten().flatten().map(|child| child.path()).collect()
 }
 
 #[cfg(test)]
 mod tests {
+    use bstr::ByteSlice;
+
     use super::*;
 
     #[test]
     fn only_the_whole_path_is_rewritten() {
-        let relocation = Relocation { tree: "/w/app".into(), copy: "/m".into(), site_packages: Vec::new() };
+        let relocation = Relocation { tree: "/w/app".into(), copy: "/m".into(), packages: Vec::new() };
         let rewritten = relocation.apply(b"#!/w/app/bin:/w/app2:/x/w/app:file:///w/app");
         assert_eq!(rewritten.as_bstr(), "#!/m/bin:/w/app2:/x/w/app:file:///m");
         assert_eq!(relocation.apply(b"\0/w/app"), b"\0/w/app");

@@ -9,7 +9,13 @@ use cdir_policies::RepoPath;
 use crate::files::ProjectFiles;
 use crate::manifest::{Installed, Package, plain};
 
-pub const INSTALLED: Installed = Installed { changed, is_inside: |path| package_folder(path).is_some() };
+pub const INSTALLED: Installed = Installed {
+    changed,
+    is_inside: |path| package_folder(path).is_some(),
+    may_copy_project: |_| false,
+    outside: |_| Vec::new(),
+    import_project: |_, _, _| {},
+};
 
 fn changed(before: &dyn ProjectFiles, after: &dyn ProjectFiles, changed: &[&RepoPath]) -> Result<Vec<Package>> {
     let mut by_folder: BTreeMap<_, Vec<RepoPath>> = BTreeMap::new();

@@ -6,10 +6,18 @@ use anyhow::Result;
 use bstr::ByteSlice;
 use cdir_policies::RepoPath;
 
+use super::environments;
 use crate::files::ProjectFiles;
 use crate::manifest::{Installed, Package, plain};
 
-pub const INSTALLED: Installed = Installed { changed, is_inside: |_| false };
+pub const INSTALLED: Installed = Installed {
+    changed,
+    is_inside: |_| false,
+    // As `pip install .` does.
+    may_copy_project: |path| path.as_bytes().contains_str("/site-packages/"),
+    outside: environments::site_packages,
+    import_project: environments::import_project,
+};
 
 /// A version of a Python package is its `NAME-VERSION.dist-info` folder, whose `RECORD` lists its files.
 fn changed(before: &dyn ProjectFiles, after: &dyn ProjectFiles, changed: &[&RepoPath]) -> Result<Vec<Package>> {

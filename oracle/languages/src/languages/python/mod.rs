@@ -1,5 +1,6 @@
 //! Python.
 
+mod environments;
 mod examples;
 mod installed;
 mod manifests;
