@@ -130,8 +130,12 @@ fn apply(oracle: &mut Oracle, project: &Project, number: usize, step: &Step) -> 
         }
     };
     let draft = match step.action {
-        Action::Folder => {
-            return put_back::reach(&step.anchor, &step.path.join("x"), clear).map(drop).map_err(Into::into);
+        Action::Folder | Action::PrivateFolder => {
+            put_back::reach(&step.anchor, &step.path.join("x"), clear)?;
+            if step.action == Action::PrivateFolder {
+                fs::set_permissions(&place, Permissions::from_mode(0o700))?;
+            }
+            return Ok(());
         }
         Action::Delete | Action::DeleteFolder => {
             if step.action == Action::Delete {

@@ -200,16 +200,16 @@ fn losses_outside_a_run_count_against_a_checkpoint() {
 fn a_linked_worktree_gets_its_refs_back_and_leaves_the_other_alone() {
     let scene = Scene::new();
     scene.commit(&[("src/a", "a\n")]);
-    scene.sh("git branch side; git worktree add -q ../linked -b feature");
+    scene.sh("git branch side $(git commit-tree -m side HEAD^{tree}); git worktree add -q ../linked -b feature");
     scene.cd("../linked");
     scene.lock(&["--budget-files", "src"]);
     scene
-        .run("echo b > src/a; git commit -qam b; git branch -qD side")
+        .run("echo b > src/a; git commit -qam b; git branch -qD side; git prune")
         .violates("LOST: the work deleted refs/heads/side");
     scene.sh("cd ../repo; echo mine > src/a; git commit -qam mine");
     scene.cdir(&["undo", "IL-0001"]).exits(0);
     let subjects = scene.sh("git status -s src; for name in side feature main; do git log -1 --format=%s $name; done");
-    assert_eq!(subjects.stdout, "files\nfiles\nmine\n");
+    assert_eq!(subjects.stdout, "side\nfiles\nmine\n");
 }
 
 #[test]
@@ -234,4 +234,90 @@ fn a_repack_adds_only_what_is_new_to_the_state() {
     scene.run("rm -rf .git/objects/*").failed();
     scene.cdir(&["undo"]).exits(0);
     assert_eq!(scene.sh(GIT).stdout, before);
+}
+
+#[test]
+fn a_small_folder_named_like_build_output_comes_back_and_rebuilding_it_is_no_violation() {
+    let scene = Scene::new();
+    with_ignored(&scene, &["--budget-files", "src"]);
+    scene.sh("echo mine > dist/NOTES; mkdir notes/coverage; echo policy > notes/coverage/p; chmod 700 notes");
+    let run =
+        scene.run("rm -r dist notes/coverage node_modules; mkdir dist; echo new > dist/o.js").says("restores: dist");
+    assert_eq!(run.violations(), ["LOST: notes/coverage/p was deleted, and git ignores it"]);
+    scene.run("rm -r notes").failed();
+    scene.sh("echo rebuilt > dist/o.js");
+    scene.cdir(&["undo", "IL-0001"]).exits(0).says("makes again: node_modules");
+    assert_eq!(scene.sh("cat dist/* notes/coverage/p; stat -c %a notes").stdout, "mine\nrebuilt\npolicy\n700\n");
+}
+
+#[test]
+fn a_database_goes_back_with_its_journal_or_not_at_all() {
+    if !need("python3") {
+        return;
+    }
+    let scene = Scene::new();
+    let sql = "import os, sqlite3, sys\ndb = sqlite3.connect('dev.db', isolation_level=None)\n\
+        db.execute('pragma journal_mode=wal')\nprint(db.execute(sys.argv[1]).fetchall(), flush=True)\n\
+        os._exit(0) if sys.argv[2:] else db.close()\n";
+    scene.commit(&[("sql.py", sql), (".gitignore", "dev.db*\n"), ("a", "")]);
+    scene.sh("python3 sql.py 'create table t(a)'; python3 sql.py 'insert into t values (1)' killed");
+    scene.lock(&["--budget-files", "a", "--no-verify-command"]);
+    scene.run("echo 1 > a; python3 sql.py 'create table u(a)'").verified();
+    scene.sh("python3 sql.py 'insert into u values (2)' killed");
+    scene.cdir(&["undo"]).refused("the database dev.db was written again later");
+    let rows = scene.sh("$CDIR undo --force >&2; python3 sql.py 'select name, a from sqlite_master, t'");
+    assert_eq!(rows.stdout, "[('t', 1)]\n");
+
+    // This changes the journal alone.
+    scene.run("echo 2 > a; python3 sql.py 'insert into t values (3)' killed").verified();
+    scene.sh("$CDIR undo; $CDIR undo; python3 sql.py 'select a from t'").says("[(1,), (3,)]");
+}
+
+#[test]
+fn a_file_that_the_owner_added_between_runs_is_not_deleted_unseen() {
+    let scene = Scene::new();
+    with_ignored(&scene, &["--budget-files", "src"]);
+    scene.run("echo b > src/a; echo own > src/own").verified();
+    scene.sh("echo '*.key' > src/.gitignore; echo k > src/a.key; echo d > draft; echo n > src/n");
+    let run = scene.run("rm src/a.key draft src/n src/own").violates("LOST: src/a.key").violates("LOST: draft");
+    run.says("added after the baseline: src/n\"");
+}
+
+#[test]
+fn other_worktrees_keep_their_branches_and_their_owners_work() {
+    each_tier(|scene| {
+        scene.commit(&[("src/a", "a\n")]);
+        scene.sh("git worktree add -q ~/other -b other; git -C ~/other commit -q --allow-empty -m theirs");
+        scene.lock(&["--budget-files", "src"]);
+        scene.run("echo b > src/a; git worktree prune; git worktree add -q $TMPDIR/x -b try").verified();
+        scene.run("git update-ref refs/heads/other main").violates("LOST: the work rewrote history: refs/heads/other");
+        let owner =
+            "timeout 60 sh -c 'until test -e src/go; do sleep 0.05; done'; cd ~/other; echo s > src/a; git stash -q
+            git switch -qc hotfix; git commit -q --allow-empty -m fix; git switch -q other; echo";
+        scene.sh("$CDIR undo IL-0001");
+        scene.sh(&format!("({owner}) | $CDIR run IL-0001 -- sh -c 'touch src/go; read go'; $CDIR undo IL-0001"));
+        let state = scene.sh("git branch --format='%(refname:short) %(subject)'; git stash list | wc -l");
+        assert_eq!(state.stdout, "hotfix fix\nmain files\nother theirs\n1\n");
+    });
+}
+
+#[test]
+fn history_that_was_cut_off_is_a_loss() {
+    let scene = Scene::new();
+    let before = with_history(&scene, "**");
+    scene.run("git rev-parse HEAD > .git/shallow").violates("LOST: the work cut off the history");
+    scene.cdir(&["undo"]).exits(0);
+    assert_eq!(scene.sh(GIT).stdout, before);
+}
+
+#[test]
+fn a_submodule_is_saved_under_any_name_and_one_that_the_work_fetched_leaves_its_folder() {
+    let scene = Scene::new();
+    scene.sh("git config --global protocol.file.allow always; git init -q ../lib; git -C ../lib commit -q --allow-empty -m 1");
+    scene.sh("for at in libs/tmp src/objects idle; do git submodule -q add ../lib $at; git -C $at branch k; done");
+    scene.sh("git commit -qm libs; mv .git/modules/idle ../idle; rm idle/.git");
+    scene.lock(&["--budget-files", "**"]);
+    let work = "git -C libs/tmp branch -D k; git -C src/objects branch -D k; git init -q --separate-git-dir .git/modules/idle idle";
+    scene.run(work).says("refs/heads/k in .git/modules/libs/tmp").says("refs/heads/k in .git/modules/src/objects");
+    scene.sh("$CDIR undo; git -C libs/tmp show k; git -C src/objects show k; git diff --quiet; test ! -e idle/.git");
 }

@@ -120,3 +120,12 @@ fn an_edit_after_a_killed_run_is_not_taken_for_the_work() {
     scene.cdir(&["undo", "IL-0001"]).refused("did not see the end of the run");
     assert_eq!(scene.read("notes"), "n\nmine\n");
 }
+
+#[test]
+fn a_branch_that_was_pushed_without_a_trace_in_the_refs_stays() {
+    let scene = locked();
+    scene.run("git checkout -qb feature; echo work > src/a; git commit -qam work").verified();
+    scene.sh("git init -q --bare ../remote; git push -qu ../remote feature");
+    scene.cdir(&["undo", "IL-0001"]).exits(0).says("may have its commits");
+    scene.sh("git rev-parse feature");
+}

@@ -21,9 +21,14 @@ outputs: [dist, build, out, _build, .next, .nuxt, .svelte-kit, coverage, htmlcov
 # A checkpoint holds neither caches nor output, except these, which no build makes again.
 records: ["*.log"]
 
+# People also give these names to folders of their own. A checkpoint holds such a folder while it is small. Inside another
+# ignored folder the name means nothing.
+mayBeOwners: [dist, build, out, _build, coverage, target, vendor]
+
 # A checkpoint holds these, but deleting one is no violation: as a rule a tool makes it again.
 rebuilt: ["*.egg-info/**", "*.so", "*.dylib", "*.dll", "*.exe", "*.obj", "*.jar", "*.war", "*.wasm", "*.node", "*.beam",
-  "*.d", "*.js.map", "*.css.map", "*.d.ts.map", "*.pid", .cdir-claims.json]
+  "*.d", "*.js.map", "*.css.map", "*.d.ts.map", "*.pdb", "*.lo", "*.la", "*.gcda", "*.gcno", "*.gcov", coverage.xml,
+  lcov.info, junit.xml, "*.pid", .cdir-claims.json]
 
 # The mirror keeps its caches and build output only while no file changes: many a Makefile does not know all that a
 # product depends on. These last longer: Python's bytecode, and what cargo files under a crate's name and hash.

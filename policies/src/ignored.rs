@@ -20,6 +20,7 @@ pub struct Ignored {
     pub outputs: GlobSet,
     #[serde(deserialize_with = "at_any_depth")]
     pub records: GlobSet,
+    pub may_be_owners: Vec<String>,
     #[serde(deserialize_with = "at_any_depth")]
     pub rebuilt: GlobSet,
     #[serde(deserialize_with = "at_any_depth")]
@@ -45,6 +46,13 @@ pub struct BuiltFrom {
     #[serde(default)]
     pub programs: bool,
     pub sources: Vec<String>,
+}
+
+impl Ignored {
+    /// Whether a folder of this name is as a rule build output, and yet may hold something of the owner's.
+    pub fn is_doubtful(&self, name: &[u8]) -> bool {
+        self.may_be_owners.iter().any(|folder| folder.as_bytes() == name)
+    }
 }
 
 pub(crate) fn at_any_depth<'de, D: Deserializer<'de>>(deserializer: D) -> Result<GlobSet, D::Error> {

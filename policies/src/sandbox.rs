@@ -69,6 +69,7 @@ impl Grants {
             Ok(folders) => {
                 grants.read_only = git_control(&folders);
                 grants.write.extend(folders);
+                grants.read.extend(git::other_worktrees(project));
             }
             Err(note) => grants.notes.push(note),
         }

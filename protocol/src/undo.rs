@@ -74,6 +74,10 @@ pub enum Action {
     Delete,
     DeleteFolder,
     Folder,
-    File { mode: u32 },
+    /// One that only its owner may enter.
+    PrivateFolder,
+    File {
+        mode: u32,
+    },
     Symlink,
 }

@@ -68,7 +68,7 @@ pub fn undo(job: &Job) -> Result<Outcome> {
     let args =
         UndoArgs { id: None, dry_run: false, violations: false, keep_untracked: false, to_baseline: false, force };
     let plan = undo::go_back(&job.project, &args, false)?;
-    let in_tree = plan.steps.iter().filter(|step| !step.in_git);
+    let in_tree = plan.steps.iter().filter(|step| !step.in_git && step.action != Action::PrivateFolder);
     let paths = |deleted: bool| -> Vec<String> {
         let steps = in_tree.clone().filter(|step| (step.action == Action::Delete) == deleted);
         steps.map(|step| step.path.relative_to(&job.project.prefix()).to_string()).collect()

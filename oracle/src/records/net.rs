@@ -12,6 +12,8 @@ pub struct Net {
     /// The names of the ignored files and folders that were left out, whatever the reason.
     pub unkept: Hash,
     pub too_large: Vec<RepoPath>,
+    /// Ignored folders that only their owner may enter.
+    pub private: Vec<RepoPath>,
     pub limits: CheckpointPolicy,
     /// Every file of git's but the objects.
     pub git: Hash,

@@ -17,7 +17,7 @@ use crate::change::checkpoint::{Checkpoint, Goal, Moment, Target};
 use crate::change::scope::Comparison;
 use crate::change::undo::owners::{Difference, differences};
 use crate::change::undo::{Closed, Draft, Task, doubts, patch};
-use crate::records::{Baseline, Case};
+use crate::records::{Approval, Baseline, Case};
 use crate::store::{Hash, Row, Store};
 
 const PART: u64 = 1 << 20;
@@ -88,6 +88,11 @@ impl Offer {
 impl Oracle {
     fn baseline_of(&self, id: LockId) -> Result<Row<Baseline>> {
         let baseline = self.store.latest(id)?;
+        let is_elsewhere = self.store.latest::<Approval>(id)?.is_some_and(|approval| approval.elsewhere);
+        ensure!(
+            baseline.is_some() || !is_elsewhere,
+            "{id} ran in its own worktree; go there (`cdir worktree status {id}`), or revert the commit that merged it"
+        );
         baseline.with_context(|| format!("{id} has no baseline; its first run or `cdir checkpoint {id}` takes one"))
     }
 
@@ -136,7 +141,12 @@ impl Oracle {
 
     fn course(&self, goal: Goal, resumed: Option<&Row<Checkpoint>>) -> Result<Course> {
         if let Some((row, planned)) = resumed.and_then(|row| Some((row, row.after.clone()?))) {
-            let spans = vec![Span { before: planned, after: Some(row.before.clone()), doer: Doer::Undo }];
+            let spans = vec![Span {
+                before: planned,
+                after: Some(row.before.clone()),
+                doer: Doer::Undo,
+                deleted_of_owners: Vec::new(),
+            }];
             let name = format!("what the undo of {} did not get to", row.before.at);
             return Ok(Course { lock: row.lock, baseline: row.baseline, spans, name });
         }

@@ -111,6 +111,21 @@ pub fn witnessed(project: &Project) -> Vec<PathBuf> {
     [project.common_dir.clone()].into_iter().chain(inside).collect()
 }
 
+/// The `.git` file of each other worktree. `git gc` would drop the index of one that it cannot see.
+pub fn other_worktrees(project: &Project) -> Vec<PathBuf> {
+    let folders = fs::read_dir(project.common_dir.join("worktrees")).into_iter().flatten().flatten();
+    let pointers = folders.filter_map(|folder| {
+        let pointer = folder.path().join(OsStr::from_bytes(read_small(&folder.path().join("gitdir"))?.trim_end()));
+        let tree = pointer.parent()?.canonicalize().ok()?;
+        // Only a file that points back is granted, so the work learns nothing by naming another.
+        let points_back = Project::git_folders(&tree).is_ok_and(|(git_dir, _)| git_dir == folder.path());
+        (points_back && !tree.starts_with(&project.tree))
+            .then(|| tree.join(".git"))
+            .filter(|it| it.is_file() && !it.is_symlink())
+    });
+    pointers.take(MAX_FILES).collect()
+}
+
 /// The object stores that this repository borrows from.
 pub fn alternates(project: &Project) -> Result<Vec<PathBuf>, String> {
     Pointer::alternates(project).follow()

@@ -3,6 +3,7 @@
 //! Paths are relative to the work tree, and start with `../` for a git folder outside it.
 
 use std::collections::BTreeSet;
+use std::path::Path;
 
 use anyhow::Result;
 use cdir_policies::{Project, RepoPath};
@@ -26,6 +27,8 @@ enum Place {
     Own,
     /// The names are those of refs.
     Named,
+    /// The names are those of submodules or worktrees, and may have slashes.
+    Among,
     Objects,
 }
 
@@ -39,7 +42,7 @@ pub fn read<'a>(store: &Store, project: &Project, nested: impl Iterator<Item = &
 
     let start = folders.into_iter().map(|found| (found, Place::Own)).collect();
     let mut object_folders = Vec::new();
-    for (found, place) in walk(top, start, |found, place| Ok(visit(found, place)))? {
+    for (found, place) in walk(top, start, |found, place| Ok(visit(top, found, place)))? {
         if place == Place::Objects {
             files.extend(Found::file_at(top, &found.path.join("info/alternates")).ok().flatten());
             object_folders.push(found);
@@ -52,16 +55,19 @@ pub fn read<'a>(store: &Store, project: &Project, nested: impl Iterator<Item = &
     Ok(GitFiles { files: snapshot::read(store, top, files, Some("git's files"))?, object_folders })
 }
 
-fn visit(found: &Found, place: Place) -> Step<Place> {
-    let (name, parent) = (found.path.file_name(), found.path.parent());
+fn visit(top: &Path, found: &Found, place: Place) -> Step<Place> {
+    let name = found.path.file_name();
     if found.stamp.kind() != Kind::Folder {
         let is_passing = [&b".lock"[..], b".ipc", b".pid"].iter().any(|ending| name.ends_with(ending));
         let is_sample = name.ends_with(b".sample");
         let is_wanted = !name.ends_with(b".lock") && (place == Place::Named || !is_passing && !is_sample);
         return if is_wanted { Step::Take(place) } else { Step::Skip };
     }
+    let is_git_folder = || ["HEAD", "config"].iter().any(|file| top.join(found.path.as_path()).join(file).is_file());
     match name {
-        _ if place == Place::Named || matches!(parent.file_name(), b"modules" | b"worktrees") => Step::Enter(place),
+        _ if place == Place::Among && is_git_folder() => Step::Enter(Place::Own),
+        _ if place != Place::Own => Step::Enter(place),
+        b"modules" | b"worktrees" => Step::Enter(Place::Among),
         b"refs" | b"logs" => Step::Enter(Place::Named),
         b"objects" => Step::Take(Place::Objects),
         // cdir's own marks, and downloads under way.

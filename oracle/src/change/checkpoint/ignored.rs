@@ -8,7 +8,6 @@ use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 use anyhow::Result;
 use cdir_policies::{CheckpointPolicy, GlobSet, IGNORED, Project, RepoPath};
 
-use crate::change::extras::holds_dependencies;
 use crate::change::snapshot::{self, Found, LARGEST_FILE, Step, Tree, walk};
 use crate::records::net::Net;
 use crate::store::{Entry, Hash, Kind, Snapshot, Store};
@@ -17,6 +16,9 @@ use crate::store::{Entry, Hash, Kind, Snapshot, Store};
 const FILE_COST: u64 = 32 << 10;
 /// A file that takes this share of the limit is kept or left out by itself, and not with its folder.
 const OWN_SHARE: u64 = 16;
+/// For a folder that is named like build output.
+const DOUBTFUL_FILES: u64 = 2000;
+const DOUBTFUL_BYTES: u64 = 64 << 20;
 const CROWDED: &str = "ignored folders with too many files";
 const ONLY_A_NAME: Entry = Entry { mode: 0, size: 0, hash: Hash([0; 32]) };
 
@@ -35,6 +37,8 @@ pub struct Ignored {
     pub too_large: Vec<RepoPath>,
     /// The `.git` of each repository among the files.
     pub repositories: Vec<RepoPath>,
+    /// The folders that only their owner may enter.
+    pub private: Vec<RepoPath>,
 }
 
 /// What is kept or left out as a whole.
@@ -42,6 +46,8 @@ struct Part {
     path: RepoPath,
     found: Vec<Found>,
     cost: u64,
+    /// It is named like build output, so it is not protected if it does not fit.
+    is_doubtful: bool,
 }
 
 struct Reader<'a> {
@@ -53,6 +59,7 @@ struct Reader<'a> {
     /// What an earlier checkpoint left out.
     left_out: Snapshot,
     unkept: Mutex<Snapshot>,
+    private: Mutex<Vec<RepoPath>>,
 }
 
 pub fn read(
@@ -108,7 +115,15 @@ pub fn read_again(store: &Store, project: &Project, tree: &Tree, earlier: &Net) 
 impl<'a> Reader<'a> {
     fn new(project: &'a Project, tree: &'a Tree, limits: &CheckpointPolicy, left_out: Snapshot) -> Result<Self> {
         let limit = limits.max_ignored_mib.saturating_mul(1 << 20);
-        Ok(Self { project, tree, limit, skipped: GlobSet::new(&limits.skip)?, left_out, unkept: Mutex::default() })
+        Ok(Self {
+            project,
+            tree,
+            limit,
+            skipped: GlobSet::new(&limits.skip)?,
+            left_out,
+            unkept: Mutex::default(),
+            private: Mutex::default(),
+        })
     }
 
     fn skips(&self, found: &Found) -> bool {
@@ -117,17 +132,27 @@ impl<'a> Reader<'a> {
             || self.skipped.matches(found.path.relative_to(&self.project.prefix()).as_bytes())
     }
 
+    fn leave_out(&self, found: &Found) {
+        let entry = Entry { mode: found.stamp.mode, ..ONLY_A_NAME };
+        self.unkept.lock().expect("no walker panicked").insert(found.path.clone(), entry);
+    }
+
     /// `None` if it holds more files than the limit allows, however small they are.
     fn parts_of(&self, outermost: &Found) -> Result<Option<Vec<Part>>> {
-        let (seen, most) = (AtomicU64::new(0), self.limit / FILE_COST);
+        let is_doubtful = outermost.stamp.kind() == Kind::Folder && IGNORED.is_doubtful(outermost.path.file_name());
+        let most = if is_doubtful { DOUBTFUL_FILES } else { self.limit / FILE_COST };
+        let seen = AtomicU64::new(0);
         let visit = |found: &Found, ()| {
             let Tree { files, watched, .. } = self.tree;
             if files.contains_key(&found.path) || watched.contains_key(&found.path) {
                 return Ok(Step::Skip);
             }
             if self.skips(found) {
-                self.unkept.lock().expect("no walker panicked").insert(found.path.clone(), ONLY_A_NAME);
+                self.leave_out(found);
                 return Ok(Step::Skip);
+            }
+            if found.stamp.kind() == Kind::Folder && found.stamp.mode & 0o077 == 0 {
+                self.private.lock().expect("no walker panicked").push(found.path.clone());
             }
             Ok(match found.stamp.kind() {
                 _ if seen.fetch_add(1, Relaxed) >= most => Step::Skip,
@@ -141,7 +166,13 @@ impl<'a> Reader<'a> {
             Step::Take(()) => vec![(outermost.clone(), ())],
             Step::Enter(()) => walk(&self.project.tree, vec![(outermost.clone(), ())], visit)?,
         };
-        if seen.into_inner() > most {
+        let is_crowded = seen.into_inner() > most;
+        if is_doubtful && (is_crowded || found.iter().map(|(found, ())| found.stamp.size).sum::<u64>() > DOUBTFUL_BYTES)
+        {
+            self.leave_out(outermost);
+            return Ok(Some(Vec::new()));
+        }
+        if is_crowded {
             return Ok(None);
         }
         let mut parts = BTreeMap::new();
@@ -149,7 +180,12 @@ impl<'a> Reader<'a> {
             let size = found.stamp.size;
             let is_alone = size >= (self.limit / OWN_SHARE).min(LARGEST_FILE);
             let path = if is_alone { &found.path } else { &outermost.path };
-            let part = parts.entry(path.clone()).or_insert(Part { path: path.clone(), found: Vec::new(), cost: 0 });
+            let part = parts.entry(path.clone()).or_insert(Part {
+                path: path.clone(),
+                found: Vec::new(),
+                cost: 0,
+                is_doubtful,
+            });
             part.cost = part.cost.saturating_add(if size > LARGEST_FILE { u64::MAX } else { size.max(FILE_COST) });
             part.found.push(found);
         }
@@ -158,12 +194,15 @@ impl<'a> Reader<'a> {
 
     /// Stores the smallest parts, as far as the limit goes.
     fn keep(self, store: &Store, mut parts: Vec<Part>, mut too_large: Vec<RepoPath>) -> Result<Ignored> {
-        parts.sort_by_key(|part| part.cost);
+        parts.sort_by_key(|part| (part.is_doubtful, part.cost));
+        let mut unkept = self.unkept.into_inner().expect("no walker panicked");
         let (mut kept, mut total) = (Vec::new(), 0u64);
         for part in parts {
             total = total.saturating_add(part.cost);
             if total <= self.limit && part.cost < u64::MAX {
                 kept.extend(part.found)
+            } else if part.is_doubtful {
+                unkept.insert(part.path, ONLY_A_NAME);
             } else {
                 too_large.push(part.path)
             }
@@ -173,12 +212,12 @@ impl<'a> Reader<'a> {
         kept.retain(|found| !found.path.ancestors().any(is_left_out));
         let (repositories, files): (Vec<_>, Vec<_>) = kept.into_iter().partition(is_repository);
 
-        let mut unkept = self.unkept.into_inner().expect("no walker panicked");
         unkept.extend(too_large.iter().map(|path| (path.clone(), ONLY_A_NAME)));
         Ok(Ignored {
             files: snapshot::read(store, &self.project.tree, files, Some("ignored"))?,
             unkept,
             too_large,
+            private: self.private.into_inner().expect("no walker panicked"),
             repositories: repositories.into_iter().map(|found| found.path).collect(),
         })
     }
@@ -194,9 +233,14 @@ fn is_disposable(top: &Path, found: &Found) -> bool {
     let is_made = IGNORED.caches.matches(name) || IGNORED.outputs.matches(name);
     match found.stamp.kind() {
         Kind::Folder => {
-            is_made
-                || holds_dependencies(top, &found.path)
-                || top.join(found.path.as_path()).join("CACHEDIR.TAG").exists()
+            let mut markers = IGNORED
+                .dependency_markers
+                .iter()
+                .chain(&IGNORED.build_markers)
+                .map(String::as_str)
+                .chain(["CACHEDIR.TAG"]);
+            (is_made || IGNORED.dependencies.matches(name)) && !IGNORED.is_doubtful(name)
+                || markers.any(|marker| top.join(found.path.as_path()).join(marker).exists())
         }
         // A plain word, such as `build`, names a folder. A file of that name is a script.
         _ => is_made && name.contains(&b'.') && !IGNORED.records.matches(name),

@@ -10,6 +10,7 @@ mod run;
 pub mod spans;
 
 use anyhow::Result;
+use cdir_policies::RepoPath;
 use cdir_policies::{CheckpointPolicy, LockId, Project};
 use serde::{Deserialize, Serialize};
 
@@ -39,6 +40,9 @@ pub struct Checkpoint {
     /// Set until the undo has taken its last step.
     #[serde(default)]
     pub unfinished: Option<Goal>,
+    /// Files that the owner added after the baseline and the run deleted. No comparison with the baseline shows that.
+    #[serde(default)]
+    pub deleted_of_owners: Vec<RepoPath>,
     /// What the undo could not bring back.
     #[serde(default)]
     pub losses: Vec<String>,
@@ -50,7 +54,15 @@ impl Record for Checkpoint {
 
 impl Checkpoint {
     pub fn of(before: Moment) -> Self {
-        Self { before, after: None, baseline: None, run: None, unfinished: None, losses: Vec::new() }
+        Self {
+            before,
+            after: None,
+            baseline: None,
+            run: None,
+            unfinished: None,
+            deleted_of_owners: Vec::new(),
+            losses: Vec::new(),
+        }
     }
 
     /// Whether `cdir checkpoint` took it together with a lock's baseline.
@@ -173,4 +185,11 @@ impl Moment {
             (None, None) => Ok(Snapshot::default()),
         }
     }
+}
+
+/// What SQLite adds to a database's name for the files beside it.
+pub const JOURNALS: [&str; 3] = ["-wal", "-journal", "-shm"];
+
+pub fn database_of(journal: &RepoPath) -> Option<RepoPath> {
+    JOURNALS.iter().find_map(|ending| journal.as_bytes().strip_suffix(ending.as_bytes())).map(RepoPath::new)
 }

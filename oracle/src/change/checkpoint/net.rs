@@ -41,6 +41,7 @@ fn with(
         ignored: ignored.files.save(store)?,
         unkept: ignored.unkept.save(store)?,
         too_large: ignored.too_large,
+        private: ignored.private,
         limits: limits.clone(),
         git: git.files.save(store)?,
         objects: objects::take(store, project, &git.object_folders, None)?,

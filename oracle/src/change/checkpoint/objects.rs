@@ -150,7 +150,10 @@ impl Missing {
 
 /// Git's 256 folders of loose objects, which are not entered, and every other file of objects.
 fn outline(top: &Path, folders: &[Found]) -> Result<(Vec<Found>, Vec<Found>)> {
-    let is_gits = |folder: &Found| !matches!(folder.path.parent().file_name(), b"lfs" | b"annex");
+    let is_gits = |folder: &Found| {
+        let above = folder.path.parent();
+        !matches!(above.file_name(), b"lfs" | b"annex") || top.join(above.as_path()).join("HEAD").exists()
+    };
     let start = folders.iter().map(|folder| (folder.clone(), is_gits(folder))).collect();
     let found = walk(top, start, |found, is_gits| {
         let name = found.path.file_name();
@@ -177,9 +180,8 @@ fn fingerprint(fans: &[Found], files: &[Found]) -> Hash {
 /// Adds the files to `listed`. Says whether all were still there.
 fn copy(store: &Store, top: &Path, files: &[Found], listed: &mut Snapshot) -> Result<bool> {
     let objects = store.objects();
-    let intake = |found: &Found| -> io::Result<Intake> {
-        Intake::read(cdir_policies::open_without_symlinks(top, found.path.as_path())?, found.stamp.size, &objects)
-    };
+    let intake =
+        |found: &Found| -> io::Result<Intake> { Intake::read(open(top, &found.path)?, found.stamp.size, &objects) };
     let mut held = 0;
     let batches = files.split_inclusive(|found| {
         held = if held >= 16 << 20 { 0 } else { held } + found.stamp.size.min(1 << 20);
@@ -212,7 +214,7 @@ fn copy(store: &Store, top: &Path, files: &[Found], listed: &mut Snapshot) -> Re
 /// Stores, as loose objects, what `pack` holds beyond `copies`. `None` if the pack is better copied whole.
 fn new_objects(store: &Store, top: &Path, pack: &RepoPath, copies: &Snapshot) -> Result<Option<Snapshot>> {
     let folder = pack.parent().parent();
-    let index = cdir_policies::open_without_symlinks(top, with_ending(pack, "idx").as_path());
+    let index = open(top, &with_ending(pack, "idx"));
     let mut bytes = Vec::new();
     let read = index.and_then(|mut index| io::Read::read_to_end(&mut index, &mut bytes));
     let Some(ids) = read.ok().filter(|_| copies.holds(&folder)).and_then(|_| ids_in_pack(bytes)) else {
@@ -240,6 +242,12 @@ fn new_objects(store: &Store, top: &Path, pack: &RepoPath, copies: &Snapshot) ->
         }
         Ok(Some(loose))
     })
+}
+
+/// The oracle may not open the folders above a git folder that lies outside the tree.
+fn open(top: &Path, path: &RepoPath) -> io::Result<File> {
+    let folder = path.parent().parent();
+    cdir_policies::open_without_symlinks(&top.join(folder.as_path()), path.relative_to(&folder).as_path())
 }
 
 fn loose_id(path: &RepoPath) -> Option<ObjectId> {

@@ -26,8 +26,16 @@ pub struct Repository {
     /// Holds HEAD and the index. It is another folder only for a linked worktree.
     pub own: RepoPath,
     /// The same folders of its other worktrees.
-    others: Vec<RepoPath>,
+    pub others: Vec<RepoPath>,
     pub is_projects: bool,
+}
+
+/// A repository at one time.
+pub struct Side {
+    pub refs: Refs,
+    pub stashes: Vec<Stash>,
+    /// The commits at which its history is cut off.
+    pub shallow: BTreeSet<String>,
 }
 
 #[derive(Clone, PartialEq)]
@@ -105,7 +113,7 @@ impl Repository {
     }
 
     /// Oldest first.
-    pub fn stashes(&self, store: &Store, files: &Snapshot, refs: &Refs) -> Result<Vec<Stash>> {
+    fn stashes(&self, store: &Store, files: &Snapshot, refs: &Refs) -> Result<Vec<Stash>> {
         let Some(top) = refs.get(STASH) else { return Ok(Vec::new()) };
         let log = self.log(store, files, STASH)?;
         let entries = log.lines().filter_map(|line| line.split_once_str(" ")?.1.split_once_str(" "));
@@ -115,6 +123,42 @@ impl Repository {
             stashes.push(Stash { id: top.clone(), note: b"cdir <cdir> 1 +0000\ta stash".into() });
         }
         Ok(stashes)
+    }
+
+    /// Both sides of a span, without what the owner meanwhile did in the other worktrees that were there before it.
+    pub fn sides(&self, store: &Store, odb: &Odb, [before, after]: &[Snapshot; 2]) -> Result<[Side; 2]> {
+        let (was, mut is) = (self.side(store, before)?, self.side(store, after)?);
+        // Each worktree logs the commits that its own HEAD comes to.
+        let mut logged = String::new();
+        for log in self.others.iter().filter(|it| before.holds(it)).map(|folder| folder.join("logs/HEAD")) {
+            let old = text_of(store, before.get(&log))?;
+            logged += text_of(store, after.get(&log))?.strip_prefix(&old).unwrap_or_default();
+        }
+        let reached: BTreeSet<&str> = logged.lines().filter_map(|line| line.split(' ').nth(1)).collect();
+        let was_elsewhere = self.elsewhere(store, before)?;
+        let named = logged.split_whitespace().map(|word| RepoPath::from("refs/heads").join(word));
+        let mut theirs: BTreeSet<RepoPath> = named.chain(was_elsewhere.iter().cloned()).collect();
+        theirs.retain(|name| {
+            !reached.is_empty() && [&was, &is].iter().all(|side| branch(&side.refs).as_ref() != Some(name))
+        });
+        for name in &theirs {
+            let Some(tip) = is.refs.get(name).filter(|tip| reached.contains(tip.as_str())) else { continue };
+            match was.refs.get(name) {
+                Some(old) if was_elsewhere.contains(name) || odb.reaches(tip, old) => {
+                    is.refs.insert(name.clone(), old.clone())
+                }
+                Some(_) => continue,
+                None => is.refs.remove(name),
+            };
+        }
+        is.stashes.retain(|stash| was.stashes.contains(stash) || !theirs.contains(&stash.branch()));
+        Ok([was, is])
+    }
+
+    pub fn side(&self, store: &Store, files: &Snapshot) -> Result<Side> {
+        let refs = self.refs(store, files)?;
+        let shallow = self.bytes(store, files, b"shallow")?.lines().map(|id| id.to_str_lossy().into()).collect();
+        Ok(Side { stashes: self.stashes(store, files, &refs)?, refs, shallow })
     }
 
     pub fn log_path(&self, name: &[u8]) -> RepoPath {
@@ -144,6 +188,12 @@ impl Repository {
 }
 
 impl Stash {
+    /// The one that it was made on.
+    fn branch(&self) -> RepoPath {
+        RepoPath::from("refs/heads")
+            .join(self.message().split(':').next().and_then(|it| it.rsplit(' ').next()).unwrap_or_default())
+    }
+
     pub fn message(&self) -> String {
         self.note.split_once_str("\t").map_or(&b""[..], |(_, message)| message).to_str_lossy().into()
     }

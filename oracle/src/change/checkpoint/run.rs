@@ -11,7 +11,7 @@ use crate::change::baseline::Present;
 use crate::change::snapshot::{Found, Tree};
 use crate::records::is_lock_file;
 use crate::records::net::Net;
-use crate::store::{Snapshot, Store};
+use crate::store::{Row, Snapshot, Store};
 
 #[derive(Clone, Copy, Serialize, Deserialize)]
 pub struct Run {
@@ -36,9 +36,27 @@ impl Checkpoint {
         let tree = without_old_files(store, &row.before, net, present)?;
         let after = row.before.with(store, &tree, Some(net_now))?;
         let is_doubtful = is_late && changed_after_the_work(store, project, &row.before, &after)?;
+        row.deleted_of_owners = deleted_of_owners(store, &row, present)?;
         (row.run, row.after) = (Some(Run { is_doubtful, ..run }), Some(after));
         store.update(&row)
     }
+}
+
+fn deleted_of_owners(store: &Store, row: &Row<Checkpoint>, present: &Present) -> Result<Vec<RepoPath>> {
+    let mut earlier = store.history::<Checkpoint>(row.lock)?;
+    earlier.retain(|other| other.baseline == row.baseline && other.id < row.id);
+    if earlier.is_empty() {
+        return Ok(Vec::new());
+    }
+    let mut deleted = Snapshot::load(store, row.before.files)?;
+    deleted.retain(|path, _| !present.before.contains_key(path) && !present.tree.files.contains_key(path));
+    for (before, after) in earlier.iter().filter_map(|run| Some((&run.before, run.after.as_ref()?))) {
+        if !deleted.is_empty() {
+            let [before, after] = [Snapshot::load(store, before.files)?, Snapshot::load(store, after.files)?];
+            deleted.retain(|path, _| before.contains_key(path) || !after.contains_key(path));
+        }
+    }
+    Ok(deleted.keys().cloned().collect())
 }
 
 /// A file that was left out before and has been added to the index would pass for new, and undo would delete it.

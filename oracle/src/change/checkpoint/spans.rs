@@ -1,6 +1,7 @@
 //! The stretches of time in which a lock's work was done.
 
 use anyhow::Result;
+use cdir_policies::RepoPath;
 
 use super::{Checkpoint, Moment};
 use crate::records::{Baseline, life};
@@ -11,6 +12,8 @@ pub struct Span {
     /// `None` if it lasts until now.
     pub after: Option<Moment>,
     pub doer: Doer,
+    /// See [`Checkpoint::deleted_of_owners`].
+    pub deleted_of_owners: Vec<RepoPath>,
 }
 
 /// Who made the changes of a span.
@@ -34,12 +37,17 @@ impl Span {
             (None, Some(_)) => Doer::Undo,
             (None, None) => Doer::Anyone,
         };
-        Self { before: checkpoint.before, after: checkpoint.after, doer }
+        Self {
+            before: checkpoint.before,
+            after: checkpoint.after,
+            doer,
+            deleted_of_owners: checkpoint.deleted_of_owners,
+        }
     }
 
     /// All that has happened since the baseline.
     pub fn since(baseline: &Baseline) -> Self {
-        Self { before: Moment::of_baseline(baseline), after: None, doer: Doer::Anyone }
+        Self { before: Moment::of_baseline(baseline), after: None, doer: Doer::Anyone, deleted_of_owners: Vec::new() }
     }
 
     /// What [`Self::recorded`] gives, if that tells of every run. Otherwise the one span [`Self::since`] the baseline.

@@ -41,6 +41,11 @@ impl Odb {
         old.parse().is_ok_and(|old: ObjectId| self.walk([new], &HashSet::new(), false).any(|id| id == old))
     }
 
+    pub fn parents(&self, commit: &str) -> Vec<String> {
+        let links = commit.parse().map(|id| self.links(id, false)).unwrap_or_default();
+        links.iter().map(ToString::to_string).collect()
+    }
+
     /// The commits and tags that `tips` reach, short of `ends`.
     pub fn history<'a>(&self, tips: impl IntoIterator<Item = &'a str>, ends: &HashSet<ObjectId>) -> HashSet<ObjectId> {
         self.walk(tips, ends, false).collect()

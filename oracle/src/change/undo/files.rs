@@ -4,12 +4,14 @@ use std::collections::BTreeSet;
 use std::io::ErrorKind;
 
 use anyhow::{Context, Result, ensure};
+use cdir_policies::IGNORED;
 use cdir_policies::{RepoPath, some_of};
+use cdir_protocol::undo::Action;
 
 use super::owners::OwnersFiles;
-use super::{Closed, Draft, Task};
-use crate::change::checkpoint::Changes;
+use super::{Closed, Draft, Task, databases};
 use crate::change::checkpoint::spans::Doer;
+use crate::change::checkpoint::{Changes, database_of};
 use crate::change::merge::{Touching, merged};
 use crate::change::snapshot::{self, Found};
 use crate::records::drafts::stored_meaning;
@@ -22,11 +24,17 @@ const LARGEST_TEXT: u64 = 16 << 20;
 /// Adds the steps, and returns the files that they touch: as they are, and as they will be.
 pub fn plan(task: &Task, draft: &mut Draft) -> Result<[Snapshot; 2]> {
     let Task { store, project, .. } = *task;
-    let (changes, ignored) = changes(task, draft)?;
+    let (mut changes, ignored) = changes(task, draft)?;
+    let written = databases::join(task, &mut changes)?.into_iter();
+    draft
+        .plan
+        .conflicts
+        .extend(written.map(|path| format!("the database {path} was written again later, and would lose that")));
     let now = read(task, changes.0.keys())?;
     let owners = OwnersFiles::since(store, project, &task.spans[0].before)?;
 
     let (mut deletions, mut writes, mut kept) = (Vec::new(), Vec::new(), Vec::new());
+    let mut touched = Snapshot::default();
     for (path, changes) in &changes.0 {
         let is = now.get(path).copied();
         let (mut wanted, mut is_merged, mut conflicts) = (is, false, false);
@@ -39,13 +47,20 @@ pub fn plan(task: &Task, draft: &mut Draft) -> Result<[Snapshot; 2]> {
                 wanted = before;
             } else if let Some(both) = around_later_edits(store, before, after, wanted)? {
                 (wanted, is_merged) = (both, both.is_some());
-            } else if ignored.contains(path) && only_added(store, before, after)? {
+            } else if ignored.contains(path) && (is_output(path) || only_added(store, before, after)?) {
                 kept.push(path);
             } else {
                 (wanted, conflicts) = (before, true);
             }
         }
-        if wanted == is || wanted.is_none() && task.keep_untracked || owners.has(path, is.as_ref())? {
+        if let [(Some(before), Some(after))] = changes[..]
+            && before == after
+        {
+            // The rest of a database, which a second undo must see whole.
+            touched.insert(path.clone(), before);
+        }
+        let is_journal = database_of(path).is_some_and(|database| now.contains_key(&database));
+        if wanted == is || wanted.is_none() && task.keep_untracked && !is_journal || owners.has(path, is.as_ref())? {
             continue;
         }
         if wanted.is_some_and(|entry| !matches!(entry.kind(), Kind::File | Kind::Symlink)) {
@@ -61,17 +76,25 @@ pub fn plan(task: &Task, draft: &mut Draft) -> Result<[Snapshot; 2]> {
         }
     }
     if !kept.is_empty() {
-        draft.plan.kept.push(format!("{}: ignored, only added to, and written again since", some_of(kept)));
+        draft.plan.kept.push(format!("{}: ignored, and written again since", some_of(kept)));
     }
 
     // Deletions come first, since a new file may stand where a folder was.
-    let (mut touched, mut wanted) = (Snapshot::default(), Snapshot::default());
+    let mut wanted = touched.clone();
+    let deleted: Snapshot = deletions.iter().map(|path| ((*path).clone(), now[*path])).collect();
     for path in deletions {
         draft.plan.lines.push(format!("delete  {path}"));
         draft.set(project, path, None, false);
         touched.insert(path.clone(), now[path]);
     }
-    let deleted = touched.clone();
+    let nets = task.spans.iter().filter_map(|span| span.before.net.as_ref());
+    let private: BTreeSet<&RepoPath> = nets.flat_map(|net| &net.private).collect();
+    let above: BTreeSet<RepoPath> = writes.iter().flat_map(|(path, ..)| path.ancestors()).map(RepoPath::new).collect();
+    for folder in
+        above.iter().filter(|it| private.contains(it) && project.tree.join(it.as_path()).symlink_metadata().is_err())
+    {
+        draft.add(project, folder, Action::PrivateFolder, None, false);
+    }
     for (path, entry, is_merged) in writes {
         let remark = match in_the_way(task, path, &deleted)? {
             Some(obstacle) => {
@@ -88,7 +111,29 @@ pub fn plan(task: &Task, draft: &mut Draft) -> Result<[Snapshot; 2]> {
         touched.extend(now.get(path).map(|entry| (path.clone(), *entry)));
         wanted.insert(path.clone(), entry);
     }
+    name_unsaved(task, draft)?;
     Ok([touched, wanted])
+}
+
+fn is_output(path: &RepoPath) -> bool {
+    path.ancestors().any(|folder| IGNORED.is_doubtful(RepoPath::new(folder).file_name()))
+}
+
+/// Dependencies and build output that are gone.
+fn name_unsaved(task: &Task, draft: &mut Draft) -> Result<()> {
+    let Some(net) = &task.spans[0].before.net else { return Ok(()) };
+    let mut unkept = Snapshot::load(task.store, net.unkept)?;
+    unkept.retain(|path, entry| {
+        let is_cache = IGNORED.caches.matches(path.file_name()) && !IGNORED.is_doubtful(path.file_name());
+        entry.kind() == Kind::Folder && !is_cache && !task.project.tree.join(path.as_path()).exists()
+    });
+    if !unkept.is_empty() {
+        draft
+            .plan
+            .lines
+            .push(format!("(not saved, as what an install or a build makes again: {})", some_of(unkept.keys())));
+    }
+    Ok(())
 }
 
 /// What the spans did, and which of those files git ignores.
@@ -133,7 +178,7 @@ fn reveal(task: &Task, span: &Closed, hidden: &[&RepoPath], after: &mut Snapshot
     Ok(())
 }
 
-fn read<'a>(task: &Task, paths: impl Iterator<Item = &'a RepoPath>) -> Result<Snapshot> {
+pub fn read<'a>(task: &Task, paths: impl Iterator<Item = &'a RepoPath>) -> Result<Snapshot> {
     let unreadable = |path: &RepoPath| {
         format!(
             "{path} cannot be read, so undo could not save it first; give it back its rights (chmod u+rX) and undo again"

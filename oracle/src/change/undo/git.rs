@@ -1,6 +1,7 @@
 //! Takes back changes to git's data: in the project's repository, its submodules and nested ones.
 
 use std::collections::BTreeSet;
+use std::path::Path;
 
 use anyhow::Result;
 use cdir_policies::{Project, RepoPath, some_of};
@@ -9,12 +10,12 @@ use gix::ObjectId;
 
 use super::{Draft, Task, files, index, logs, refs};
 use crate::change::checkpoint::objects::{self, Missing};
-use crate::change::checkpoint::repository::{GitFolders, HEAD, Refs, Repository, head_commit};
+use crate::change::checkpoint::repository::{GitFolders, HEAD, Repository, Side, head_commit};
 use crate::change::checkpoint::spans::Doer;
 use crate::change::checkpoint::{Changes, git_files};
 use crate::change::git::Odb;
 use crate::records::net::Objects;
-use crate::store::{Entry, Kind, Snapshot, Store};
+use crate::store::{Entry, Kind, Snapshot, Store, text_of};
 
 /// Git's files, as they are and as they will be.
 pub struct GitPlan {
@@ -35,7 +36,8 @@ pub struct Rewind<'a> {
     pub odb: Odb,
     /// Git's files on each side of each span.
     pub sides: &'a [[Snapshot; 2]],
-    pub refs_at: Vec<[Refs; 2]>,
+    /// What those say of this repository.
+    pub states: Vec<[Side; 2]>,
     pub now: &'a Snapshot,
     pub wanted: &'a mut Snapshot,
     pub plan: &'a mut Plan,
@@ -90,26 +92,33 @@ pub fn plan(task: &Task, plan: &mut Plan) -> Result<GitPlan> {
     let listed = Snapshot::load(store, git.objects.listed)?;
 
     let (mut returned, mut handled) = (BTreeSet::new(), BTreeSet::new());
-    for repository in &folders.repositories(project) {
+    let mut submodules = Vec::new();
+    for mut repository in folders.repositories(project) {
+        for worktree in repository.others.extract_if(.., |folder| is_the_works(task, &sides, folder)) {
+            git.remove(&worktree, &sides, plan);
+            handled.insert(worktree);
+        }
+        let repository = &repository;
         let Repository { shared, own, .. } = repository;
         let is_inside = |folder: &RepoPath| shared.below(folder).is_some();
         let Some(first) = sides.iter().position(|side| side.iter().any(|files| files.holds(shared))) else { continue };
         if !repository.is_projects && !sides[first][0].holds(shared) {
             if !git.removed.iter().any(is_inside) && !task.keep_untracked {
-                git.remove(repository, &sides, plan);
+                git.remove(shared, &sides, plan);
             }
             handled.insert(shared.clone());
             continue;
         }
-        let refs_at = sides[first..].iter().map(|[a, b]| Ok([repository.refs(store, a)?, repository.refs(store, b)?]));
-        let (odb, objects) = (repository.odb(project), shared.join("objects"));
+        let odb = repository.odb(project);
+        let objects = shared.join("objects");
+        let states = sides[first..].iter().map(|span| repository.sides(store, &odb, span)).collect::<Result<_>>()?;
         let mut rewind = Rewind {
             store,
             repository,
             missing: Missing::find(store, &odb, &objects, &copies, &listed)?,
             odb,
             sides: &sides[first..],
-            refs_at: refs_at.collect::<Result<_>>()?,
+            states,
             now: &git.now,
             wanted: &mut git.wanted,
             plan: &mut *plan,
@@ -117,8 +126,15 @@ pub fn plan(task: &Task, plan: &mut Plan) -> Result<GitPlan> {
         };
         let refs = refs::plan(&mut rewind, task)?;
         logs::plan(&mut rewind, task, &refs)?;
-        let is_back = head_commit(&refs) == head_commit(&rewind.refs_at[0][0]);
+        deepen(&mut rewind)?;
+        let is_back = head_commit(&refs) == head_commit(&rewind.states[0][0].refs);
         index::plan(&mut rewind, project, head_commit(&refs).filter(|_| !is_back))?;
+        if repository.is_projects {
+            // Git takes a submodule that has no folder for deleted.
+            let is_new_pointer = |path: &&RepoPath| path.file_name() == b".git" && !sides[0][0].contains_key(*path);
+            let pointers: Vec<_> = changes.0.keys().filter(is_new_pointer).map(RepoPath::parent).collect();
+            submodules = index::staged_among(&rewind, pointers)?;
+        }
         returned.extend(is_back.then(|| own.clone()));
 
         let Rewind { missing, needs_missing, .. } = rewind;
@@ -132,6 +148,7 @@ pub fn plan(task: &Task, plan: &mut Plan) -> Result<GitPlan> {
         git.needed_folders.extend(["objects", "refs"].map(|name| shared.join(name)));
     }
     git.needed_folders.retain(|folder| git.wanted.contains_key(&folder.parent().join(HEAD)));
+    git.needed_folders.append(&mut submodules);
 
     let planned = git.wanted.clone();
     for (path, changes) in &changes.0 {
@@ -180,6 +197,30 @@ pub fn plan(task: &Task, plan: &mut Plan) -> Result<GitPlan> {
     Ok(git)
 }
 
+/// Whether a run made this worktree, and its files are gone with the sandbox or go with this undo.
+fn is_the_works(task: &Task, sides: &[[Snapshot; 2]], worktree: &RepoPath) -> bool {
+    let made = sides.iter().find(|[before, after]| !before.holds(worktree) && after.holds(worktree));
+    let place = made.and_then(|[_, after]| text_of(task.store, after.get(&worktree.join("gitdir"))).ok());
+    let is_gone = |place: &Path| place.is_absolute() && (place.starts_with(&task.project.tree) || !place.exists());
+    !task.is_unwatched() && !task.keep_untracked && place.is_some_and(|place| is_gone(Path::new(place.trim_end())))
+}
+
+/// Takes back where a span cut the history off, as far as the older commits are there.
+fn deepen(rewind: &mut Rewind) -> Result<()> {
+    let now = rewind.repository.side(rewind.store, rewind.now)?.shallow;
+    let mut cuts: BTreeSet<String> =
+        rewind.states.iter().flat_map(|[before, after]| &after.shallow - &before.shallow).collect();
+    cuts.retain(|cut| now.contains(cut) && rewind.odb.parents(cut).iter().all(|parent| rewind.can_have(parent)));
+    if cuts.is_empty() {
+        return Ok(());
+    }
+    let path = rewind.repository.shared.join("shallow");
+    rewind.plan.lines.push(format!("restore the history that was cut off{}", rewind.repository.place()));
+    let rest: String = (&(&now - &cuts) | &rewind.states[0][0].shallow).iter().map(|id| format!("{id}\n")).collect();
+    rewind.wanted.remove(&path);
+    if rest.is_empty() { Ok(()) } else { rewind.write(&path, rest.as_bytes()) }
+}
+
 fn could_write_config(task: &Task) -> bool {
     let could = |doer| matches!(doer, Doer::Work { guards_config: false } | Doer::Undo);
     task.spans.iter().any(|span| could(span.doer))
@@ -193,9 +234,8 @@ fn is_only_restored(name: &[u8]) -> bool {
 }
 
 impl GitPlan {
-    /// Deletes a repository that a span made.
-    fn remove(&mut self, repository: &Repository, sides: &[[Snapshot; 2]], plan: &mut Plan) {
-        let folder = &repository.shared;
+    /// Deletes a git folder that a span made.
+    fn remove(&mut self, folder: &RepoPath, sides: &[[Snapshot; 2]], plan: &mut Plan) {
         let content = |files: &Snapshot| -> Snapshot {
             let inside = files.below(folder).filter(|(path, _)| path.file_name() != b"index");
             inside.map(|(path, entry)| (path.clone(), *entry)).collect()

@@ -89,6 +89,15 @@ pub fn plan(rewind: &mut Rewind, project: &Project, staying: Option<&String>) ->
     Ok(())
 }
 
+/// Those of `paths` that the index will have.
+pub fn staged_among(rewind: &Rewind, mut paths: Vec<RepoPath>) -> Result<Vec<RepoPath>> {
+    if !paths.is_empty() {
+        let staged = listing(load(rewind, rewind.wanted)?.as_ref());
+        paths.retain(|path| staged.contains_key(path));
+    }
+    Ok(paths)
+}
+
 /// The index, and the shared files of one that is split.
 fn parts<'a>(rewind: &Rewind, files: &'a Snapshot) -> impl Iterator<Item = (&'a RepoPath, &'a Entry)> + use<'a> {
     let own = rewind.repository.own.clone();

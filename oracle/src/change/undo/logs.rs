@@ -12,7 +12,7 @@ use crate::change::checkpoint::repository::{Refs, STASH, Stash};
 
 /// `refs` are the refs as they will be.
 pub fn plan(rewind: &mut Rewind, task: &Task, refs: &Refs) -> Result<()> {
-    stashes(rewind, task, refs)?;
+    stashes(rewind, task)?;
     let mut restored = false;
     for name in refs.keys().map(RepoPath::as_bytes).filter(|name| *name != STASH) {
         restored |= reflog(rewind, name)?;
@@ -23,18 +23,16 @@ pub fn plan(rewind: &mut Rewind, task: &Task, refs: &Refs) -> Result<()> {
     Ok(())
 }
 
-fn stashes(rewind: &mut Rewind, task: &Task, refs: &Refs) -> Result<()> {
+fn stashes(rewind: &mut Rewind, task: &Task) -> Result<()> {
     let Rewind { store, repository, .. } = *rewind;
-    let now = repository.stashes(store, rewind.now, refs)?;
+    let now = repository.side(store, rewind.now)?.stashes;
     let has = |list: &[Stash], stash: &Stash| list.iter().any(|other| other.id == stash.id);
     let mut wanted = now.clone();
-    for (files, refs) in rewind.sides.iter().zip(&rewind.refs_at).rev() {
-        let before = repository.stashes(store, &files[0], &refs[0])?;
-        let after = repository.stashes(store, &files[1], &refs[1])?;
+    for [before, after] in rewind.states.iter().rev().map(|sides| sides.each_ref().map(|side| &side.stashes)) {
         // Where no run was watching, a new stash may be anyone's.
-        wanted.retain(|stash| task.is_unwatched() || task.keep_untracked || has(&before, stash) || !has(&after, stash));
-        let old = before.iter().filter(|stash| has(&wanted, stash) || !has(&after, stash));
-        wanted = old.chain(wanted.iter().filter(|stash| !has(&before, stash))).cloned().collect();
+        wanted.retain(|stash| task.is_unwatched() || task.keep_untracked || has(before, stash) || !has(after, stash));
+        let old = before.iter().filter(|stash| has(&wanted, stash) || !has(after, stash));
+        wanted = old.chain(wanted.iter().filter(|stash| !has(before, stash))).cloned().collect();
     }
 
     let place = repository.place();

@@ -1,6 +1,7 @@
 //! Works out how to take back what happened in some spans, and nothing else. The oracle only plans; the supervisor
 //! writes.
 
+mod databases;
 pub mod doubts;
 mod files;
 mod git;
@@ -41,7 +42,7 @@ pub struct Closed {
 }
 
 impl Closed {
-    pub fn of(store: &Store, project: &Project, Span { before, after, doer }: Span) -> Result<Self> {
+    pub fn of(store: &Store, project: &Project, Span { before, after, doer, .. }: Span) -> Result<Self> {
         Ok(Self { after: after.map_or_else(|| before.again(store, project), Ok)?, before, doer })
     }
 }
@@ -69,7 +70,15 @@ impl Task<'_> {
         let (first, nothing) = (&self.spans[0].before, Snapshot::default().save(store)?);
         let moment = |files: &Snapshot, git: &Snapshot, objects| {
             let (too_large, limits) = (Vec::new(), Default::default());
-            let net = Net { ignored: nothing, unkept: nothing, too_large, limits, git: git.save(store)?, objects };
+            let net = Net {
+                ignored: nothing,
+                unkept: nothing,
+                too_large,
+                private: Vec::new(),
+                limits,
+                git: git.save(store)?,
+                objects,
+            };
             let (files, at) = (files.save(store)?, crate::now());
             anyhow::Ok(Moment { at, files, watched: nothing, git_data: None, net: Some(net), ..first.clone() })
         };

@@ -6,6 +6,7 @@ use std::collections::{BTreeSet, HashSet};
 use anyhow::Result;
 use bstr::ByteSlice;
 use cdir_policies::RepoPath;
+use gix::config::file::Metadata;
 
 use super::Task;
 use super::git::Rewind;
@@ -16,7 +17,7 @@ use crate::change::checkpoint::repository::{HEAD, Refs, STASH, branch, has_lost,
 pub fn plan(rewind: &mut Rewind, task: &Task) -> Result<Refs> {
     let now = rewind.repository.refs(rewind.store, rewind.now)?;
     let mut changes = Changes::default();
-    rewind.refs_at.iter().for_each(|[before, after]| changes.add(before, after));
+    rewind.states.iter().for_each(|[before, after]| changes.add(&before.refs, &after.refs));
     let head_changes = changes.0.remove(HEAD).unwrap_or_default();
     changes.0.remove(STASH);
 
@@ -27,7 +28,7 @@ pub fn plan(rewind: &mut Rewind, task: &Task) -> Result<Refs> {
         // The owner has gone on with the branch that the work left checked out.
         let goes_on = branch(&wanted)
             .and_then(|name| Some((now.get(&name)?, name)))
-            .is_some_and(|(tip, name)| rewind.refs_at.iter().flatten().all(|refs| refs.get(&name) != Some(tip)));
+            .is_some_and(|(tip, name)| rewind.states.iter().flatten().all(|side| side.refs.get(&name) != Some(tip)));
         if let Some(before) = before.as_ref().filter(|_| wanted.get(HEAD) == after.as_ref() && !goes_on) {
             wanted.insert(RepoPath::new(HEAD), before.clone());
         }
@@ -36,7 +37,7 @@ pub fn plan(rewind: &mut Rewind, task: &Task) -> Result<Refs> {
         if let Some(tip) = now.get(&name) {
             wanted.entry(name.clone()).or_insert_with(|| tip.clone());
         }
-        let old = rewind.refs_at[0][0].get(&name).filter(|_| branch(&now).as_ref() != Some(&name));
+        let old = rewind.states[0][0].refs.get(&name).filter(|_| branch(&now).as_ref() != Some(&name));
         if let Some(old) = old.cloned()
             && rewind.repository.elsewhere(rewind.store, rewind.now)?.contains(&name)
         {
@@ -69,8 +70,8 @@ fn take_back_remotes(rewind: &Rewind, changes: &Changes<String>, wanted: &mut Re
 }
 
 fn take_back_own(rewind: &mut Rewind, task: &Task, changes: &Changes<String>, wanted: &mut Refs) -> Result<()> {
-    let Rewind { store, repository, odb, refs_at, sides, now, plan, .. } = rewind;
-    let (first, place) = (&refs_at[0][0], repository.place());
+    let Rewind { store, repository, odb, states, sides, now, plan, .. } = rewind;
+    let (first, place) = (&states[0][0].refs, repository.place());
     let (was_elsewhere, is_elsewhere) = (repository.elsewhere(store, &sides[0][0])?, repository.elsewhere(store, now)?);
     let remotes: Vec<String> = wanted.iter().filter(|(name, _)| is_remote(name)).map(|(_, id)| id.clone()).collect();
     let published = LazyCell::new(|| odb.history(remotes.iter().map(String::as_str), &HashSet::new()));
@@ -84,11 +85,21 @@ fn take_back_own(rewind: &mut Rewind, task: &Task, changes: &Changes<String>, wa
         }
     };
 
+    // A push from a shallow clone, or to a URL, leaves no remote ref.
+    let config = repository.bytes(store, now, b"config")?;
+    let config = gix::config::File::from_bytes_no_includes(&config, Metadata::api(), Default::default()).ok();
+    let tracking: BTreeSet<RepoPath> = wanted.keys().filter(|name| is_remote(name)).cloned().collect();
+    let is_untracked = |name: &RepoPath| {
+        let setting = |key| config.as_ref()?.string_by("branch", Some(name.below(&"refs/heads".into())?.into()), key);
+        setting("remote").zip(setting("merge")).is_some_and(|(remote, merge)| {
+            let there = merge.strip_prefix(b"refs/heads/").unwrap_or_default();
+            remote.as_bytes() != b"."
+                && !tracking.contains(&RepoPath::from("refs/remotes").join(remote.as_bytes()).join(there))
+        })
+    };
+
     for (name, changes) in changes.0.iter().filter(|(name, _)| !is_remote(name)) {
         let mut value = wanted.get(name).cloned();
-        if value.is_some() && was_elsewhere.contains(name) {
-            continue;
-        }
         let mut reasons = BTreeSet::new();
         for (before, after) in changes.iter().rev() {
             let lost = before.as_ref().filter(|before| has_lost(odb, name, before, after.as_deref()));
@@ -99,8 +110,13 @@ fn take_back_own(rewind: &mut Rewind, task: &Task, changes: &Changes<String>, wa
             }
             let reason = match &value {
                 _ if value != *after => "it has moved on since",
-                Some(_) if is_elsewhere.contains(name) => "another worktree has it checked out",
+                Some(_) if is_elsewhere.contains(name) && !was_elsewhere.contains(name) => {
+                    "another worktree has it checked out"
+                }
                 Some(tip) if drops_published(tip, before.as_deref()) => "a remote has its commits",
+                Some(tip) if is_untracked(name) && before.as_ref().is_none_or(|it| !odb.reaches(it, tip)) => {
+                    "its upstream, of which git keeps no record here, may have its commits"
+                }
                 _ => {
                     value = before.clone();
                     continue;

@@ -1,6 +1,7 @@
 //! The refs, stashes and history that the work destroyed.
 
 use std::collections::{BTreeMap, BTreeSet};
+use std::path::Path;
 
 use anyhow::Result;
 use cdir_policies::RepoPath;
@@ -9,12 +10,12 @@ use cdir_protocol::{Finding, Rule, Violation};
 use super::{MOST_NAMED, Netted, names};
 use crate::change::checkpoint::objects::{self, Missing};
 use crate::change::checkpoint::repository::{
-    GitFolders, HEAD, Repository, STASH, has_lost, head_commit, is_remote, short,
+    GitFolders, HEAD, Repository, STASH, Side, has_lost, head_commit, is_remote, short,
 };
 use crate::change::checkpoint::spans::Doer;
 use crate::change::checkpoint::{Changes, git_files};
 use crate::change::scope::{Comparison, Scope};
-use crate::store::Snapshot;
+use crate::store::{Snapshot, text_of};
 
 impl Comparison<'_> {
     pub(super) fn git_losses(&self, spans: &[Netted], scope: &mut Scope) -> Result<()> {
@@ -84,31 +85,36 @@ impl Comparison<'_> {
         is_watched: bool,
     ) -> Result<Vec<(RepoPath, String)>> {
         let (store, place) = (self.store, repository.place());
-        let read = |files: &Snapshot| {
-            let refs = repository.refs(store, files)?;
-            let stashes = repository.stashes(store, files, &refs)?.into_iter();
-            let stashes: BTreeMap<_, _> =
-                stashes.map(|stash| (RepoPath::from(stash.id.as_str()), stash.message())).collect();
-            anyhow::Ok((refs, stashes))
+        let odb = repository.odb(self.project);
+        let by_id = |side: &Side| {
+            side.stashes.iter().map(|stash| (RepoPath::from(stash.id.as_str()), stash.message())).collect()
         };
-        let (mut refs, mut stashes, mut elsewhere) = (Changes::default(), Changes::default(), BTreeSet::new());
-        for [before, after] in sides {
-            let [was, is] = [read(before)?, read(after)?];
-            refs.add(&was.0, &is.0);
-            stashes.add(&was.1, &is.1);
-            elsewhere.append(&mut repository.elsewhere(store, before)?);
+        let (mut refs, mut stashes, mut lost) = (Changes::default(), Changes::default(), Vec::new());
+        let present = repository.side(store, now)?;
+        let (refs_now, stashes_now): (_, BTreeMap<_, _>) = (&present.refs, by_id(&present));
+        for span in sides {
+            let [was, is] = repository.sides(store, &odb, span)?;
+            refs.add(&was.refs, &is.refs);
+            stashes.add(&by_id(&was), &by_id(&is));
+            let is_old =
+                |cut: &String| was.refs.values().any(|tip| odb.reaches(tip, cut)) && !odb.parents(cut).is_empty();
+            let cut = is.shallow.difference(&was.shallow).find(|cut| present.shallow.contains(*cut) && is_old(cut));
+            lost.extend(
+                cut.map(|cut| ("shallow".into(), format!("the work cut off the history{place} before {}", short(cut)))),
+            );
+            for worktree in repository.others.iter().filter(|it| !now.holds(it) && !span[1].holds(it)) {
+                let place = text_of(store, span[0].get(&worktree.join("gitdir")))?;
+                let tree = Path::new(place.trim_end()).parent().filter(|tree| tree.join(".git").is_file());
+                lost.extend(tree.map(|tree| {
+                    ("worktrees".into(), format!("the work deleted git's data for the worktree {}", tree.display()))
+                }));
+            }
         }
-        let ((refs_now, stashes_now), odb, mut lost) = (read(now)?, repository.odb(self.project), Vec::new());
 
         for (name, changes) in &refs.0 {
             let is = refs_now.get(name).map(String::as_str);
             let is_scratch = ["refs/bisect", "refs/rewritten"].iter().any(|it| name.below(&(*it).into()).is_some());
-            // The owner may be rebasing in another worktree.
-            if is_remote(name)
-                || is_scratch
-                || [HEAD, STASH].contains(&name.as_bytes())
-                || is.is_some() && elsewhere.contains(name)
-            {
+            if is_remote(name) || is_scratch || [HEAD, STASH].contains(&name.as_bytes()) {
                 continue;
             }
             let mut olds = changes.iter().filter_map(|(before, after)| {
@@ -118,7 +124,7 @@ impl Comparison<'_> {
             // Outside a run it is most likely the owner who deletes a merged branch.
             let is_merged = || {
                 name.as_bytes().starts_with(b"refs/heads/")
-                    && head_commit(&refs_now).is_some_and(|head| odb.reaches(head, old))
+                    && head_commit(refs_now).is_some_and(|head| odb.reaches(head, old))
             };
             let text = match is {
                 None if !is_watched && is_merged() => continue,

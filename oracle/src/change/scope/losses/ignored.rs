@@ -1,15 +1,18 @@
 //! The ignored files that the work changed or deleted.
 
+use std::collections::BTreeSet;
 use std::collections::HashSet;
 use std::io::Read;
 
 use anyhow::Result;
 use cdir_policies::{IGNORED, RepoPath};
 use cdir_protocol::Finding;
+use cdir_protocol::Rule;
+use cdir_protocol::Violation;
 
 use super::{Netted, all_of, names};
-use crate::change::checkpoint::Changes;
 use crate::change::checkpoint::spans::Doer;
+use crate::change::checkpoint::{Changes, database_of};
 use crate::change::scope::{Comparison, Scope};
 use crate::change::snapshot::{Found, IgnoreRules};
 use crate::store::{Entry, Snapshot};
@@ -32,7 +35,7 @@ impl Comparison<'_> {
         }
 
         let (rules, budget) = (IgnoreRules::frozen(store, self.baseline.ignore_rules)?, self.case.budget()?);
-        let sources: HashSet<String> = self.present.before.keys().map(RepoPath::file_stem).collect();
+        let sources: HashSet<&[u8]> = self.present.before.keys().map(RepoPath::file_name).collect();
         let (mut changed, mut excused) = (Vec::new(), Vec::new());
         for (path, changes) in &changes.0 {
             let outermost = path.ancestors().map(RepoPath::new).filter(|folder| rules.ignores(folder, true)).last();
@@ -41,7 +44,13 @@ impl Comparison<'_> {
             scope.did_named_work |= is_named;
             let Some(old) = changes.iter().find_map(|(before, _)| *before) else { continue };
             let is_deleted = changes.iter().any(|(before, after)| before.is_some() && after.is_none());
-            if !is_deleted || Found::file_at(&self.project.tree, path).is_ok_and(|found| found.is_some()) {
+            let exists = |path: &RepoPath| Found::file_at(&self.project.tree, path).is_ok_and(|found| found.is_some());
+            if let Some(output) = outermost.filter(|folder| IGNORED.is_doubtful(folder.file_name())) {
+                let folder = output.relative_to(&prefix);
+                excused.extend((is_deleted && !exists(path) && excused.last() != Some(&folder)).then_some(folder));
+            } else if database_of(path).is_some_and(|database| exists(&database)) {
+                // Any reader may fold a journal into its database.
+            } else if !is_deleted || exists(path) {
                 changed.extend(changes.iter().any(|(before, after)| before.and(*after).is_some()).then_some(shown));
             } else if is_named || self.is_built(path, old, &sources)? {
                 excused.push(shown);
@@ -57,11 +66,43 @@ impl Comparison<'_> {
         Ok(())
     }
 
+    /// Files that the owner added between two runs. By now git may ignore them, as it did not at the baseline.
+    pub(super) fn later_files(&self, spans: &[Netted], scope: &mut Scope) -> Result<()> {
+        let deleted = spans.iter().flat_map(|netted| &netted.span.deleted_of_owners);
+        let deleted: BTreeSet<_> = deleted.filter(|path| !self.present.tree.files.contains_key(*path)).collect();
+        if deleted.is_empty() {
+            return Ok(());
+        }
+        let (rules, budget) = (IgnoreRules::live(self.project, &[])?, self.case.budget()?);
+        let mut allowed = Vec::new();
+        for path in deleted {
+            let shown = path.relative_to(&self.project.prefix());
+            let folders = Vec::from_iter(path.ancestors().map(RepoPath::new));
+            folders.iter().try_for_each(|folder| rules.enter(folder).map(drop))?;
+            let outermost = folders.iter().rfind(|folder| rules.ignores(folder, true));
+            let outermost = outermost.or(rules.ignores(path, false).then_some(path));
+            match outermost.map(|part| part.relative_to(&self.project.prefix())) {
+                Some(part) if !names(&budget, &shown, &part) => scope.deleted.push(path.clone()),
+                None if !budget.iter().any(|entry| entry.matches(shown.as_bytes())) => {
+                    let what = "was added after the baseline and deleted by the work, and is not in budget.files";
+                    scope.violations.push(Violation::of_file(Rule::Lost, shown, what).for_the_owner());
+                }
+                _ => allowed.push(shown),
+            }
+        }
+        let text = format!("the work deleted files that were added after the baseline: {}", all_of(&allowed));
+        scope.findings.extend((!allowed.is_empty()).then(|| Finding::new(text)));
+        Ok(())
+    }
+
     /// Whether a compiler seems to have made it.
-    fn is_built(&self, path: &RepoPath, entry: Entry, sources: &HashSet<String>) -> Result<bool> {
+    fn is_built(&self, path: &RepoPath, entry: Entry, sources: &HashSet<&[u8]>) -> Result<bool> {
         let name = String::from_utf8_lossy(path.file_name());
-        let stem = IGNORED.compiled_endings.iter().find_map(|ending| name.strip_suffix(ending.as_str()));
-        if IGNORED.rebuilt.matches(path.as_bytes()) || stem.is_some_and(|stem| sources.contains(stem)) {
+        let has_source = IGNORED.built_from.iter().any(|kind| {
+            let stem = kind.endings.iter().find_map(|ending| name.strip_suffix(ending.as_str()));
+            stem.is_some_and(|stem| kind.sources.iter().any(|it| sources.contains(format!("{stem}.{it}").as_bytes())))
+        });
+        if has_source || IGNORED.rebuilt.matches(path.as_bytes()) {
             return Ok(true);
         }
         let mut start = Vec::new();
