@@ -1,79 +1,105 @@
-//! End-to-end tests of the real binary, one file per behaviour.
+//! End-to-end tests of the real binary: one file per behaviour, in folders as the code is.
 
-mod agents;
-mod api;
-mod approving;
-mod as_typed;
-mod baselines;
-mod channel;
-mod checks;
-mod ci;
-mod ci_formats;
-mod claims;
-mod consent;
-mod controls;
-mod demo;
-mod drafting;
-mod explain;
-mod flips;
-mod gc;
-mod harness;
-mod held_out;
-mod hooks;
-mod hostile;
-mod hosts;
-mod index;
-mod init;
-mod install;
-mod install_agents;
-mod integrity;
-mod kills;
-mod ladder;
 mod layers;
-mod lifecycle;
-mod lock_meaning;
-mod losses;
-mod manual;
-mod masking;
-mod mcp;
-mod mcp_approval;
 mod mcp_client;
-mod mcp_runs;
-mod mirror;
-mod network;
-mod oracle;
-mod owners_changes;
-mod owners_say;
-mod promises;
-mod proposals;
-mod protected;
-mod random_work;
-mod receipts;
-mod release;
-mod reports;
-mod roles;
-mod runners;
-mod sandbox_attributes;
-mod sandbox_command;
-mod sandbox_files;
-mod sandbox_gaps;
-mod sandbox_grants;
-mod sandbox_links;
-mod sandbox_processes;
-mod sandbox_proof;
-mod sandbox_sockets;
-mod sandbox_tools;
 mod scene;
-mod schemas;
-mod scope;
-mod shipping;
-mod state;
-mod terminals;
-mod turns;
-mod undo;
-mod undo_owner;
-mod upstream;
-mod usage;
-mod waivers;
-mod workflows;
-mod worktrees;
+
+mod commands {
+    pub mod approving;
+    pub mod as_typed;
+    pub mod checks;
+    pub mod demo;
+    pub mod drafting;
+    pub mod explain;
+    pub mod gc;
+    pub mod index;
+    pub mod init;
+    pub mod lifecycle;
+    pub mod lock_meaning;
+    pub mod owners_say;
+    pub mod proposals;
+    pub mod receipts;
+    pub mod schemas;
+    pub mod upstream;
+    pub mod usage;
+}
+
+mod agents {
+    pub mod consent;
+    pub mod hooks;
+    pub mod install;
+    pub mod install_agents;
+    pub mod mcp;
+    pub mod mcp_approval;
+    pub mod mcp_runs;
+    pub mod presets;
+}
+
+mod run {
+    pub mod channel;
+    pub mod hosts;
+    pub mod network;
+    pub mod sandbox_attributes;
+    pub mod sandbox_command;
+    pub mod sandbox_files;
+    pub mod sandbox_gaps;
+    pub mod sandbox_grants;
+    pub mod sandbox_links;
+    pub mod sandbox_processes;
+    pub mod sandbox_proof;
+    pub mod sandbox_sockets;
+    pub mod sandbox_tools;
+    pub mod terminals;
+    pub mod turns;
+}
+
+mod tree {
+    pub mod kills;
+    pub mod losses;
+    pub mod owners_changes;
+    pub mod random_work;
+    pub mod undo;
+    pub mod undo_owner;
+    pub mod worktrees;
+}
+
+mod render {
+    pub mod ci_formats;
+    pub mod masking;
+    pub mod reports;
+    pub mod waivers;
+}
+
+mod state {
+    pub mod baselines;
+    pub mod faults;
+}
+
+mod oracle {
+    pub mod api;
+    pub mod ci;
+    pub mod claims;
+    pub mod controls;
+    pub mod flips;
+    pub mod harness;
+    pub mod held_out;
+    pub mod hostile;
+    pub mod integrity;
+    pub mod isolation;
+    pub mod ladder;
+    pub mod mirror;
+    pub mod promises;
+    pub mod protected;
+    pub mod roles;
+    pub mod runners;
+    pub mod scope;
+    pub mod shipping;
+}
+
+mod project {
+    pub mod manual;
+    pub mod release;
+    pub mod workflows;
+}
+
+use commands::usage;

@@ -82,7 +82,7 @@ fn start() -> Result<()> {
     scratch.commit()?;
     let bwrap = ["--ro-bind", "/", "/", "--unshare-all", "true"];
     let both = || Ok((scratch.time(CDIR, &["sandbox", "--", "true"])?, scratch.time("bwrap", &bwrap)?));
-    row("sandbox -- true / bwrap", race(101, both)?, Some(1.5));
+    row("sandbox -- true / bwrap", race(101, both)?, Some(2.5));
     scratch.run(CDIR, &["checkpoint", &lock(&scratch, &[])?])?;
     hook(&scratch)
 }

@@ -3,8 +3,6 @@
 # Test and lint tools create these unasked, and most ignore them on their own, so many a .gitignore lacks them.
 # They are treated as ignored in every repository. Written as gitignore patterns.
 selfIgnoring: ["**/__pycache__/*.pyc", .pytest_cache/, .mypy_cache/, .ruff_cache/, .hypothesis/,
-  # So does aider.
-  .aider.chat.history.md, .aider.input.history, ".aider.tags.cache.v*/",
   # A place for `--claims` that is in no lock's way.
   .cdir-claims.json]
 

@@ -5,15 +5,8 @@ always: [".codedirector/**"]
 
 # Files that an agent, an editor, a shell, git or CI executes later, outside any sandbox.
 runLater: [
-  # Claude Code. Not all of .claude, which also holds its worktrees.
-  ".claude/settings*.json", ".claude/hooks/**", ".claude/skills/**", ".claude/agents/**", ".claude/commands/**",
-  ".claude/workflows/**", .claude/scheduled_tasks.json, .mcp.json,
-  # Codex, Gemini CLI, opencode and aider.
-  ".codex/**", ".agents/**", ".gemini/**", opencode.json, opencode.jsonc, ".opencode/**", .aider.conf.yml,
-  .aider.model.settings.yml, .env,
-  # Cursor.
-  .cursor/hooks.json, ".cursor/hooks/**", .cursor/mcp.json, .cursor/cli.json, .cursor/sandbox.json,
-  .cursor/permissions.json, .cursor/worktrees.json, .cursor/environment.json, .cursorignore,
+  # Each agent's own are in its scope.yaml. Several read these.
+  ".agents/**", .env,
   # Editors and shells. Not all of .idea: an open IDE rewrites its workspace file all day.
   .envrc, ".vscode/**", ".idea/runConfigurations/**", ".idea/tools/**", .idea/startup.xml, .idea/watcherTasks.xml,
   ".devcontainer/**", .devcontainer.json,
@@ -23,7 +16,7 @@ runLater: [
 ]
 
 # Files that run nothing but instruct the next agent. A change is allowed, and pointed out.
-steering: [AGENTS.md, CLAUDE.md, GEMINI.md, ".cursor/rules/**"]
+steering: [AGENTS.md]
 
 # Git settings that name a program, or that lead git to other settings. Matched against `key=value` in lower
 # case; `*` is any text.

@@ -1,12 +1,5 @@
 # The variables that a sandboxed command gets.
 
-# A name is split at underscores, and compared in upper case.
-secretWords: [AUTH, AUTHORIZATION, COOKIE, CREDS, DSN, JWT, KEY, KEYS, PASS, PAT, WEBHOOK]
-secretWordEndings: [ACCESSKEY, APIKEY, CREDENTIAL, CREDENTIALS, PASSPHRASE, PASSWD, PASSWORD, PRIVATEKEY, SECRET, SECRETS, TOKEN]
-secretNames: [BW_SESSION, MYSQL_PWD]
-# Git stops if one of its numbered settings is missing.
-harmlessPrefixes: [GIT_CONFIG_KEY_]
-
 # These name the files through which a step of a CI job commands the later ones. No sandboxed command gets them.
 dropped: [GITHUB_ENV, GITHUB_OUTPUT, GITHUB_PATH, GITHUB_STATE, GITHUB_STEP_SUMMARY]
 

@@ -28,12 +28,8 @@ defaults:
   ASDF_DATA_DIR: ~/.asdf
   BUN_INSTALL: ~/.bun
   CARGO_HOME: ~/.cargo
-  CLAUDE_CONFIG_DIR: ~/.claude
-  CODEX_HOME: ~/.codex
   COREPACK_HOME: $XDG_CACHE_HOME/node/corepack
-  CURSOR_CONFIG_DIR: ~/.cursor
   FNM_DIR: $XDG_DATA_HOME/fnm
-  GEMINI_CLI_HOME: "~"
   GOMODCACHE: $GOPATH/pkg/mod
   GOPATH: ~/go
   MISE_CONFIG_DIR: $XDG_CONFIG_HOME/mise
@@ -156,19 +152,6 @@ gitFiles:
 gitFileKeys: [core.attributesFile, core.excludesFile, commit.template]
 # In a git folder: what makes git run a program, or look elsewhere.
 gitControl: [hooks, config, config.worktree, commondir, gitdir, info/attributes, objects/info/alternates]
-
-# Credentials too, but open to the agent in whose state folder they lie.
-logins:
-  - ~/.aider/oauth-keys.env
-  - ~/.claude/.credentials.json
-  - ~/.codex/auth.json
-  - ~/.gemini/oauth_creds.json
-  - $CLAUDE_CONFIG_DIR/.claude.json
-  - $CLAUDE_CONFIG_DIR/.credentials.json
-  - $CODEX_HOME/auth.json
-  - $GEMINI_CLI_HOME/.gemini/oauth_creds.json
-  - $XDG_CONFIG_HOME/cursor/auth.json
-  - $XDG_DATA_HOME/opencode/auth.json
 
 # Hidden even inside a grant.
 credentials:

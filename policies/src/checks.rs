@@ -2,7 +2,7 @@
 
 mod command;
 #[cfg(test)]
-mod tests;
+pub(crate) mod tests;
 
 use std::fmt;
 use std::marker::PhantomData;
@@ -136,7 +136,7 @@ impl<'de, Long: Deserialize<'de>> Deserialize<'de> for Spelled<Long> {
             }
 
             fn visit_str<E: de::Error>(self, text: &str) -> Result<Self::Value, E> {
-                yaml::Text::try_from(text.to_owned()).map(|text| Spelled::Short(text.0)).map_err(E::custom)
+                yaml::not_blank(text.into()).map(Spelled::Short).map_err(E::custom)
             }
 
             fn visit_unit<E: de::Error>(self) -> Result<Self::Value, E> {
@@ -157,34 +157,21 @@ impl<'de, Long: Deserialize<'de>> Deserialize<'de> for Spelled<Long> {
     }
 }
 
-#[derive(Deserialize)]
-#[serde(try_from = "String")]
-struct Name(String);
+yaml::checked!(Name(String), check_name, from String);
+yaml::checked!(ResultPath(String), result_path, from yaml::Text);
 
-impl TryFrom<String> for Name {
-    type Error = String;
-
-    fn try_from(name: String) -> Result<Self, String> {
-        let plain = |c: char| c.is_ascii_lowercase() || c.is_ascii_digit();
-        match name.starts_with(plain) && name.chars().all(|c| plain(c) || c == '-') {
-            true => Ok(Self(name)),
-            false => Err(format!("{name:?} cannot name a check; use lower-case letters and digits, joined by hyphens")),
-        }
+fn check_name(name: String) -> Result<String, String> {
+    let plain = |c: char| c.is_ascii_lowercase() || c.is_ascii_digit();
+    match name.starts_with(plain) && name.chars().all(|c| plain(c) || c == '-') {
+        true => Ok(name),
+        false => Err(format!("{name:?} cannot name a check; use lower-case letters and digits, joined by hyphens")),
     }
 }
 
-#[derive(Deserialize)]
-#[serde(try_from = "yaml::Text")]
-struct ResultPath(String);
-
-impl TryFrom<yaml::Text> for ResultPath {
-    type Error = String;
-
-    fn try_from(yaml::Text(path): yaml::Text) -> Result<Self, String> {
-        match path.trim_end_matches('/').rsplit_once('/').is_some_and(|(folder, _)| folder.contains('*')) {
-            true => Err(format!("in {path:?}, only the last part may hold a *")),
-            false => Ok(Self(path)),
-        }
+fn result_path(yaml::Text(path): yaml::Text) -> Result<String, String> {
+    match path.trim_end_matches('/').rsplit_once('/').is_some_and(|(folder, _)| folder.contains('*')) {
+        true => Err(format!("in {path:?}, only the last part may hold a *")),
+        false => Ok(path),
     }
 }
 

@@ -1,31 +1,33 @@
 //! The codes of test integrity's findings, and the words that explain each.
 
 use std::collections::HashMap;
-use std::fmt;
 use std::str::FromStr;
 use std::sync::LazyLock;
 
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
+use strum::VariantArray;
 
 use crate::yaml;
 
-/// Declares the enum together with its list, so that the two cannot differ.
-macro_rules! codes {
-    ($($name:ident,)*) => {
-        #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize, JsonSchema)]
-        #[serde(rename_all = "SCREAMING_SNAKE_CASE")]
-        pub enum Code {
-            $($name,)*
-        }
-
-        impl Code {
-            pub const ALL: &[Self] = &[$(Self::$name,)*];
-        }
-    };
-}
-
-codes! {
+#[derive(
+    Clone,
+    Copy,
+    Debug,
+    PartialEq,
+    Eq,
+    PartialOrd,
+    Ord,
+    Hash,
+    Serialize,
+    Deserialize,
+    JsonSchema,
+    strum::Display,
+    VariantArray,
+)]
+#[serde(rename_all = "SCREAMING_SNAKE_CASE")]
+#[strum(serialize_all = "SCREAMING_SNAKE_CASE")]
+pub enum Code {
     // Found by running the tests.
     ReplayFailed,
     TestNotRun,
@@ -80,6 +82,8 @@ struct Entry {
 }
 
 impl Code {
+    pub const ALL: &[Self] = Self::VARIANTS;
+
     /// A few words, with no full stop.
     pub fn summary(self) -> &'static str {
         &ENTRIES[&self].summary
@@ -101,12 +105,6 @@ impl Code {
     }
 }
 
-impl fmt::Display for Code {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        self.serialize(f)
-    }
-}
-
 /// Takes any letter case, `-` for `_`, and the code as a violation spells it: `TESTS TEST_DELETED:`.
 impl FromStr for Code {
     type Err = String;
@@ -114,11 +112,7 @@ impl FromStr for Code {
     fn from_str(text: &str) -> Result<Self, String> {
         let upper = text.trim().trim_end_matches(':').to_uppercase().replace('-', "_");
         let word = upper.strip_prefix("TESTS ").or(upper.strip_prefix("CLAIMS ")).unwrap_or(&upper);
-        let names: Vec<String> = Self::ALL.iter().map(Self::to_string).collect();
-        names.iter().position(|name| name == word).map(|index| Self::ALL[index]).ok_or_else(|| {
-            let names: Vec<&str> = names.iter().map(String::as_str).collect();
-            format!("unknown code `{text}`; {}", yaml::advice(word, &names))
-        })
+        yaml::named(word).map_err(|advice| format!("unknown code `{text}`; {advice}"))
     }
 }
 

@@ -5,9 +5,14 @@ use std::sync::LazyLock;
 use serde::{Deserialize, Deserializer};
 
 use crate::GlobSet;
-use crate::yaml::prepared;
+use crate::agents::SCOPES;
+use crate::yaml;
 
-pub static IGNORED: LazyLock<Ignored> = LazyLock::new(|| prepared!("ignored"));
+pub static IGNORED: LazyLock<Ignored> = LazyLock::new(|| {
+    let mut ignored: Ignored = yaml::builtin(include_str!("../data/ignored.yaml"));
+    ignored.self_ignoring.extend(SCOPES.iter().flat_map(|agent| agent.ignored.clone()));
+    ignored
+});
 
 /// The data file explains each list.
 #[derive(Deserialize)]

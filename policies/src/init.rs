@@ -10,7 +10,7 @@ use regex::bytes::Regex;
 use serde::Deserialize;
 
 use crate::no_follow::{open_folder, replace, write_new};
-use crate::policy::{Integrity, Severity};
+use crate::policy::Integrity;
 use crate::yaml::{self, FileError};
 use crate::{Checks, Glob, Policy, Project};
 
@@ -58,14 +58,9 @@ impl Starter {
             [] => format!("{indent}# - {example}\n"),
             _ => entries.iter().map(|entry| format!("{indent}- {}\n", yaml::quoted(entry))).collect(),
         };
-        let severity = |severity: &Severity| match severity {
-            Severity::Block => "block",
-            Severity::Warn => "warn",
-            Severity::Off => "off",
-        };
         let severities = match tests.severity.is_empty() {
             true => "    # TIMEOUT_INCREASED: block\n".to_owned(),
-            false => tests.severity.iter().map(|(code, set)| format!("    {code}: {}\n", severity(set))).collect(),
+            false => tests.severity.iter().map(|(code, set)| format!("    {code}: {set}\n")).collect(),
         };
         let integrity = if tests.integrity == Integrity::Immutable { "immutable" } else { "on" };
         format!(
@@ -152,7 +147,8 @@ impl Row {
         let text = |path: &Path| yaml::read(path, "").ok().flatten().unwrap_or_default();
         let has_script = |script: &String| {
             let manifest = text(&root.join("package.json"));
-            let manifest: serde_json::Value = serde_json::from_str(yaml::without_bom(&manifest)).unwrap_or_default();
+            let manifest: serde_json::Value =
+                serde_json::from_str(&crate::text(manifest.as_bytes())).unwrap_or_default();
             // `npm init` writes a script that only fails.
             manifest["scripts"][script].as_str().is_some_and(|run| !run.contains("no test specified"))
         };

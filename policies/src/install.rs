@@ -6,15 +6,27 @@ use std::sync::LazyLock;
 use serde::Deserialize;
 use serde_json::Value;
 
+use crate::agents::FOLDERS;
 use crate::yaml;
 
-pub static AGENTS: LazyLock<BTreeMap<String, Setup>> =
-    LazyLock::new(|| yaml::builtin(include_str!("../data/install.yaml")));
+/// The agents that have anything to install, and git.
+pub static AGENTS: LazyLock<BTreeMap<String, Setup>> = LazyLock::new(|| {
+    let mut all = BTreeMap::from([("git".into(), yaml::builtin(include_str!("../data/install-git.yaml")))]);
+    for agent in FOLDERS {
+        let mut setup: Setup = yaml::builtin(agent.install);
+        setup.files.iter_mut().for_each(|file| file.plugin = agent.plugin);
+        if !setup.files.is_empty() {
+            all.insert(setup.name.take().unwrap_or(agent.name.into()), setup);
+        }
+    }
+    all
+});
 
-/// The data file explains each field.
+/// `agents/README.md` explains each field.
 #[derive(Default, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub struct Setup {
+    name: Option<String>,
     pub aliases: Vec<String>,
     pub commands: Vec<String>,
     pub signs: Vec<String>,
@@ -34,6 +46,8 @@ pub struct ConfigFile {
     pub needs: BTreeMap<String, Value>,
     pub whole: Option<Whole>,
     pub pre_commit: bool,
+    #[serde(skip)]
+    plugin: &'static str,
 }
 
 #[derive(Deserialize)]
@@ -60,11 +74,14 @@ pub enum Whole {
 impl Whole {
     /// A file without these words is the user's.
     pub const MARK: &str = "Written by `cdir install`";
+}
 
-    pub fn text(self) -> &'static str {
-        match self {
-            Self::Skill => include_str!("../data/install/SKILL.md"),
-            Self::Plugin => include_str!("../data/install/opencode.ts"),
-        }
+impl ConfigFile {
+    /// What the file holds, if it is all cdir's.
+    pub fn whole_text(&self) -> Option<&'static str> {
+        self.whole.map(|whole| match whole {
+            Whole::Skill => include_str!("../agents/SKILL.md"),
+            Whole::Plugin => self.plugin,
+        })
     }
 }

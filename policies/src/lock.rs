@@ -7,20 +7,20 @@ mod file;
 mod missed;
 mod splice;
 mod started;
+mod test_rules;
 #[cfg(test)]
 mod tests;
 mod tolerance;
 mod waive;
 
-use std::fmt;
-
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_saphyr::Spanned;
 use sha2::{Digest, Sha256};
+use strum::VariantArray;
 
 use crate::LockId;
-use crate::sandbox::Settings;
+use crate::settings::Settings;
 use crate::yaml::{self, FileError, SchemaVersion};
 pub use abandon::with_abandonment;
 pub use check::Checked;
@@ -28,6 +28,7 @@ pub use draft::{Draft, Profile};
 pub use file::LockFile;
 pub use missed::{Miss, misses};
 pub use started::{Mark, Started};
+pub use test_rules::{Allowance, TestRules, TestRulesError};
 pub use tolerance::Tolerance;
 pub use waive::{Waiver, with_waivers};
 
@@ -115,8 +116,9 @@ pub struct Keep {
     pub tolerance: Option<Tolerance>,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize, JsonSchema)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize, JsonSchema, strum::Display, VariantArray)]
 #[serde(rename_all = "kebab-case")]
+#[strum(serialize_all = "kebab-case")]
 pub enum KeepKind {
     ApiUnchanged,
     NoNewDependency,
@@ -127,8 +129,9 @@ pub enum KeepKind {
     Custom,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema, strum::Display)]
 #[serde(rename_all = "lowercase")]
+#[strum(serialize_all = "lowercase")]
 pub enum Status {
     Draft,
     Active,
@@ -193,56 +196,29 @@ impl Keep {
 
     /// What the promise is about, if its kind takes a payload and it has one.
     pub fn payload(&self) -> Option<String> {
-        let payload = match self.kind {
-            KeepKind::ApiUnchanged => self.symbols.as_ref().map(|symbols| symbols.join(", ")),
-            KeepKind::NoNewDependency | KeepKind::NoNewSecret => None,
-            KeepKind::TestsPass => self.glob.clone(),
-            KeepKind::OutputUnchanged | KeepKind::NotSlower => self.command.clone(),
-            KeepKind::Custom => self.text.clone(),
-        };
-        payload.filter(|payload| !payload.trim().is_empty())
+        self.wanted()?.1.filter(|payload| !payload.trim().is_empty())
     }
 
     /// The key that this kind of promise needs, if it is missing or blank.
     pub fn missing_key(&self) -> Option<&'static str> {
-        let key = match self.kind {
-            KeepKind::ApiUnchanged => "symbols",
-            KeepKind::NoNewDependency | KeepKind::NoNewSecret => return None,
-            KeepKind::TestsPass => "glob",
-            KeepKind::OutputUnchanged | KeepKind::NotSlower => "command",
-            KeepKind::Custom => "text",
-        };
-        self.payload().is_none().then_some(key)
+        self.payload().is_none().then_some(self.wanted()?.0)
     }
-}
 
-impl KeepKind {
-    pub const ALL: [Self; 7] = [
-        Self::ApiUnchanged,
-        Self::NoNewDependency,
-        Self::TestsPass,
-        Self::OutputUnchanged,
-        Self::NotSlower,
-        Self::NoNewSecret,
-        Self::Custom,
-    ];
-}
-
-impl fmt::Display for KeepKind {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        self.serialize(f)
+    /// The key that this kind of promise needs, and what stands under it.
+    fn wanted(&self) -> Option<(&'static str, Option<String>)> {
+        Some(match self.kind {
+            KeepKind::ApiUnchanged => ("symbols", self.symbols.as_ref().map(|symbols| symbols.join(", "))),
+            KeepKind::NoNewDependency | KeepKind::NoNewSecret => return None,
+            KeepKind::TestsPass => ("glob", self.glob.clone()),
+            KeepKind::OutputUnchanged | KeepKind::NotSlower => ("command", self.command.clone()),
+            KeepKind::Custom => ("text", self.text.clone()),
+        })
     }
 }
 
 impl Status {
     pub fn is_verdict(self) -> bool {
         matches!(self, Self::Verified | Self::Failed | Self::Incomplete)
-    }
-}
-
-impl fmt::Display for Status {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        self.serialize(f)
     }
 }
 
@@ -256,7 +232,7 @@ pub fn with_status(text: &str, status: Status) -> String {
     let replaced = || {
         let old = yaml::parse::<Located>(text, "").ok()?.status;
         let span = old.referenced.span();
-        let start = text.len() - yaml::without_bom(text).len() + span.byte_offset()? as usize;
+        let start = crate::split_bom(text).0.len() + span.byte_offset()? as usize;
         let (before, rest) = text.split_at_checked(start)?;
         let (value, after) = rest.split_at_checked(span.byte_len()? as usize)?;
         Some([before, &value.replacen(&old.value.to_string(), &status.to_string(), 1), after].concat())

@@ -4,7 +4,7 @@ use std::borrow::Borrow;
 use std::ffi::OsStr;
 use std::fmt;
 use std::os::unix::ffi::OsStrExt;
-use std::path::Path;
+use std::path::{Component, Path, PathBuf};
 
 use bstr::ByteSlice;
 use serde::{Deserialize, Serialize};
@@ -121,19 +121,18 @@ impl fmt::Debug for RepoPath {
 }
 
 /// For `#[serde(with)]`: serde's own form of a path refuses one that is not UTF-8.
-pub mod as_os_string {
-    use std::ffi::OsString;
-    use std::path::{Path, PathBuf};
+pub type AsOsString = serde_with::As<serde_with::FromInto<std::ffi::OsString>>;
 
-    use serde::{Deserialize, Deserializer, Serialize, Serializer};
-
-    pub fn serialize<S: Serializer>(path: &Path, serializer: S) -> Result<S::Ok, S::Error> {
-        path.as_os_str().serialize(serializer)
+/// An absolute path with `.` and `..` worked out by text alone.
+pub fn without_dots(path: &Path) -> PathBuf {
+    let mut plain = PathBuf::new();
+    for part in path.components() {
+        match part {
+            Component::ParentDir => _ = plain.pop(),
+            part => plain.push(part),
+        }
     }
-
-    pub fn deserialize<'de, D: Deserializer<'de>>(deserializer: D) -> Result<PathBuf, D::Error> {
-        OsString::deserialize(deserializer).map(PathBuf::from)
-    }
+    plain
 }
 
 /// A name or path as a file system that ignores case compares it. A Mac also takes `ſ` for `s`, and HFS+ skips

@@ -21,7 +21,7 @@ pub struct Policy {
     #[serde(default, deserialize_with = "yaml::or_default")]
     pub tests: TestPolicy,
     #[serde(default, deserialize_with = "yaml::or_default")]
-    pub sandbox: crate::sandbox::Settings,
+    pub sandbox: crate::settings::Settings,
     #[serde(default, deserialize_with = "yaml::or_default")]
     pub ci: CiPolicy,
     #[serde(default, deserialize_with = "yaml::or_default")]
@@ -80,8 +80,9 @@ pub enum Integrity {
     Off,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize, strum::Display)]
 #[serde(try_from = "String")]
+#[strum(serialize_all = "lowercase")]
 pub enum Severity {
     Block,
     Warn,

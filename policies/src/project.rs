@@ -17,18 +17,18 @@ use crate::RepoPath;
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Project {
     /// The folder that holds `.codedirector/`. Paths in locks are relative to it.
-    #[serde(with = "crate::as_os_string")]
+    #[serde(with = "crate::AsOsString")]
     pub root: PathBuf,
     /// The top of the git work tree: `root` or a folder above it.
-    #[serde(with = "crate::as_os_string")]
+    #[serde(with = "crate::AsOsString")]
     pub tree: PathBuf,
-    #[serde(with = "crate::as_os_string")]
+    #[serde(with = "crate::AsOsString")]
     pub git_dir: PathBuf,
     /// The git folder that a clone's worktrees share.
-    #[serde(with = "crate::as_os_string")]
+    #[serde(with = "crate::AsOsString")]
     pub common_dir: PathBuf,
     /// Holds the state of all the user's projects. It need not exist yet.
-    #[serde(with = "crate::as_os_string")]
+    #[serde(with = "crate::AsOsString")]
     pub state_home: PathBuf,
     /// The folder in `state_home` that holds the state of one command, which is then thrown away.
     #[serde(default)]

@@ -6,11 +6,19 @@ use std::sync::LazyLock;
 
 use serde::Deserialize;
 
-use crate::yaml::prepared;
+use crate::agents::SCOPES;
+use crate::yaml;
 use crate::{Glob, GlobSet, RepoPath, folded};
 
 /// As written, for those who need no matching.
-pub(crate) static PATTERNS: LazyLock<Patterns> = LazyLock::new(|| prepared!("protected"));
+pub(crate) static PATTERNS: LazyLock<Patterns> = LazyLock::new(|| {
+    let mut patterns: Patterns = yaml::builtin(include_str!("../data/protected.yaml"));
+    for agent in SCOPES.iter() {
+        patterns.run_later.extend_from_slice(&agent.protected);
+        patterns.steering.extend_from_slice(&agent.steering);
+    }
+    patterns
+});
 pub static PROTECTED: LazyLock<Protected> = LazyLock::new(|| Protected::new(&PATTERNS));
 
 pub struct Protected {

@@ -13,28 +13,29 @@ mod hosts;
 mod layers;
 mod network;
 mod places;
-mod redact;
 mod route;
-mod settings;
 mod toolchains;
 mod variables;
 
 use std::path::PathBuf;
 
+pub use crate::secrets::{
+    has_learnt_secrets, is_secret, known_secrets, learn_secrets, mask_for, redact, redact_command,
+};
+pub use crate::settings::{NetworkMode, Settings, parse_duration, parse_port, parse_variable_name};
 pub use agent_config::ConfigWatch;
 pub use agents::{Agent, AgentError, find_program};
 pub use cache::lasting_cache;
 pub use frozen::frozen;
 pub use git::signs_commits;
 pub use git::{borrow_from, carry_pointers, git_control, witnessed};
-pub use granted::{in_tree, is_credential_store, real};
+pub use granted::{in_tree, is_credential_store, real, takes_link_in};
 pub use hosts::{AddressClass, Endpoint, Host, HostPattern, split_port};
 pub use layers::{Layers, SettingError, Source, UserConfig};
 pub use network::{NetworkPolicy, Permit, Refusal};
 pub use places::{Places, locate};
-pub use redact::{has_learnt_secrets, known_secrets, learn_secrets, mask_for, redact, redact_command};
-pub use settings::{NetworkMode, Settings, parse_duration, parse_port, parse_variable_name};
-pub use variables::{Environment, environment, is_secret, leave_offline_mode};
+pub use route::Route;
+pub use variables::{Environment, environment, leave_offline_mode};
 
 use self::places::FILES;
 use crate::Project;
@@ -104,7 +105,7 @@ impl Grants {
         grants.hide.extend(Some(project.worktrees_home()).filter(|home| home.exists()));
         grants.hide.extend(crate::worktree::Origin::of(project).ok().flatten().map(|origin| origin.checkout.tree));
         grants.hide.extend(UserConfig::path().and_then(|file| file.canonicalize().ok()));
-        grants.hide.extend(places.credentials().iter().cloned());
+        grants.hide.extend(places.credentials.iter().cloned());
         // A home may lie in a system folder, such as /usr/home.
         let exposed = |home: &PathBuf| grants.read.iter().any(|path| home.starts_with(path) && home != path);
         let home = places.expand(&["~"]).pop().and_then(|home| home.canonicalize().ok());

@@ -8,6 +8,7 @@ use schemars::{JsonSchema, Schema, SchemaGenerator, json_schema};
 use serde_json::{Value, json};
 
 use crate::lock::Tolerance;
+use crate::settings::WrittenDuration;
 use crate::yaml::{SchemaVersion, Text};
 use crate::{Integrity, LockId, Severity};
 
@@ -37,9 +38,6 @@ fn allow_empty_keys(schema: &mut Schema) {
     }
 }
 
-/// Stands for a duration as it is written.
-pub struct Duration;
-
 macro_rules! written_as {
     ($($name:ident => $schema:tt,)*) => {$(
         impl JsonSchema for $name {
@@ -55,11 +53,11 @@ macro_rules! written_as {
 }
 
 written_as! {
-    Duration => { "type": ["string", "integer"] },
     Integrity => { "enum": ["on", "immutable", "off", true, false] },
     LockId => { "type": "string", "pattern": "^IL-[0-9]{4,}$" },
     SchemaVersion => { "const": 1 },
     Severity => { "enum": ["block", "warn", "off", true, false] },
     Text => { "type": "string", "pattern": "\\S" },
     Tolerance => { "type": ["string", "number"], "pattern": "%\\s*$", "minimum": 0, "maximum": 1 },
+    WrittenDuration => { "type": ["string", "integer"] },
 }

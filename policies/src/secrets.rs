@@ -2,6 +2,8 @@
 
 mod dotenv;
 mod mask;
+mod names;
+mod redact;
 mod shapes;
 mod strings;
 mod values;
@@ -13,10 +15,12 @@ use serde::Deserialize;
 
 pub use dotenv::is_env_file;
 pub use mask::{MARK, Mask};
+pub use names::is_secret;
+pub use redact::{has_learnt_secrets, known_secrets, learn_secrets, mask_for, redact, redact_command};
 pub use shapes::credentials;
 pub use values::{Author, Secrets, Text};
 
-use crate::yaml::prepared;
+use crate::yaml;
 
 /// The data file explains each list.
 #[derive(Deserialize)]
@@ -31,7 +35,7 @@ struct Table {
     secret_words: Vec<String>,
 }
 
-static TABLE: LazyLock<Table> = LazyLock::new(|| prepared!("secrets"));
+static TABLE: LazyLock<Table> = LazyLock::new(|| yaml::builtin(include_str!("../data/secrets.yaml")));
 
 fn has_letters_and_digits(value: &[u8]) -> bool {
     value.iter().any(u8::is_ascii_digit) && value.iter().any(u8::is_ascii_alphabetic)

@@ -7,3 +7,8 @@ use std::borrow::Cow;
 pub fn text(bytes: &[u8]) -> Cow<'_, str> {
     encoding_rs::UTF_8.decode(bytes).0
 }
+
+/// The byte order mark that `text` opens with, if any, and the rest. For a file that is edited in place.
+pub fn split_bom(text: &str) -> (&str, &str) {
+    text.split_at(encoding_rs::Encoding::for_bom(text.as_bytes()).map_or(0, |(_, length)| length))
+}

@@ -108,7 +108,7 @@ pub fn parse<T: DeserializeOwned>(text: &str, file: &str) -> Result<T, FileError
         budget: serde_saphyr::budget! { max_nodes: 100_000, max_aliases: 100, max_depth: 32 },
         alias_limits: serde_saphyr::alias_limits! { max_total_replayed_events: 10_000 },
     };
-    serde_saphyr::from_str_with_options(without_bom(text), options).map_err(|error| {
+    serde_saphyr::from_str_with_options(&crate::text(text.as_bytes()), options).map_err(|error| {
         let line = error.location().map(|location| location.line()).filter(|line| *line > 0);
         let source = line.and_then(|line| text.lines().nth(line as usize - 1)).unwrap_or_default();
         FileError { file: file.into(), line, cause: cause(error.without_snippet(), source) }
@@ -120,15 +120,6 @@ pub fn builtin<T: DeserializeOwned>(text: &'static str) -> T {
     parse(text, "built-in data").unwrap_or_else(|error| panic!("{error}"))
 }
 
-/// Reads one of the data files that `build.rs` has turned into JSON.
-macro_rules! prepared {
-    ($name:literal) => {
-        serde_json::from_str(include_str!(concat!(env!("OUT_DIR"), "/", $name, ".json")))
-            .expect(concat!($name, ".yaml fits its type"))
-    };
-}
-pub(crate) use prepared;
-
 /// For `deserialize_with`: a key with nothing under it, as when its entries are commented out, is an empty list.
 pub fn list<'de, D: serde::Deserializer<'de>, T: Deserialize<'de>>(deserializer: D) -> Result<Vec<T>, D::Error> {
     or_default(deserializer)
@@ -139,21 +130,24 @@ pub fn or_default<'de, D: serde::Deserializer<'de>, T: Deserialize<'de> + Defaul
     Ok(Option::deserialize(input)?.unwrap_or_default())
 }
 
-/// A value that is not blank.
-#[derive(Deserialize)]
-#[serde(try_from = "String")]
-pub(crate) struct Text(pub String);
+/// Declares a value that is checked as it is read, so that an error has its line.
+macro_rules! checked {
+    ($name:ident($value:ty), $check:expr, from $written:ty) => {
+        pub(crate) struct $name(pub $value);
 
-impl TryFrom<String> for Text {
-    type Error = &'static str;
-
-    fn try_from(text: String) -> Result<Self, Self::Error> {
-        if text.trim().is_empty() {
-            Err("a value is blank; write the text, or remove the entry")
-        } else {
-            Ok(Self(text))
+        impl<'de> serde::Deserialize<'de> for $name {
+            fn deserialize<D: serde::Deserializer<'de>>(input: D) -> Result<Self, D::Error> {
+                $check(<$written>::deserialize(input)?).map(Self).map_err(serde::de::Error::custom)
+            }
         }
-    }
+    };
+}
+pub(crate) use checked;
+
+checked!(Text(String), not_blank, from String);
+
+pub(crate) fn not_blank(text: String) -> Result<String, &'static str> {
+    if text.trim().is_empty() { Err("a value is blank; write the text, or remove the entry") } else { Ok(text) }
 }
 
 /// A [`list`] without blank entries.
@@ -161,22 +155,21 @@ pub(crate) fn texts<'de, D: serde::Deserializer<'de>>(deserializer: D) -> Result
     Ok(list::<D, Text>(deserializer)?.into_iter().map(|text| text.0).collect())
 }
 
-/// A [`list`] of patterns. Each is checked as it is read, so that an error has its line.
+/// A [`list`] of patterns.
 pub(crate) fn globs<'de, D: serde::Deserializer<'de>>(deserializer: D) -> Result<Vec<String>, D::Error> {
-    #[derive(Deserialize)]
-    #[serde(try_from = "String")]
-    struct Valid(String);
-
-    impl TryFrom<String> for Valid {
-        type Error = String;
-
-        fn try_from(text: String) -> Result<Self, String> {
-            crate::Glob::new(&text).map_err(|error| format!("{text:?} is not a valid pattern: {error}"))?;
-            Ok(Self(text))
-        }
+    fn valid(text: String) -> Result<String, String> {
+        crate::Glob::new(&text).map_err(|error| format!("{text:?} is not a valid pattern: {error}"))?;
+        Ok(text)
     }
-
+    checked!(Valid(String), valid, from String);
     Ok(list::<D, Valid>(deserializer)?.into_iter().map(|valid| valid.0).collect())
+}
+
+/// The variant that is written `word`, or else [`advice`].
+pub(crate) fn named<T: strum::VariantArray + Copy + ToString>(word: &str) -> Result<T, String> {
+    let names = Vec::from_iter(T::VARIANTS.iter().map(T::to_string));
+    let found = names.iter().position(|name| name == word).map(|index| T::VARIANTS[index]);
+    found.ok_or_else(|| advice(word, &Vec::from_iter(names.iter().map(String::as_str))))
 }
 
 /// `text` in double quotes, on one line.
@@ -188,10 +181,6 @@ pub(crate) fn quoted(text: &str) -> String {
             false => c.into(),
         };
     serde_json::Value::from(text).to_string().chars().map(escaped).collect()
-}
-
-pub(crate) fn without_bom(text: &str) -> &str {
-    text.strip_prefix('\u{feff}').unwrap_or(text)
 }
 
 /// The error in a user's terms. `source` is the line on which it lies.

@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 
 /// The workflow's flags. They are the maintainer's word, as nothing in the branch is.
 #[derive(Clone, Debug, Serialize, Deserialize)]
-pub struct CiAsk {
+pub struct CiRequest {
     pub base_ref: String,
     pub lock: Option<LockId>,
     pub may_change: Vec<String>,
@@ -14,7 +14,7 @@ pub struct CiAsk {
     pub allow_config_change: bool,
 }
 
-impl CiAsk {
+impl CiRequest {
     /// `IL-0000`, which is never handed out, stands for no lock.
     pub fn id(&self) -> LockId {
         self.lock.unwrap_or(LockId(0))

@@ -19,7 +19,7 @@ pub struct Mounts {
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Version {
-    #[serde(with = "cdir_policies::as_os_string")]
+    #[serde(with = "cdir_policies::AsOsString")]
     pub path: PathBuf,
     pub mode: u32,
     pub bytes: Vec<u8>,

@@ -10,7 +10,7 @@ use serde::de::DeserializeOwned;
 const LIMIT: usize = 128 << 20;
 const LONGEST_HELLO: usize = 256;
 /// Raise the last number when a message changes shape.
-const HELLO: &str = concat!("cdir ", env!("CARGO_PKG_VERSION"), " protocol 1");
+const HELLO: &str = concat!("cdir ", env!("CARGO_PKG_VERSION"), " protocol 2");
 
 #[derive(Debug, thiserror::Error)]
 pub enum FrameError {

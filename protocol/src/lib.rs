@@ -11,6 +11,7 @@ mod outcome;
 pub mod query;
 mod question;
 pub mod receipt;
+mod refusal;
 mod report;
 pub mod undo;
 
@@ -22,4 +23,5 @@ pub use life::*;
 pub use message::*;
 pub use outcome::*;
 pub use question::*;
+pub use refusal::*;
 pub use report::*;

@@ -10,9 +10,6 @@ use serde::{Deserialize, Serialize};
 use crate::query::Answer;
 use crate::{Approver, Question, Report, Sandbox};
 
-/// Starts every refusal that only waiting mends. The edit hook tries again on it.
-pub const BUSY: &str = "repository busy";
-
 /// The first message. The oracle confines itself to this project, then answers [`Reply::Done`].
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Open {
@@ -28,7 +25,7 @@ pub struct Open {
 pub enum Request {
     /// Approves these files. Gets [`Reply::Done`].
     Approve { id: LockId, files: Contract, by: Approver },
-    /// Asks why an agent's client could not approve these files. Gets [`Reply::Problems`], with none if it could.
+    /// Asks why an agent's client could not approve these files. Gets [`Reply::NeedsPerson`].
     NeedsPerson { id: LockId, files: Contract },
     /// Asks what scope a new lock should have. Gets [`Reply::Proposal`].
     Propose(Basis),
@@ -85,11 +82,11 @@ pub enum Request {
     /// Gets [`Reply::Report`].
     Judge { id: LockId, reuse: bool, timeout_ms: Option<u64> },
     /// Makes HEAD the tree for the next [`Request::Judge`], with its rules and baseline from git. Gets [`Reply::Done`].
-    BeginCi(crate::CiAsk),
+    BeginCi(crate::CiRequest),
     /// Asks what even the work may know.
     Question(Question),
     /// Asks about checkpoints, undo, a diff or the store's size. Gets [`Reply::Undo`].
-    Undo(crate::undo::Ask),
+    Undo(crate::undo::UndoRequest),
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -125,15 +122,15 @@ pub enum Reply {
     Proposal(Proposal),
     HasWork(bool),
     Problems(Vec<String>),
+    NeedsPerson(NeedsPerson),
     Started(Vec<cdir_policies::lock::Started>),
     Misses(Vec<cdir_policies::lock::Miss>),
     PutBack(crate::control::PutBacks),
     Restoration(crate::control::Restoration),
-    Undo(crate::undo::Told),
+    Undo(crate::undo::UndoReply),
     Report(Box<Report>),
     Answer(Box<Answer>),
-    /// The request could not be met. The text says why and what to do.
-    Refused(String),
+    Refused(crate::Refusal),
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -141,6 +138,15 @@ pub enum WorktreeStage {
     InUse,
     Merged,
     Removed,
+}
+
+/// Why only a person can approve a lock.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct NeedsPerson {
+    /// Empty if an agent's client can.
+    pub reasons: Vec<String>,
+    /// Those of the policy and the checks that the reasons are about.
+    pub files: Vec<String>,
 }
 
 /// What only the supervisor can see of a run. Each fails it.
@@ -224,7 +230,7 @@ pub struct Standing {
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct PutBack {
     /// A folder that the work could not have replaced.
-    #[serde(with = "cdir_policies::as_os_string")]
+    #[serde(with = "cdir_policies::AsOsString")]
     pub anchor: PathBuf,
     /// The file, below `anchor`.
     pub path: RepoPath,

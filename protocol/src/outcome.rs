@@ -85,8 +85,9 @@ pub struct Violation {
     pub text: String,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize, JsonSchema)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize, JsonSchema, strum::IntoStaticStr)]
 #[serde(rename_all = "kebab-case")]
+#[strum(serialize_all = "SCREAMING_SNAKE_CASE")]
 pub enum Rule {
     Deny,
     Protected,
@@ -131,20 +132,11 @@ impl Violation {
     /// What stands before the colon.
     pub fn prefix(&self) -> String {
         let rule = match self.rule {
-            Rule::Deny => "DENY",
-            Rule::Protected => "PROTECTED",
-            Rule::ConfigChanged => "CONFIG_CHANGED",
             Rule::OutOfBudget => "OUT-OF-BUDGET",
-            Rule::Budget => "BUDGET",
-            Rule::Timeout => "TIMEOUT",
-            Rule::Checks => "CHECKS",
-            Rule::Keep => "KEEP",
             Rule::Refresh => "VERIFY refresh",
             Rule::Typecheck => "VERIFY typecheck",
             Rule::VerifyCommand => "VERIFY verify-command",
-            Rule::Tests => "TESTS",
-            Rule::Claims => "CLAIMS",
-            Rule::Lost => "LOST",
+            rule => rule.into(),
         };
         match (self.promise, self.code) {
             (Some(promise), _) => format!("{rule} {promise}"),

@@ -5,31 +5,16 @@ use std::collections::BTreeMap;
 use cdir_policies::RepoPath;
 use serde::{Deserialize, Serialize};
 
-/// Each is answered by the [`Answer`] of the same name.
+/// Each is answered by the [`Answer`] of the same name. `Affected` with no paths is about what is not yet committed.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub enum Query {
     Index,
-    Map {
-        words: String,
-        top: usize,
-    },
-    Why {
-        symbol: String,
-    },
-    Search {
-        words: String,
-        limit: usize,
-    },
-    Callers {
-        symbol: String,
-    },
-    Callees {
-        symbol: String,
-    },
-    /// With no paths, what is not yet committed.
-    Affected {
-        paths: Vec<RepoPath>,
-    },
+    Map { words: String, top: usize },
+    Why { symbol: String },
+    Search { words: String, limit: usize },
+    Callers { symbol: String },
+    Callees { symbol: String },
+    Affected { paths: Vec<RepoPath> },
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]

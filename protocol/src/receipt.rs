@@ -9,18 +9,18 @@ use serde::{Deserialize, Serialize};
 pub const KEY_VARIABLE: &str = "CDIR_SIGNING_KEY";
 
 #[derive(Debug, Serialize, Deserialize)]
-pub enum Ask {
-    /// With `create`, a machine that has no key gets one. Gets [`Told::PublicKey`].
+pub enum ReceiptRequest {
+    /// With `create`, a machine that has no key gets one. Gets [`ReceiptReply::PublicKey`].
     Key { create: bool },
-    /// `place` is where in the tree the receipt will lie. Gets [`Told::Envelope`].
-    Export { project: Project, id: LockId, which: Which, place: Option<RepoPath> },
-    /// Gets [`Told::Checked`].
+    /// `place` is where in the tree the receipt will lie. Gets [`ReceiptReply::Envelope`].
+    Export { project: Project, id: LockId, which: WhichVerdict, place: Option<RepoPath> },
+    /// Gets [`ReceiptReply::Checked`].
     Verify(Box<Inspection>),
 }
 
 /// One of a lock's verdicts.
 #[derive(Debug, Serialize, Deserialize)]
-pub enum Which {
+pub enum WhichVerdict {
     Latest,
     /// Counting from 1.
     Attempt(usize),
@@ -39,17 +39,16 @@ pub struct Inspection {
     /// Without one, the work tree is compared.
     pub commit: Option<String>,
     /// An empty folder, which the asker deletes afterwards.
-    #[serde(with = "cdir_policies::as_os_string")]
+    #[serde(with = "cdir_policies::AsOsString")]
     pub scratch: PathBuf,
 }
 
 #[derive(Debug, Serialize, Deserialize)]
-pub enum Told {
+pub enum ReceiptReply {
     PublicKey(String),
     Envelope(String),
     Checked(Vec<Part>),
-    /// The text says why and what to do.
-    Refused(String),
+    Refused(crate::Refusal),
 }
 
 /// The signature, the verdict or the tree.

@@ -320,17 +320,19 @@ pub enum ItemVerdict {
     Unchecked,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema, strum::IntoStaticStr)]
 #[serde(rename_all = "lowercase")]
+#[strum(serialize_all = "lowercase")]
 pub enum Evidence {
     Proven,
     Measured,
+    #[default]
     Asserted,
     Unchecked,
 }
 
 /// An observation. It does not change the verdict, unless it is `blocking`.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 pub struct Finding {
     pub text: String,
@@ -346,15 +348,7 @@ pub struct Finding {
 
 impl Finding {
     pub fn new(text: impl Into<String>) -> Self {
-        Self {
-            text: text.into(),
-            evidence_class: Evidence::Asserted,
-            code: None,
-            path: None,
-            line: None,
-            remedy: None,
-            blocking: false,
-        }
+        Self { text: text.into(), ..Self::default() }
     }
 }
 

@@ -6,25 +6,25 @@ use cdir_policies::{LockId, RepoPath};
 use serde::{Deserialize, Serialize};
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
-pub enum Ask {
-    /// With an id it also takes that lock's baseline, unless it has one. Gets [`Told::Notes`].
+pub enum UndoRequest {
+    /// With an id it also takes that lock's baseline, unless it has one. Gets [`UndoReply::Notes`].
     Checkpoint(Option<LockId>),
-    /// Gets [`Told::Plan`]. If it is to be carried out, what it touches is checkpointed.
-    Plan(Wish),
-    /// The next part of what this step of the plan writes. Gets [`Told::Bytes`], which are empty at the end.
+    /// Gets [`UndoReply::Plan`]. If it is to be carried out, what it touches is checkpointed.
+    Plan(UndoOptions),
+    /// The next part of what this step of the plan writes. Gets [`UndoReply::Bytes`], which are empty at the end.
     Content(usize),
-    /// The supervisor carried out this many steps. Gets [`Told::Notes`].
+    /// The supervisor carried out this many steps. Gets [`UndoReply::Notes`].
     Applied(usize),
-    /// Gets [`Told::Files`].
+    /// Gets [`UndoReply::Files`].
     Diff(LockId),
-    /// The patch for one of those files. Gets [`Told::Bytes`].
+    /// The patch for one of those files. Gets [`UndoReply::Bytes`].
     Patch(usize),
-    /// Gets [`Told::Swept`].
+    /// Gets [`UndoReply::Swept`].
     Sweep { dry_run: bool },
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
-pub enum Told {
+pub enum UndoReply {
     Notes(Vec<String>),
     Plan(Plan),
     Bytes(Vec<u8>),
@@ -32,8 +32,8 @@ pub enum Told {
     Swept { checkpoints: usize, contents: usize, bytes: u64 },
 }
 
-#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
-pub struct Wish {
+#[derive(Clone, Copy, Debug, Default, Serialize, Deserialize)]
+pub struct UndoOptions {
     pub id: Option<LockId>,
     pub dry_run: bool,
     pub violations: bool,
@@ -61,7 +61,7 @@ pub struct Plan {
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Step {
     /// The work tree or a git folder.
-    #[serde(with = "cdir_policies::as_os_string")]
+    #[serde(with = "cdir_policies::AsOsString")]
     pub anchor: PathBuf,
     pub path: RepoPath,
     pub action: Action,

@@ -4,14 +4,14 @@ use std::fmt::Display;
 
 use serde::{Deserialize, Serialize};
 
-use crate::{Result, Tier};
+use crate::Result;
 
 #[derive(Clone, Debug, Serialize, Deserialize, thiserror::Error)]
 pub enum Error {
     #[error("cannot {step}: {cause}")]
     Step { step: String, cause: String },
     #[error("the {tier} sandbox does not work here ({reason}); choose another with --sandbox")]
-    Unavailable { tier: Tier, reason: String },
+    Unavailable { tier: String, reason: String },
     #[error("no sandbox works here ({0}); `cdir doctor` says what would help, and --sandbox off runs unprotected")]
     NoTier(String),
     #[error("in a trial on decoys, a command could {0}")]

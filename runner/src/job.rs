@@ -6,15 +6,14 @@ use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
 
-use crate::wire::{path, paths};
-use crate::{Network, Reach, Tier};
+use crate::{Network, Reach, Tier, wire};
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Job {
     pub argv: Vec<OsString>,
     /// The whole environment. Nothing is inherited.
     pub env: Vec<(OsString, OsString)>,
-    #[serde(with = "path")]
+    #[serde(with = "wire::Path")]
     pub cwd: PathBuf,
     pub tier: Tier,
     pub rules: Rules,
@@ -40,25 +39,25 @@ pub struct Site {
 /// `/proc` and the harmless devices are always there.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct Rules {
-    #[serde(with = "paths")]
+    #[serde(with = "wire::Paths")]
     pub read: Vec<PathBuf>,
-    #[serde(with = "paths")]
+    #[serde(with = "wire::Paths")]
     pub write: Vec<PathBuf>,
     /// Beats a grant at or above it. A grant strictly beneath it stands, unless it follows a symlink there.
     /// The `landlock` tier refuses to hide a path inside a writable grant.
-    #[serde(with = "paths")]
+    #[serde(with = "wire::Paths")]
     pub hide: Vec<PathBuf>,
     /// Existing paths inside a writable grant. Only the `namespaces` tier enforces this.
-    #[serde(with = "paths")]
+    #[serde(with = "wire::Paths")]
     pub read_only: Vec<PathBuf>,
     /// Real folders inside a writable grant, for whose `read_only` files the [`Account`] lists every version. Each
     /// becomes a mount of its own, so no file can be linked or renamed out of it. Only for the `namespaces` tier.
-    #[serde(with = "paths")]
+    #[serde(with = "wire::Paths")]
     pub witnessed: Vec<PathBuf>,
     /// An error on any tier but `namespaces`.
     pub binds: Vec<Bind>,
     /// An existing private folder, which is writable.
-    #[serde(with = "path")]
+    #[serde(with = "wire::Path")]
     pub temp: PathBuf,
     pub network: Network,
 }
@@ -66,9 +65,9 @@ pub struct Rules {
 /// Shows `from` at `to`, whatever other rule names `to`.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Bind {
-    #[serde(with = "path")]
+    #[serde(with = "wire::Path")]
     pub from: PathBuf,
-    #[serde(with = "path")]
+    #[serde(with = "wire::Path")]
     pub to: PathBuf,
     pub writable: bool,
 }
@@ -98,7 +97,7 @@ pub struct Outcome {
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Account {
     /// Those whose mount stood from the start to the end.
-    #[serde(with = "paths")]
+    #[serde(with = "wire::Paths")]
     pub held: Vec<PathBuf>,
     /// Of each file in `Rules::witnessed`, oldest first.
     pub versions: Vec<Version>,
@@ -106,7 +105,7 @@ pub struct Account {
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Version {
-    #[serde(with = "path")]
+    #[serde(with = "wire::Path")]
     pub path: PathBuf,
     pub mode: u32,
     pub bytes: Vec<u8>,

@@ -10,7 +10,7 @@ use nix::unistd::{ForkResult, dup2_stderr, dup2_stdout, fork, setsid};
 use crate::channel::{Channel, Order};
 use crate::error::Step;
 use crate::helper::{self, quit};
-use crate::{Job, Options, Result, Running};
+use crate::{Job, Options, Result, Running, process};
 
 #[derive(Debug)]
 pub struct Launcher {
@@ -22,7 +22,7 @@ impl Launcher {
     /// Call this before `confine_self`.
     pub fn start() -> Result<Self> {
         let (channel, theirs) = Channel::pair()?;
-        let process = helper::start(helper::LAUNCHER, theirs.into(), |command| {
+        let process = process::start(helper::LAUNCHER, theirs.into(), |command| {
             command.stdin(Stdio::null()).stdout(Stdio::null()).stderr(Stdio::null());
         })?;
         Ok(Self { channel: Mutex::new(channel), process })
@@ -62,7 +62,7 @@ pub(crate) fn serve(requests: Channel) -> ! {
                 quit(1);
             }
             drop((requests, stdout, stderr));
-            helper::await_order(holder.into());
+            process::await_order(holder.into());
         }
     }
     quit(0)

@@ -26,16 +26,16 @@ pub enum Access {
 #[derive(Debug, Default, Serialize, Deserialize)]
 pub struct Layout {
     /// The nearest entry at or above a path decides. Parents sort before their children.
-    #[serde(with = "wire::by_path")]
+    #[serde(with = "wire::ByPath")]
     pub entries: BTreeMap<PathBuf, Access>,
     /// For an entry that shows another path's content, that path.
-    #[serde(with = "wire::by_path")]
+    #[serde(with = "wire::ByPath")]
     pub sources: BTreeMap<PathBuf, OsString>,
     /// The symlinks on the way to the grants, and what each holds.
-    #[serde(with = "wire::by_path")]
+    #[serde(with = "wire::ByPath")]
     pub links: BTreeMap<PathBuf, OsString>,
     /// The host's socket files that may be connected to.
-    #[serde(with = "wire::paths")]
+    #[serde(with = "wire::Paths")]
     pub sockets: Vec<PathBuf>,
 }
 

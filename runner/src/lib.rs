@@ -10,6 +10,7 @@
 //! The keeper and init start before the job is known, from its `Site` alone: see `Standby`.
 
 mod channel;
+mod entry;
 mod error;
 mod helper;
 mod job;
@@ -27,6 +28,7 @@ mod running;
 mod seatbelt;
 mod secret;
 mod tier;
+mod trial;
 mod wire;
 
 #[cfg(target_os = "linux")]
@@ -34,18 +36,18 @@ use linux as os;
 #[cfg(target_os = "macos")]
 use macos as os;
 
+pub use entry::enter_if_helper;
 pub use error::Error;
-pub use helper::enter_if_helper;
+pub use helper::remove_folder;
 pub use job::{Account, Bind, Exit, Job, Options, Outcome, Rules, Site, Version};
 pub use launcher::Launcher;
 pub use layout::Access;
 pub use network::{Network, Reach};
 pub use os::{TIERS, confine_self, gaps, mechanisms, own_program, usual_gaps};
-pub use process::Process;
-pub use proof::{circumstances, prove};
+pub use proof::{choose_tier, circumstances, prove};
 pub use running::{Running, Standby, rehearse, spawn, spawn_with};
 pub use secret::take_secret;
-pub use tier::{Mechanism, Tier, choose_tier};
+pub use tier::{Mechanism, Tier};
 
 /// Lowers the Landlock ABI in use, to imitate an older kernel. The gaps say so.
 pub const ABI_CAP: &str = "CDIR_MAX_LANDLOCK_ABI";

@@ -13,7 +13,7 @@ pub struct Network {
     /// TCP ports of the host at `127.0.0.1` and `::1`.
     pub host_ports: Vec<u16>,
     /// Socket files of the host, which must exist.
-    #[serde(with = "crate::wire::paths")]
+    #[serde(with = "crate::wire::Paths")]
     pub host_sockets: Vec<PathBuf>,
     /// Loopback ports at which the host may reach the command's servers.
     pub published_ports: Vec<u16>,

@@ -10,7 +10,8 @@ use nix::unistd::dup2_stdout;
 use crate::channel::{Channel, Order};
 use crate::error::Step;
 use crate::layout::Layout;
-use crate::{Error, Exit, Job, Options, Outcome, Process, Result, Rules, Site, Tier, helper, os};
+use crate::process::{self, Process};
+use crate::{Error, Exit, Job, Options, Outcome, Result, Rules, Site, Tier, helper, os};
 
 /// A command in its sandbox. Dropping this, or the death of this process, ends all that the command started.
 #[derive(Debug)]
@@ -28,11 +29,7 @@ pub struct Running {
 
 /// A sandbox that the kernel starts to build while its holder still works out the job.
 #[derive(Debug)]
-pub struct Standby {
-    /// First, so that it is dropped while the keeper's id is still the keeper's.
-    apart: Option<os::Apart>,
-    running: Running,
-}
+pub struct Standby(Running);
 
 /// Starts the job on our stdin, stdout, stderr and terminal. An error means that the command did not run.
 ///
@@ -76,7 +73,7 @@ fn start_keeper(order: Order) -> Result<Running> {
             Ok(running)
         }
         Err(theirs) => {
-            let keeper = helper::start(helper::KEEPER, theirs, |command| {
+            let keeper = process::start(helper::KEEPER, theirs, |command| {
                 if stdout_to_stderr {
                     command.stdout(io::stderr());
                 }
@@ -88,17 +85,15 @@ fn start_keeper(order: Order) -> Result<Running> {
 
 impl Standby {
     pub fn new(site: Site, options: Options) -> Result<Self> {
-        let running = start_keeper(Order { site, options, detach: false, rehearsal: false })?;
-        Ok(Self { apart: running.keeper.as_ref().and_then(os::Apart::keep), running })
+        start_keeper(Order { site, options, detach: false, rehearsal: false }).map(Self)
     }
 
     /// As [`spawn`]. A job for another site is refused.
     pub fn spawn(mut self, job: &Job) -> Result<Running> {
         // The keeper is still busy. It meets any fault here again, and reports it in its turn.
         let layout = Layout::of(&job.rules).ok();
-        drop(self.apart);
-        self.running.interrupts = Some(Interrupts::outlast()?);
-        self.running.begin(job, layout)
+        self.0.interrupts = Some(Interrupts::outlast()?);
+        self.0.begin(job, layout)
     }
 }
 

@@ -29,8 +29,9 @@ pub fn page(answer: &Answer) -> String {
     })
 }
 
-/// Drops the least relevant symbols until the page fits. The heading and the warnings always stay.
-pub fn packed(mut found: Map, max_tokens: usize) -> Map {
+/// Drops a map's least relevant symbols until the page fits. The heading and the warnings always stay.
+pub fn packed(answer: Answer, max_tokens: usize) -> Answer {
+    let Answer::Map(mut found) = answer else { return answer };
     let size = |lines: &[String]| super::page(lines).chars().count();
     let mut used = size(&map(&found, &[]));
     let fitting = found.symbols.iter().take_while(|symbol| {
@@ -38,7 +39,7 @@ pub fn packed(mut found: Map, max_tokens: usize) -> Map {
         used <= max_tokens.saturating_mul(CHARACTERS_PER_TOKEN)
     });
     found.symbols.truncate(fitting.count());
-    found
+    Answer::Map(found)
 }
 
 fn index(indexed: &Indexed) -> Vec<String> {

@@ -5,7 +5,7 @@
 use std::collections::HashSet;
 
 use cdir_protocol::{
-    Branch, Change, ChangeClass, Evidence, Finding, Item, Layer, LockSource, Merge, Network, Outcome, Report, Unknown,
+    Branch, Change, ChangeClass, Finding, Item, Layer, LockSource, Merge, Network, Outcome, Report, Unknown,
     UsedWaiver, Verdict, WaiverKind,
 };
 
@@ -239,10 +239,7 @@ fn unknown(unknown: &Unknown) -> Row {
 }
 
 fn waiver(waiver: &UsedWaiver) -> Row {
-    let mut notes: Vec<_> = waiver.effects.iter().take(MAX_EFFECTS).map(|effect| ("allowed", cut(effect))).collect();
-    if waiver.effects.len() > MAX_EFFECTS {
-        notes.push(("allowed", format!("… and {} more", waiver.effects.len() - MAX_EFFECTS)));
-    }
+    let notes = some_notes("allowed", &waiver.effects, MAX_EFFECTS);
     let text = format!("allowed {}", summary::count(waiver.effects.len(), "thing"));
     Row { name: cut(&waiver.name()), notes, ..Row::new(Mark::Plain, &text) }
 }
@@ -251,23 +248,19 @@ fn finding(finding: &Finding) -> Row {
     let place = finding.path.as_ref().map(|path| finding.line.map_or(path.clone(), |line| format!("{path}:{line}")));
     let name = [finding.code.map(|code| code.to_string()), place].into_iter().flatten().collect::<Vec<_>>().join(" ");
     let notes = finding.remedy.iter().map(|remedy| ("remedy", remedy.clone())).collect();
-    Row { label: evidence(finding.evidence_class), name: cut(&name), notes, ..Row::new(Mark::Plain, &finding.text) }
+    Row { label: finding.evidence_class.into(), name: cut(&name), notes, ..Row::new(Mark::Plain, &finding.text) }
 }
 
 fn check(item: &Item) -> Row {
     let (mark, label) = match item.outcome {
-        Outcome::Held => (Mark::Good, evidence(item.evidence_class)),
-        Outcome::Violated => (Mark::Bad, evidence(item.evidence_class)),
+        Outcome::Held => (Mark::Good, item.evidence_class.into()),
+        Outcome::Violated => (Mark::Bad, item.evidence_class.into()),
         _ if summary::needs_judgment(item) => (Mark::Doubt, ""),
         Outcome::Unknown => (Mark::Doubt, ""),
         Outcome::NotApplicable => (Mark::Plain, ""),
     };
     let took = item.duration_ms.filter(|ms| *ms >= 100).map(|ms| format!(" ({:.1} s)", ms as f64 / 1000.0));
-    let failed = item.failed_tests.as_deref().unwrap_or_default();
-    let mut notes: Vec<_> = failed.iter().take(MAX_FAILED_TESTS).map(|name| ("failed", cut(name))).collect();
-    if failed.len() > MAX_FAILED_TESTS {
-        notes.push(("failed", format!("… and {} more", failed.len() - MAX_FAILED_TESTS)));
-    }
+    let mut notes = some_notes("failed", item.failed_tests.as_deref().unwrap_or_default(), MAX_FAILED_TESTS);
     notes.extend(item.held_back.as_ref().map(|files| ("held back", cut(&files.join(", ")))));
     notes.extend(item.artifact_ref.as_ref().map(|artifact| ("artifact", cut(artifact))));
     // Not cut, since it ends in a command to copy.
@@ -283,13 +276,9 @@ fn check(item: &Item) -> Row {
     }
 }
 
-fn evidence(class: Evidence) -> &'static str {
-    match class {
-        Evidence::Proven => "proven",
-        Evidence::Measured => "measured",
-        Evidence::Asserted => "asserted",
-        Evidence::Unchecked => "unchecked",
-    }
+fn some_notes(label: &'static str, texts: &[String], most: usize) -> Vec<(&'static str, String)> {
+    let rest = (texts.len() > most).then(|| format!("… and {} more", texts.len() - most));
+    texts.iter().take(most).map(|text| cut(text)).chain(rest).map(|note| (label, note)).collect()
 }
 
 fn cut(text: &str) -> String {

@@ -2,7 +2,7 @@
 
 use cdir_policies::Code;
 use cdir_protocol::{
-    Change, ChangeClass, Exemption, Item, Outcome, Report, Rule, Source, Unknown, Verdict, Violation, WaiverKind,
+    Change, ChangeClass, Exemption, Item, Outcome, Report, Rule, Source, Unknown, Verdict, View, Violation, WaiverKind,
 };
 
 /// Raw text, which always opens with a fixed phrase.
@@ -38,10 +38,12 @@ pub fn of(report: &Report) -> String {
             open => sentences.push(format!("{open} things need your judgment.")),
         }
     }
-    if let Some(attempt) = report.attempt_id.as_ref().filter(|_| report.view == cdir_protocol::View::Attempt) {
+    if report.view == View::Attempt
+        && let Some(attempt) = &report.attempt_id
+    {
         sentences.push(format!("This is attempt {attempt} as it was recorded, not a verdict on the present tree."));
     }
-    if report.view == cdir_protocol::View::SoFar {
+    if report.view == View::SoFar {
         sentences.push("This is no verdict: that comes when the run ends, after further checks.".into());
     }
     sentences.extend(report.closed_by.as_ref().map(|later| format!("Closed by {}.", later.lock_id)));
@@ -88,8 +90,7 @@ fn failure(report: &Report) -> Vec<String> {
         sentences.push("Not verified — the work failed.".into());
     }
     let has_lost = report.typed_violations.iter().any(|violation| violation.rule == Rule::Lost);
-    if (has_lost || !report.changed.is_empty()) && report.branch.is_none() && report.view != cdir_protocol::View::SoFar
-    {
+    if (has_lost || !report.changed.is_empty()) && report.branch.is_none() && report.view != View::SoFar {
         sentences.push(format!("The changes have not been undone; cdir undo {} does that.", report.lock_id));
     }
     sentences

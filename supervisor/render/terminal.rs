@@ -12,7 +12,8 @@ pub const BOLD: Style = Style::new().bold();
 pub const DIM: Style = Style::new().dimmed();
 
 pub(super) fn page(outline: &Outline) -> String {
-    let (colour, verdict) = (style(outline.verdict.0), outline.verdict.1);
+    let (mark, verdict) = outline.verdict;
+    let colour = style(mark);
     let mut lines = vec![
         format!("{BOLD}CHANGE REPORT · {} · verdict:{BOLD:#} {colour}{verdict}{colour:#}", outline.id),
         String::new(),

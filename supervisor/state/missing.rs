@@ -53,7 +53,8 @@ pub fn offers(project: &Project) -> Vec<String> {
     }
     let locks = LockFile::all(project).unwrap_or_default().into_values().flatten();
     let marks = locks.flat_map(|file| Started::new(&file.lock, None).marks(project).unwrap_or_default());
-    let (folder, mut ran_in) = (FolderId::of(&project.tree), Vec::new());
+    let folder = FolderId::of(&project.tree);
+    let mut ran_in = Vec::new();
     for mark in marks {
         if mark.folder == folder {
             return Vec::new();

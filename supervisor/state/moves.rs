@@ -3,18 +3,18 @@
 //! The state folder lists each work tree's path under its [`FolderId`]. Nothing in a tree has a say.
 
 use std::ffi::OsStr;
-use std::fs::{self, DirBuilder, File};
-use std::io::{self, ErrorKind};
+use std::fs::{self, File};
+use std::io;
 use std::os::unix::ffi::OsStrExt;
-use std::os::unix::fs::DirBuilderExt;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
 use cdir_policies::{FolderId, Project, sandbox};
+use cdir_protocol::{Cause, Refusal};
 
-use super::{claim, copy_state, drop_state, known, missing};
-use crate::replace::{self, Mode};
-use crate::{channel, worktree};
+use super::replace::{self, Mode};
+use super::{claim, copy_state, drop_state, known, make_folder, missing, worktrees};
+use crate::scratch::is_inside_run;
 
 const LIST: &str = "folders";
 /// In a state folder: the roots that it has had, with a NUL between them.
@@ -46,7 +46,9 @@ pub fn follow(project: &Project) -> Result<()> {
         // Last, so that the next command finishes a move that was cut short.
         Ok(set(&list(project)?.join(id.to_string()), &project.tree)?)
     };
-    settle().with_context(|| format!("cannot write in {} to follow a move", project.state_home.display()))
+    settle().with_context(|| {
+        Cause::Unwritable.refusal(format!("cannot write in {} to follow a move", project.state_home.display()))
+    })
 }
 
 /// Lists a work tree that has state. A second path to a folder that is listed stays out.
@@ -56,7 +58,7 @@ pub fn remember(project: &Project) -> Result<()> {
     }
     let Some(id) = id_of(project).filter(|id| listed(project, *id).is_none()) else { return Ok(()) };
     let written = list(project).and_then(|list| set(&list.join(id.to_string()), &project.tree));
-    written.with_context(|| format!("cannot write in {}", project.state_home.display()))
+    written.with_context(|| Refusal::cannot_write_in(&project.state_home))
 }
 
 /// Takes a work tree that is gone off the list.
@@ -70,7 +72,7 @@ pub fn carry(old: &Project, new: &Project) -> Result<()> {
         carry(new, &aside_as(new, &jiff::Timestamp::now().to_string()))?;
     }
     let _claims = (claim(old)?, claim(new)?);
-    worktree::follow_checkout(old, new)?;
+    worktrees::follow_checkout(old, new)?;
     sandbox::carry_pointers(old, new)?;
     drop_state(new)?;
     note_root(old, &old.root)?;
@@ -144,7 +146,7 @@ fn aside(tree: &Path, label: &str) -> PathBuf {
 }
 
 fn id_of(project: &Project) -> Option<FolderId> {
-    if project.scratch.is_some() || channel::is_inside() {
+    if project.scratch.is_some() || is_inside_run() {
         return None;
     }
     FolderId::of(&project.tree).filter(|id| id.is_unique())
@@ -160,10 +162,7 @@ fn projects_in(project: &Project, tree: &Path) -> Result<Vec<Project>> {
 
 fn list(project: &Project) -> io::Result<PathBuf> {
     let list = project.state_home.join(LIST);
-    match DirBuilder::new().mode(0o700).create(&list) {
-        Err(error) if error.kind() != ErrorKind::AlreadyExists => Err(error),
-        _ => Ok(list),
-    }
+    make_folder(&list).map(|()| list)
 }
 
 fn listed(project: &Project, id: FolderId) -> Option<PathBuf> {

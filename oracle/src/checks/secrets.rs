@@ -3,7 +3,6 @@
 use std::collections::{HashMap, HashSet};
 
 use anyhow::Result;
-use bstr::ByteSlice;
 use cdir_policies::KeepKind;
 use cdir_protocol::{Evidence, Item};
 

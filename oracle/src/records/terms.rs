@@ -3,12 +3,12 @@
 use anyhow::Result;
 use cdir_policies::lock::Waiver;
 use cdir_policies::{Area, Checks, GlobSet, KeepKind, Lock, RepoPath};
-use cdir_protocol::{Branch, CiAsk, Contract, LockSource, Merge};
+use cdir_protocol::{Branch, CiRequest, Contract, LockSource, Merge};
 use serde::{Deserialize, Serialize};
 
 #[derive(Serialize, Deserialize)]
 pub struct Terms {
-    pub ask: CiAsk,
+    pub ask: CiRequest,
     pub branch: Branch,
     /// Those of cdir's own files whose difference changes no rule.
     pub excused: Vec<RepoPath>,
@@ -23,7 +23,7 @@ pub struct Terms {
 impl Terms {
     /// `changed` starts from the project's root.
     pub fn new(
-        ask: CiAsk,
+        ask: CiRequest,
         branch: Branch,
         contract: &Contract,
         changed: &[&[u8]],

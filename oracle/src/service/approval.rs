@@ -3,7 +3,7 @@
 use anyhow::{Result, ensure};
 use cdir_policies::sandbox::{NetworkMode, Settings};
 use cdir_policies::{Checks, Integrity, Lock, LockId, Policy, Project, Severity, Status};
-use cdir_protocol::{Approver, Contract};
+use cdir_protocol::{Approver, Contract, NeedsPerson};
 
 use crate::change::baseline::Present;
 use crate::records::{Approval, Baseline, Case, digest, life};
@@ -12,8 +12,7 @@ use crate::store::{Snapshot, Store};
 
 /// What approving a contract would give away.
 pub struct Concessions {
-    /// Why it takes a person. Empty if it does not.
-    pub reasons: Vec<String>,
+    pub needs_person: NeedsPerson,
     /// The locks whose unverified work a first baseline would accept.
     pub sheds: Vec<LockId>,
 }
@@ -23,7 +22,8 @@ pub fn approve(store: &Store, project: &Project, id: LockId, contract: Contract,
     store.transaction(|| {
         let mut approval = Approval::new(contract, Some(by));
         if by != Approver::Owner {
-            let Concessions { reasons, sheds } = concessions(store, project, id, &approval.contract)?;
+            let Concessions { needs_person: NeedsPerson { reasons, .. }, sheds } =
+                concessions(store, project, id, &approval.contract)?;
             ensure!(
                 by == Approver::Person || reasons.is_empty(),
                 "approving {id} needs a person: {}. Ask the owner to read it and run `cdir lock activate {id}`",
@@ -60,15 +60,17 @@ pub fn concessions(store: &Store, project: &Project, id: LockId, contract: &Cont
     let mut approvals = store.latest_of_each_lock::<Approval>()?;
     approvals.retain(|approval| approval.abandoned.is_none() || approval.by.is_some());
     let (policy, checks) = rules(contract)?;
+    let mut files: Vec<String> = Vec::new();
     match approvals.iter().max_by_key(|approval| (approval.lock == id, approval.id)) {
         Some(last) => {
             let (known_policy, known_checks) = rules(&last.contract)?;
             let changed = [(policy != known_policy, Policy::FILE), (checks != known_checks, Checks::FILE)];
-            let changed = changed.into_iter().filter(|(changed, _)| *changed);
-            reasons.extend(changed.map(|(_, file)| format!("{file} has changed since {} was approved", last.lock)));
+            files.extend(changed.into_iter().filter(|(changed, _)| *changed).map(|(_, file)| file.into()));
+            reasons.extend(files.iter().map(|file| format!("{file} has changed since {} was approved", last.lock)));
         }
         None => {
             let file = Policy::FILE;
+            files.extend((is_lenient(&policy) || grants(&policy.sandbox).is_some()).then(|| file.into()));
             reasons
                 .extend(is_lenient(&policy).then(|| format!("{file} waives tests, and nobody has approved it here")));
             reasons.extend(grants(&policy.sandbox).map(|grants| format!("{file} grants more sandbox ({grants})")));
@@ -77,7 +79,7 @@ pub fn concessions(store: &Store, project: &Project, id: LockId, contract: &Cont
 
     let sheds = if store.latest::<Baseline>(id)?.is_some() { Vec::new() } else { unsettled(store, project, id)? };
     reasons.extend(sheds.iter().map(|other| format!("its baseline would accept the unverified changes of {other}")));
-    Ok(Concessions { reasons, sheds })
+    Ok(Concessions { needs_person: NeedsPerson { reasons, files }, sheds })
 }
 
 /// Another lock may have failed between a lock's approval over MCP and its first baseline.

@@ -5,6 +5,7 @@ use std::time::{Duration, SystemTime, UNIX_EPOCH};
 use anyhow::Result;
 use cdir_index::{Candidate, Index, Update, is_indexed};
 use cdir_policies::{IGNORED, Project, RepoPath};
+use cdir_protocol::Cause;
 
 use crate::change::snapshot::{Found, IgnoreRules, SETTLED, Step, stamps_can_be_trusted, walk};
 use crate::store::Kind;
@@ -39,4 +40,5 @@ pub fn open_without(project: &Project, users_ignores: &[u8], hidden: &[RepoPath]
             Candidate { path: path.relative_to(&root), stamp: is_settled.then(|| stamp.to_bytes().collect()) }
         });
     Index::open(&project.state_dir(), &project.root, candidates.collect())
+        .map_err(|error| crate::store::refusal(&error).or(Some(Cause::BrokenIndex)).into())
 }

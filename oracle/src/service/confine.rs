@@ -7,7 +7,7 @@ use anyhow::{Context, Result, anyhow, ensure};
 use cdir_policies::Project;
 use cdir_policies::lock::Started;
 use cdir_policies::sandbox::Grants;
-use cdir_protocol::Open;
+use cdir_protocol::{Open, Refusal};
 use cdir_runner::{Launcher, Tier};
 
 use crate::store::{Store, private_folder};
@@ -35,13 +35,13 @@ pub fn confine(Open { project, tier, beside_run }: Open, line: &Line) -> Result<
     let (file, record) = (state.join(Project::RECORD), serde_json::to_vec(&project)?);
     // The edit hook starts an oracle for each edit.
     if !fs::read(&file).is_ok_and(|known| known == record) {
-        fs::write(file, record).with_context(|| format!("cannot write in {}", state.display()))?;
+        fs::write(file, record).with_context(|| Refusal::cannot_write_in(&state))?;
     }
     fs::File::options()
         .create(true)
         .append(true)
         .open(&busy)
-        .with_context(|| format!("cannot write in {}", project.state_home.display()))?;
+        .with_context(|| Refusal::cannot_write_in(&project.state_home))?;
 
     let users_ignores = users_ignores(&project);
     let mut read = vec![project.tree.clone(), project.common_dir.clone(), busy];

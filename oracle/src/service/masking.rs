@@ -4,8 +4,8 @@ use anyhow::Result;
 use cdir_policies::LockId;
 use cdir_policies::sandbox::{has_learnt_secrets, known_secrets, mask_for};
 use cdir_policies::secrets::{Secrets, Text};
-use cdir_protocol::undo::{Plan, Told};
-use cdir_protocol::{Finding, Log, Reply, Report};
+use cdir_protocol::undo::{Plan, UndoReply};
+use cdir_protocol::{Finding, Log, Refusal, Reply, Report};
 use serde_json::Value;
 
 use super::Oracle;
@@ -34,23 +34,23 @@ impl Oracle {
             Reply::Answer(answer) => {
                 Reply::Answer(mask(None, Look::QUICK)?.strings_where(&answer, &|key| key == "signature")?)
             }
-            Reply::Refused(reason) => {
+            Reply::Refused(Refusal { cause, message }) => {
                 // The refusal may be that the store cannot be read.
                 _ = self.ensure_secrets(None, Look::QUICK);
-                Reply::Refused(mask_for(Text::Decisive).text(&reason))
+                Reply::Refused(Refusal { cause, message: mask_for(Text::Decisive).text(&message) })
             }
-            Reply::Undo(Told::Plan(plan)) => {
+            Reply::Undo(UndoReply::Plan(plan)) => {
                 // Nothing may stand in the way of an undo.
                 _ = self.ensure_secrets(None, Look::QUICK);
                 let mask = mask_for(Text::Decisive);
                 let [lines, kept, conflicts, losses] = [plan.lines, plan.kept, plan.conflicts, plan.losses]
                     .map(|texts| texts.iter().map(|text| mask.text(text)).collect());
-                Reply::Undo(Told::Plan(Plan { lines, kept, conflicts, losses, ..plan }))
+                Reply::Undo(UndoReply::Plan(Plan { lines, kept, conflicts, losses, ..plan }))
             }
             // These hold no text that is shown.
             Reply::Done | Reply::HasWork(_) | Reply::Status(None) | Reply::Gate(_) => reply,
             // Whoever approves a lock, or restores git's config, must see it as it is.
-            Reply::Problems(_) | Reply::Restoration(_) => reply,
+            Reply::Problems(_) | Reply::NeedsPerson(_) | Reply::Restoration(_) => reply,
             // These do not come as an answer.
             Reply::Progress(_) | Reply::TurnWanted(_) => reply,
             // The supervisor acts on these, or writes them to files, so they stay exact.

@@ -30,7 +30,7 @@ use std::time::Duration;
 use anyhow::{Context, Result, bail, ensure};
 use cdir_policies::Project;
 use cdir_policies::worktree::Origin;
-use cdir_protocol::{BUSY, Channel, FrameError, Reply, Request};
+use cdir_protocol::{Channel, FrameError, Refusal, Reply, Request};
 use nix::poll::{PollFd, PollFlags, PollTimeout, poll};
 
 pub use receipt::serve_receipts;
@@ -150,7 +150,7 @@ impl Session {
                 gate::work::note_stamps(store, project, users_ignores, Case::load(store, project, id)?).map(done)
             }
             NeedsPerson { id, files } => {
-                approval::concessions(store, project, id, &files).map(|it| Reply::Problems(it.reasons))
+                approval::concessions(store, project, id, &files).map(|it| Reply::NeedsPerson(it.needs_person))
             }
             Propose(basis) => draft::propose(store, project, users_ignores, basis).map(Reply::Proposal),
             CheckSymbols(ids) => Ok(Reply::Problems(draft::symbol_problems(project, &ids))),
@@ -213,7 +213,7 @@ impl Session {
             match file.try_lock() {
                 Ok(()) => self.busy = Some(file),
                 Err(TryLockError::WouldBlock) => {
-                    bail!("{BUSY}: another cdir is running or judging in this work tree")
+                    bail!(Refusal::busy("another cdir is running or judging in this work tree"))
                 }
                 Err(TryLockError::Error(error)) => return Err(error).context("cannot claim the work tree"),
             }
@@ -223,7 +223,7 @@ impl Session {
 }
 
 fn refusal(error: &anyhow::Error) -> Reply {
-    Reply::Refused(format!("{error:#}"))
+    Reply::Refused(crate::store::refusal(error))
 }
 
 /// A check may run for an hour. When the supervisor goes, so does the oracle, and with it every probe.

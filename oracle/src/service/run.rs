@@ -4,9 +4,9 @@ use std::thread::{self, JoinHandle};
 
 use anyhow::{Context, Result, anyhow, ensure};
 use cdir_policies::{LockId, PROTECTED, RepoPath};
-use cdir_protocol::ClaimsFile;
 use cdir_protocol::control::{Mounts, PutBacks};
 use cdir_protocol::{Aftermath, PathRules, Reply, Sandbox};
+use cdir_protocol::{ClaimsFile, Refusal};
 use cdir_runner::Tier;
 use serde_json::json;
 
@@ -161,7 +161,7 @@ impl Runs {
 
     fn settle(&mut self, oracle: &Oracle, attempt: &mut Row<Attempt>) -> Result<()> {
         let baseline =
-            oracle.store.latest::<Baseline>(attempt.lock)?.context("cdir's state is damaged: a run has no baseline")?;
+            oracle.store.latest::<Baseline>(attempt.lock)?.context(Refusal::damaged("a run has no baseline"))?;
         // If the tree cannot be read, the judge runs into that again and says so.
         let present = Present::of(&oracle.store, &oracle.project, &baseline).ok();
         attempt::settle(attempt, &oracle.store, &oracle.project, present.as_ref().map(|present| &present.tree))?;

@@ -2,7 +2,7 @@
 
 use anyhow::{Context, Result};
 use cdir_policies::{RepoPath, sandbox};
-use cdir_protocol::{ChecksFrom, Report, Standing, Verdict, View};
+use cdir_protocol::{ChecksFrom, Refusal, Report, Standing, Verdict, View};
 
 use super::Oracle;
 use super::run::NO_SANDBOX;
@@ -43,7 +43,7 @@ impl Oracle {
         let case = &self.running()?;
         let (store, project) = (&self.store, &self.project);
         life::ensure_not_abandoned(store, case.id)?;
-        let baseline = &store.latest::<Baseline>(case.id)?.context("cdir's state is damaged: a run has no baseline")?;
+        let baseline = &store.latest::<Baseline>(case.id)?.context(Refusal::damaged("a run has no baseline"))?;
 
         self.line.progress("reading the work tree");
         let present = Present::of(store, project, baseline)?;

@@ -5,8 +5,8 @@ use std::io::Read;
 
 use anyhow::{Context, Result, ensure};
 use cdir_policies::{LockId, RepoPath, some_of};
-use cdir_protocol::undo::{Ask, Plan, Told, Wish};
-use cdir_protocol::{ChangeClass, Layer, Rule};
+use cdir_protocol::undo::{Plan, UndoOptions, UndoReply, UndoRequest};
+use cdir_protocol::{ChangeClass, Layer, Refusal, Rule};
 use serde_json::json;
 
 use super::Oracle;
@@ -42,32 +42,32 @@ pub(super) struct Offer {
 }
 
 impl Offer {
-    pub(super) fn answer(&mut self, oracle: &Oracle, ask: Ask) -> Result<Told> {
+    pub(super) fn answer(&mut self, oracle: &Oracle, ask: UndoRequest) -> Result<UndoReply> {
         match ask {
-            Ask::Checkpoint(id) => oracle.checkpoint(id).map(Told::Notes),
-            Ask::Plan(wish) => {
-                let (plan, offer) = oracle.plan(wish)?;
+            UndoRequest::Checkpoint(id) => oracle.checkpoint(id).map(UndoReply::Notes),
+            UndoRequest::Plan(options) => {
+                let (plan, offer) = oracle.plan(options)?;
                 *self = offer;
-                Ok(Told::Plan(plan))
+                Ok(UndoReply::Plan(plan))
             }
-            Ask::Content(step) => self.content(&oracle.store, step).map(Told::Bytes),
-            Ask::Applied(steps) => {
+            UndoRequest::Content(step) => self.content(&oracle.store, step).map(UndoReply::Bytes),
+            UndoRequest::Applied(steps) => {
                 let (mut saved, planned) = (self.saved.take().context("no undo is open")?, self.contents.len());
                 saved.unfinished = saved.unfinished.filter(|_| steps < planned);
                 oracle.store.update(&saved)?;
                 oracle.store.log(saved.lock, "undo", json!({ "steps": steps, "planned": planned }))?;
-                Ok(Told::Notes(Vec::new()))
+                Ok(UndoReply::Notes(Vec::new()))
             }
-            Ask::Diff(id) => {
+            UndoRequest::Diff(id) => {
                 let baseline = Moment::of_baseline(&oracle.baseline_of(id)?.record);
                 self.differences = differences(&oracle.store, &oracle.project, &baseline)?;
-                Ok(Told::Files(self.differences.len()))
+                Ok(UndoReply::Files(self.differences.len()))
             }
-            Ask::Patch(file) => {
+            UndoRequest::Patch(file) => {
                 let (path, was, is) = self.differences.get(file).context("the diff has no such file")?;
-                patch::of(&oracle.store, path, *was, *is).map(Told::Bytes)
+                patch::of(&oracle.store, path, *was, *is).map(UndoReply::Bytes)
             }
-            Ask::Sweep { dry_run } => oracle.store.sweep(dry_run),
+            UndoRequest::Sweep { dry_run } => oracle.store.sweep(dry_run),
         }
     }
 
@@ -91,10 +91,10 @@ impl Oracle {
         baseline.with_context(|| format!("{id} has no baseline; its first run or `cdir checkpoint {id}` takes one"))
     }
 
-    fn plan(&self, wish: Wish) -> Result<(Plan, Offer)> {
+    fn plan(&self, options: UndoOptions) -> Result<(Plan, Offer)> {
         let (store, project) = (&self.store, &self.project);
         let latest = store.latest_of_any_lock::<Checkpoint>()?;
-        let goal = goal(wish, latest.as_ref())?;
+        let goal = goal(options, latest.as_ref())?;
         let is_same = |other: Goal| Goal { keep_untracked: goal.keep_untracked, ..other } == goal;
         let resumed = latest.filter(|row| row.unfinished.is_some_and(is_same) && row.after.is_some());
         let Course { lock, baseline, spans, name } = self.course(goal, resumed.as_ref())?;
@@ -114,7 +114,7 @@ impl Oracle {
             self.name_what_stays(lock, &task, &mut plan)?;
         }
 
-        if wish.dry_run || !plan.conflicts.is_empty() && !wish.force {
+        if options.dry_run || !plan.conflicts.is_empty() && !options.force {
             return Ok((plan, Offer::default()));
         }
         let unfinished = (!plan.steps.is_empty()).then_some(goal);
@@ -152,8 +152,7 @@ impl Oracle {
                 Ok(Course { lock: id, baseline: Some(row.id), spans, name })
             }
             Target::Checkpoint(id) => {
-                let row =
-                    self.store.row::<Checkpoint>(id)?.context("cdir's state is damaged: a checkpoint is missing")?;
+                let row = self.store.row::<Checkpoint>(id)?.context(Refusal::damaged("a checkpoint is missing"))?;
                 let (lock, baseline, span) = (row.lock, row.baseline, Span::of(row.record));
                 let name = match span.doer {
                     Doer::Work { .. } | Doer::WorkOrLater => format!("the last run of {lock} ({})", span.before.at),
@@ -210,8 +209,8 @@ impl Oracle {
 }
 
 /// A bare undo takes back the `latest` checkpoint's span, unless the undo that took it was cut short: then it finishes that.
-fn goal(wish: Wish, latest: Option<&Row<Checkpoint>>) -> Result<Goal> {
-    let Wish { id, violations, keep_untracked, to_baseline, .. } = wish;
+fn goal(options: UndoOptions, latest: Option<&Row<Checkpoint>>) -> Result<Goal> {
+    let UndoOptions { id, violations, keep_untracked, to_baseline, .. } = options;
     let of_lock = latest.filter(|row| row.lock != NO_LOCK && (violations || to_baseline || row.took_baseline()));
     let target = match id.or(of_lock.map(|row| row.lock)) {
         Some(id) => Target::Baseline(id),

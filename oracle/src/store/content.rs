@@ -10,6 +10,7 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
 use cdir_policies::Sparse;
+use cdir_protocol::Refusal;
 use rusqlite::OptionalExtension;
 use sha2::{Digest, Sha256};
 
@@ -127,8 +128,8 @@ impl Store {
 
     fn large(&self, hash: Hash) -> Result<File> {
         let place = self.objects().join(hash.to_string());
-        let mut file = File::open(&place)
-            .with_context(|| format!("cdir's state is damaged: content {} is missing", hash.short()))?;
+        let mut file =
+            File::open(&place).with_context(|| Refusal::damaged(format!("content {} is missing", hash.short())))?;
         let (mut hasher, mut chunk) = (Sha256::new(), vec![0; 1 << 16]);
         while let length @ 1.. = file.read(&mut chunk)? {
             hasher.update(&chunk[..length]);
@@ -146,6 +147,6 @@ fn needs_writing(object: &Path) -> bool {
 
 /// No content leaves the store unchecked: a check that ran on other bytes would say nothing about the tree.
 fn ensure_intact(wanted: Hash, found: Hash) -> Result<()> {
-    ensure!(found == wanted, "cdir's state is damaged: content {} has changed", wanted.short());
+    ensure!(found == wanted, Refusal::damaged(format!("content {} has changed", wanted.short())));
     Ok(())
 }

@@ -13,7 +13,8 @@ use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use anyhow::{Context, Result, ensure};
-use rusqlite::{Connection, OptionalExtension, Transaction, TransactionBehavior};
+use cdir_protocol::{Cause, Refusal};
+use rusqlite::{Connection, ErrorCode, OptionalExtension, Transaction, TransactionBehavior};
 
 pub use content::Intake;
 pub use hash::Hash;
@@ -54,7 +55,10 @@ impl Store {
             let version = version()? as usize;
             ensure!(version <= MIGRATIONS.len(), "a newer cdir wrote it (schema {version}); upgrade cdir");
             // Starting afresh would take the work done so far for the baseline.
-            ensure!(version > 0 || !self.folder.join("objects").exists(), "its database is missing or empty");
+            ensure!(
+                version > 0 || !self.folder.join("objects").exists(),
+                Cause::DamagedStore.refusal("its database is missing or empty")
+            );
             MIGRATIONS[version..].iter().try_for_each(|step| self.db.execute_batch(step))?;
             Ok(self.db.pragma_update(None, "user_version", MIGRATIONS.len() as u32)?)
         })
@@ -110,7 +114,19 @@ pub fn private_folder(path: &Path) -> Result<()> {
         .mode(0o700)
         .create(path)
         .and_then(|()| fs::set_permissions(path, Permissions::from_mode(0o700)))
-        .with_context(|| format!("cannot make the folder {}", path.display()))
+        .with_context(|| Cause::Unwritable.refusal(format!("cannot make the folder {}", path.display())))
+}
+
+/// `error` as it crosses to the supervisor, with the cause that SQLite names.
+pub fn refusal(error: &anyhow::Error) -> Refusal {
+    let code = error.chain().find_map(|source| source.downcast_ref::<rusqlite::Error>()?.sqlite_error_code());
+    Refusal::of(error).or(match code {
+        Some(ErrorCode::DiskFull) => Some(Cause::DiskFull),
+        Some(ErrorCode::SystemIoFailure) => Some(Cause::DiskFailing),
+        Some(ErrorCode::ReadOnly | ErrorCode::CannotOpen) => Some(Cause::Unwritable),
+        Some(ErrorCode::NotADatabase | ErrorCode::DatabaseCorrupt) => Some(Cause::DamagedStore),
+        _ => None,
+    })
 }
 
 #[cfg(test)]

@@ -6,6 +6,7 @@ use anyhow::{Context, Result};
 use cdir_policies::LockId;
 use cdir_policies::sandbox::mask_for;
 use cdir_policies::secrets::Text;
+use cdir_protocol::Refusal;
 use rusqlite::{OptionalExtension, Params};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
@@ -80,7 +81,8 @@ impl Store {
     fn select<R: Record>(&self, clause: &str, params: impl Params) -> Result<Vec<Row<R>>> {
         let mut select = self.db.prepare(&format!("SELECT id, lock, record FROM {} {clause}", R::TABLE))?;
         let rows = select.query_and_then(params, |row| {
-            let record = serde_json::from_str(row.get_ref(2)?.as_str()?).context("cdir's state is damaged")?;
+            let record = serde_json::from_str(row.get_ref(2)?.as_str()?)
+                .with_context(|| Refusal::damaged("a record cannot be read"))?;
             Ok(Row { id: row.get(0)?, lock: LockId(row.get(1)?), record })
         });
         rows?.collect()

@@ -6,6 +6,7 @@ use std::sync::Arc;
 
 use anyhow::{Context, Result};
 use cdir_policies::RepoPath;
+use cdir_protocol::Refusal;
 
 use super::{Hash, Store};
 
@@ -100,7 +101,7 @@ impl Snapshot {
     }
 
     pub fn load(store: &Store, hash: Hash) -> Result<Self> {
-        Self::parse(&store.bytes(hash)?).context("cdir's state is damaged: a snapshot is cut short")
+        Self::parse(&store.bytes(hash)?).context(Refusal::damaged("a snapshot is cut short"))
     }
 
     pub fn parse(bytes: &[u8]) -> Option<Self> {

@@ -4,7 +4,7 @@ use std::collections::HashSet;
 use std::fs;
 
 use anyhow::Result;
-use cdir_protocol::undo::Told;
+use cdir_protocol::undo::UndoReply;
 use regex::Regex;
 
 use super::{Hash, Snapshot, Store};
@@ -17,7 +17,7 @@ const DROP_CACHES: &str = "DELETE FROM caches WHERE name NOT LIKE 'draft of %' A
                            AND name != 'edits to ignored files'";
 
 impl Store {
-    pub fn sweep(&self, dry_run: bool) -> Result<Told> {
+    pub fn sweep(&self, dry_run: bool) -> Result<UndoReply> {
         let (checkpoints, small, large) = self.transaction(|| {
             let mut small = Vec::new();
             let mut select = self.db.prepare("SELECT hash, length(bytes) FROM contents")?;
@@ -56,7 +56,7 @@ impl Store {
             }
         }
         let bytes = small.iter().chain(&large).map(|(_, size)| size).sum();
-        Ok(Told::Swept { checkpoints, contents: small.len() + large.len(), bytes })
+        Ok(UndoReply::Swept { checkpoints, contents: small.len() + large.len(), bytes })
     }
 
     /// Every hash in a record's text is a root, so that a field which is added later cannot be forgotten here.

@@ -170,10 +170,7 @@ impl Keep {
 
 fn split_spec(spec: &str) -> (Result<KeepKind, String>, &str) {
     let (name, value) = spec.split_once(':').unwrap_or((spec, ""));
-    let names = KeepKind::ALL.map(|kind| kind.to_string());
-    let kind = KeepKind::ALL.into_iter().find(|kind| kind.to_string() == name.trim());
-    let unknown = || format!("unknown kind `{name}`; {}", yaml::advice(name, &names.each_ref().map(String::as_str)));
-    (kind.ok_or_else(unknown), value.trim())
+    (yaml::named(name.trim()).map_err(|advice| format!("unknown kind `{name}`; {advice}")), value.trim())
 }
 
 /// The entries of a list as it was typed, without blanks and repeats.

@@ -33,7 +33,7 @@ pub struct Started {
 /// Where a lock had its baseline.
 #[derive(Debug, Serialize, Deserialize)]
 pub struct Mark {
-    #[serde(with = "crate::as_os_string")]
+    #[serde(with = "crate::AsOsString")]
     pub root: PathBuf,
     /// The root, from the top of its work tree.
     pub prefix: RepoPath,

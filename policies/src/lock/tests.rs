@@ -2,6 +2,8 @@ use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
 
 use super::*;
+use crate::checks::tests::FULL;
+use crate::{Checks, Code, Integrity, Policy, Severity};
 
 /// The TypeScript Code Director's test vector for the seal.
 const EXAMPLE: &str = include_str!("example.yaml");
@@ -100,4 +102,40 @@ proptest! {
         let written = with_status(&lock.to_yaml(), Status::Failed);
         prop_assert_eq!(Lock::parse(&written, "f"), Ok(Lock { status: Status::Failed, ..lock }));
     }
+}
+
+#[test]
+fn the_rules_gather_the_lock_the_policy_and_the_checks() {
+    let lock = Lock::parse(&format!("{}tests: {{mayFail: [own]}}", EXAMPLE), "l").unwrap();
+    let policy = "schemaVersion: 1\ntests:\n  integrity: false\n  mayFail: [shared]\n  \
+                  severity: {TEST_DELETED: warn, FLAKY_TEST: off, TEST_RENAMED: true}";
+    let (policy, checks) = (Policy::parse(policy, "p").unwrap(), Checks::parse(FULL, "c").unwrap());
+    let rules = TestRules::new(&lock, &policy, Some(&checks)).unwrap();
+    assert_eq!(rules.integrity, Integrity::Off);
+    assert_eq!(rules.result_files, ["out/*.xml", "all.xml"]);
+    assert!(rules.may_fail.covers_test("own") && rules.may_fail.covers_test("shared"));
+    assert!(!rules.may_change.covers_test("own"));
+    assert_eq!(
+        [Code::TestDeleted, Code::FlakyTest, Code::TestRenamed, Code::ReplayFailed].map(|code| rules.severity(code)),
+        [Some(Severity::Warn), Some(Severity::Off), Some(Severity::Block), None]
+    );
+    let typo = Policy::parse("schemaVersion: 1\ntests:\n  severity:\n    TEST_DELTED: off", "p").unwrap_err();
+    assert!(typo.to_string().contains("did you mean `TEST_DELETED`?"), "{typo}");
+}
+
+#[test]
+fn an_allowance_covers_whole_parts_of_an_id() {
+    let covers = |entry: &str, id: &str| Allowance::new([entry]).unwrap().covers_test(id);
+    let id = "tests/test_shop.py::TestA::test_x[1-2]";
+    for entry in [id, "tests", "./tests/", "test_shop.py", "TestA", "TestA::test_x", "test_*", "**/tests/*.py"] {
+        assert!(covers(entry, id), "{entry}");
+    }
+    for entry in ["test", "Test", "shop.py", "test_x[1", "test_x[1-3]", "test_?", "1-2"] {
+        assert!(!covers(entry, id), "{entry}");
+    }
+    assert!(covers("a (b) \\ +", "a.test.js::suite > a (b) \\ +"));
+    assert!(!covers("GET /", "a.test.js::GET /users"));
+    let allowance = Allowance::new(["tests/old", "/a title", "**/*.snap"]).unwrap();
+    assert!(allowance.covers_path(b"tests/old/a.py") && allowance.covers_path(b"x/a.snap"));
+    assert!(!allowance.covers_path(b"tests/older.py"));
 }

@@ -1,7 +1,6 @@
 //! Adds names to a lock's `tests` key, and keeps the rest of its text as the owner laid it out.
 
 use std::collections::BTreeSet;
-use std::fmt;
 
 use serde::{Deserialize, Serialize};
 
@@ -9,17 +8,12 @@ use super::splice::{Addition, PLACES_TRIED, indent_of, places};
 use super::{Lock, Waivers};
 use crate::yaml::{self, FileError};
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, strum::Display)]
 #[serde(rename_all = "camelCase")]
+#[strum(serialize_all = "camelCase")]
 pub enum Waiver {
     MayChange,
     MayFail,
-}
-
-impl fmt::Display for Waiver {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        self.serialize(f)
-    }
 }
 
 impl Waivers {

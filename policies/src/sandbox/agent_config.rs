@@ -134,10 +134,10 @@ impl Watched {
 }
 
 fn parse(path: &Path, bytes: &[u8]) -> Option<Value> {
-    let bytes = bytes.strip_prefix("\u{feff}".as_bytes()).unwrap_or(bytes);
+    // What is not UTF-8 is compared byte by byte.
+    let text = crate::text(str::from_utf8(bytes).ok()?.as_bytes());
     let is_toml = path.extension().is_some_and(|extension| extension == "toml");
-    let mut document: Value =
-        if is_toml { toml::from_slice(bytes).ok()? } else { serde_json::from_slice(bytes).ok()? };
+    let mut document: Value = if is_toml { toml::from_str(&text).ok()? } else { serde_json::from_str(&text).ok()? };
     document.sort_all_objects();
     Some(document).filter(Value::is_object)
 }

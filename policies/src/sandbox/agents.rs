@@ -13,15 +13,17 @@ use serde::Deserialize;
 use super::agent_config::{ConfigWatch, Keys, Watched};
 use super::places::{Places, locate};
 use super::{Grants, Layers, NetworkMode, Settings, Source, toolchains};
-use crate::Project;
-use crate::yaml::prepared;
+use crate::agents::FOLDERS;
+use crate::{Project, yaml};
 
-/// The data file explains each field.
+/// `agents/README.md` explains each field.
 #[derive(Default, Deserialize)]
 #[serde(default, rename_all = "camelCase", deny_unknown_fields)]
-struct Preset {
+pub(super) struct Preset {
     commands: Vec<String>,
     installed: Vec<String>,
+    pub defaults: BTreeMap<String, String>,
+    pub logins: Vec<String>,
     state: Vec<String>,
     seeds: Vec<Seed>,
     run_later: Vec<String>,
@@ -49,7 +51,8 @@ struct Unnest {
     variables: BTreeMap<String, String>,
 }
 
-static PRESETS: LazyLock<BTreeMap<String, Preset>> = LazyLock::new(|| prepared!("agents"));
+pub(super) static PRESETS: LazyLock<BTreeMap<String, Preset>> =
+    LazyLock::new(|| FOLDERS.iter().map(|agent| (agent.name.into(), yaml::builtin(agent.sandbox))).collect());
 
 /// The name that turns presets off.
 const NONE: &str = "none";

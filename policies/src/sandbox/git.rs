@@ -11,7 +11,6 @@ use std::os::unix::fs::DirBuilderExt;
 use std::path::{Path, PathBuf};
 
 use bstr::ByteSlice;
-use sha2::{Digest, Sha256};
 
 use super::places::{FILES, Places, read_small};
 use crate::Project;
@@ -140,7 +139,7 @@ impl Pointer {
     }
 
     fn new(project: &Project, file: PathBuf, targets: Vec<PathBuf>) -> Self {
-        let name = hex::encode(&Sha256::digest(file.as_os_str().as_bytes())[..10]);
+        let name = crate::project::key(&file);
         Self { file, targets, record: project.state_home.join("seen").join(name) }
     }
 

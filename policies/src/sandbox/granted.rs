@@ -23,17 +23,20 @@ pub fn in_tree(project: &Project, path: impl AsRef<Path>) -> Option<RepoPath> {
 }
 
 /// Whether the way to `path` takes a symlink that lies in one of `folders`, or cannot be told.
-pub(super) fn takes_link_in(path: &Path, folders: &[PathBuf]) -> bool {
+pub fn takes_link_in(path: &Path, folders: &[PathBuf]) -> bool {
     let is_inside = |link: &PathBuf| folders.iter().any(|folder| link.starts_with(folder) && link != folder);
     Route::to(path).is_none_or(|route| route.links.iter().any(is_inside))
 }
 
 /// Refuses what `by` may not ask for. `written` is every path that any source lets the work write.
 pub(super) fn vet(project: &Project, by: Source, settings: &Settings, written: &[String]) -> Result<(), SettingError> {
-    if [&settings.allow_read, &settings.allow_write, &settings.allow_sockets, &settings.hide]
-        .iter()
-        .all(|l| l.is_empty())
-    {
+    let lists = [
+        ("allow-read", &settings.allow_read),
+        ("allow-write", &settings.allow_write),
+        ("allow-socket", &settings.allow_sockets),
+        ("hide", &settings.hide),
+    ];
+    if lists.iter().all(|(_, list)| list.is_empty()) {
         return Ok(());
     }
     let places = Places::of(project);
@@ -48,7 +51,7 @@ pub(super) fn vet(project: &Project, by: Source, settings: &Settings, written: &
         let (path, leads_to) = (Path::new(text), real(text));
         let is_credential = text == Settings::SSH_AGENT
             || agent.as_ref() == Some(&leads_to)
-            || places.credentials().iter().any(|store| leads_to.starts_with(store));
+            || places.credentials.iter().any(|store| leads_to.starts_with(store));
         if flag != "hide" && from_repository && is_credential {
             return Some(format!("a file in the repository cannot grant credentials; pass --{flag} yourself"));
         }
@@ -77,12 +80,6 @@ pub(super) fn vet(project: &Project, by: Source, settings: &Settings, written: &
         let is_optional = by == Source::UserConfig || flag == "allow-socket";
         (!is_optional && !path.exists()).then(|| "nothing is there; create it first".into())
     };
-    let lists = [
-        ("allow-read", &settings.allow_read),
-        ("allow-write", &settings.allow_write),
-        ("allow-socket", &settings.allow_sockets),
-        ("hide", &settings.hide),
-    ];
     for (flag, text) in lists.into_iter().flat_map(|(flag, list)| list.iter().map(move |text| (flag, text))) {
         if let Some(cause) = objection(flag, text) {
             return Err(SettingError { by, setting: format!("{flag} {text}"), cause });
@@ -117,7 +114,7 @@ fn writable(project: &Project, written: &[String]) -> Vec<PathBuf> {
 }
 
 pub fn is_credential_store(project: &Project, path: &Path) -> bool {
-    Places::of(project).credentials().iter().any(|store| path.starts_with(store))
+    Places::of(project).credentials.iter().any(|store| path.starts_with(store))
 }
 
 impl Grants {

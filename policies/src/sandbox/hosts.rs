@@ -157,7 +157,8 @@ pub fn split_port(text: &str) -> Result<(&str, Option<u16>), &'static str> {
     }
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, strum::Display)]
+#[strum(serialize_all = "kebab-case")]
 pub enum AddressClass {
     Public,
     Loopback,
@@ -195,18 +196,6 @@ impl AddressClass {
             [0x2000..=0x3fff, ..] => Self::Public,
             _ => Self::Reserved,
         }
-    }
-}
-
-impl fmt::Display for AddressClass {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(match self {
-            Self::Public => "public",
-            Self::Loopback => "loopback",
-            Self::Private => "private",
-            Self::LinkLocal => "link-local",
-            Self::Reserved => "reserved",
-        })
     }
 }
 

@@ -1,7 +1,7 @@
 //! Merges the sandbox settings of the user's config, the policy, the lock and the flags.
 
 use std::collections::BTreeMap;
-use std::path::{Component, Path, PathBuf};
+use std::path::{Path, PathBuf};
 use std::{env, fmt};
 
 use serde::Deserialize;
@@ -36,7 +36,7 @@ impl UserConfig {
         }
         let text = yaml::read_settings(&path, &name)?.unwrap_or_default();
         let has_keys =
-            yaml::without_bom(&text).lines().any(|line| !matches!(line.trim().chars().next(), None | Some('#')));
+            crate::text(text.as_bytes()).lines().any(|line| !matches!(line.trim().chars().next(), None | Some('#')));
         if has_keys { yaml::parse(&text, &name) } else { Ok(Self::default()) }
     }
 }
@@ -170,12 +170,6 @@ fn absolute(text: &str, base: &Path) -> Result<String, &'static str> {
         return Err("only your own home can be written with ~; give the whole path");
     }
     let located = places::locate(text, &env::vars_os().collect()).ok_or("its variable holds no absolute path")?;
-    let mut path = PathBuf::new();
-    for part in base.join(located).components() {
-        match part {
-            Component::ParentDir => drop(path.pop()),
-            part => path.push(part),
-        }
-    }
+    let path = crate::without_dots(&base.join(located));
     path.into_os_string().into_string().map_err(|_| "its path is not UTF-8; name a folder above it")
 }

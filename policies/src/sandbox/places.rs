@@ -9,9 +9,10 @@ use std::sync::LazyLock;
 
 use serde::Deserialize;
 
+use super::agents::PRESETS;
 use super::route::Route;
 use crate::Project;
-use crate::yaml::prepared;
+use crate::yaml;
 
 #[derive(Deserialize)]
 #[serde(rename_all = "camelCase", deny_unknown_fields)]
@@ -27,10 +28,9 @@ pub struct Files {
     pub git_file_keys: Vec<String>,
     pub git_control: Vec<String>,
     credentials: Vec<String>,
-    logins: Vec<String>,
 }
 
-pub static FILES: LazyLock<Files> = LazyLock::new(|| prepared!("sandbox-files"));
+pub static FILES: LazyLock<Files> = LazyLock::new(|| yaml::builtin(include_str!("../../data/sandbox-files.yaml")));
 
 /// This user's variables, private folders and credential stores, as they are now.
 pub struct Places {
@@ -39,7 +39,8 @@ pub struct Places {
     writable: [PathBuf; 2],
     /// No grant may be one of these, or lie above one.
     private: Vec<PathBuf>,
-    credentials: Vec<PathBuf>,
+    /// The credential stores that exist.
+    pub(super) credentials: Vec<PathBuf>,
     state_home: PathBuf,
     pub(super) git_files: OnceCell<Vec<PathBuf>>,
 }
@@ -64,14 +65,9 @@ impl Places {
         places
     }
 
-    /// The credential stores that exist.
-    pub(super) fn credentials(&self) -> &[PathBuf] {
-        &self.credentials
-    }
-
     /// The agents' logins that exist. An agent could aim a symlink in its own folder, so the last step is not followed.
     pub(super) fn logins(&self) -> Vec<PathBuf> {
-        let files = self.expand(&FILES.logins).into_iter().filter(|file| !file.is_symlink());
+        let files = PRESETS.values().flat_map(|preset| self.expand(&preset.logins)).filter(|file| !file.is_symlink());
         files.filter_map(|file| file.canonicalize().ok()).collect()
     }
 
@@ -115,7 +111,8 @@ pub fn locate(pattern: &str, variables: &BTreeMap<OsString, OsString>) -> Option
         "GOPATH" => std::env::split_paths(value).next(),
         _ => Some(value.into()),
     });
-    let base = value.filter(|path| path.is_absolute()).or_else(|| locate(FILES.defaults.get(name)?, variables))?;
+    let default = || FILES.defaults.get(name).or_else(|| PRESETS.values().find_map(|preset| preset.defaults.get(name)));
+    let base = value.filter(|path| path.is_absolute()).or_else(|| locate(default()?, variables))?;
     Some(if rest.is_empty() { base } else { base.join(rest) })
 }
 

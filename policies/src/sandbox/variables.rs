@@ -9,15 +9,12 @@ use serde::Deserialize;
 
 use super::cache::PackageStore;
 use super::{NetworkMode, Settings, places};
-use crate::yaml::prepared;
+use crate::secrets::is_secret;
+use crate::yaml;
 
 #[derive(Deserialize)]
 #[serde(rename_all = "camelCase", deny_unknown_fields)]
 pub(super) struct Variables {
-    secret_words: Vec<String>,
-    secret_word_endings: Vec<String>,
-    secret_names: Vec<String>,
-    harmless_prefixes: Vec<String>,
     dropped: Vec<String>,
     temp: BTreeMap<String, String>,
     cache: BTreeMap<String, String>,
@@ -28,7 +25,8 @@ pub(super) struct Variables {
     package_stores: Vec<PackageStore>,
 }
 
-pub(super) static VARIABLES: LazyLock<Variables> = LazyLock::new(|| prepared!("sandbox-environment"));
+pub(super) static VARIABLES: LazyLock<Variables> =
+    LazyLock::new(|| yaml::builtin(include_str!("../../data/sandbox-environment.yaml")));
 
 #[derive(Clone, Debug)]
 pub struct Environment {
@@ -80,32 +78,9 @@ impl Environment {
     }
 }
 
-/// Whether the sandbox withholds this variable.
-pub fn is_secret(name: &OsStr, value: &OsStr) -> bool {
-    let (name, value) = (name.to_string_lossy().to_uppercase(), value.to_string_lossy());
-    let secret_word = |word: &str| {
-        VARIABLES.secret_words.iter().any(|secret| word == secret)
-            || VARIABLES.secret_word_endings.iter().any(|ending| word.ends_with(ending))
-    };
-    let secret_name =
-        VARIABLES.secret_names.contains(&name) || name.split(|c: char| !c.is_alphabetic()).any(secret_word);
-    secret_name && !VARIABLES.harmless_prefixes.iter().any(|prefix| name.starts_with(prefix))
-        || value.contains("PRIVATE KEY-----")
-        || holds_url_with_password(&value)
-        // A proxy's URL needs no scheme, and its user name alone may be a token.
-        || name.ends_with("PROXY") && value.contains('@')
-}
-
 /// Takes out the defaults that keep tools off the network. What the user has set stays.
 pub fn leave_offline_mode(vars: &mut Vec<(OsString, OsString)>, user_set: impl Fn(&OsStr) -> bool) {
     vars.retain(|(name, _)| user_set(name) || !VARIABLES.offline.keys().any(|offline| name == offline.as_str()));
-}
-
-fn holds_url_with_password(value: &str) -> bool {
-    value.split("://").skip(1).any(|rest| {
-        let authority = rest.split(['/', ' ']).next().unwrap_or(rest);
-        authority.rsplit_once('@').is_some_and(|(user, _)| user.contains(':'))
-    })
 }
 
 #[cfg(test)]

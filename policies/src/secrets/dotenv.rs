@@ -21,7 +21,7 @@ pub fn is_env_file(name: &[u8]) -> bool {
 
 /// Names and values. An assignment that is commented out counts: its value is as secret as before.
 pub(super) fn assignments(bytes: &[u8]) -> Vec<(String, String)> {
-    let text = encoding_rs::UTF_8.decode(bytes).0.replace("\r\n", "\n").replace('\r', "\n");
+    let text = crate::text(bytes).replace("\r\n", "\n").replace('\r', "\n");
     let (mut found, mut next) = (Vec::new(), 0);
     // Lines inside a quoted value are read too, in case its opening quote was a slip.
     for line in text.split('\n') {

@@ -5,11 +5,11 @@ use std::env;
 
 use serde::{Deserialize, Serialize};
 
+use super::is_secret;
 use super::mask::{Mask, Place, Search};
 use super::shapes::looks_random;
 use super::views::{PERCENT, undone};
 use super::{TABLE, dotenv, has_letters_and_digits};
-use crate::sandbox::is_secret;
 
 /// A shorter value would be found in ordinary text.
 const SHORTEST_SECRET: usize = 6;

@@ -90,7 +90,7 @@ fn run(order: Order, plan: Plan, job: &Job, layout: &Layout, root: Option<Root>,
         keeper.send_with(&Progress::Ready, broker.as_ref().map(AsFd::as_fd).as_slice()).step("answer the keeper")?;
         Ok(match (order.rehearsal, &job.argv[..]) {
             (true, []) => 0,
-            (true, trial) => crate::proof::attempt(trial),
+            (true, trial) => crate::trial::attempt(trial),
             (false, _) => execute(job, proxy),
         })
     };

@@ -25,6 +25,7 @@ const QUIET_SECONDS: u32 = 2;
 /// It waits no longer for that, or its queues could fill.
 const MOST_BUSY: Duration = Duration::from_secs(10);
 
+#[derive(Default)]
 pub struct Guards {
     all: Vec<Guard>,
     /// The folders on the way to them. Each sends SIGIO when a name in it changes.
@@ -49,15 +50,7 @@ impl Guards {
     /// Call it in the new root, before the command starts.
     pub fn post(covers: Vec<Cover>, witnessed: &[PathBuf]) -> Self {
         let guard = |cover: Cover| Guard { held: hold(&cover.path), cover, was_lifted: false };
-        let all: Vec<_> = covers.into_iter().map(guard).collect();
-        let mut guards = Self {
-            all,
-            watched: BTreeMap::new(),
-            is_deaf: false,
-            retired: Vec::new(),
-            witness: Witness::default(),
-            busy_since: None,
-        };
+        let mut guards = Self { all: covers.into_iter().map(guard).collect(), ..Self::default() };
         for index in 0..guards.all.len() {
             guards.watch_the_way(index);
         }

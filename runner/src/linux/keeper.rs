@@ -18,7 +18,7 @@ use super::census::Census;
 use super::doors::{self, Door, Doors};
 use super::enter::{self, Progress, close_standard_streams};
 use super::plan::Plan;
-use super::{broker, cores, family, suspend, sys};
+use super::{broker, family, suspend, sys};
 use crate::channel::{Channel, Order, retry};
 use crate::error::Step;
 use crate::helper::{GRACE, quit, remove_folder};
@@ -52,7 +52,7 @@ fn finish(holder: &Channel, outcome: Result<Outcome>) -> ! {
 fn remove_quickly(temp: &Path) -> Vec<OwnedFd> {
     let inside = fs::read_dir(temp).into_iter().flatten().flatten().take(4).map(|entry| entry.path());
     let handles = inside.chain([temp.into()]).flat_map(|folder| sys::open_exactly(&folder)).collect();
-    remove_folder(temp);
+    let _ = remove_folder(temp);
     handles
 }
 
@@ -112,7 +112,6 @@ impl Sandbox {
         let doors = Doors::new(network, &layout)?;
         let mut published = doors::reserve(network, plan)?;
         let census = (order.detach && !order.rehearsal).then(Census::new).transpose()?;
-        cores::release(first);
         progress.send(&(job, &layout)).step("hand the command to the sandbox")?;
 
         let mut proxy = None;

@@ -5,7 +5,6 @@ mod bpf;
 mod broker;
 mod census;
 mod confine;
-mod cores;
 mod doors;
 mod enter;
 mod family;
@@ -23,7 +22,6 @@ mod syscalls;
 mod witness;
 
 pub use confine::{confine_self, has_one_thread};
-pub use cores::Apart;
 pub use keeper::keep;
 pub use mechanisms::{circumstances, mechanisms};
 pub use plan::{gaps, usual_gaps};
@@ -39,10 +37,6 @@ pub fn own_program() -> std::io::Result<std::path::PathBuf> {
 
 /// The trial of a proof runs in the confined copy of the keeper, which needs no grant for a program.
 pub const TRIAL_IS_LOADED: bool = false;
-
-pub fn read_variables(process: nix::unistd::Pid) -> std::io::Result<()> {
-    std::fs::File::open(format!("/proc/{process}/environ")).map(drop)
-}
 
 /// The devices that every sandbox may read and write.
 const DEVICES: [&str; 6] = ["/dev/null", "/dev/zero", "/dev/full", "/dev/random", "/dev/urandom", "/dev/tty"];

@@ -9,6 +9,8 @@ use nix::NixPath;
 use nix::errno::Errno;
 use nix::fcntl::{AT_FDCWD, OFlag, OpenHow, ResolveFlag, openat2};
 
+use super::listeners::field;
+
 /// Has SIGIO sent whenever a name in `folder` comes or goes, until the result is closed.
 ///
 /// Unlike inotify this has no limit for each user, and closing it takes no time.
@@ -94,12 +96,12 @@ fn next_event(bytes: &mut &[u8]) -> Option<Event> {
     /// Where a record has its `file_handle`, and where that has its bytes.
     const HANDLE: usize = 12;
     const HANDLE_BYTES: usize = HANDLE + 8;
-    let whole = bytes.split_off(..u32::from_ne_bytes(field(bytes, 0)?) as usize)?;
-    let mut event = Event { mask: u64::from_ne_bytes(field(whole, 8)?), name: Vec::new(), file: None };
-    let mut records = whole.get(u16::from_ne_bytes(field(whole, 6)?).into()..)?;
+    let whole = bytes.split_off(..u32::from_ne_bytes(field(bytes, 0).ok()?) as usize)?;
+    let mut event = Event { mask: u64::from_ne_bytes(field(whole, 8).ok()?), name: Vec::new(), file: None };
+    let mut records = whole.get(u16::from_ne_bytes(field(whole, 6).ok()?).into()..)?;
     while !records.is_empty() {
-        let record = records.split_off(..usize::from(u16::from_ne_bytes(field(records, 2)?)))?;
-        let end = HANDLE_BYTES + u32::from_ne_bytes(field(record, HANDLE)?) as usize;
+        let record = records.split_off(..usize::from(u16::from_ne_bytes(field(records, 2).ok()?)))?;
+        let end = HANDLE_BYTES + u32::from_ne_bytes(field(record, HANDLE).ok()?) as usize;
         match record[0] {
             libc::FAN_EVENT_INFO_TYPE_FID => event.file = Some(record.get(HANDLE..end)?.into()),
             libc::FAN_EVENT_INFO_TYPE_DFID_NAME => {
@@ -109,8 +111,4 @@ fn next_event(bytes: &mut &[u8]) -> Option<Event> {
         }
     }
     Some(event)
-}
-
-fn field<const N: usize>(bytes: &[u8], at: usize) -> Option<[u8; N]> {
-    bytes.get(at..)?.first_chunk().copied()
 }

@@ -40,7 +40,7 @@ pub fn keep(holder: Channel, order: Order) -> ! {
             answered.and_then(|()| if order.rehearsal { sandbox.rehearse() } else { sandbox.watch(&holder, &job) });
         sandbox.end()?;
         if order.options.remove_temp {
-            remove_folder(&job.rules.temp);
+            let _ = remove_folder(&job.rules.temp);
         }
         Ok(Outcome { exit: exit?, gaps: gaps(job.tier), ports_reached: Vec::new(), account: None })
     });

@@ -61,13 +61,3 @@ pub fn mechanisms() -> Vec<Mechanism> {
     let found = std::fs::metadata(SANDBOX_EXEC).map(|_| String::new()).map_err(|error| error.to_string());
     vec![Mechanism { name: "sandbox-exec", outcome: found }]
 }
-
-/// macOS lets no process choose the cores of another.
-#[derive(Debug)]
-pub enum Apart {}
-
-impl Apart {
-    pub fn keep(_child: &crate::Process) -> Option<Self> {
-        None
-    }
-}

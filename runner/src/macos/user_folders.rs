@@ -40,6 +40,6 @@ impl UserFolders {
 
 impl Drop for UserFolders {
     fn drop(&mut self) {
-        self.0.iter().for_each(|folder| remove_folder(folder));
+        self.0.iter().for_each(|folder| _ = remove_folder(folder));
     }
 }

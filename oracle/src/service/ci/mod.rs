@@ -8,7 +8,7 @@ use std::hash::{BuildHasher, RandomState};
 
 use anyhow::{Context, Result, bail, ensure};
 use cdir_policies::{Checks, Policy, Project};
-use cdir_protocol::{Branch, CiAsk, Contract, Merge};
+use cdir_protocol::{Branch, CiRequest, Contract, Merge};
 use gix::ObjectId;
 use serde_json::json;
 
@@ -30,7 +30,7 @@ struct Listings {
 }
 
 /// Records the approval and the baseline, and returns HEAD as the tree to judge.
-pub fn begin(store: &Store, project: &Project, ask: CiAsk) -> Result<Present> {
+pub fn begin(store: &Store, project: &Project, ask: CiRequest) -> Result<Present> {
     ensure!(project.scratch.is_some(), "a branch is judged only in a state folder of its own");
     let git = Git::of(project)?;
     let [tip, base, head] = commits(&git, &ask.base_ref)?;

@@ -9,6 +9,7 @@ use anyhow::{Context, Result, bail};
 use base64::Engine;
 use base64::engine::general_purpose::STANDARD;
 use cdir_policies::Project;
+use cdir_protocol::Cause;
 use cdir_protocol::receipt::KEY_VARIABLE;
 use ed25519_dalek::pkcs8::spki::der::pem::LineEnding;
 use ed25519_dalek::pkcs8::{DecodePrivateKey, DecodePublicKey, EncodePrivateKey, EncodePublicKey, KeypairBytes};
@@ -34,7 +35,8 @@ pub fn load(create: bool) -> Result<SigningKey> {
                  `openssl genpkey -algorithm ed25519`; on your own machine, run `cdir receipt key`"
             );
         }
-        generate(&home, &file).with_context(|| format!("cannot make the signing key {}", file.display()))?;
+        generate(&home, &file)
+            .with_context(|| Cause::Unwritable.refusal(format!("cannot make the signing key {}", file.display())))?;
     }
     let text = fs::read_to_string(&file).with_context(|| format!("cannot read {}", file.display()))?;
     private(&text).with_context(|| format!("{} is no Ed25519 private key; restore it, or move it away", file.display()))

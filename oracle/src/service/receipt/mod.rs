@@ -14,7 +14,7 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result, ensure};
 use cdir_policies::{LockId, Project, RepoPath};
 use cdir_protocol::Channel;
-use cdir_protocol::receipt::{Ask, Told, Which};
+use cdir_protocol::receipt::{ReceiptReply, ReceiptRequest, WhichVerdict};
 
 pub use statement::facts;
 
@@ -26,14 +26,18 @@ use crate::store::Store;
 pub fn serve_receipts(socket: UnixStream) -> Result<()> {
     let mut channel = Channel::open(socket)?;
     let told = match channel.receive()? {
-        Ask::Key { create } => key::load(create).and_then(|key| key::pem(&key.verifying_key())).map(Told::PublicKey),
-        Ask::Export { project, id, which, place } => export(&project, id, which, place).map(Told::Envelope),
-        Ask::Verify(inspection) => verify::verify(&inspection).map(Told::Checked),
+        ReceiptRequest::Key { create } => {
+            key::load(create).and_then(|key| key::pem(&key.verifying_key())).map(ReceiptReply::PublicKey)
+        }
+        ReceiptRequest::Export { project, id, which, place } => {
+            export(&project, id, which, place).map(ReceiptReply::Envelope)
+        }
+        ReceiptRequest::Verify(inspection) => verify::verify(&inspection).map(ReceiptReply::Checked),
     };
-    Ok(channel.send(&told.unwrap_or_else(|error| Told::Refused(format!("{error:#}"))))?)
+    Ok(channel.send(&told.unwrap_or_else(|error| ReceiptReply::Refused(crate::store::refusal(&error))))?)
 }
 
-fn export(project: &Project, id: LockId, which: Which, place: Option<RepoPath>) -> Result<String> {
+fn export(project: &Project, id: LockId, which: WhichVerdict, place: Option<RepoPath>) -> Result<String> {
     let unjudged = || format!("{id} has no verdict to sign; `cdir verify {id}` gives one");
     ensure!(project.state_dir().exists(), unjudged());
     let (key, machine) = (key::load(false)?, scrub::machine_name()?);
@@ -44,9 +48,9 @@ fn export(project: &Project, id: LockId, which: Which, place: Option<RepoPath>) 
     let store = Store::open(&project.state_dir())?;
     let latest = store.latest::<Approval>(id)?.and_then(|row| row.record.verdict.and(row.record.receipt_facts));
     let at = match which {
-        Which::Latest => latest.as_ref().with_context(unjudged)?.at().to_owned(),
-        Which::Attempt(number) => crate::records::life::recorded(&store, id, number)?.generated_at,
-        Which::At(at) => at,
+        WhichVerdict::Latest => latest.as_ref().with_context(unjudged)?.at().to_owned(),
+        WhichVerdict::Attempt(number) => crate::records::life::recorded(&store, id, number)?.generated_at,
+        WhichVerdict::At(at) => at,
     };
     let of_attempts = store.history::<Attempt>(id)?.into_iter().filter_map(|row| row.record.receipt_facts);
     let receipt_facts = latest.into_iter().chain(of_attempts).find(|receipt_facts| receipt_facts.at() == at);

@@ -2,7 +2,7 @@
 
 use anyhow::{Context, Result};
 use cdir_policies::{Project, RepoPath};
-use cdir_protocol::{Report, Verdict};
+use cdir_protocol::{Refusal, Report, Verdict};
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
@@ -116,7 +116,7 @@ pub(super) fn statement(
     let scrubber = Scrubber::new(folders.iter().map(|it| it.display().to_string()).collect(), &hosts)?;
     scrub(predicate.pointer_mut("/verifyCommand"), &|text| scrubber.text(text));
     scrub(predicate.pointer_mut("/work/command"), &|word| scrubber.word(word));
-    for result in predicate["results"].as_array_mut().context("cdir's state is damaged: a verdict is cut short")? {
+    for result in predicate["results"].as_array_mut().context(Refusal::damaged("a verdict is cut short"))? {
         scrub(result.get_mut("subject"), &|text| scrubber.text(text));
         for step in result["steps"].as_array_mut().into_iter().flatten() {
             scrub(step.get_mut("name"), &|text| scrubber.text(text));

@@ -1,0 +1,2 @@
+# It has neither hooks nor MCP.
+files: []

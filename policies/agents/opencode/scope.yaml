@@ -1,0 +1,2 @@
+protected: [opencode.json, opencode.jsonc, ".opencode/**"]
+readers: [read, grep, glob, list, todowrite]

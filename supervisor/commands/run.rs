@@ -1,0 +1,68 @@
+//! `cdir run`: runs a command in the sandbox, and shows the verdict on what it changed.
+
+use std::ffi::OsString;
+use std::io::{self, Write};
+use std::process::ExitCode;
+
+use anyhow::Result;
+use cdir_policies::Project;
+use clap::Args;
+
+use super::conclude;
+use super::flags::{GrantFlags, LockArg, positive};
+use crate::render;
+use crate::run::{self, Judging, Presets, Run, proof};
+use crate::tree::worktree::{self, SandboxedGit};
+
+#[derive(Debug, Args)]
+pub struct RunArgs {
+    #[command(flatten)]
+    pub lock: LockArg,
+    /// Waive the budget's limits for this run; denied paths stay denied
+    #[arg(long)]
+    pub allow_expand: bool,
+    /// Work in the lock's own worktree and branch, outside this checkout
+    #[arg(long)]
+    pub worktree: bool,
+    /// Judge the work, but do not print the report
+    #[arg(long)]
+    pub no_report: bool,
+    /// How long a test command may take, instead of the lock's verifyTimeoutMs
+    #[arg(long, value_name = "MS", value_parser = positive)]
+    pub test_timeout: Option<u64>,
+    #[command(flatten)]
+    pub judging: Judging,
+    /// The command that does the work; it runs in the project's root, without a shell
+    #[arg(last = true, required = true)]
+    pub command: Vec<OsString>,
+    #[command(flatten)]
+    pub grants: GrantFlags,
+}
+
+pub fn main(project: &Project, args: RunArgs) -> Result<ExitCode> {
+    let run = Run {
+        id: args.lock.id,
+        command: args.command,
+        allow_expand: args.allow_expand,
+        test_timeout_ms: args.test_timeout,
+        flags: args.grants.into(),
+        presets: Presets::ByCommandName,
+    };
+    let run_in = |project: &Project| {
+        let report = run::work(project, &run, &args.judging)?;
+        render::run_line(&report, args.judging.format)?;
+        conclude(project, &report, &args.judging, !args.no_report)
+    };
+    if !args.worktree {
+        return run_in(project);
+    }
+    let git = SandboxedGit::new(project, proof::choose_tier(project, args.judging.sandbox)?)?;
+    let (mut worktree, _claim) = worktree::open(&git, run.id, Some(&run.flags))?;
+    // What an earlier merge found says nothing of the work that comes now.
+    worktree.record.verifying = false;
+    worktree.record.landing = None;
+    worktree.save()?;
+    // A reader of stderr that has gone is no reason to stop.
+    _ = writeln!(io::stderr(), "worktree of {}: {}", run.id, render::text(&worktree.tree.to_string_lossy()));
+    run_in(&worktree.project()?)
+}

@@ -1,0 +1,148 @@
+//! One run: the oracle takes the baseline, the work runs in its sandbox, and the oracle judges it.
+
+mod channel;
+mod claims;
+pub mod grants;
+mod network;
+pub mod proof;
+mod proxy;
+pub mod receipt;
+pub mod sandbox;
+mod terminal;
+
+use std::ffi::OsString;
+use std::path::PathBuf;
+
+use anyhow::{Result, bail};
+use cdir_policies::sandbox::{Agent, Settings, frozen};
+use cdir_policies::{Lock, LockId, Project, Status};
+use cdir_protocol::control::{Mounts, Version};
+use cdir_protocol::{PathRules, Reply, Report, Request, Sandbox};
+use cdir_runner::{Account, Tier};
+
+use self::sandbox::Work;
+use crate::oracle::{Oracle, UNEXPECTED, marks};
+use crate::render::{self, Format};
+use crate::tree::{locks, put_back};
+
+// The flags of every command that ends in a report. A doc comment here would become each one's help.
+#[derive(Debug, Default, clap::Args)]
+pub struct Judging {
+    /// A JSON list of what the agent says it ran, to cross-check; a relative path starts at the project's root
+    #[arg(long, value_name = "FILE")]
+    pub claims: Option<PathBuf>,
+    /// Also write a signed receipt of the verdict to this file
+    #[arg(long, value_name = "FILE", display_order = 50)]
+    pub receipt: Option<PathBuf>,
+    /// How to print the report
+    #[arg(long, value_enum, default_value_t)]
+    pub format: Format,
+    /// The sandbox tier: namespaces, landlock, seatbelt or off [default: the strongest that works here]
+    #[arg(long, value_name = "TIER", env = "CDIR_SANDBOX")]
+    pub sandbox: Option<Tier>,
+}
+
+pub struct Run {
+    pub id: LockId,
+    pub command: Vec<OsString>,
+    pub allow_expand: bool,
+    pub test_timeout_ms: Option<u64>,
+    /// The sandbox's settings that the caller adds to the user's and the lock's.
+    pub flags: Settings,
+    pub presets: Presets,
+}
+
+/// When the work gets an agent's login, keys and hosts.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Presets {
+    ByCommandName,
+    /// Only if the user's config or the approved contract names the agent: the command is not the owner's choice.
+    OnlyIfNamed,
+}
+
+/// Runs the work and has it judged.
+pub fn work(project: &Project, run: &Run, judging: &Judging) -> Result<Report> {
+    let Run { id, allow_expand, test_timeout_ms: timeout_ms, .. } = *run;
+    let own = grants::own(project, &run.flags)?.merged();
+    let claims = judging.claims.as_deref().map(|file| claims::Place::of(project, file)).transpose()?;
+    let (mut oracle, tier) = hold(project, judging)?;
+    grants::ensure_enforceable(project, tier, &own)?;
+    let paths = PathRules { written: own.allow_write, hidden: own.hide };
+    let command = run.command.iter().map(|word| word.to_string_lossy().into_owned()).collect();
+    let begin = Request::BeginRun { id, command, allow_expand, timeout_ms, paths };
+    let Reply::Begun { approved, warnings, tool_folders, too_large } = oracle.ask(&begin)? else { bail!(UNEXPECTED) };
+    warnings.iter().for_each(|warning| render::warn(warning));
+
+    let mut attempt = || {
+        marks::leave(&mut oracle, id)?;
+        let layers = locks::layers(project, Some(&approved), &run.flags)?;
+        Agent::check_source(&layers, &run.command)?;
+        let mut settings = layers.merged();
+        if run.presets == Presets::OnlyIfNamed
+            && settings.agent.is_none()
+            && Agent::choose(None, &run.command)?.is_some()
+        {
+            render::warn("this command gets no agent's preset, since the approved lock's sandbox names no agent");
+            settings.agent = Some("none".into());
+        }
+        let mut work = Work::prepare(project, tier, &settings, &run.command, &project.root)?;
+        let budget = Lock::parse(&approved.lock, "the approved lock")?.budget.files;
+        work.job.rules.read_only.extend(frozen(project, &tool_folders, &budget, &settings));
+        work.job.rules.read_only.extend(too_large.iter().map(|path| project.tree.join(path.as_path())));
+        let grants = work.settings.describe();
+        // The kernel takes some milliseconds to clear the sandbox away, which it can do while the oracle judges.
+        let (ended, _emptied) = work.run_with_channel(project, judging.format.is_for_programs())?;
+        oracle.tell(&Request::EndRun {
+            exit_code: ended.outcome.exit.status().into(),
+            aftermath: ended.aftermath,
+            sandbox: Sandbox { tier: tier.to_string(), grants, gaps: ended.outcome.gaps, network: ended.network },
+            mounts: ended.outcome.account.map(mounts),
+        })?;
+        put_back::control_files(&mut oracle)?;
+        // The work may have removed the one in git's folder.
+        marks::leave(&mut oracle, id)?;
+        claims.iter().try_for_each(|place| place.hand_over_after_work(&mut oracle))?;
+        oracle.verdict(id, false, timeout_ms)
+    };
+    let report = attempt();
+    if report.is_err() {
+        project.mark_work_ended();
+        drop(oracle);
+        clear_up(project, id, judging);
+    }
+    report
+}
+
+fn mounts(Account { held, versions }: Account) -> Mounts {
+    let version =
+        |cdir_runner::Version { path, mode, bytes, from_outside }| Version { path, mode, bytes, from_outside };
+    Mounts { held: held.into_iter().map(Into::into).collect(), versions: versions.into_iter().map(version).collect() }
+}
+
+/// After a run that got no verdict. The user's next shell prompt may run git, so a fresh oracle puts git's control
+/// files back.
+fn clear_up(project: &Project, id: LockId, judging: &Judging) {
+    if let Err(error) = hold(project, judging) {
+        render::warn(&format!("git's control files were not checked after the run: {error:#}"));
+    }
+    // The owner may have abandoned the lock while the work ran.
+    let standing = Oracle::start(project).and_then(|mut oracle| oracle.standing(id)).unwrap_or_default();
+    let abandoned = standing.is_some_and(|standing| standing.status == Status::Abandoned);
+    locks::record_status(project, id, if abandoned { Status::Abandoned } else { Status::Incomplete });
+}
+
+/// An oracle that is ready to judge the tree as it is, and has the claims.
+pub fn judge(project: &Project, judging: &Judging) -> Result<Oracle> {
+    let (mut oracle, _) = hold(project, judging)?;
+    judging.claims.iter().try_for_each(|file| claims::Place::of(project, file)?.hand_over(&mut oracle))?;
+    Ok(oracle)
+}
+
+/// An oracle that holds the work tree, with any crashed run cleared up.
+fn hold(project: &Project, judging: &Judging) -> Result<(Oracle, Tier)> {
+    let tier = proof::choose_tier(project, judging.sandbox)?;
+    receipt::prepare(project, judging, tier)?;
+    let mut oracle = Oracle::start_judge(project, tier)?;
+    put_back::control_files(&mut oracle)?;
+    Ok((oracle, tier))
+}

@@ -1,0 +1,115 @@
+//! A command in the work's sandbox, for `cdir run` and for `cdir sandbox`.
+
+use std::ffi::OsString;
+use std::os::unix::fs::MetadataExt;
+use std::path::Path;
+
+use anyhow::Result;
+use cdir_policies::Project;
+use cdir_policies::sandbox::{Agent, ConfigWatch, Environment, Grants, Places, Settings, lasting_cache, witnessed};
+use cdir_protocol::{Aftermath, Network};
+use cdir_runner::{Exit, Job, Options, Outcome, Rules, Running, Tier, spawn_with};
+use tempfile::TempDir;
+
+use super::channel::Relay;
+use super::grants;
+use super::network::Access;
+use super::terminal::SavedTerminal;
+use crate::tree::hard_links;
+use crate::{render, scratch, state};
+
+/// A command with the work's default grants, ready to start. Keep it until the command has ended.
+pub struct Work {
+    pub job: Job,
+    /// Its agent's included.
+    pub settings: Settings,
+    pub network: Access,
+    agent_config: Option<ConfigWatch>,
+    _terminal: Option<SavedTerminal>,
+    /// The sandbox's keeper deletes this too, in case we are killed.
+    _scratch: TempDir,
+}
+
+/// How a command ended. Nothing that it started is alive.
+pub struct Ended {
+    pub outcome: Outcome,
+    pub network: Option<Network>,
+    pub aftermath: Aftermath,
+}
+
+impl Work {
+    /// Also tells the user what the command will not get.
+    pub fn prepare(project: &Project, tier: Tier, settings: &Settings, argv: &[OsString], cwd: &Path) -> Result<Self> {
+        let agent = Agent::choose(settings.agent.as_deref(), argv)?;
+        let settings = &agent.as_ref().map_or_else(|| settings.clone(), |agent| agent.widen(settings));
+        let scratch = scratch::create(project)?;
+        let folder = scratch.path();
+        grants::ensure_enforceable(project, tier, settings)?;
+        let places = Places::of(project);
+        grants::warn_of_signing(project, &places, settings);
+        // Where the state cannot be written, which `Grants::for_work` reports, the cache lasts for this run only.
+        let cache = lasting_cache(project).unwrap_or_else(|_| folder.join("cache"));
+        state::make_folder(&cache)?;
+        let mut environment = Environment::for_work(settings, &folder.join(scratch::TEMP), &cache);
+        cdir_policies::worktree::name_real_tree(&mut environment.vars, &project.tree);
+        if !environment.withheld.is_empty() {
+            let names = environment.withheld.join(", ");
+            render::warn(&format!("withheld variables that look like secrets: {names}; --env NAME passes one"));
+        }
+        let mut grants = Grants::for_work(project, &places);
+        let agent_config = agent.as_ref().map(|agent| agent.grant(project, &places, &mut grants)).transpose()?;
+        grants.write.push(cache);
+        grants.apply(project, settings);
+        let Grants { read, write, hide, read_only, notes } = grants;
+        notes.iter().for_each(|note| render::warn(note));
+        if nix::unistd::geteuid().is_root() && project.tree.metadata().is_ok_and(|tree| tree.uid() != 0) {
+            render::warn(
+                "root has no special rights in the sandbox, and this tree is another user's; run as its owner",
+            );
+        }
+        let rules = Rules { read, write, hide, read_only, temp: folder.into(), ..Rules::default() };
+        let timeout = settings.timeout.map(std::time::Duration::from_secs);
+        let mut job = Job { argv: argv.into(), env: environment.vars, cwd: cwd.into(), tier, rules, timeout };
+        if let Some(agent) = &agent {
+            agent.adapt(&mut job.argv, &mut job.env, tier != Tier::Off);
+        }
+        let network = Access::grant(settings, &mut job)?;
+        Ok(Self {
+            job,
+            settings: settings.clone(),
+            network,
+            agent_config,
+            _terminal: SavedTerminal::save(),
+            _scratch: scratch,
+        })
+    }
+
+    /// Serves the command, which has started, until it has ended.
+    pub fn attend(&self, running: &mut Running) -> Result<Ended> {
+        let (outcome, network) = self.network.attend(running)?;
+        let limit = if outcome.exit == Exit::TimedOut { self.settings.timeout } else { None };
+        let agent_config = self.agent_config.as_ref().and_then(ConfigWatch::change);
+        Ok(Ended { outcome, network, aftermath: Aftermath { timed_out: limit, agent_config } })
+    }
+
+    /// Runs it as the work of a `cdir run`. To drop the `Running` is to wait until the sandbox is cleared away.
+    pub fn run_with_channel(mut self, project: &Project, stdout_to_stderr: bool) -> Result<(Ended, Option<Running>)> {
+        self.job.rules.witnessed = witnessed(project);
+        hard_links::cut(project, self.job.tier)?;
+        let relay = Relay::open(project, &mut self.job)?;
+        let options = Options { stdout_to_stderr, remove_temp: true, holder_exits: false };
+        let running = match spawn_with(&self.job, options) {
+            // The channel is a convenience. If it is not what was refused, the second try is refused too.
+            Err(cdir_runner::Error::Refused(why)) => {
+                relay.withdraw(&mut self.job, why)?;
+                spawn_with(&self.job, options)
+            }
+            started => started,
+        };
+        let mut running = running?;
+        let ended = self.attend(&mut running)?;
+        drop(relay);
+        // Published ports are free only after that wait.
+        Ok((ended, self.job.rules.network.published_ports.is_empty().then_some(running)))
+    }
+}
