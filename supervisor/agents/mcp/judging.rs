@@ -63,7 +63,7 @@ pub fn status(job: &Job) -> Result<Outcome> {
 pub fn undo(job: &Job) -> Result<Outcome> {
     let force = job.arguments.force;
     let plan = undo::go_back(&job.project, UndoOptions { force, ..UndoOptions::default() }, false)?;
-    let in_tree = plan.steps.iter().filter(|step| !step.in_git);
+    let in_tree = plan.steps.iter().filter(|step| !step.in_git && step.action != Action::PrivateFolder);
     let paths = |deleted: bool| -> Vec<String> {
         let steps = in_tree.clone().filter(|step| (step.action == Action::Delete) == deleted);
         steps.map(|step| step.path.relative_to(&job.project.prefix()).to_string()).collect()
