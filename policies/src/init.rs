@@ -6,7 +6,7 @@ use std::io;
 use std::path::Path;
 
 use crate::no_follow::{open_folder, replace, write_new};
-use crate::policy::{Integrity, Severity};
+use crate::policy::Integrity;
 use crate::yaml::{self, FileError};
 use crate::{Checks, Policy, Project, Toolchains};
 
@@ -41,14 +41,9 @@ impl Starter {
             [] => format!("{indent}# - {example}\n"),
             _ => entries.iter().map(|entry| format!("{indent}- {}\n", yaml::quoted(entry))).collect(),
         };
-        let severity = |severity: &Severity| match severity {
-            Severity::Block => "block",
-            Severity::Warn => "warn",
-            Severity::Off => "off",
-        };
         let severities = match tests.severity.is_empty() {
             true => "    # TIMEOUT_INCREASED: block\n".to_owned(),
-            false => tests.severity.iter().map(|(code, set)| format!("    {code}: {}\n", severity(set))).collect(),
+            false => tests.severity.iter().map(|(code, set)| format!("    {code}: {set}\n")).collect(),
         };
         let integrity = if tests.integrity == Integrity::Immutable { "immutable" } else { "on" };
         format!(

@@ -1,5 +1,6 @@
 //! What cdir's users write (locks, `policy.yaml`, `checks.yaml`) and cdir's own rules, as data files.
 
+pub mod agents;
 pub mod checks;
 mod code;
 mod folder_id;
@@ -19,8 +20,8 @@ mod protected;
 pub mod sandbox;
 pub mod schema;
 pub mod secrets;
+mod settings;
 mod sparse;
-mod test_rules;
 mod text;
 mod toolchains;
 pub mod worktree;
@@ -32,15 +33,14 @@ pub use folder_id::FolderId;
 pub use git_config::{git_ignores_modes, git_setting, user_git_setting};
 pub use glob::{Glob, GlobError, GlobSet};
 pub use ignored::IGNORED;
-pub use lock::{Assumption, Budget, Keep, KeepKind, Lock, LockFile, Status};
+pub use lock::{Allowance, Assumption, Budget, Keep, KeepKind, Lock, LockFile, Status, TestRules, TestRulesError};
 pub use lock_id::LockId;
 pub use no_follow::open_without_symlinks;
-pub use path::{RepoPath, as_os_string, folded};
+pub use path::{AsOsString, RepoPath, folded, without_dots};
 pub use phrase::{shell_quoted, some_of};
 pub use policy::{CheckpointPolicy, Integrity, Policy, Severity};
 pub use project::{Project, ProjectError};
 pub use protected::{PROTECTED, Protection};
 pub use sparse::Sparse;
-pub use test_rules::{Allowance, TestRules, TestRulesError};
-pub use text::text;
+pub use text::{split_bom, text};
 pub use toolchains::Toolchains;
