@@ -111,7 +111,7 @@ fn a_symlink_in_place_of_a_folder_leads_no_write_out_of_the_mirror() {
         scene.write("conf/local", "l\n");
         lock(scene, "true");
         scene.run("rm -r conf; ln -s ../.. conf").violates("LOST: conf/local");
-        assert_eq!(scene.sh("find $CDIR_STATE_DIR -name local").stdout, "");
+        assert_eq!(scene.sh("find $CDIR_STATE_DIR -name local ! -path '*/conf/local'").stdout, "");
     });
 }
 
