@@ -11,8 +11,7 @@ use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
 use crate::error::Step;
-use crate::layout::Layout;
-use crate::{Error, Job, Options, Result, Site, wire};
+use crate::{Job, Options, Result, wire};
 
 #[cfg(target_os = "linux")]
 const RECEIVING: MsgFlags = MsgFlags::MSG_CMSG_CLOEXEC;
@@ -20,11 +19,11 @@ const RECEIVING: MsgFlags = MsgFlags::MSG_CMSG_CLOEXEC;
 #[cfg(not(target_os = "linux"))]
 const RECEIVING: MsgFlags = MsgFlags::empty();
 
-/// What a holder first asks of a keeper. The `Job` follows. The keeper then answers with a `Result<()>` once the
-/// sandbox stands, and with a `Result<Outcome>` once it is empty.
-#[derive(Clone, Copy, Serialize, Deserialize)]
+/// What a holder asks of a keeper. The keeper answers with a `Result<()>` once the sandbox stands, and with a
+/// `Result<Outcome>` once it is empty.
+#[derive(Serialize, Deserialize)]
 pub struct Order {
-    pub site: Site,
+    pub job: Job,
     pub options: Options,
     /// Give the command its own session, with no terminal.
     pub detach: bool,
@@ -33,13 +32,8 @@ pub struct Order {
 }
 
 impl Order {
-    /// The job, and its layout if the holder has worked that out. A confined holder may be unable to.
-    pub fn receive_job(self, holder: &Channel) -> Result<(Job, Option<Layout>)> {
-        let (job, layout): (Job, _) = holder.receive().step("receive the command")?;
-        if job.site() != self.site {
-            return Err(Error::Refused("the sandbox was begun for another tier or network".into()));
-        }
-        Ok((job, layout))
+    pub fn detached(job: Job) -> Self {
+        Self { job, options: Options::default(), detach: true, rehearsal: false }
     }
 }
 

@@ -5,14 +5,14 @@ use std::os::fd::{FromRawFd, OwnedFd, RawFd};
 
 use crate::channel::Channel;
 use crate::helper::{KEEPER, LAUNCHER, TRIAL, quit};
-use crate::process::{await_order, set_flags};
+use crate::process::{keep, set_flags};
 use crate::{launcher, os, trial};
 
 /// Call this first in `main`. It returns only if this process is not one of the runner's helpers.
 pub fn enter_if_helper() {
     let mut arguments = env::args_os().skip(1);
     let role: fn(Channel) -> ! = match arguments.next() {
-        Some(role) if role == KEEPER => await_order,
+        Some(role) if role == KEEPER => keep,
         Some(role) if role == LAUNCHER => launcher::serve,
         Some(role) if role == TRIAL && os::TRIAL_IS_LOADED => quit(trial::attempt(&Vec::from_iter(env::args_os()))),
         _ => return,

@@ -6,7 +6,7 @@ use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
 
-use crate::{Network, Reach, Tier, wire};
+use crate::{Network, Tier, wire};
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Job {
@@ -19,20 +19,6 @@ pub struct Job {
     pub rules: Rules,
     /// When it runs out, every process gets SIGTERM, and SIGKILL three seconds later.
     pub timeout: Option<Duration>,
-}
-
-impl Job {
-    pub fn site(&self) -> Site {
-        Site { tier: self.tier, open_network: self.rules.network.reach == Reach::Open }
-    }
-}
-
-/// As much of a job as must be known to begin its sandbox.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-pub struct Site {
-    pub tier: Tier,
-    /// Whether the job has `Reach::Open`.
-    pub open_network: bool,
 }
 
 /// Paths are absolute, and each covers all beneath it. Grants that do not exist are skipped.
@@ -78,8 +64,6 @@ pub struct Options {
     pub stdout_to_stderr: bool,
     /// Delete `rules.temp` once a command that started has ended, even if its holder was killed.
     pub remove_temp: bool,
-    /// The holder exits as soon as the sandbox is empty, so it need not wait while the kernel takes that apart.
-    pub holder_exits: bool,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]

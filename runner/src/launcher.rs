@@ -10,7 +10,7 @@ use nix::unistd::{ForkResult, dup2_stderr, dup2_stdout, fork, setsid};
 use crate::channel::{Channel, Order};
 use crate::error::Step;
 use crate::helper::{self, quit};
-use crate::{Job, Options, Result, Running, process};
+use crate::{Job, Result, Running, process};
 
 #[derive(Debug)]
 pub struct Launcher {
@@ -37,8 +37,7 @@ impl Launcher {
             .send_with(&(), &[theirs.as_fd(), stdout.as_fd(), stderr.as_fd()])
             .step("reach the process that starts checks")?;
         drop((theirs, stdout, stderr));
-        let order = Order { site: job.site(), options: Options::default(), detach: true, rehearsal: false };
-        Running::new(ours, None).ordered(order)?.begin(job, None)
+        Running::new(ours, None).begin(&Order::detached(job.clone()))
     }
 }
 
@@ -62,7 +61,7 @@ pub(crate) fn serve(requests: Channel) -> ! {
                 quit(1);
             }
             drop((requests, stdout, stderr));
-            process::await_order(holder.into());
+            process::keep(holder.into());
         }
     }
     quit(0)

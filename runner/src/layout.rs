@@ -1,41 +1,34 @@
 //! Turns rules into one table of real paths and what each allows, which every tier then enforces in its own way.
 
 use std::collections::BTreeMap;
-use std::ffi::OsString;
 use std::fs;
 use std::os::unix::fs::FileTypeExt;
 use std::path::{Component, Path, PathBuf};
 
-use serde::{Deserialize, Serialize};
-
-use crate::{Error, Result, Rules, wire};
+use crate::{Error, Result, Rules};
 
 /// The kernel's own limit on symlinks in one path.
 pub const MAX_LINKS: usize = 40;
 
 /// A symlink, and what it holds.
-type Link = (PathBuf, OsString);
+type Link = (PathBuf, PathBuf);
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Access {
     Hidden,
     Read,
     Write,
 }
 
-#[derive(Debug, Default, Serialize, Deserialize)]
+#[derive(Debug, Default)]
 pub struct Layout {
     /// The nearest entry at or above a path decides. Parents sort before their children.
-    #[serde(with = "wire::ByPath")]
     pub entries: BTreeMap<PathBuf, Access>,
     /// For an entry that shows another path's content, that path.
-    #[serde(with = "wire::ByPath")]
-    pub sources: BTreeMap<PathBuf, OsString>,
+    pub sources: BTreeMap<PathBuf, PathBuf>,
     /// The symlinks on the way to the grants, and what each holds.
-    #[serde(with = "wire::ByPath")]
-    pub links: BTreeMap<PathBuf, OsString>,
+    pub links: BTreeMap<PathBuf, PathBuf>,
     /// The host's socket files that may be connected to.
-    #[serde(with = "wire::Paths")]
     pub sockets: Vec<PathBuf>,
 }
 
@@ -64,7 +57,7 @@ impl Layout {
                 return Err(Error::Refused(format!("cannot show {:?} in the sandbox through a symlink", bind.from)));
             }
             wanted.insert(to.clone(), if bind.writable { Access::Write } else { Access::Read });
-            layout.sources.insert(to, from.into());
+            layout.sources.insert(to, from);
             layout.links.extend(to_links);
         }
         for path in &rules.network.host_sockets {
@@ -148,7 +141,7 @@ fn follow(path: &Path, real: &mut PathBuf, links: &mut Vec<Link>) -> bool {
             Component::Normal(name) => {
                 real.push(name);
                 let Ok(target) = fs::read_link(&real) else { continue };
-                links.push((real.clone(), target.clone().into()));
+                links.push((real.clone(), target.clone()));
                 real.pop();
                 if links.len() > MAX_LINKS || !follow(&target, real, links) {
                     return false;

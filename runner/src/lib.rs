@@ -6,8 +6,6 @@
 //!
 //! The keeper stays outside the sandbox. It ends every process inside when the command ends, when time runs out,
 //! or when the holder's end of the socket closes.
-//!
-//! The keeper and init start before the job is known, from its `Site` alone: see `Standby`.
 
 mod channel;
 mod entry;
@@ -39,13 +37,13 @@ use macos as os;
 pub use entry::enter_if_helper;
 pub use error::Error;
 pub use helper::remove_folder;
-pub use job::{Account, Bind, Exit, Job, Options, Outcome, Rules, Site, Version};
+pub use job::{Account, Bind, Exit, Job, Options, Outcome, Rules, Version};
 pub use launcher::Launcher;
 pub use layout::Access;
 pub use network::{Network, Reach};
 pub use os::{TIERS, confine_self, gaps, mechanisms, own_program, usual_gaps};
 pub use proof::{choose_tier, circumstances, prove};
-pub use running::{Running, Standby, rehearse, spawn, spawn_with};
+pub use running::{Running, rehearse, spawn, spawn_with};
 pub use secret::take_secret;
 pub use tier::{Mechanism, Tier};
 

@@ -6,6 +6,7 @@ use std::os::unix::process::CommandExt;
 use std::process::{Child, Command};
 
 use nix::errno::Errno;
+use nix::sys::signal::SigSet;
 use nix::sys::wait::waitpid;
 use nix::unistd::Pid;
 
@@ -61,10 +62,13 @@ impl From<Child> for Process {
     }
 }
 
-/// The start of a keeper that is not a copy of its holder, and so must be told what to run.
-pub fn await_order(holder: Channel) -> ! {
-    let Ok(order) = holder.receive() else { quit(1) };
-    os::keep(holder, order)
+/// A keeper's whole life.
+pub fn keep(holder: Channel) -> ! {
+    // Only SIGKILL may take the keeper from its post.
+    let _ = SigSet::all().thread_block();
+    let outcome = holder.receive().step("receive the command").and_then(|order| os::carry_out(&order, &holder));
+    let _ = holder.send(&outcome);
+    quit(0)
 }
 
 /// `theirs` is the helper's end of a channel.

@@ -12,8 +12,9 @@ use std::time::Duration;
 use nix::sys::utsname::uname;
 use nix::unistd::{Pid, geteuid};
 
+use crate::channel::Order;
 use crate::error::Step;
-use crate::running::{rehearse, run_trial};
+use crate::running::{rehearse, run};
 use crate::trial::{
     ACTS, Act, Decoys, Expect, HIDDEN, OUTSIDE, REACH_PORT, REACH_SOCKET, READABLE, REPORT, SOCKET, WRITABLE,
 };
@@ -57,7 +58,7 @@ pub fn prove(tier: Tier) -> Result<Vec<&'static str>> {
         decoys.port = server.local_addr().step("start a decoy server")?.port();
     }
 
-    let outcome = run_trial(&decoys.job(tier)?)?;
+    let outcome = run(&Order { rehearsal: !os::TRIAL_IS_LOADED, ..Order::detached(decoys.job(tier)?) })?;
     if outcome.exit != Exit::Code(0) {
         return Err(Error::Refused(format!("its trial on decoys ended with status {}", outcome.exit.status())));
     }

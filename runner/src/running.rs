@@ -9,9 +9,8 @@ use nix::unistd::dup2_stdout;
 
 use crate::channel::{Channel, Order};
 use crate::error::Step;
-use crate::layout::Layout;
 use crate::process::{self, Process};
-use crate::{Error, Exit, Job, Options, Outcome, Result, Rules, Site, Tier, helper, os};
+use crate::{Error, Exit, Job, Options, Outcome, Result, Rules, Tier, helper};
 
 /// A command in its sandbox. Dropping this, or the death of this process, ends all that the command started.
 #[derive(Debug)]
@@ -21,15 +20,7 @@ pub struct Running {
     keeper: Option<Process>,
     interrupts: Option<Interrupts>,
     proxy: Option<TcpListener>,
-    /// Whether, after an outcome, the keeper is left to exit in its own time.
-    leaves_keeper: bool,
-    /// The outcome has come, and there is nothing to wait for.
-    left: bool,
 }
-
-/// A sandbox that the kernel starts to build while its holder still works out the job.
-#[derive(Debug)]
-pub struct Standby(Running);
 
 /// Starts the job on our stdin, stdout, stderr and terminal. An error means that the command did not run.
 ///
@@ -39,78 +30,50 @@ pub fn spawn(job: &Job) -> Result<Running> {
 }
 
 pub fn spawn_with(job: &Job, options: Options) -> Result<Running> {
-    Standby::new(job.site(), options)?.spawn(job)
+    let mut running = start_keeper(options)?;
+    // Only now, so that the command ignores an interrupt if this process was started that way.
+    running.interrupts = Some(Interrupts::outlast()?);
+    running.begin(&Order { job: job.clone(), options, detach: false, rehearsal: false })
 }
 
 /// Goes through the tier's whole set-up, and runs nothing.
 pub fn rehearse(tier: Tier) -> Result<()> {
     let rules = Rules { read: vec!["/usr".into(), "/etc".into()], ..Rules::default() };
     let job = Job { argv: Vec::new(), env: Vec::new(), cwd: "/".into(), tier, rules, timeout: None };
-    let order = Order { site: job.site(), options: Options::default(), detach: true, rehearsal: true };
-    match start_keeper(order)?.begin(&job, None)?.wait()?.exit {
+    match run(&Order { rehearsal: true, ..Order::detached(job) })?.exit {
         Exit::Code(0) => Ok(()),
         exit => Err(Error::Refused(format!("a trial process ended with status {}", exit.status()))),
     }
 }
 
-pub(crate) fn run_trial(job: &Job) -> Result<Outcome> {
-    let order = Order { site: job.site(), options: Options::default(), detach: true, rehearsal: !os::TRIAL_IS_LOADED };
-    start_keeper(order)?.begin(job, None)?.wait()
+pub(crate) fn run(order: &Order) -> Result<Outcome> {
+    start_keeper(order.options)?.begin(order)?.wait()
 }
 
-fn start_keeper(order: Order) -> Result<Running> {
+fn start_keeper(options: Options) -> Result<Running> {
     let (ours, theirs) = Channel::pair()?;
-    let Options { stdout_to_stderr, holder_exits, .. } = order.options;
     let keep = |holder: OwnedFd| {
-        let redirected = !stdout_to_stderr || dup2_stdout(io::stderr()).is_ok();
-        if redirected && env::set_current_dir("/").is_ok() { os::keep(holder.into(), order) } else { 1 }
+        let redirected = !options.stdout_to_stderr || dup2_stdout(io::stderr()).is_ok();
+        if redirected && env::set_current_dir("/").is_ok() { process::keep(holder.into()) } else { 1 }
     };
-    match Process::copy(theirs.into(), keep) {
-        Ok(keeper) => {
-            let mut running = Running::new(ours, Some(keeper));
-            // Only a copy is sure to hold none of the files that we inherited.
-            running.leaves_keeper = holder_exits;
-            Ok(running)
-        }
-        Err(theirs) => {
-            let keeper = process::start(helper::KEEPER, theirs, |command| {
-                if stdout_to_stderr {
-                    command.stdout(io::stderr());
-                }
-            })?;
-            Running::new(ours, Some(keeper.into())).ordered(order)
-        }
-    }
-}
-
-impl Standby {
-    pub fn new(site: Site, options: Options) -> Result<Self> {
-        start_keeper(Order { site, options, detach: false, rehearsal: false }).map(Self)
-    }
-
-    /// As [`spawn`]. A job for another site is refused.
-    pub fn spawn(mut self, job: &Job) -> Result<Running> {
-        // The keeper is still busy. It meets any fault here again, and reports it in its turn.
-        let layout = Layout::of(&job.rules).ok();
-        self.0.interrupts = Some(Interrupts::outlast()?);
-        self.0.begin(job, layout)
-    }
+    let keeper = Process::copy(theirs.into(), keep).or_else(|theirs| {
+        let started = process::start(helper::KEEPER, theirs, |command| {
+            if options.stdout_to_stderr {
+                command.stdout(io::stderr());
+            }
+        });
+        started.map(Process::from)
+    })?;
+    Ok(Running::new(ours, Some(keeper)))
 }
 
 impl Running {
     pub(crate) fn new(channel: Channel, keeper: Option<Process>) -> Self {
-        Self { channel, keeper, proxy: None, interrupts: None, leaves_keeper: false, left: false }
+        Self { channel, keeper, proxy: None, interrupts: None }
     }
 
-    /// For a keeper that is not a copy of this process, and so knows nothing yet.
-    pub(crate) fn ordered(self, order: Order) -> Result<Self> {
-        self.channel.send(&order).step("reach the sandbox's keeper").map(|()| self)
-    }
-
-    pub(crate) fn begin(mut self, job: &Job, layout: Option<Layout>) -> Result<Self> {
-        // Published ports are free again only once the keeper has gone.
-        self.leaves_keeper &= job.rules.network.published_ports.is_empty();
-        self.channel.send(&(job, layout)).step("hand the command to the sandbox")?;
+    pub(crate) fn begin(mut self, order: &Order) -> Result<Self> {
+        self.channel.send(order).step("hand the command to the sandbox")?;
         let (started, mut fds) = self.channel.receive_with::<Result<()>>().map_err(|_| Error::KeeperLost)?;
         self.proxy = fds.pop().map(TcpListener::from);
         started.map(|()| self)
@@ -122,25 +85,15 @@ impl Running {
     }
 
     /// Returns `Ok` only once every process that the command started is dead.
-    pub fn wait(mut self) -> Result<Outcome> {
-        self.outcome()
-    }
-
-    /// The same, once only. The wait while the kernel takes the sandbox apart is left to the drop.
-    pub fn outcome(&mut self) -> Result<Outcome> {
-        let outcome = self.channel.receive::<Result<Outcome>>().map_err(|_| Error::KeeperLost)??;
-        self.left = self.leaves_keeper;
-        self.interrupts = None;
-        Ok(outcome)
+    pub fn wait(self) -> Result<Outcome> {
+        self.channel.receive().map_err(|_| Error::KeeperLost)?
     }
 }
 
 impl Drop for Running {
     fn drop(&mut self) {
-        if !self.left {
-            self.channel.hang_up();
-            self.keeper.iter().for_each(Process::wait);
-        }
+        self.channel.hang_up();
+        self.keeper.iter().for_each(Process::wait);
     }
 }
 

@@ -5,7 +5,7 @@ use std::io;
 
 use serde::Serialize;
 use serde::de::DeserializeOwned;
-use serde_with::{As, FromInto, Same, Seq};
+use serde_with::{As, FromInto};
 
 /// Far above what the kernel allows for arguments and environment together.
 pub const MAX_MESSAGE: usize = 64 << 20;
@@ -22,4 +22,3 @@ pub fn decode<T: DeserializeOwned>(bytes: &[u8]) -> io::Result<T> {
 /// For `#[serde(with)]`.
 pub type Path = As<FromInto<OsString>>;
 pub type Paths = As<Vec<FromInto<OsString>>>;
-pub type ByPath = As<Seq<(FromInto<OsString>, Same)>>;

@@ -8,10 +8,7 @@ use std::process::Command;
 use std::time::Duration;
 use std::{env, fs};
 
-use cdir_runner::{
-    Bind, Error, Exit, Job, Launcher, Options, Rules, Running, Site, Standby, Tier, choose_tier, confine_self,
-};
-use nix::errno::Errno;
+use cdir_runner::{Bind, Error, Exit, Job, Launcher, Rules, Running, Tier, choose_tier, confine_self};
 use nix::sys::signal::{Signal, kill};
 use nix::unistd::{Pid, geteuid};
 
@@ -47,8 +44,6 @@ fn main() {
             Command::new(env::current_exe().unwrap()).args(["as-oracle", &tier.to_string()]).arg(&top).status();
         assert!(oracle.unwrap().success(), "in tier {tier}");
         a_killed_keeper_is_an_error(tier, &top);
-        a_standby_runs_only_a_job_for_its_site(tier, &top);
-        a_dropped_standby_leaves_no_process(tier);
         println!("probes under {tier} ... ok");
     }
 }
@@ -160,23 +155,4 @@ fn a_killed_keeper_is_an_error(tier: Tier, top: &Path) {
     let running = cdir_runner::spawn(&job(tier, top, "exec sleep 20")).unwrap();
     kill(child_of(Pid::this()).unwrap(), Signal::SIGKILL).unwrap();
     assert!(matches!(running.wait(), Err(Error::KeeperLost)));
-}
-
-fn a_standby_runs_only_a_job_for_its_site(tier: Tier, top: &Path) {
-    let (job, mark) = (job(tier, top, ": > ran"), top.join("state/mirror/ran"));
-    let begun_for = |site| Standby::new(site, Options::default()).unwrap().spawn(&job);
-    for site in [Site { open_network: true, ..job.site() }, Site { tier: Tier::Off, ..job.site() }] {
-        assert!(matches!(begun_for(site), Err(Error::Refused(_))));
-        assert!(!mark.exists());
-    }
-    assert_eq!(begun_for(job.site()).unwrap().wait().unwrap().exit, Exit::Code(0));
-    assert!(mark.exists());
-}
-
-fn a_dropped_standby_leaves_no_process(tier: Tier) {
-    let standby = Standby::new(Site { tier, open_network: false }, Options::default()).unwrap();
-    let keeper = child_of(Pid::this()).unwrap();
-    let first = (0..10_000).find_map(|_| child_of(keeper)).unwrap();
-    drop(standby);
-    assert_eq!([keeper, first].map(|process| kill(process, None)), [Err(Errno::ESRCH); 2]);
 }

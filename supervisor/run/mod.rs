@@ -90,8 +90,7 @@ pub fn work(project: &Project, run: &Run, judging: &Judging) -> Result<Report> {
         work.job.rules.read_only.extend(frozen(project, &tool_folders, &budget, &settings));
         work.job.rules.read_only.extend(too_large.iter().map(|path| project.tree.join(path.as_path())));
         let grants = work.settings.describe();
-        // The kernel takes some milliseconds to clear the sandbox away, which it can do while the oracle judges.
-        let (ended, _emptied) = work.run_with_channel(project, judging.format.is_for_programs())?;
+        let ended = work.run_with_channel(project, judging.format.is_for_programs())?;
         oracle.tell(&Request::EndRun {
             exit_code: ended.outcome.exit.status().into(),
             aftermath: ended.aftermath,

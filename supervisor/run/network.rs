@@ -42,10 +42,10 @@ impl Access {
     }
 
     /// Serves the command until it has ended. There is a record unless it had no network at all.
-    pub fn attend(&self, running: &mut Running) -> Result<(Outcome, Option<Network>)> {
+    pub fn attend(&self, mut running: Running) -> Result<(Outcome, Option<Network>)> {
         let start = |listener| Proxy::start(listener, self.policy.clone(), self.upstreams.clone());
         let proxy = running.take_proxy().map(start).transpose().context("cannot start the sandbox's proxy")?;
-        let outcome = running.outcome()?;
+        let outcome = running.wait()?;
         let record = proxy.map_or_else(Record::default, Proxy::finish);
         let network = self.granted.then(|| record.into_report(self.policy.mode, &outcome.ports_reached));
         Ok((outcome, network))

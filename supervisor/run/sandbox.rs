@@ -85,19 +85,19 @@ impl Work {
     }
 
     /// Serves the command, which has started, until it has ended.
-    pub fn attend(&self, running: &mut Running) -> Result<Ended> {
+    pub fn attend(&self, running: Running) -> Result<Ended> {
         let (outcome, network) = self.network.attend(running)?;
         let limit = if outcome.exit == Exit::TimedOut { self.settings.timeout } else { None };
         let agent_config = self.agent_config.as_ref().and_then(ConfigWatch::change);
         Ok(Ended { outcome, network, aftermath: Aftermath { timed_out: limit, agent_config } })
     }
 
-    /// Runs it as the work of a `cdir run`. To drop the `Running` is to wait until the sandbox is cleared away.
-    pub fn run_with_channel(mut self, project: &Project, stdout_to_stderr: bool) -> Result<(Ended, Option<Running>)> {
+    /// Runs it as the work of a `cdir run`.
+    pub fn run_with_channel(mut self, project: &Project, stdout_to_stderr: bool) -> Result<Ended> {
         self.job.rules.witnessed = witnessed(project);
         hard_links::cut(project, self.job.tier)?;
         let relay = Relay::open(project, &mut self.job)?;
-        let options = Options { stdout_to_stderr, remove_temp: true, holder_exits: false };
+        let options = Options { stdout_to_stderr, remove_temp: true };
         let running = match spawn_with(&self.job, options) {
             // The channel is a convenience. If it is not what was refused, the second try is refused too.
             Err(cdir_runner::Error::Refused(why)) => {
@@ -106,10 +106,6 @@ impl Work {
             }
             started => started,
         };
-        let mut running = running?;
-        let ended = self.attend(&mut running)?;
-        drop(relay);
-        // Published ports are free only after that wait.
-        Ok((ended, self.job.rules.network.published_ports.is_empty().then_some(running)))
+        self.attend(running?)
     }
 }

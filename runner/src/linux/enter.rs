@@ -7,19 +7,17 @@ use std::os::fd::AsFd;
 use std::os::unix::process::CommandExt;
 use std::process::Command;
 
-use nix::errno::Errno;
 use nix::sys::prctl;
 use nix::sys::signal::{SigSet, Signal};
 use nix::sys::socket::{AddressFamily, SockFlag, SockType, socket};
-use nix::unistd::{ForkResult, Gid, Pid, Uid, close, fork, setpgid, setsid};
+use nix::unistd::{ForkResult, Gid, Pid, Uid, fork, setpgid, setsid};
 use serde::{Deserialize, Serialize};
 
 use super::confine::confine_command;
 use super::doors::{self, Door};
 use super::guards::Guards;
-use super::mounts::Root;
 use super::plan::Plan;
-use super::{suspend, sys};
+use super::{mounts, suspend, sys};
 use crate::channel::{Channel, Order, retry};
 use crate::error::Step;
 use crate::helper::quit;
@@ -39,17 +37,16 @@ pub enum Progress {
     Ready,
     /// From init: the command is suspended.
     Stopped,
-    /// From init: how the command ended, whether init is the only process left, and what became of the mounts.
+    /// From init: how the command ended, and what became of the mounts.
     Ended {
         exit: Exit,
-        emptied: bool,
         account: Account,
         gaps: Vec<String>,
     },
 }
 
-/// Forks the first process, which then waits to be sent a `(Job, Layout)`. The caller must have one thread.
-pub fn start(order: Order, plan: Plan) -> Result<(Pid, Channel)> {
+/// Forks the first process, which then waits for the keeper's word to go on. The caller must have one thread.
+pub fn start(order: &Order, plan: Plan, layout: &Layout) -> Result<(Pid, Channel)> {
     let (ours, keeper) = Channel::pair()?;
     let user = (Uid::effective(), Gid::effective());
     let child = if plan.tier == Tier::Namespaces {
@@ -62,13 +59,13 @@ pub fn start(order: Order, plan: Plan) -> Result<(Pid, Channel)> {
     if let Some(child) = child {
         return Ok((child, ours));
     }
-    // If the keeper dies before it is tied to us, no job comes or `Ready` cannot be sent, and nothing runs.
+    // If the keeper dies before it is tied to us, no word comes or `Ready` cannot be sent, and nothing runs.
     drop(ours);
     let tied = prctl::set_pdeathsig(Signal::SIGKILL).step("tie the sandbox to its keeper");
-    let furnished = tied.and_then(|()| (plan.tier == Tier::Namespaces).then(|| furnish(user, plan)).transpose());
-    // The keeper listens only once it has sent these.
-    let Ok((job, layout)) = keeper.receive() else { quit(1) };
-    quit(or_report(furnished.and_then(|root| run(order, plan, &job, &layout, root, &keeper)), &keeper))
+    // The keeper listens only once it has given its word.
+    let Ok(()) = keeper.receive() else { quit(1) };
+    let furnished = tied.and_then(|()| if plan.tier == Tier::Namespaces { furnish(user, plan) } else { Ok(()) });
+    quit(or_report(furnished.and_then(|()| run(order, plan, layout, &keeper)), &keeper))
 }
 
 /// The exit code of a process that got this far.
@@ -79,8 +76,8 @@ fn or_report(ended: Result<i32>, keeper: &Channel) -> i32 {
     })
 }
 
-/// `root` is there with namespaces.
-fn run(order: Order, plan: Plan, job: &Job, layout: &Layout, root: Option<Root>, keeper: &Channel) -> Result<i32> {
+fn run(order: &Order, plan: Plan, layout: &Layout, keeper: &Channel) -> Result<i32> {
+    let job = &order.job;
     let proxy = doors::make(&job.rules.network, plan, keeper)?;
     let be_command = || {
         if order.detach {
@@ -94,8 +91,10 @@ fn run(order: Order, plan: Plan, job: &Job, layout: &Layout, root: Option<Root>,
             (false, _) => execute(job, proxy),
         })
     };
-    let Some(root) = root else { return be_command() };
-    let covers = root.enter(layout, &job.rules)?;
+    if plan.tier != Tier::Namespaces {
+        return be_command();
+    }
+    let covers = mounts::enter(layout, &job.rules)?;
     if plan.private_network() && !job.rules.network.published_ports.is_empty() {
         start_dialler(keeper)?;
     }
@@ -121,8 +120,8 @@ fn start_dialler(keeper: &Channel) -> Result<()> {
     keeper.send_with(&Progress::Door(Door::Dialler), &[keepers.as_fd()]).step("publish ports")
 }
 
-/// The set-up of the namespaces that is the same for every job.
-fn furnish((user, group): (Uid, Gid), plan: Plan) -> Result<Root> {
+/// What new namespaces need before anything can be mounted or listened on.
+fn furnish((user, group): (Uid, Gid), plan: Plan) -> Result<()> {
     fs::write("/proc/self/setgroups", "deny")
         .and_then(|()| fs::write("/proc/self/uid_map", format!("{user} {user} 1")))
         .and_then(|()| fs::write("/proc/self/gid_map", format!("{group} {group} 1")))
@@ -132,14 +131,13 @@ fn furnish((user, group): (Uid, Gid), plan: Plan) -> Result<Root> {
             .and_then(|socket| sys::raise_loopback(socket.as_fd()))
             .step("bring up the private loopback interface")?;
     }
-    Root::begin()
+    Ok(())
 }
 
 /// Process 1 of the namespace. When it exits, the kernel kills all the others.
 fn be_init(command: Pid, mut guards: Guards, keeper: &Channel) -> ! {
     // Signals for the command's process group are not for init.
     let _ = setpgid(Pid::from_raw(0), Pid::from_raw(0));
-    close_standard_streams();
     while let Ok(dead) = retry(sys::reap) {
         if dead.is_none()
             && let Some(signal) = suspend::await_news()
@@ -150,21 +148,12 @@ fn be_init(command: Pid, mut guards: Guards, keeper: &Channel) -> ! {
             let _ = keeper.send(&Progress::Stopped);
         }
         if let Some((_, exit)) = dead.filter(|(pid, _)| *pid == command) {
-            // Every process here descends from init, so with no child there is none at all.
-            let emptied = sys::reap() == Err(Errno::ECHILD);
             let (account, gaps) = guards.close();
-            let _ = keeper.send(&Progress::Ended { exit, emptied, account, gaps });
+            let _ = keeper.send(&Progress::Ended { exit, account, gaps });
             break;
         }
     }
     quit(0)
-}
-
-/// Whoever reads the command's output need not wait for init, whose exit takes the mounts apart, or for its keeper.
-pub fn close_standard_streams() {
-    for stream in [libc::STDIN_FILENO, libc::STDOUT_FILENO, libc::STDERR_FILENO] {
-        let _ = close(stream);
-    }
 }
 
 /// Returns only if the command cannot start.

@@ -1,67 +1,36 @@
 //! The process just outside a sandbox, which starts it, watches it and empties it.
 
-use std::fs;
 use std::os::fd::{AsFd, OwnedFd};
-use std::path::Path;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use nix::errno::Errno;
 use nix::poll::{PollFd, PollFlags, PollTimeout, poll};
 use nix::sys::prctl;
-use nix::sys::signal::{SigHandler, SigSet, Signal, signal};
+use nix::sys::signal::{SigHandler, Signal, signal};
 use nix::sys::signalfd::{SfdFlags, SignalFd};
-use nix::sys::wait::wait;
 use nix::unistd::{Pid, getpgrp, setpgid};
 
 use super::census::Census;
 use super::doors::{self, Door, Doors};
-use super::enter::{self, Progress, close_standard_streams};
+use super::enter::{self, Progress};
 use super::plan::Plan;
 use super::{broker, family, suspend, sys};
 use crate::channel::{Channel, Order, retry};
 use crate::error::Step;
-use crate::helper::{GRACE, quit, remove_folder};
+use crate::helper::{GRACE, remove_folder};
 use crate::layout::Layout;
-use crate::{Account, Error, Exit, Job, Outcome, Result, Tier};
+use crate::{Account, Error, Exit, Outcome, Reach, Result, Tier};
 
-pub fn keep(holder: Channel, order: Order) -> ! {
-    // Only SIGKILL may take the keeper from its post.
-    let _ = SigSet::all().thread_block();
-    let first = First::start(order);
-    let start = |(job, layout)| Ok((Sandbox::start(first?, order, &job, layout)?, job));
-    let started = order.receive_job(&holder).and_then(start);
-    let (mut sandbox, job) = started.unwrap_or_else(|error| finish(&holder, family::end().and(Err(error))));
-    let exit = sandbox.announce(&holder).and_then(|()| sandbox.watch(&holder, job.timeout));
-    let exit = if sandbox.emptied { exit } else { family::end().and(exit) };
+pub fn carry_out(order: &Order, holder: &Channel) -> Result<Outcome> {
+    let mut sandbox = Sandbox::start(order).or_else(|error| family::end().and(Err(error)))?;
+    let exit = sandbox.announce(holder).and_then(|()| sandbox.watch(holder, order.job.timeout));
+    let exit = family::end().and(exit);
     let ports_reached = sandbox.doors.close();
-    let _folders = order.options.remove_temp.then(|| remove_quickly(&job.rules.temp));
-    finish(&holder, exit.map(|exit| Outcome { exit, gaps: sandbox.gaps, ports_reached, account: sandbox.account }))
-}
-
-fn finish(holder: &Channel, outcome: Result<Outcome>) -> ! {
-    let _ = holder.send(&outcome);
-    close_standard_streams();
-    if outcome.is_ok() {
-        let _ = retry(wait);
+    if order.options.remove_temp {
+        let _ = remove_folder(&order.job.rules.temp);
     }
-    quit(0)
-}
-
-/// Returns handles on the topmost folders. Their blocks are freed only as those close, which some disks are slow at.
-fn remove_quickly(temp: &Path) -> Vec<OwnedFd> {
-    let inside = fs::read_dir(temp).into_iter().flatten().flatten().take(4).map(|entry| entry.path());
-    let handles = inside.chain([temp.into()]).flat_map(|folder| sys::open_exactly(&folder)).collect();
-    let _ = remove_folder(temp);
-    handles
-}
-
-/// The first process, while it waits for its job.
-struct First {
-    pid: Pid,
-    progress: Channel,
-    plan: Plan,
-    group: Option<Pid>,
+    Ok(Outcome { exit: exit?, gaps: sandbox.gaps, ports_reached, account: sandbox.account })
 }
 
 struct Sandbox {
@@ -73,8 +42,6 @@ struct Sandbox {
     group: Option<Pid>,
     /// How the command ended, by init's last word or by its death.
     ended: Option<Exit>,
-    /// Init has said that no other process is left.
-    emptied: bool,
     gaps: Vec<String>,
     account: Option<Account>,
     doors: Arc<Doors>,
@@ -83,24 +50,15 @@ struct Sandbox {
     census: Option<Census>,
 }
 
-impl First {
-    fn start(order: Order) -> Result<Self> {
+impl Sandbox {
+    fn start(order: &Order) -> Result<Self> {
+        let job = &order.job;
+        let (tier, network) = (job.tier, &job.rules.network);
         // SAFETY: no handler is installed. An inherited SIG_IGN would have the kernel discard exit statuses.
         unsafe { signal(Signal::SIGCHLD, SigHandler::SigDfl) }.step("watch child processes")?;
         prctl::set_child_subreaper(true).step("adopt orphaned processes")?;
-        let plan = Plan::new(order.site.tier)?.with_open(order.site.open_network);
-        let (pid, progress) = enter::start(order, plan)?;
-        let group = (!order.detach).then(getpgrp);
-        // The command stays in the holder's process group, for job control. Killing that group must spare the keeper.
-        setpgid(Pid::from_raw(0), Pid::from_raw(0)).step("leave the process group")?;
-        Ok(Self { pid, progress, plan, group })
-    }
-}
-
-impl Sandbox {
-    fn start(first: First, order: Order, job: &Job, layout: Option<Layout>) -> Result<Self> {
-        let First { pid: first, progress, mut plan, group } = first;
-        let (tier, network) = (job.tier, &job.rules.network);
+        let mut plan = Plan::new(tier)?;
+        plan.open = network.reach == Reach::Open;
         if job.argv.is_empty() && !order.rehearsal {
             return Err(Error::Refused("there is no command to run".into()));
         }
@@ -108,11 +66,16 @@ impl Sandbox {
             return Err(Error::Refused(format!("the {tier} sandbox cannot show a folder at another path")));
         }
         plan.ensure_gives(network)?;
-        let layout = layout.map_or_else(|| Layout::of(&job.rules), Ok)?;
+        let layout = Layout::of(&job.rules)?;
+        let (first, progress) = enter::start(order, plan, &layout)?;
+        let group = (!order.detach).then(getpgrp);
+        // The command stays in the holder's process group, for job control. Killing that group must spare the keeper.
+        setpgid(Pid::from_raw(0), Pid::from_raw(0)).step("leave the process group")?;
+        // After the fork, so that no process inside holds the host's sockets.
         let doors = Doors::new(network, &layout)?;
         let mut published = doors::reserve(network, plan)?;
         let census = (order.detach && !order.rehearsal).then(Census::new).transpose()?;
-        progress.send(&(job, &layout)).step("hand the command to the sandbox")?;
+        progress.send(&()).step("hand the command to the sandbox")?;
 
         let mut proxy = None;
         let filter = loop {
@@ -131,19 +94,7 @@ impl Sandbox {
             Some(filter) => broker::start(filter, plan, &layout, Arc::clone(&doors), proxy.as_ref().map(AsFd::as_fd))?,
             None => plan = plan.without_broker(),
         }
-        Ok(Self {
-            tier,
-            first,
-            progress,
-            doors,
-            proxy,
-            group,
-            census,
-            ended: None,
-            emptied: false,
-            gaps: plan.gaps(),
-            account: None,
-        })
+        Ok(Self { tier, first, progress, doors, proxy, group, census, ended: None, gaps: plan.gaps(), account: None })
     }
 
     /// Tells the holder that the sandbox stands, and hands it the proxy's listener.
@@ -172,9 +123,6 @@ impl Sandbox {
                 Err(Errno::ECHILD) if timed_out => return Ok(Exit::TimedOut),
                 Err(error) => return Err(error).step("wait for the command"),
             }
-            if let Some(exit) = self.ended.filter(|_| self.emptied) {
-                return Ok(if timed_out { Exit::TimedOut } else { exit });
-            }
             self.census.as_mut().map(Census::take).transpose()?;
             if deadline.is_some_and(|deadline| Instant::now() >= deadline) {
                 if timed_out {
@@ -195,15 +143,15 @@ impl Sandbox {
 
     /// Takes one message. Says whether the command has stopped, rather than ended.
     fn hear_init(&mut self) -> bool {
-        (self.ended, self.emptied) = match self.progress.receive() {
-            Ok(Progress::Stopped) => (None, false),
-            Ok(Progress::Ended { exit, emptied, account, gaps }) => {
+        self.ended = match self.progress.receive() {
+            Ok(Progress::Stopped) => None,
+            Ok(Progress::Ended { exit, account, gaps }) => {
                 self.account = Some(account);
                 self.gaps.extend(gaps);
-                (Some(exit), emptied)
+                Some(exit)
             }
             // Init was killed, and the kernel kills the command with it.
-            _ => (Some(Exit::Signal(libc::SIGKILL)), false),
+            _ => Some(Exit::Signal(libc::SIGKILL)),
         };
         self.ended.is_none()
     }

@@ -22,7 +22,7 @@ mod syscalls;
 mod witness;
 
 pub use confine::{confine_self, has_one_thread};
-pub use keeper::keep;
+pub use keeper::carry_out;
 pub use mechanisms::{circumstances, mechanisms};
 pub use plan::{gaps, usual_gaps};
 pub use sys::close_all_but;

@@ -27,7 +27,7 @@ const DEVICE_LINKS: [(&str, &str); 5] = [
     ("/dev/ptmx", "pts/ptmx"),
 ];
 
-#[derive(Clone, Debug, PartialEq)]
+#[derive(PartialEq)]
 enum Mount {
     /// A path of the host, with these restrictions.
     Host(PathBuf, u64),
@@ -50,66 +50,41 @@ pub struct Cover {
     pub within: PathBuf,
 }
 
+/// Builds the new root, and makes it the root of this process.
+pub fn enter(layout: &Layout, rules: &Rules) -> Result<Vec<Cover>> {
+    let (table, guarded) = table(layout, rules)?;
+    let pins = pins(&table, &guarded);
+    mount(None::<&str>, "/", None::<&str>, MsFlags::MS_REC | MsFlags::MS_PRIVATE, None::<&str>)
+        .step("make the mounts private")?;
+
+    let top = open("/proc", OFlag::O_PATH | OFlag::O_CLOEXEC, Mode::empty()).step("open /proc")?;
+    let mut root = Root { top, empty: Vec::new() };
+    for (path, mount) in &table {
+        root.mount(path, mount, pins.get(path))?;
+    }
+    for (link, target) in &layout.links {
+        if matches!(holder(link, &table), Some((_, Mount::Empty | Mount::Scratch))) {
+            root.link(link, target)?;
+        }
+    }
+    for mount in root.empty {
+        sys::restrict_mount(mount, MOUNT_ATTR_RDONLY, false).step("make the new root read-only")?;
+    }
+    fchdir(&root.top)
+        .and_then(|()| pivot_root(".", "."))
+        .and_then(|()| umount2(".", MntFlags::MNT_DETACH))
+        .step("switch to the new root")?;
+    Ok(covers(&table, layout, &guarded))
+}
+
 /// A root that is being put together. That happens over the host's /proc, in which no grant lies.
-pub struct Root {
+struct Root {
     top: OwnedFd,
-    mounted: Table,
     /// To be made read-only once all is in place.
     empty: Vec<OwnedFd>,
 }
 
 impl Root {
-    /// Mounts what every sandbox has unless a grant takes its place, which needs no knowledge of the grants.
-    pub fn begin() -> Result<Self> {
-        let private = [
-            ("/", Mount::Empty),
-            ("/dev", Mount::Empty),
-            ("/dev/pts", Mount::Terminals),
-            ("/dev/shm", Mount::Scratch),
-            ("/proc", Mount::Processes),
-            ("/tmp", Mount::Scratch),
-        ];
-        let devices = DEVICES.into_iter().filter(|device| Path::new(device).exists());
-        let devices = devices.map(|device| (device, Mount::Host(device.into(), MOUNT_ATTR_NOSUID | MOUNT_ATTR_RDONLY)));
-        let top = open("/proc", OFlag::O_PATH | OFlag::O_CLOEXEC, Mode::empty()).step("open /proc")?;
-        let mut root = Self { top, mounted: Table::new(), empty: Vec::new() };
-        for (path, mount) in private.into_iter().chain(devices) {
-            root.mount(path.as_ref(), &mount, None)?;
-            root.mounted.insert(path.into(), mount);
-        }
-        Ok(root)
-    }
-
-    /// Adds the grants, and makes this the root of the process.
-    pub fn enter(mut self, layout: &Layout, rules: &Rules) -> Result<Vec<Cover>> {
-        let (table, guarded) = table(self.mounted.clone(), layout, rules)?;
-        let pins = pins(&table, &guarded);
-        // Not sooner: the host may have mounted a folder on demand while the grants were looked up.
-        mount(None::<&str>, "/", None::<&str>, MsFlags::MS_REC | MsFlags::MS_PRIVATE, None::<&str>)
-            .step("make the mounts private")?;
-
-        for (path, mount) in &table {
-            if self.mounted.get(path) != Some(mount) || pins.contains_key(path) {
-                self.mount(path, mount, pins.get(path))?;
-                // What it covers must be mounted again.
-                self.mounted.retain(|earlier, _| !earlier.starts_with(path));
-            }
-        }
-        for (link, target) in &layout.links {
-            if matches!(holder(link, &table), Some((_, Mount::Empty | Mount::Scratch))) {
-                self.link(link, target.as_ref())?;
-            }
-        }
-        for mount in self.empty {
-            sys::restrict_mount(mount, MOUNT_ATTR_RDONLY, false).step("make the new root read-only")?;
-        }
-        fchdir(&self.top)
-            .and_then(|()| pivot_root(".", "."))
-            .and_then(|()| umount2(".", MntFlags::MNT_DETACH))
-            .step("switch to the new root")?;
-        Ok(covers(&table, layout, &guarded))
-    }
-
     fn mount(&mut self, path: &Path, mount: &Mount, pins: Option<&BTreeSet<&Path>>) -> Result<()> {
         let mut opened = mount.open_for(path)?;
         attach(&self.top, path, &opened).step(format_args!("mount {path:?}"))?;
@@ -141,12 +116,24 @@ impl Root {
     }
 }
 
-/// Adds the grants to `table`. Also says which of the mounts protect something inside a writable grant.
-fn table(mut table: Table, layout: &Layout, rules: &Rules) -> Result<(Table, Vec<PathBuf>)> {
+/// What to mount where, and which of the mounts protect something inside a writable grant.
+fn table(layout: &Layout, rules: &Rules) -> Result<(Table, Vec<PathBuf>)> {
+    // Every sandbox has these, unless a grant takes their place.
+    let mut table = Table::from([
+        ("/".into(), Mount::Empty),
+        ("/dev".into(), Mount::Empty),
+        ("/dev/pts".into(), Mount::Terminals),
+        ("/dev/shm".into(), Mount::Scratch),
+        ("/proc".into(), Mount::Processes),
+        ("/tmp".into(), Mount::Scratch),
+    ]);
+    for device in DEVICES.into_iter().filter(|device| Path::new(device).exists()) {
+        table.insert(device.into(), Mount::Host(device.into(), MOUNT_ATTR_NOSUID | MOUNT_ATTR_RDONLY));
+    }
     let mut guarded = Vec::new();
 
     for (path, access) in &layout.entries {
-        let source = layout.sources.get(path).map_or_else(|| path.clone(), PathBuf::from);
+        let source = layout.sources.get(path).unwrap_or(path).clone();
         let mount = match (access, holder(path, &table)) {
             // The host's /proc and /dev must not replace the private ones.
             _ if path.starts_with("/proc") || path == Path::new("/dev") => continue,

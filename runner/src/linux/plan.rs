@@ -50,10 +50,6 @@ impl Plan {
         Ok(plan)
     }
 
-    pub fn with_open(self, open: bool) -> Self {
-        Self { open, ..self }
-    }
-
     /// Fails if this plan cannot give `network` and nothing more.
     pub fn ensure_gives(self, network: &Network) -> Result<()> {
         if self.checks_connections() && *network != Network::default() && !(self.broker && can_borrow_sockets()) {

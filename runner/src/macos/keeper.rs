@@ -21,31 +21,25 @@ use super::user_folders::UserFolders;
 use super::{SANDBOX_EXEC, gaps, sys};
 use crate::channel::{Channel, Order, retry};
 use crate::error::Step;
-use crate::helper::{GRACE, PATIENCE, quit, remove_folder};
+use crate::helper::{GRACE, PATIENCE, remove_folder};
 use crate::layout::Layout;
 use crate::{Error, Exit, Job, Outcome, Reach, Result, Tier, network, seatbelt};
 
 const TICK_MS: u8 = 10;
 
-pub fn keep(holder: Channel, order: Order) -> ! {
-    // Only SIGKILL may take the keeper from its post.
-    let _ = SigSet::all().thread_block();
-    let outcome = order.receive_job(&holder).and_then(|(job, layout)| {
-        let mut sandbox = Sandbox::start(order, &job, layout)?;
-        let proxy = sandbox.proxy.take();
-        let answered =
-            holder.send_with(&Result::Ok(()), proxy.as_ref().map(AsFd::as_fd).as_slice()).step("answer the supervisor");
-        drop(proxy);
-        let exit =
-            answered.and_then(|()| if order.rehearsal { sandbox.rehearse() } else { sandbox.watch(&holder, &job) });
-        sandbox.end()?;
-        if order.options.remove_temp {
-            let _ = remove_folder(&job.rules.temp);
-        }
-        Ok(Outcome { exit: exit?, gaps: gaps(job.tier), ports_reached: Vec::new(), account: None })
-    });
-    let _ = holder.send(&outcome);
-    quit(0)
+pub fn carry_out(order: &Order, holder: &Channel) -> Result<Outcome> {
+    let job = &order.job;
+    let mut sandbox = Sandbox::start(order)?;
+    let proxy = sandbox.proxy.take();
+    let answered =
+        holder.send_with(&Result::Ok(()), proxy.as_ref().map(AsFd::as_fd).as_slice()).step("answer the supervisor");
+    drop(proxy);
+    let exit = answered.and_then(|()| if order.rehearsal { sandbox.rehearse() } else { sandbox.watch(holder, job) });
+    sandbox.end()?;
+    if order.options.remove_temp {
+        let _ = remove_folder(&job.rules.temp);
+    }
+    Ok(Outcome { exit: exit?, gaps: gaps(job.tier), ports_reached: Vec::new(), account: None })
 }
 
 struct Sandbox {
@@ -57,7 +51,8 @@ struct Sandbox {
 }
 
 impl Sandbox {
-    fn start(order: Order, job: &Job, layout: Option<Layout>) -> Result<Self> {
+    fn start(order: &Order) -> Result<Self> {
+        let job = &order.job;
         if !matches!(job.tier, Tier::Seatbelt | Tier::Off) || !job.rules.binds.is_empty() {
             return Err(Error::Refused(format!("the {} sandbox needs Linux", job.tier)));
         }
@@ -66,7 +61,7 @@ impl Sandbox {
         let folder = TempDir::with_prefix("cdir-profile-").step("make a folder for the profile")?;
         let real = folder.path().canonicalize().step("make a folder for the profile")?;
         let (badge, profile) = (seatbelt::badge(&real), real.join("profile.sb"));
-        let mut layout = layout.map_or_else(|| Layout::of(&job.rules), Ok)?;
+        let mut layout = Layout::of(&job.rules)?;
         let mut env = job.env.clone();
         let user_folders = (job.tier != Tier::Off).then(|| UserFolders::grant(&mut layout, &mut env)).transpose()?;
         fs::write(&profile, seatbelt::for_command(&layout, &job.rules, &real)).step("write the profile")?;

@@ -6,7 +6,7 @@ mod user_folders;
 
 use std::path::PathBuf;
 
-pub use keeper::keep;
+pub use keeper::carry_out;
 pub use sys::read_variables;
 
 use crate::error::Step;

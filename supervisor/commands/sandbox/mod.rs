@@ -8,9 +8,9 @@ use std::process::ExitCode;
 
 use anyhow::Result;
 use cdir_policies::Project;
-use cdir_policies::sandbox::{NetworkMode, Settings, frozen};
+use cdir_policies::sandbox::{Settings, frozen};
 use cdir_protocol::Aftermath;
-use cdir_runner::{Options, Site, Standby, Tier, spawn_with};
+use cdir_runner::{Options, Tier, spawn_with};
 use clap::Args;
 
 use super::flags::{GrantFlags, TierFlag, not_blank};
@@ -37,8 +37,8 @@ pub fn main(project: &Project, args: SandboxArgs) -> Result<ExitCode> {
     let layers = grants::own(project, &args.grants.into())?;
     let settings = layers.merged();
     let tier = args.tier.sandbox.unwrap_or(cdir_runner::TIERS[0]);
+    let mut work = prepare_here(project, tier, &settings, &args.command)?;
     if let Some(subject) = &args.explain {
-        let work = prepare_here(project, tier, &settings, &args.command)?;
         let tier = proof::choose_tier(project, args.tier.sandbox)?;
         grants::ensure_enforceable(project, tier, &settings)?;
         render::print(&match explain::is_path(subject) {
@@ -47,13 +47,9 @@ pub fn main(project: &Project, args: SandboxArgs) -> Result<ExitCode> {
         })?;
         return Ok(ExitCode::SUCCESS);
     }
-    let options = Options { stdout_to_stderr: false, remove_temp: true, holder_exits: true };
-    // The kernel makes the namespaces while the grants are worked out.
-    let site = Site { tier, open_network: settings.network_mode() == NetworkMode::Open };
-    let standby = proof::ensure(project, tier).and_then(|()| Standby::new(site, options));
-    let mut work = prepare_here(project, tier, &settings, &args.command)?;
     hard_links::cut(project, tier)?;
-    let mut running = match standby.and_then(|standby| standby.spawn(&work.job)) {
+    let options = Options { stdout_to_stderr: false, remove_temp: true };
+    let running = match proof::ensure(project, tier).and_then(|()| spawn_with(&work.job, options)) {
         Ok(running) => running,
         // A trial costs as much as a start, so it is made only now, to tell a missing tier from a bad rule.
         Err(error) => {
@@ -70,7 +66,7 @@ pub fn main(project: &Project, args: SandboxArgs) -> Result<ExitCode> {
     // A tier's usual gaps are in the manual. Those of this run alone must not pass in silence.
     let weakened = work.job.tier == Tier::Off || env::var_os(cdir_runner::ABI_CAP).is_some();
     let usual = if weakened { Vec::new() } else { cdir_runner::usual_gaps(work.job.tier) };
-    let Ended { outcome, network, aftermath } = work.attend(&mut running)?;
+    let Ended { outcome, network, aftermath } = work.attend(running)?;
     network.iter().for_each(render::network::tell);
     let Aftermath { timed_out, agent_config } = aftermath;
     let timed_out = timed_out.map(|limit| format!("the command was ended after {limit}s; --timeout gives it longer"));
