@@ -21,8 +21,7 @@ pub struct Launcher {
 impl Launcher {
     /// Call this before `confine_self`.
     pub fn start() -> Result<Self> {
-        let (channel, theirs) = Channel::pair()?;
-        let process = process::start(helper::LAUNCHER, theirs.into(), |command| {
+        let (channel, process) = process::start(helper::LAUNCHER, |command| {
             command.stdin(Stdio::null()).stdout(Stdio::null()).stderr(Stdio::null());
         })?;
         Ok(Self { channel: Mutex::new(channel), process })

@@ -1,23 +1,21 @@
 //! The holder's side of a sandboxed command.
 
+use std::io;
 use std::net::TcpListener;
-use std::os::fd::OwnedFd;
-use std::{env, io};
+use std::process::Child;
 
 use nix::sys::signal::{SaFlags, SigAction, SigHandler, SigSet, Signal, sigaction};
-use nix::unistd::dup2_stdout;
 
 use crate::channel::{Channel, Order};
 use crate::error::Step;
-use crate::process::{self, Process};
-use crate::{Error, Exit, Job, Options, Outcome, Result, Rules, Tier, helper};
+use crate::{Error, Exit, Job, Options, Outcome, Result, Rules, Tier, helper, process};
 
 /// A command in its sandbox. Dropping this, or the death of this process, ends all that the command started.
 #[derive(Debug)]
 pub struct Running {
     channel: Channel,
     /// Absent when the keeper is the launcher's child.
-    keeper: Option<Process>,
+    keeper: Option<Child>,
     interrupts: Option<Interrupts>,
     proxy: Option<TcpListener>,
 }
@@ -51,24 +49,16 @@ pub(crate) fn run(order: &Order) -> Result<Outcome> {
 }
 
 fn start_keeper(options: Options) -> Result<Running> {
-    let (ours, theirs) = Channel::pair()?;
-    let keep = |holder: OwnedFd| {
-        let redirected = !options.stdout_to_stderr || dup2_stdout(io::stderr()).is_ok();
-        if redirected && env::set_current_dir("/").is_ok() { process::keep(holder.into()) } else { 1 }
-    };
-    let keeper = Process::copy(theirs.into(), keep).or_else(|theirs| {
-        let started = process::start(helper::KEEPER, theirs, |command| {
-            if options.stdout_to_stderr {
-                command.stdout(io::stderr());
-            }
-        });
-        started.map(Process::from)
+    let (channel, keeper) = process::start(helper::KEEPER, |command| {
+        if options.stdout_to_stderr {
+            command.stdout(io::stderr());
+        }
     })?;
-    Ok(Running::new(ours, Some(keeper)))
+    Ok(Running::new(channel, Some(keeper)))
 }
 
 impl Running {
-    pub(crate) fn new(channel: Channel, keeper: Option<Process>) -> Self {
+    pub(crate) fn new(channel: Channel, keeper: Option<Child>) -> Self {
         Self { channel, keeper, proxy: None, interrupts: None }
     }
 
@@ -93,7 +83,8 @@ impl Running {
 impl Drop for Running {
     fn drop(&mut self) {
         self.channel.hang_up();
-        self.keeper.iter().for_each(Process::wait);
+        // An error can only mean that it is gone already.
+        let _ = self.keeper.as_mut().map(Child::wait);
     }
 }
 

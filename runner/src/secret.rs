@@ -17,7 +17,7 @@ pub fn take_secret(name: &str) -> Option<OsString> {
         }
         env::remove_var(name);
     }
-    // Keeps debuggers out of this process's memory, and has its helpers start afresh instead of as copies.
+    // Keeps debuggers out of this process's memory.
     #[cfg(target_os = "linux")]
     let _ = nix::sys::prctl::set_dumpable(false);
     Some(value)

@@ -54,10 +54,6 @@ pub fn keep_capabilities(wanted: &[Capability]) -> Result<()> {
     drop_others().step("drop capabilities")
 }
 
-pub fn has_one_thread() -> Result<bool> {
-    Ok(fs::read_dir("/proc/self/task").step("count this process's threads")?.count() == 1)
-}
-
 /// Confines this process for good: these files only, no network, no new program, and no debugger.
 /// Paths that do not exist are skipped. Does nothing for `Tier::Off`.
 ///
@@ -66,7 +62,7 @@ pub fn confine_self(tier: Tier, read: &[PathBuf], write: &[PathBuf]) -> Result<(
     if tier == Tier::Off {
         return Ok(());
     }
-    if !has_one_thread()? {
+    if fs::read_dir("/proc/self/task").step("count this process's threads")?.count() != 1 {
         return Err(Error::Refused("cannot confine a process that has already started threads".into()));
     }
     let files = FileRules::for_oracle(Plan::new(tier)?, read, write)?;

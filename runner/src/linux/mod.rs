@@ -21,11 +21,10 @@ mod sys;
 mod syscalls;
 mod witness;
 
-pub use confine::{confine_self, has_one_thread};
+pub use confine::confine_self;
 pub use keeper::carry_out;
 pub use mechanisms::{circumstances, mechanisms};
 pub use plan::{gaps, usual_gaps};
-pub use sys::close_all_but;
 
 /// Strongest first.
 pub const TIERS: &[crate::Tier] = &[crate::Tier::Namespaces, crate::Tier::Landlock];

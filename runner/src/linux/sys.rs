@@ -97,22 +97,6 @@ pub fn close_others_on_exec() -> Result<()> {
     Errno::result(unsafe { syscall(libc::SYS_close_range, 3, c_uint::MAX, libc::CLOSE_RANGE_CLOEXEC) }).map(drop)
 }
 
-/// Closes every descriptor but `kept` and the standard streams.
-///
-/// # Safety
-///
-/// Nothing that owns one of the others may be used or dropped afterwards.
-pub unsafe fn close_all_but(kept: &OwnedFd) -> Result<()> {
-    let kept = kept.as_raw_fd().cast_unsigned();
-    for (first, last) in [(3, kept.saturating_sub(1)), (kept.max(2) + 1, c_uint::MAX)] {
-        if first <= last {
-            // SAFETY: the caller has given these descriptors up.
-            Errno::result(unsafe { syscall(libc::SYS_close_range, first, last, 0) })?;
-        }
-    }
-    Ok(())
-}
-
 /// Our own copy of another process's descriptor.
 pub fn borrow_fd(process: Pid, fd: RawFd) -> Result<OwnedFd> {
     // SAFETY: both calls take only numbers, and return a new descriptor.
