@@ -65,43 +65,37 @@ pub fn start(order: &Order, plan: Plan, layout: &Layout) -> Result<(Pid, Channel
     // The keeper listens only once it has given its word.
     let Ok(()) = keeper.receive() else { quit(1) };
     let furnished = tied.and_then(|()| if plan.tier == Tier::Namespaces { furnish(user, plan) } else { Ok(()) });
-    quit(or_report(furnished.and_then(|()| run(order, plan, layout, &keeper)), &keeper))
-}
-
-/// The exit code of a process that got this far.
-fn or_report(ended: Result<i32>, keeper: &Channel) -> i32 {
-    ended.unwrap_or_else(|error| {
+    let code = furnished.and_then(|()| run(order, plan, layout, &keeper)).unwrap_or_else(|error| {
         let _ = keeper.send(&Progress::Failed(error));
         1
-    })
+    });
+    quit(code)
 }
 
+/// Returns an exit code, unless this process becomes init or the command.
 fn run(order: &Order, plan: Plan, layout: &Layout, keeper: &Channel) -> Result<i32> {
     let job = &order.job;
     let proxy = doors::make(&job.rules.network, plan, keeper)?;
-    let be_command = || {
-        if order.detach {
-            setsid().step("leave the terminal")?;
+    if plan.tier == Tier::Namespaces {
+        let covers = mounts::enter(layout, &job.rules)?;
+        if plan.private_network() && !job.rules.network.published_ports.is_empty() {
+            start_dialler(keeper)?;
         }
-        let broker = confine_command(job, plan, layout)?;
-        keeper.send_with(&Progress::Ready, broker.as_ref().map(AsFd::as_fd).as_slice()).step("answer the keeper")?;
-        Ok(match (order.rehearsal, &job.argv[..]) {
-            (true, []) => 0,
-            (true, trial) => crate::trial::attempt(trial),
-            (false, _) => execute(job, proxy),
-        })
-    };
-    if plan.tier != Tier::Namespaces {
-        return be_command();
+        let guards = Guards::post(covers, &job.rules.witnessed);
+        if let Some(command) = split()? {
+            be_init(command, guards, keeper);
+        }
     }
-    let covers = mounts::enter(layout, &job.rules)?;
-    if plan.private_network() && !job.rules.network.published_ports.is_empty() {
-        start_dialler(keeper)?;
+    if order.detach {
+        setsid().step("leave the terminal")?;
     }
-    let guards = Guards::post(covers, &job.rules.witnessed);
-    // SAFETY: init has one thread, and from here on it only waits, mounts and sends. The command borrows all that it uses.
-    let command = unsafe { sys::vfork(|| or_report(be_command(), keeper)) }.step("start a process")?;
-    be_init(command, guards, keeper)
+    let broker = confine_command(job, plan, layout)?;
+    keeper.send_with(&Progress::Ready, broker.as_ref().map(AsFd::as_fd).as_slice()).step("answer the keeper")?;
+    Ok(match (order.rehearsal, &job.argv[..]) {
+        (true, []) => 0,
+        (true, trial) => crate::trial::attempt(trial),
+        (false, _) => execute(job, proxy),
+    })
 }
 
 fn split() -> Result<Option<Pid>> {

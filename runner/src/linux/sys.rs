@@ -8,7 +8,6 @@ use std::{mem, ptr};
 use libc::{c_long, c_uint, syscall};
 use nix::errno::Errno;
 use nix::fcntl::{AT_FDCWD, OFlag, OpenHow, ResolveFlag, openat2};
-use nix::sched::{CloneFlags, clone};
 use nix::unistd::Pid;
 use nix::{NixPath, Result};
 
@@ -48,20 +47,6 @@ pub unsafe fn fork_into(namespaces: i32) -> Result<Option<Pid>> {
     // SAFETY: with no stack and no shared memory, the child continues on a copy of ours.
     let pid = Errno::result(unsafe { syscall(libc::SYS_clone, flags, 0usize, 0usize, 0usize, 0usize) })?;
     Ok((pid != 0).then(|| Pid::from_raw(pid as i32)))
-}
-
-/// Runs `role` in a child that borrows this process's memory, which is quicker than copying it. Returns once the child
-/// has called `exec`, or has exited with what `role` returns.
-///
-/// # Safety
-/// The process must have one thread, and must afterwards take no lock and read no variable of its environment: `exec`
-/// leaves both as the child had them. The child must not use pthreads, or drop what it did not make.
-pub unsafe fn vfork(mut role: impl FnMut() -> i32) -> Result<Pid> {
-    // As much as a main thread has. Only the pages that are used cost anything.
-    let mut stack = vec![0; 8 << 20];
-    let flags = CloneFlags::CLONE_VM | CloneFlags::CLONE_VFORK;
-    // SAFETY: this process sleeps for as long as the child uses its memory, `stack` included.
-    unsafe { clone(Box::new(|| role() as isize), &mut stack, flags, Some(libc::SIGCHLD)) }
 }
 
 /// Collects one dead child. `nix` would lose one that a real-time signal killed.
