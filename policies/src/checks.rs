@@ -26,7 +26,7 @@ pub struct Checks {
     #[serde(default, deserialize_with = "named_checks")]
     #[schemars(with = "std::collections::BTreeMap<String, Spelled<LongCheck>>")]
     pub checks: Vec<Check>,
-    #[serde(default, deserialize_with = "yaml::list")]
+    #[serde(default, deserialize_with = "yaml::or_default")]
     pub areas: Vec<Area>,
     #[serde(default, deserialize_with = "turns")]
     #[schemars(with = "Option<Spelled<LongTurns>>")]
@@ -230,5 +230,5 @@ fn turns<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Option<Turns>, D:
 }
 
 fn result_paths<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Vec<String>, D::Error> {
-    Ok(yaml::list::<D, ResultPath>(deserializer)?.into_iter().map(|path| path.0).collect())
+    Ok(yaml::or_default::<D, Vec<ResultPath>>(deserializer)?.into_iter().map(|path| path.0).collect())
 }

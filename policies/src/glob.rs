@@ -247,12 +247,6 @@ mod tests {
                 proptest::prop_assert_eq!(answers, [expected; 3], "{:?}", path);
             }
         }
-
-        #[test]
-        fn a_set_answers_alike_before_and_after_it_is_compiled(pattern in r"[ab*][ab/*?]{0,6}", path in "[ab][ab/]{0,6}") {
-            let set = GlobSet::new([&pattern]).unwrap();
-            proptest::prop_assert_eq!(set.matches(path.as_bytes()), set.compiled().is_match(path.as_bytes()));
-        }
     }
 
     #[test]

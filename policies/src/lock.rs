@@ -43,9 +43,9 @@ pub struct Lock {
     pub utterance: String,
     pub goal: String,
     pub interpretation: String,
-    #[serde(default, deserialize_with = "yaml::list")]
+    #[serde(default, deserialize_with = "yaml::or_default")]
     pub keep: Vec<Keep>,
-    #[serde(default, deserialize_with = "yaml::list")]
+    #[serde(default, deserialize_with = "yaml::or_default")]
     pub deny: Vec<String>,
     pub change: String,
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -61,9 +61,9 @@ pub struct Lock {
     #[serde(skip_serializing_if = "Option::is_none")]
     pub max_attempts: Option<u64>,
     pub budget: Budget,
-    #[serde(default, deserialize_with = "yaml::list")]
+    #[serde(default, deserialize_with = "yaml::or_default")]
     pub accept: Vec<String>,
-    #[serde(default, deserialize_with = "yaml::list")]
+    #[serde(default, deserialize_with = "yaml::or_default")]
     pub assumptions: Vec<Assumption>,
     pub created_at: String,
     pub created_by: String,
@@ -72,9 +72,9 @@ pub struct Lock {
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase", deny_unknown_fields)]
 pub struct Budget {
-    #[serde(default, deserialize_with = "yaml::list")]
+    #[serde(default, deserialize_with = "yaml::or_default")]
     pub files: Vec<String>,
-    #[serde(default, deserialize_with = "yaml::list")]
+    #[serde(default, deserialize_with = "yaml::or_default")]
     pub symbols: Vec<String>,
     pub max_files: u64,
     pub max_lines: u64,

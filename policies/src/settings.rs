@@ -158,7 +158,7 @@ pub fn parse_variable_name(text: &str) -> Result<String, String> {
 
 fn names<'de, D: Deserializer<'de>>(input: D) -> Result<Vec<String>, D::Error> {
     yaml::checked!(Name(String), |text: String| parse_variable_name(&text), from String);
-    Ok(yaml::list::<D, Name>(input)?.into_iter().map(|name| name.0).collect())
+    Ok(yaml::or_default::<D, Vec<Name>>(input)?.into_iter().map(|name| name.0).collect())
 }
 
 pub fn parse_port(text: &str) -> Result<u16, String> {
@@ -167,7 +167,7 @@ pub fn parse_port(text: &str) -> Result<u16, String> {
 
 fn ports<'de, D: Deserializer<'de>>(input: D) -> Result<Vec<u16>, D::Error> {
     yaml::checked!(Port(u16), |number: u64| parse_port(&number.to_string()), from u64);
-    Ok(yaml::list::<D, Port>(input)?.into_iter().map(|port| port.0).collect())
+    Ok(yaml::or_default::<D, Vec<Port>>(input)?.into_iter().map(|port| port.0).collect())
 }
 
 fn read_timeout<'de, D: Deserializer<'de>>(input: D) -> Result<Option<u64>, D::Error> {

@@ -120,12 +120,7 @@ pub fn builtin<T: DeserializeOwned>(text: &'static str) -> T {
     parse(text, "built-in data").unwrap_or_else(|error| panic!("{error}"))
 }
 
-/// For `deserialize_with`: a key with nothing under it, as when its entries are commented out, is an empty list.
-pub fn list<'de, D: serde::Deserializer<'de>, T: Deserialize<'de>>(deserializer: D) -> Result<Vec<T>, D::Error> {
-    or_default(deserializer)
-}
-
-/// For `deserialize_with`: a key with nothing under it counts as left out.
+/// For `deserialize_with`: a key with nothing under it, as when its entries are commented out, counts as left out.
 pub fn or_default<'de, D: serde::Deserializer<'de>, T: Deserialize<'de> + Default>(input: D) -> Result<T, D::Error> {
     Ok(Option::deserialize(input)?.unwrap_or_default())
 }
@@ -150,19 +145,19 @@ pub(crate) fn not_blank(text: String) -> Result<String, &'static str> {
     if text.trim().is_empty() { Err("a value is blank; write the text, or remove the entry") } else { Ok(text) }
 }
 
-/// A [`list`] without blank entries.
+/// A list without blank entries.
 pub(crate) fn texts<'de, D: serde::Deserializer<'de>>(deserializer: D) -> Result<Vec<String>, D::Error> {
-    Ok(list::<D, Text>(deserializer)?.into_iter().map(|text| text.0).collect())
+    Ok(or_default::<D, Vec<Text>>(deserializer)?.into_iter().map(|text| text.0).collect())
 }
 
-/// A [`list`] of patterns.
+/// A list of patterns.
 pub(crate) fn globs<'de, D: serde::Deserializer<'de>>(deserializer: D) -> Result<Vec<String>, D::Error> {
     fn valid(text: String) -> Result<String, String> {
         crate::Glob::new(&text).map_err(|error| format!("{text:?} is not a valid pattern: {error}"))?;
         Ok(text)
     }
     checked!(Valid(String), valid, from String);
-    Ok(list::<D, Valid>(deserializer)?.into_iter().map(|valid| valid.0).collect())
+    Ok(or_default::<D, Vec<Valid>>(deserializer)?.into_iter().map(|valid| valid.0).collect())
 }
 
 /// The variant that is written `word`, or else [`advice`].

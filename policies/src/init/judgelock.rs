@@ -63,7 +63,7 @@ struct Coverage {
 struct Validation {
     protect_scripts: Option<bool>,
     allow_inspection_only_completion: Option<bool>,
-    #[serde(deserialize_with = "yaml::list")]
+    #[serde(deserialize_with = "yaml::or_default")]
     commands: Vec<Command>,
 }
 

@@ -21,10 +21,6 @@ const MAX_FILES: usize = 64;
 
 /// The user's git config, and the files that it names.
 pub fn global_files(places: &Places) -> Vec<PathBuf> {
-    places.git_files.get_or_init(|| find_global_files(places)).clone()
-}
-
-fn find_global_files(places: &Places) -> Vec<PathBuf> {
     let mut configs = places.expand(&FILES.git_config);
     let mut files = places.expand(&FILES.git_files);
     for index in 0..MAX_FILES {

@@ -1,8 +1,8 @@
 //! Merges the sandbox settings of the user's config, the policy, the lock and the flags.
 
 use std::collections::BTreeMap;
+use std::env;
 use std::path::{Path, PathBuf};
-use std::{env, fmt};
 
 use serde::Deserialize;
 
@@ -42,23 +42,16 @@ impl UserConfig {
 }
 
 /// Who asked for a setting, from the weakest say to the strongest.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, strum::Display)]
 pub enum Source {
+    #[strum(to_string = "your cdir config")]
     UserConfig,
+    #[strum(to_string = "policy.yaml")]
     Policy,
+    #[strum(to_string = "the lock")]
     Lock,
+    #[strum(to_string = "the command line")]
     Flags,
-}
-
-impl fmt::Display for Source {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(match self {
-            Self::UserConfig => "your cdir config",
-            Self::Policy => "policy.yaml",
-            Self::Lock => "the lock",
-            Self::Flags => "the command line",
-        })
-    }
 }
 
 /// A setting that cannot be used.

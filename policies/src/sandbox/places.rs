@@ -1,6 +1,5 @@
 //! Expands the paths of the data file for this user, and says which may be granted.
 
-use std::cell::OnceCell;
 use std::collections::BTreeMap;
 use std::ffi::OsString;
 use std::fs;
@@ -42,7 +41,6 @@ pub struct Places {
     /// The credential stores that exist.
     pub(super) credentials: Vec<PathBuf>,
     state_home: PathBuf,
-    pub(super) git_files: OnceCell<Vec<PathBuf>>,
 }
 
 impl Places {
@@ -53,7 +51,6 @@ impl Places {
             private: Vec::new(),
             credentials: Vec::new(),
             state_home: project.state_home.clone(),
-            git_files: OnceCell::new(),
         };
         places.private = places.expand(&FILES.private).iter().filter_map(|path| path.canonicalize().ok()).collect();
         for named in [places.expand(&FILES.credentials), places.logins()].concat() {

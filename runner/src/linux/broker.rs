@@ -6,7 +6,6 @@
 
 use std::ffi::OsStr;
 use std::fs::File;
-use std::io::IoSliceMut;
 use std::net::{IpAddr, Ipv4Addr, Ipv6Addr, SocketAddr};
 use std::os::fd::{AsFd, AsRawFd, BorrowedFd, OwnedFd};
 use std::os::unix::ffi::OsStrExt;
@@ -21,7 +20,6 @@ use nix::errno::Errno;
 use nix::poll::{PollFd, PollFlags, PollTimeout, poll};
 use nix::sys::socket::{setsockopt, sockopt};
 use nix::sys::stat::fstat;
-use nix::sys::uio::{RemoteIoVec, process_vm_readv};
 use nix::unistd::{Pid, getpgid};
 
 use super::attributes::{Writable, calls};
@@ -190,13 +188,11 @@ fn on_loopback(socket: BorrowedFd) -> nix::Result<bool> {
 }
 
 fn read_address(question: &seccomp_notif) -> nix::Result<Vec<u8>> {
-    let remote = RemoteIoVec { base: question.data.args[1] as usize, len: question.data.args[2] as u32 as usize };
-    if remote.len > size_of::<libc::sockaddr_storage>() {
+    let length = question.data.args[2] as u32 as usize;
+    if length > size_of::<libc::sockaddr_storage>() {
         return Err(Errno::EINVAL);
     }
-    let mut address = vec![0; remote.len];
-    let read = process_vm_readv(caller(question), &mut [IoSliceMut::new(&mut address)], &[remote])?;
-    if read == remote.len { Ok(address) } else { Err(Errno::EFAULT) }
+    sys::read_memory(caller(question), question.data.args[1], length)
 }
 
 fn open_socket_file(caller: Pid, name: &[u8]) -> nix::Result<File> {

@@ -143,7 +143,8 @@ pub fn can_borrow_sockets() -> bool {
 
 /// The usual container profiles allow this much.
 pub fn can_read_calls() -> bool {
-    may_inspect_children() && super::attributes::calls::can_be_read()
+    let word = [0u8; 1];
+    may_inspect_children() && sys::read_memory(getpid(), word.as_ptr() as u64, word.len()).is_ok()
 }
 
 fn may_inspect_children() -> bool {

@@ -1,6 +1,7 @@
 //! Safe forms of the system calls that `nix` lacks.
 
 use std::ffi::CStr;
+use std::io::IoSliceMut;
 use std::os::fd::{AsFd, AsRawFd, BorrowedFd, FromRawFd, OwnedFd, RawFd};
 use std::path::Path;
 use std::{mem, ptr};
@@ -8,6 +9,7 @@ use std::{mem, ptr};
 use libc::{c_long, c_uint, syscall};
 use nix::errno::Errno;
 use nix::fcntl::{AT_FDCWD, OFlag, OpenHow, ResolveFlag, openat2};
+use nix::sys::uio::{RemoteIoVec, process_vm_readv};
 use nix::unistd::Pid;
 use nix::{NixPath, Result};
 
@@ -89,6 +91,14 @@ pub fn borrow_fd(process: Pid, fd: RawFd) -> Result<OwnedFd> {
         let process = new_fd(syscall(libc::SYS_pidfd_open, process.as_raw(), 0))?;
         new_fd(syscall(libc::SYS_pidfd_getfd, process.as_raw_fd(), fd, 0))
     }
+}
+
+/// Our own copy of `len` bytes of another process's memory.
+pub fn read_memory(process: Pid, address: u64, len: usize) -> Result<Vec<u8>> {
+    let mut bytes = vec![0; len];
+    let remote = RemoteIoVec { base: address as usize, len };
+    let read = process_vm_readv(process, &mut [IoSliceMut::new(&mut bytes)], &[remote])?;
+    if read == len { Ok(bytes) } else { Err(Errno::EFAULT) }
 }
 
 /// A handle on a path that was resolved earlier. Fails if a symlink has been put in its way since.

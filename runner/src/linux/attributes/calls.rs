@@ -1,17 +1,15 @@
 //! The system calls that change a file's attributes, each read as a file's name and a change.
 
 use std::ffi::CString;
-use std::io::IoSliceMut;
 
 use libc::{AT_EMPTY_PATH, AT_FDCWD, AT_SYMLINK_NOFOLLOW, c_long, seccomp_data};
 use nix::errno::Errno;
 use nix::sys::stat::Mode;
 use nix::sys::time::TimeSpec;
-use nix::sys::uio::{RemoteIoVec, process_vm_readv};
 use nix::unistd::{Gid, Pid, Uid};
 
 use crate::linux::listeners::field;
-use crate::linux::sys::{FILE_SETATTR, INODE_FLAG_REQUESTS, InodeFlags};
+use crate::linux::sys::{FILE_SETATTR, INODE_FLAG_REQUESTS, InodeFlags, read_memory};
 
 // These are the same on x86-64 and AArch64, and `libc` lacks them for some targets.
 const FCHMODAT2: c_long = 452;
@@ -160,7 +158,7 @@ impl Call {
         if self.arguments[index] == 0 {
             return Ok(Change::Times([TimeSpec::UTIME_NOW; 2]));
         }
-        let bytes = self.bytes(self.arguments[index], 32)?;
+        let bytes = read_memory(self.caller, self.arguments[index], 32)?;
         let word = |at| field(&bytes, at).map(i64::from_ne_bytes);
         let time = |at| nix::Result::Ok(TimeSpec::new(word(at)?, word(at + 8)?.saturating_mul(nanoseconds)));
         Ok(Change::Times([time(0)?, time(16)?]))
@@ -171,7 +169,7 @@ impl Call {
         if self.arguments[index] == 0 {
             return Ok(Change::Times([TimeSpec::UTIME_NOW; 2]));
         }
-        let bytes = self.bytes(self.arguments[index], 16)?;
+        let bytes = read_memory(self.caller, self.arguments[index], 16)?;
         let time = |at| field(&bytes, at).map(|seconds| TimeSpec::new(i64::from_ne_bytes(seconds), 0));
         Ok(Change::Times([time(0)?, time(8)?]))
     }
@@ -201,18 +199,18 @@ impl Call {
         let request = self.arguments[1] as u32;
         let (_, size) = INODE_FLAG_REQUESTS.into_iter().find(|(known, _)| *known == request).ok_or(Errno::ENOTTY)?;
         let mut argument = InodeFlags::default();
-        argument[..size].copy_from_slice(&self.bytes(self.arguments[2], size)?);
+        argument[..size].copy_from_slice(&read_memory(self.caller, self.arguments[2], size)?);
         Ok(Change::InodeFlags { request, argument })
     }
 
     /// A struct whose size is the next argument.
     fn sized(&self, index: usize) -> nix::Result<Vec<u8>> {
         let size = self.arguments[index + 1] as usize;
-        if size > PAGE { Err(Errno::E2BIG) } else { self.bytes(self.arguments[index], size) }
+        if size > PAGE { Err(Errno::E2BIG) } else { read_memory(self.caller, self.arguments[index], size) }
     }
 
     fn value(&self, address: u64, size: usize) -> nix::Result<Vec<u8>> {
-        if size > LARGEST_VALUE { Err(Errno::E2BIG) } else { self.bytes(address, size) }
+        if size > LARGEST_VALUE { Err(Errno::E2BIG) } else { read_memory(self.caller, address, size) }
     }
 
     /// Page by page, since the page after its end may not be there.
@@ -220,24 +218,11 @@ impl Call {
         let mut text = Vec::new();
         while text.len() < PAGE {
             let next = self.arguments[index].wrapping_add(text.len() as u64);
-            text.extend(self.bytes(next, (PAGE - next as usize % PAGE).min(PAGE - text.len()))?);
+            text.extend(read_memory(self.caller, next, (PAGE - next as usize % PAGE).min(PAGE - text.len()))?);
             if let Ok(whole) = std::ffi::CStr::from_bytes_until_nul(&text) {
                 return Ok(whole.into());
             }
         }
         Err(Errno::ENAMETOOLONG)
     }
-
-    fn bytes(&self, address: u64, len: usize) -> nix::Result<Vec<u8>> {
-        let mut bytes = vec![0; len];
-        let remote = RemoteIoVec { base: address as usize, len };
-        let read = process_vm_readv(self.caller, &mut [IoSliceMut::new(&mut bytes)], &[remote])?;
-        if read == len { Ok(bytes) } else { Err(Errno::EFAULT) }
-    }
-}
-
-/// Whether this system lets a process read memory by that call at all.
-pub fn can_be_read() -> bool {
-    let word = [0u8; 1];
-    Call { caller: Pid::this(), arguments: [0; 6] }.bytes(word.as_ptr() as u64, word.len()).is_ok()
 }
