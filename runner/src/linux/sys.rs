@@ -1,6 +1,7 @@
 //! Safe forms of the system calls that `nix` lacks.
 
 use std::ffi::CStr;
+use std::io::IoSliceMut;
 use std::os::fd::{AsFd, AsRawFd, BorrowedFd, FromRawFd, OwnedFd, RawFd};
 use std::path::Path;
 use std::{mem, ptr};
@@ -8,7 +9,7 @@ use std::{mem, ptr};
 use libc::{c_long, c_uint, syscall};
 use nix::errno::Errno;
 use nix::fcntl::{AT_FDCWD, OFlag, OpenHow, ResolveFlag, openat2};
-use nix::sched::{CloneFlags, clone};
+use nix::sys::uio::{RemoteIoVec, process_vm_readv};
 use nix::unistd::Pid;
 use nix::{NixPath, Result};
 
@@ -50,20 +51,6 @@ pub unsafe fn fork_into(namespaces: i32) -> Result<Option<Pid>> {
     Ok((pid != 0).then(|| Pid::from_raw(pid as i32)))
 }
 
-/// Runs `role` in a child that borrows this process's memory, which is quicker than copying it. Returns once the child
-/// has called `exec`, or has exited with what `role` returns.
-///
-/// # Safety
-/// The process must have one thread, and must afterwards take no lock and read no variable of its environment: `exec`
-/// leaves both as the child had them. The child must not use pthreads, or drop what it did not make.
-pub unsafe fn vfork(mut role: impl FnMut() -> i32) -> Result<Pid> {
-    // As much as a main thread has. Only the pages that are used cost anything.
-    let mut stack = vec![0; 8 << 20];
-    let flags = CloneFlags::CLONE_VM | CloneFlags::CLONE_VFORK;
-    // SAFETY: this process sleeps for as long as the child uses its memory, `stack` included.
-    unsafe { clone(Box::new(|| role() as isize), &mut stack, flags, Some(libc::SIGCHLD)) }
-}
-
 /// Collects one dead child. `nix` would lose one that a real-time signal killed.
 pub fn reap() -> Result<Option<(Pid, Exit)>> {
     let mut status = 0;
@@ -97,22 +84,6 @@ pub fn close_others_on_exec() -> Result<()> {
     Errno::result(unsafe { syscall(libc::SYS_close_range, 3, c_uint::MAX, libc::CLOSE_RANGE_CLOEXEC) }).map(drop)
 }
 
-/// Closes every descriptor but `kept` and the standard streams.
-///
-/// # Safety
-///
-/// Nothing that owns one of the others may be used or dropped afterwards.
-pub unsafe fn close_all_but(kept: &OwnedFd) -> Result<()> {
-    let kept = kept.as_raw_fd().cast_unsigned();
-    for (first, last) in [(3, kept.saturating_sub(1)), (kept.max(2) + 1, c_uint::MAX)] {
-        if first <= last {
-            // SAFETY: the caller has given these descriptors up.
-            Errno::result(unsafe { syscall(libc::SYS_close_range, first, last, 0) })?;
-        }
-    }
-    Ok(())
-}
-
 /// Our own copy of another process's descriptor.
 pub fn borrow_fd(process: Pid, fd: RawFd) -> Result<OwnedFd> {
     // SAFETY: both calls take only numbers, and return a new descriptor.
@@ -120,6 +91,14 @@ pub fn borrow_fd(process: Pid, fd: RawFd) -> Result<OwnedFd> {
         let process = new_fd(syscall(libc::SYS_pidfd_open, process.as_raw(), 0))?;
         new_fd(syscall(libc::SYS_pidfd_getfd, process.as_raw_fd(), fd, 0))
     }
+}
+
+/// Our own copy of `len` bytes of another process's memory.
+pub fn read_memory(process: Pid, address: u64, len: usize) -> Result<Vec<u8>> {
+    let mut bytes = vec![0; len];
+    let remote = RemoteIoVec { base: address as usize, len };
+    let read = process_vm_readv(process, &mut [IoSliceMut::new(&mut bytes)], &[remote])?;
+    if read == len { Ok(bytes) } else { Err(Errno::EFAULT) }
 }
 
 /// A handle on a path that was resolved earlier. Fails if a symlink has been put in its way since.
