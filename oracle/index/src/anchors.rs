@@ -48,14 +48,10 @@ pub fn anchors(graph: &Graph, words: &str) -> Result<Anchors> {
     let mut whole = BTreeSet::new();
     let mut partial = BTreeSet::new();
     for word in &telling {
-        let parts = |found: &SymbolRef| {
-            Vec::from_iter(name_words(found.symbol().map_or("", |s| &s.name)).iter().map(|part| stem(part)))
-        };
+        let parts = |found: &SymbolRef| stems_of(found.name().unwrap_or_default());
         let mut bearers = graph.search(word, false, CANDIDATES)?;
         bearers.retain(|found| !found.is_test());
-        let in_file = bearers
-            .iter()
-            .filter(|found| name_words(&found.file.path.file_stem()).iter().map(|part| stem(part)).eq([stem(word)]));
+        let in_file = bearers.iter().filter(|found| stems_of(&found.file.path.file_stem()) == [stem(word)]);
         let in_file: Vec<_> = in_file.cloned().collect();
         bearers.retain(|found| parts(found).contains(&stem(word)));
         let all_said = bearers.iter().filter(|found| parts(found).iter().all(|part| stems.contains(part)));
@@ -126,12 +122,14 @@ fn files<'a>(symbols: impl IntoIterator<Item = &'a SymbolRef>) -> usize {
     symbols.into_iter().map(|found| &found.file.path).collect::<HashSet<_>>().len()
 }
 
+fn stems_of(name: &str) -> Vec<String> {
+    name_words(name).iter().map(|word| stem(word)).collect()
+}
+
 /// The same for `round`, `rounds`, `rounded` and `rounding`.
 fn stem(word: &str) -> String {
-    let shorter = ["ing", "ed", "es", "s", "e"]
-        .iter()
-        .filter_map(|ending| word.strip_suffix(ending))
-        .find(|rest| rest.len() >= 3);
+    let endings = ["ing", "ed", "es", "s", "e"];
+    let shorter = endings.iter().filter_map(|ending| word.strip_suffix(ending)).find(|rest| rest.len() >= 3);
     let mut stem: Vec<char> = shorter.unwrap_or(word).chars().collect();
     stem.dedup();
     stem.into_iter().collect()

@@ -176,10 +176,8 @@ impl Index {
     }
 
     pub(crate) fn content(&self, file: i64) -> Result<String> {
-        Ok(self
-            .db
-            .prepare_cached("SELECT content FROM contents WHERE file = ?")?
-            .query_row([file], |row| row.get(0))?)
+        let mut select = self.db.prepare_cached("SELECT content FROM contents WHERE file = ?")?;
+        Ok(select.query_row([file], |row| row.get(0))?)
     }
 
     /// The calls in `file` of the names that are `wanted`.
@@ -203,12 +201,8 @@ impl Index {
         for (index, symbol) in facts.symbols.iter().enumerate().take(1 << SYMBOL_BITS) {
             let name = name_words(&symbol.name).join(" ");
             let place = format!("{} {folder}", name_words(&symbol.owner).join(" "));
-            insert.execute((
-                (id << SYMBOL_BITS) + index as i64,
-                format!("{name} {}", name.replace(' ', "")),
-                place,
-                &symbol.signature,
-            ))?;
+            let row = (id << SYMBOL_BITS) + index as i64;
+            insert.execute((row, format!("{name} {}", name.replace(' ', "")), place, &symbol.signature))?;
         }
         Ok(())
     }
@@ -219,10 +213,8 @@ impl Index {
         let facts = Facts { calls: self.calls(id, |_| true)?, ..facts };
         let mut delete = self.db.prepare_cached("DELETE FROM names WHERE name = ? AND role = ? AND file = ?")?;
         names(&facts).into_iter().try_for_each(|(name, role)| delete.execute((name, role as u8, id)).map(drop))?;
-        self.db.execute(
-            "DELETE FROM search WHERE rowid >= ? AND rowid < ?",
-            (id << SYMBOL_BITS, (id + 1) << SYMBOL_BITS),
-        )?;
+        let rows = (id << SYMBOL_BITS, (id + 1) << SYMBOL_BITS);
+        self.db.execute("DELETE FROM search WHERE rowid >= ? AND rowid < ?", rows)?;
         self.db.execute("DELETE FROM contents WHERE file = ?", [id])?;
         self.db.execute("DELETE FROM calls WHERE file = ?", [id])?;
         self.db.execute("DELETE FROM files WHERE id = ?", [id])?;

@@ -3,7 +3,7 @@
 mod resolve;
 
 use std::cell::RefCell;
-use std::collections::{BTreeSet, HashMap, HashSet};
+use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 use std::rc::Rc;
 
 use anyhow::{Context, Result};
@@ -68,7 +68,7 @@ fn sort_key(facts: &Facts, index: u32) -> (&str, &str) {
 }
 
 impl File {
-    fn read(path: &RepoPath, language: &'static Language, json: Option<String>) -> Result<Self> {
+    fn read((path, language, json): (&RepoPath, &'static Language, Option<String>)) -> Result<Self> {
         let facts = json.map(|json| serde_json::from_str(&json)).transpose().context("the code index is damaged")?;
         let facts: Facts = facts.unwrap_or_default();
         let mut by_name = Vec::from_iter(0..facts.symbols.len() as u32);
@@ -97,6 +97,10 @@ impl SymbolRef {
         self.file.facts.symbols.get(self.index? as usize)
     }
 
+    pub(crate) fn name(&self) -> Option<&str> {
+        Some(&self.symbol()?.name)
+    }
+
     pub fn id(&self) -> String {
         format!("{}#{}", self.file.path, self.symbol().map_or("<toplevel>", |symbol| &symbol.qualified))
     }
@@ -106,7 +110,7 @@ impl SymbolRef {
     }
 
     pub(crate) fn is_constructor(&self) -> bool {
-        self.symbol().is_some_and(|symbol| self.file.language.symbols.constructors.contains(&symbol.name.as_str()))
+        self.name().is_some_and(|name| self.file.language.symbols.constructors.contains(&name))
     }
 
     /// The first of its overloads, which stands for them all in edges.
@@ -155,42 +159,28 @@ impl<'a> Graph<'a> {
         if let Some(file) = self.files.borrow().get(path) {
             return Ok(Some(file.clone()));
         }
-        let Some((id, language)) = self.index.layout.sources.get(path).zip(language_of(path)) else { return Ok(None) };
-        Ok(Some(self.keep(File::read(path, language, self.stored(*id)?)?)))
-    }
-
-    fn stored(&self, id: i64) -> Result<Option<String>> {
-        (id != NO_ROW).then(|| self.index.content(id)).transpose()
-    }
-
-    fn keep(&self, file: File) -> Rc<File> {
-        let file = Rc::new(file);
-        self.files.borrow_mut().insert(file.path.clone(), file.clone());
-        file
+        self.load([path])?;
+        Ok(self.files.borrow().get(path).cloned())
     }
 
     /// Reads many files on all cores, ahead of their use.
-    fn load(&self, paths: &[RepoPath]) -> Result<()> {
+    fn load<'p>(&self, paths: impl IntoIterator<Item = &'p RepoPath>) -> Result<()> {
         let mut unread = Vec::new();
-        for path in paths.iter().filter(|path| !self.files.borrow().contains_key(*path)) {
+        for path in paths.into_iter().filter(|path| !self.files.borrow().contains_key(*path)) {
             if let Some((id, language)) = self.index.layout.sources.get(path).zip(language_of(path)) {
-                unread.push((path, language, self.stored(*id)?));
+                let json = if *id == NO_ROW { None } else { Some(self.index.content(*id)?) };
+                unread.push((path, language, json));
             }
         }
-        let files =
-            unread.into_par_iter().with_min_len(2).map(|(path, language, json)| File::read(path, language, json));
-        files.collect::<Result<Vec<_>>>()?.into_iter().for_each(|file| drop(self.keep(file)));
+        let files = unread.into_par_iter().with_min_len(2).map(File::read).collect::<Result<Vec<_>>>()?;
+        self.files.borrow_mut().extend(files.into_iter().map(|file| (file.path.clone(), Rc::new(file))));
         Ok(())
     }
 
     /// Every symbol with exactly this name, in order.
     pub fn named(&self, name: &str) -> Result<Vec<SymbolRef>> {
         let files = self.files_that(Role::Defines, name)?;
-        Ok(files
-            .iter()
-            .flat_map(File::symbols)
-            .filter(|found| found.symbol().is_some_and(|symbol| symbol.name == name))
-            .collect())
+        Ok(files.iter().flat_map(File::symbols).filter(|found| found.name() == Some(name)).collect())
     }
 
     /// The `limit` symbols that best match all of `words` (or with `any`, some), each also as a prefix.
@@ -246,7 +236,6 @@ impl<'a> Graph<'a> {
         let mut pending: Vec<_> = callees.iter().filter_map(|callee| Some(callee.symbol()?.name.clone())).collect();
         let mut names = HashSet::new();
         let mut calling = BTreeSet::new();
-        let mut edges = Vec::new();
         while let Some(name) = pending.pop() {
             if !names.insert(name.clone()) {
                 continue;
@@ -261,8 +250,7 @@ impl<'a> Graph<'a> {
                 }
             }
         }
-        let mut paths = Vec::new();
-        let mut calls = Vec::new();
+        let mut calls = BTreeMap::new();
         for path in calling {
             let mut found = self.calls(&path, |name| names.contains(name))?;
             // Most files that call a common name, such as `get`, need not be read at all.
@@ -270,13 +258,13 @@ impl<'a> Graph<'a> {
                 call.receiver != Receiver::Unknown || call.path.last().is_some_and(|name| is_particular(name))
             });
             if !found.is_empty() {
-                paths.push(path);
-                calls.push(found);
+                calls.insert(path, found);
             }
         }
-        self.load(&paths)?;
-        for (path, calls) in paths.iter().zip(calls) {
-            let candidates = self.file(path)?.map_or(Ok(Vec::new()), |file| self.edges(&file, &calls))?;
+        self.load(calls.keys())?;
+        let mut edges = Vec::new();
+        for (path, calls) in &calls {
+            let candidates = self.file(path)?.map_or(Ok(Vec::new()), |file| self.edges(&file, calls))?;
             edges.extend(candidates.into_iter().filter(|edge| callees.contains(&edge.to)));
         }
         edges.sort();
@@ -330,10 +318,7 @@ impl<'a> Graph<'a> {
     }
 
     fn modules(&self, file: &File) -> Rc<dyn Modules + 'a> {
-        let mut modules = self.modules.borrow_mut();
-        modules
-            .entry(file.language.family)
-            .or_insert_with(|| (file.language.symbols.modules)(&self.index.layout).into())
-            .clone()
+        let new = || (file.language.symbols.modules)(&self.index.layout).into();
+        self.modules.borrow_mut().entry(file.language.family).or_insert_with(new).clone()
     }
 }

@@ -92,14 +92,12 @@ impl<'a> Graph<'a> {
         if !is_particular(name) || language.symbols.common_methods.contains(&name) {
             return Ok(None);
         }
-        let Some(file) = (match &self.definers(name)?[..] {
-            [only] => self.file(only)?.filter(|file| file.language.family == language.family),
-            _ => None,
-        }) else {
+        let [only] = &self.definers(name)?[..] else { return Ok(None) };
+        let Some(file) = self.file(only)?.filter(|file| file.language.family == language.family) else {
             return Ok(None);
         };
         let found: BTreeSet<_> =
-            file.symbols().filter(|s| s.symbol().is_some_and(|s| s.name == name)).map(|s| s.first_overload()).collect();
+            file.symbols().filter(|s| s.name() == Some(name)).map(|s| s.first_overload()).collect();
         let fits = |to: &SymbolRef| {
             // A test's stand-in for some library's method is not what other files call.
             to.symbol().is_some_and(|symbol| (symbol.kind == Kind::Method) == is_method)
@@ -135,12 +133,8 @@ impl<'a> Graph<'a> {
     fn locate(&self, file: &File, module: &str) -> Paths {
         let locate =
             || if module.is_empty() { vec![file.path.clone()] } else { self.modules(file).locate(&file.path, module) };
-        self.memo
-            .modules
-            .borrow_mut()
-            .entry((file.path.clone(), module.into()))
-            .or_insert_with(|| locate().into())
-            .clone()
+        let key = (file.path.clone(), module.into());
+        self.memo.modules.borrow_mut().entry(key).or_insert_with(|| locate().into()).clone()
     }
 
     fn definers(&self, name: &str) -> Result<Paths> {
@@ -193,9 +187,7 @@ impl Search<'_, '_> {
     fn name(&mut self, file: &Rc<File>, mut scope: &str, name: &str) -> Found {
         while !scope.is_empty() {
             let (outer, own) = scope.rsplit_once('.').unwrap_or(("", scope));
-            let is_module = file
-                .find(outer, own)
-                .is_some_and(|found| found.symbol().is_some_and(|symbol| symbol.kind == Kind::Module));
+            let is_module = file.find(outer, own).and_then(|found| Some(found.symbol()?.kind)) == Some(Kind::Module);
             if is_module || file.language.symbols.implicit_self {
                 if let Some(member) = file.find(scope, name) {
                     return Ok(Some(Target::Symbol(member)));
@@ -267,13 +259,11 @@ impl Search<'_, '_> {
         // A package of many files passes nothing on, so only those that define the name need be read.
         let definers = self.graph.definers(name)?;
         for path in files.iter().filter(|path| files.len() <= 2 || definers.contains(path)) {
+            // `from . import a` in a package's own file seems foreign, and names its submodule.
             if let Some(file) = self.graph.file(path)?
-                && let found @ Some(_) = self.in_file(&file, name, true)?
+                && let found @ Some(Target::Symbol(_) | Target::Module(_)) = self.in_file(&file, name, true)?
             {
-                // `from . import a` in a package's own file names its submodule.
-                if !matches!(found, Some(Target::Foreign)) {
-                    return Ok(found);
-                }
+                return Ok(found);
             }
         }
         let first = files.first().map(|path| self.graph.file(path)).transpose()?.flatten();

@@ -83,9 +83,8 @@ impl Search<'_> {
         self.loaded_by_options(program, arguments, folder);
         let given = given_as_tests(program, arguments).iter().map(|word| (word, folder.resolve(word)));
         let given = given.filter(|(word, path)| word.contains(['*', '?']) || self.baseline.has(path));
-        self.reached
-            .given
-            .extend(given.filter_map(|(_, path)| Glob::new(&String::from_utf8_lossy(path.as_bytes())).ok()));
+        let given = given.filter_map(|(_, path)| Glob::new(&String::from_utf8_lossy(path.as_bytes())).ok());
+        self.reached.given.extend(given);
         let files = arguments.iter().filter(|word| !word.starts_with('-')).map(|word| folder.resolve(word));
         match program {
             "test" | "[" | "[[" | "grep" | "jq"
@@ -110,10 +109,8 @@ impl Search<'_> {
         } else if runs_scripts {
             let is_filtered =
                 arguments.iter().any(|word| HARNESS.workspace_filters.contains(word.split('=').next().unwrap_or(word)));
-            let in_each = [program]
-                .into_iter()
-                .chain(arguments.iter().map(String::as_str))
-                .any(|word| HARNESS.in_each_package.contains(word));
+            let in_each = HARNESS.in_each_package.contains(program)
+                || arguments.iter().any(|word| HARNESS.in_each_package.contains(word));
             if in_each || is_filtered {
                 let manifests = self.baseline.below(&place);
                 let manifests =
@@ -128,7 +125,7 @@ impl Search<'_> {
             && let Some(script) = option(&["-c", "-ec"])
         {
             self.pending.push(Text { folder: folder.clone(), shell: script.clone(), how });
-        } else if let Some((file, is_in_package)) = executed(folder, first, arguments, self.baseline)
+        } else if let Some((file, is_in_package)) = self.executed(folder, first, arguments)
             && self.is_harness(&file, how.direct && !step.output_is_used && !is_in_package)
             && self.followed.insert((file.clone(), how.certain))
         {
@@ -182,11 +179,8 @@ impl Search<'_> {
                 let includes = text.lines().filter_map(|line| line.trim_start_matches('-').strip_prefix("include "));
                 files.extend(includes.flat_map(str::split_whitespace).map(|name| folder.resolve(name)));
                 let recipes = Vec::from_iter(text.lines().map(|line| line.trim_start_matches([' ', '\t', '@', '-'])));
-                self.pending.push(Text {
-                    folder: folder.clone(),
-                    shell: recipes.join("\n"),
-                    how: How { direct: false, certain: false },
-                });
+                let how = How { direct: false, certain: false };
+                self.pending.push(Text { folder: folder.clone(), shell: recipes.join("\n"), how });
             }
         }
         Ok(())
@@ -204,6 +198,37 @@ impl Search<'_> {
             }
         }
         Ok(())
+    }
+
+    /// The file in the repository that a step executes, itself or through an interpreter, and whether it does so as a
+    /// module of a Python package.
+    fn executed(&self, folder: &RepoPath, first: &str, arguments: &[String]) -> Option<(RepoPath, bool)> {
+        let file = |name: &str| module_files(folder, name, self.baseline).into_iter().next();
+        let program = first.rsplit('/').next()?;
+        if !HARNESS.is_interpreter(program) {
+            return if first.contains('/') { Some((file(first)?, false)) } else { None };
+        }
+        let is_shell = program.ends_with("sh");
+        let mut words = arguments.iter();
+        loop {
+            match words.next()?.as_str() {
+                // Code or tests follow, and no script.
+                "-c" | "--test" | "--check" => return None,
+                "-m" if !is_shell => {
+                    let module = words.next()?.replace('.', "/");
+                    let found = file(&format!("{module}.py")).or_else(|| file(&format!("{module}/__main__.py")))?;
+                    let is_in_package = found.parent() != *folder;
+                    return Some((found, is_in_package));
+                }
+                // As in `-euo pipefail`.
+                word if is_shell && word.starts_with(['-', '+']) && word.ends_with(['o', 'O']) => drop(words.next()),
+                word if !is_shell && (HARNESS.value_options.contains(word) || HARNESS.load_options.contains(word)) => {
+                    words.next();
+                }
+                word if word.starts_with('-') || word == "run" && file(word).is_none() => {}
+                word => return file(word).map(|file| (file, false)),
+            }
+        }
     }
 
     /// A script is harness if its name says so, or if its exit code `decides` the command's and it is not in a folder
@@ -238,42 +263,6 @@ fn given_as_tests<'a>(program: &str, arguments: &'a [String]) -> &'a [String] {
         || HARNESS.test_runners.contains(program)
         || is_launcher && arguments.iter().any(starts_a_runner);
     if takes_tests { arguments } else { &[] }
-}
-
-/// The file in the repository that a step executes, itself or through an interpreter, and whether it does so as a
-/// module of a Python package.
-fn executed(
-    folder: &RepoPath,
-    first: &str,
-    arguments: &[String],
-    baseline: &dyn ProjectFiles,
-) -> Option<(RepoPath, bool)> {
-    let file = |name: &str| module_files(folder, name, baseline).into_iter().next();
-    let program = first.rsplit('/').next()?;
-    if !HARNESS.is_interpreter(program) {
-        return if first.contains('/') { Some((file(first)?, false)) } else { None };
-    }
-    let is_shell = program.ends_with("sh");
-    let mut words = arguments.iter();
-    loop {
-        match words.next()?.as_str() {
-            // Code or tests follow, and no script.
-            "-c" | "--test" | "--check" => return None,
-            "-m" if !is_shell => {
-                let module = words.next()?.replace('.', "/");
-                let found = file(&format!("{module}.py")).or_else(|| file(&format!("{module}/__main__.py")))?;
-                let is_in_package = found.parent() != *folder;
-                return Some((found, is_in_package));
-            }
-            // As in `-euo pipefail`.
-            word if is_shell && word.starts_with(['-', '+']) && word.ends_with(['o', 'O']) => drop(words.next()),
-            word if !is_shell && (HARNESS.value_options.contains(word) || HARNESS.load_options.contains(word)) => {
-                words.next();
-            }
-            word if word.starts_with('-') || word == "run" && file(word).is_none() => {}
-            word => return file(word).map(|file| (file, false)),
-        }
-    }
 }
 
 /// The files that `name` may stand for, with or without an extension.

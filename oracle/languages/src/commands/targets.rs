@@ -7,10 +7,9 @@ pub fn recipes(text: &str, wanted: &[String]) -> String {
     let mut rules: Vec<(Vec<&str>, Vec<&str>, Vec<&str>)> = Vec::new();
     for line in text.lines().filter(|line| !line.trim().is_empty() && !line.starts_with('#')) {
         if line.starts_with([' ', '\t']) {
-            rules
-                .last_mut()
-                .into_iter()
-                .for_each(|(.., recipe)| recipe.push(line.trim_start_matches([' ', '\t', '@', '-'])));
+            if let Some((.., recipe)) = rules.last_mut() {
+                recipe.push(line.trim_start_matches([' ', '\t', '@', '-']));
+            }
         } else {
             // Any other line ends the rule before it, and with it what is certain.
             let (names, needs) = line.split_once(':').filter(|(_, needs)| !needs.starts_with('=')).unwrap_or_default();

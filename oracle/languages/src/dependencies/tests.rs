@@ -1,5 +1,3 @@
-use std::collections::BTreeMap;
-
 use super::*;
 
 /// The answer for the first of `files`, each a name, the old text and the new. An empty text is an absent file.
@@ -11,7 +9,7 @@ fn judged(files: &[(&str, &str, &str)]) -> String {
             .map(|text| if text.is_empty() { Some(Packages::default()) } else { format.parse(text.as_bytes()) });
         (path, Manifest { format, existed: !old.is_empty(), exists: !new.is_empty(), before, after })
     }));
-    format!("{:?}", compare::answers(&all).iter().find(|(path, _)| path.to_string() == files[0].0).unwrap().1)
+    format!("{:?}", answers(&all).iter().find(|(path, _)| path.to_string() == files[0].0).unwrap().1)
 }
 
 /// Each depends on `dep` 1.2.3, and 0.1.0 is a version that is not a dependency's.

@@ -5,7 +5,7 @@ mod script;
 mod tests;
 
 use std::collections::{HashMap, HashSet};
-use std::hash::{DefaultHasher, Hash, Hasher};
+use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
 use std::ops::Range;
 
 use bstr::ByteSlice;
@@ -16,7 +16,7 @@ pub use script::last_flip;
 use crate::languages::source_of;
 use crate::syntax::change::{ChangeKind, Helpers, change};
 use crate::syntax::wrong::Splice;
-use crate::syntax::{Effect, Node, Test, flow};
+use crate::syntax::{Node, Test, flow};
 
 const PER_TEST: usize = 3;
 const PER_FILE: usize = 50;
@@ -99,15 +99,12 @@ pub fn flips_of(path: &RepoPath, text: &str, seed: u64, wanted: impl Fn(&str) ->
 
 /// A number that looks random, but is the same for the same seed and node.
 fn roll(seed: u64, node: Node) -> u64 {
-    let mut hasher = DefaultHasher::new();
-    (seed, node.id()).hash(&mut hasher);
-    hasher.finish()
+    BuildHasherDefault::<DefaultHasher>::new().hash_one((seed, node.id()))
 }
 
 fn candidates(test: &Test, tests: &HashSet<usize>, helpers: &Helpers, seed: u64) -> Vec<Candidate> {
-    let is_off = test.marks.iter().any(|mark| matches!(mark.effect, Effect::Skips | Effect::ExpectsPanic));
     let Some(body) = test.body else { return Vec::new() };
-    if is_off {
+    if test.is_off() {
         return Vec::new();
     }
     let may_fail = test.marks.iter().any(|mark| mark.text.contains("xfail") || mark.text.contains("todo"));

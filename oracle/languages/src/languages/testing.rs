@@ -4,6 +4,7 @@ use std::fs;
 
 use cdir_index::{Candidate, Index};
 
+use crate::symbols::Facts;
 use crate::{extract, is_indexed, with_old_tests};
 
 /// Each edge as `caller -> callee (how)`. Also checks that asking for callers finds the same edges.
@@ -27,13 +28,23 @@ pub fn edges(files: &[(&str, &str)]) -> Vec<String> {
 
 /// The surfaces of all symbols with this qualified name.
 pub fn surface(path: &str, source: &str, qualified: &str) -> Vec<String> {
-    let facts = extract(&path.into(), source.as_bytes()).unwrap();
-    assert_eq!(facts.flaw, None, "{source}");
-    facts.symbols.into_iter().filter(|symbol| symbol.qualified == qualified).map(|symbol| symbol.surface).collect()
+    facts(path, source).symbols.into_iter().filter(|s| s.qualified == qualified).map(|s| s.surface).collect()
 }
 
 /// `after` with the inline tests and examples of `before`, if that changes it.
 pub fn restore(path: &str, before: &str, after: &str) -> Option<String> {
     let restored = with_old_tests(&path.into(), before.as_bytes(), after.as_bytes(), true).unwrap();
     restored.map(|restored| String::from_utf8(restored.bytes).unwrap())
+}
+
+/// The surfaces of the symbols that a file exports to product code.
+pub fn api(path: &str, source: &str) -> Vec<String> {
+    Vec::from_iter(facts(path, source).symbols.into_iter().filter(|s| s.exported && !s.for_tests).map(|s| s.surface))
+}
+
+/// The file must have no flaw.
+pub fn facts(path: &str, source: &str) -> Facts {
+    let facts = extract(&path.into(), source.as_bytes()).unwrap();
+    assert_eq!(facts.flaw, None, "{source}");
+    facts
 }

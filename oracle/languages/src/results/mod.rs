@@ -53,16 +53,10 @@ impl<'a> Chosen<'a> {
 
 /// If a test is reported twice, the worse outcome stands.
 fn merge(reported: impl IntoIterator<Item = (TestId, Outcome)>) -> Results {
-    let badness = |outcome: &Outcome| match outcome {
-        Outcome::Passed => 0,
-        Outcome::Skipped => 1,
-        Outcome::Failed => 2,
-        Outcome::Broken => 3,
-    };
     let mut results = Results::new();
     for (test, outcome) in reported {
         let known = results.entry(test).or_insert(outcome);
-        *known = std::cmp::max_by_key(*known, outcome, badness);
+        *known = outcome.max(*known);
     }
     results
 }

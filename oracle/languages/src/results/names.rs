@@ -44,9 +44,8 @@ impl TestId {
 
     /// The ids that the tests around this one would have.
     pub(super) fn parents(&self) -> impl Iterator<Item = TestId> {
-        self.name
-            .match_indices(self.runner().separator)
-            .map(|(at, _)| TestId { name: self.name[..at].into(), ..self.clone() })
+        let separators = self.name.match_indices(self.runner().separator);
+        separators.map(|(at, _)| TestId { name: self.name[..at].into(), ..self.clone() })
     }
 
     /// It was read from JUnit XML or TAP, which name no file.

@@ -59,11 +59,11 @@ impl Project {
         expected.sort();
         assert_eq!(shown, expected, "{command}\n{whole_output}");
 
-        let is_bad = |outcome| matches!(outcome, Outcome::Failed | Outcome::Broken);
-        let bad: Vec<_> = all.iter().filter(|(_, outcome)| is_bad(**outcome)).map(|(test, _)| test.clone()).collect();
+        let bad: Vec<_> =
+            all.iter().filter(|(_, outcome)| outcome.is_failure()).map(|(test, _)| test.clone()).collect();
         assert_eq!(passed, bad.is_empty(), "{command}\n{whole_output}");
         let (passed, rest, output) = self.run(command, Selection::Except(&bad));
-        let lost: Vec<_> = all.iter().filter(|(test, it)| !is_bad(**it) && rest.get(test) != Some(it)).collect();
+        let lost: Vec<_> = all.iter().filter(|(test, it)| !it.is_failure() && rest.get(test) != Some(it)).collect();
         assert!(passed && lost.is_empty(), "{command} without its failures lost {lost:?}\n{output}");
 
         let single = all.keys().find(|test| test.to_string() == single).unwrap();
@@ -72,9 +72,7 @@ impl Project {
         assert!(passed && only == [(single.clone(), Outcome::Passed)].into(), "{command}: {only:?}\n{output}");
         whole_output
     }
-}
 
-impl Project {
     /// With `WHEN` unset the command passes. Otherwise the product ends the process then, and the run shows it.
     #[track_caller]
     fn shows_early_exits(&self, command: &str, moments: &[&str]) {

@@ -124,11 +124,8 @@ impl<'a> Recording<'a> {
             Selection::All => {}
             Selection::Only(only) => results.retain(|test, outcome| *outcome != Outcome::Skipped || test == only),
             Selection::Except(tests) => {
-                for test in tests {
-                    if results.get(test) == Some(&Outcome::Skipped) {
-                        results.remove(test);
-                    }
-                }
+                let left_out = BTreeSet::from_iter(tests);
+                results.retain(|test, outcome| *outcome != Outcome::Skipped || !left_out.contains(test));
             }
         }
         Ok(Recorded { results, reached })

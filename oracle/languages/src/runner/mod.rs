@@ -8,9 +8,9 @@ pub mod records;
 use std::collections::BTreeMap;
 use std::ffi::{OsStr, OsString};
 use std::fmt;
-use std::path::{Component, Path, PathBuf};
+use std::path::{Path, PathBuf};
 
-use cdir_policies::{RepoPath, shell_quoted};
+use cdir_policies::{RepoPath, shell_quoted, without_dots};
 use serde::{Deserialize, Serialize};
 
 /// Whether the project has this file.
@@ -156,12 +156,13 @@ impl fmt::Display for TestId {
     }
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+/// From the best to the worst.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 pub enum Outcome {
     Passed,
-    Failed,
     /// Also ignored, to do, or expected to fail.
     Skipped,
+    Failed,
     /// Not a test, but a file or package that did not load or build.
     Broken,
 }
@@ -195,14 +196,7 @@ pub struct Top(pub PathBuf);
 impl Top {
     /// `None` for a path outside the tree.
     pub fn find(&self, path: impl AsRef<Path>) -> Option<RepoPath> {
-        let mut plain = PathBuf::new();
-        for part in path.as_ref().components() {
-            if part == Component::ParentDir {
-                plain.pop();
-            } else {
-                plain.push(part);
-            }
-        }
+        let plain = without_dots(path.as_ref());
         Some(RepoPath::new(plain.strip_prefix(&self.0).ok()?.as_os_str().as_encoded_bytes()))
     }
 

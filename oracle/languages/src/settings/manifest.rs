@@ -81,10 +81,9 @@ fn toml(keys: &[String], before: &str, after: &str) -> Option<Version> {
     if let Some(helpers) = old.get("dev-dependencies").and_then(toml::Value::as_table) {
         let section = new.entry("dev-dependencies").or_insert_with(|| toml::Table::new().into()).as_table_mut()?;
         for (name, source) in helpers {
-            if section
-                .get(name)
-                .is_none_or(|now| ["path", "git", "package"].iter().any(|key| now.get(key) != source.get(key)))
-            {
+            let differs =
+                |now: &toml::Value| ["path", "git", "package"].iter().any(|key| now.get(key) != source.get(key));
+            if section.get(name).is_none_or(differs) {
                 section.insert(name.clone(), source.clone());
             }
         }

@@ -8,7 +8,7 @@ use std::ops::Range;
 use serde::{Deserialize, Serialize};
 use tree_sitter::Node;
 
-use super::nodes::{lines, with_preamble};
+use super::nodes::{line, with_preamble};
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Facts {
@@ -145,12 +145,19 @@ impl Symbol {
             qualified: qualify(owner, name),
             owner: owner.into(),
             kind,
-            lines: lines(node),
+            lines: (line(node), node.end_position().row as u32 + 1),
             bytes: with_preamble(node),
             signature: surface.clone(),
             surface,
             ..Self::default()
         }
+    }
+}
+
+impl Import {
+    /// A private import of a whole module.
+    pub(crate) fn new(local: impl Into<String>, module: impl Into<String>) -> Self {
+        Self { local: local.into(), module: module.into(), ..Self::default() }
     }
 }
 

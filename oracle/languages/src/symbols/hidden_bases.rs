@@ -11,8 +11,8 @@ const MOST_BASES: usize = 32;
 pub(crate) fn add_to_surfaces(symbols: &mut [Symbol], is_public_member: impl Fn(&Symbol) -> bool) {
     let mut hidden: HashMap<String, (BTreeSet<String>, Vec<Vec<String>>)> = HashMap::new();
     for base in symbols.iter().filter(|symbol| symbol.kind.is_type() && !symbol.exported) {
-        hidden
-            .insert(base.qualified.clone(), (base.surface.lines().map(String::from).collect(), base.inherits.clone()));
+        let lines = base.surface.lines().map(String::from).collect();
+        hidden.insert(base.qualified.clone(), (lines, base.inherits.clone()));
     }
     for member in symbols.iter().filter(|symbol| is_public_member(symbol)) {
         hidden.get_mut(&member.owner).into_iter().for_each(|(lines, _)| lines.extend([member.surface.clone()]));

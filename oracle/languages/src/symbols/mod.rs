@@ -2,16 +2,16 @@
 
 mod facts;
 pub(crate) mod hidden_bases;
-mod layout;
 pub(crate) mod locals;
 pub(crate) mod nodes;
+
+use std::collections::BTreeMap;
 
 use cdir_policies::RepoPath;
 use tree_sitter::Node;
 
 pub(crate) use facts::qualify;
 pub use facts::{Call, Facts, Import, Kind, Receiver, Symbol};
-pub use layout::Layout;
 
 use crate::parser::{self, Grammar};
 
@@ -39,6 +39,40 @@ pub struct Symbols {
     /// Method names of the standard library and of well-known packages that have more than one word. On an unknown
     /// receiver these give no edge, and neither does any name of one word.
     pub common_methods: &'static [&'static str],
+}
+
+/// The project's source files, and the config that says how they import each other. Paths are relative to its root.
+#[derive(Default)]
+pub struct Layout {
+    /// With each one's row in the index.
+    pub sources: BTreeMap<RepoPath, i64>,
+    /// The text of each config file.
+    pub configs: BTreeMap<RepoPath, String>,
+}
+
+impl Layout {
+    pub fn has(&self, path: &RepoPath) -> bool {
+        self.sources.contains_key(path)
+    }
+
+    /// The source files at any depth in `folder`, in order.
+    pub fn below<'a>(&'a self, folder: &RepoPath) -> impl Iterator<Item = &'a RepoPath> + use<'a> {
+        let start = if folder.is_top() { Vec::new() } else { [folder.as_bytes(), b"/"].concat() };
+        let from_start = self.sources.range(RepoPath::new(start.clone())..).map(|(path, _)| path);
+        from_start.take_while(move |path| path.as_bytes().starts_with(&start))
+    }
+
+    /// The source files directly in `folder` that have this extension.
+    pub fn files_in(&self, folder: &RepoPath, extension: &str) -> Vec<RepoPath> {
+        let direct = |path: &&RepoPath| path.extension() == Some(extension.as_bytes()) && path.parent() == *folder;
+        self.below(folder).filter(direct).cloned().collect()
+    }
+
+    /// The nearest config file of this name in a folder above `path`.
+    pub fn config_above(&self, path: &RepoPath, name: &str) -> Option<(&RepoPath, &String)> {
+        let mut folders = path.ancestors().chain([&b""[..]]).map(RepoPath::new);
+        folders.find_map(|folder| self.configs.get_key_value(&folder.join(name)))
+    }
 }
 
 /// How a language finds the files behind an import. A module that is not the project's has none.
@@ -89,9 +123,8 @@ pub(crate) fn facts_of(grammar: &Grammar, source: &str, read: impl FnOnce(Node, 
 }
 
 fn first_error(root: Node) -> Option<u32> {
-    let first_flawed_child = |node: &Node<'_>| node.children(&mut node.walk()).position(|child| child.has_error());
     let mut node = Some(root).filter(Node::has_error)?;
-    while let Some(child) = first_flawed_child(&node).and_then(|index| node.children(&mut node.walk()).nth(index)) {
+    while let Some(child) = node.children(&mut node.walk()).find(Node::has_error) {
         node = child;
     }
     Some(nodes::line(node))

@@ -18,6 +18,11 @@ pub fn parts(node: Node) -> Vec<Node> {
     node.named_children(&mut node.walk()).filter(|child| !child.is_extra()).collect()
 }
 
+/// The [`parts`] of a field, which may be missing.
+pub fn parts_of<'t>(node: Node<'t>, name: &str) -> Vec<Node<'t>> {
+    field(node, name).map(parts).unwrap_or_default()
+}
+
 /// All children but comments, keywords and punctuation too.
 pub fn children(node: Node) -> Vec<Node> {
     node.children(&mut node.walk()).filter(|child| !child.kind().ends_with("comment")).collect()
@@ -41,10 +46,6 @@ pub trait Visitor {
 
 pub fn line(node: Node) -> u32 {
     node.start_position().row as u32 + 1
-}
-
-pub fn lines(node: Node) -> (u32, u32) {
-    (line(node), node.end_position().row as u32 + 1)
 }
 
 pub fn text<'a>(node: Node, source: &'a str) -> &'a str {

@@ -89,9 +89,8 @@ impl<'a> Assertion<'a> {
 
 /// The half of a condition that says more: not the check for an error that so often comes first.
 fn firmer<'a>(left: Node<'a>, right: Node<'a>) -> Node<'a> {
-    let compares = right
-        .bare()
-        .binary()
-        .is_some_and(|(_, operator, value)| matches!(operator, "==" | "===" | "!=" | "!==") && !value.is_nothing());
-    if compares { right.bare() } else { left.bare() }
+    match right.bare().binary() {
+        Some((_, "==" | "===" | "!=" | "!==", value)) if !value.is_nothing() => right.bare(),
+        _ => left.bare(),
+    }
 }

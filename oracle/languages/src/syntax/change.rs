@@ -35,9 +35,7 @@ pub struct Helpers<'a>(HashSet<&'a str>);
 impl<'a> Helpers<'a> {
     pub fn of(root: Node<'a>) -> Self {
         let assertions = root.walk().filter(|node| assertion(*node).is_some_and(|one| is_check(&one)));
-        Self(
-            assertions.filter_map(|node| node.ancestors().find(|outer| outer.is_function())?.function_name()).collect(),
-        )
+        Self(assertions.filter_map(|node| node.function_around()?.function_name()).collect())
     }
 
     /// A call for its own sake, of one of these or of a function that is named like one.

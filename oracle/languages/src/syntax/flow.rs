@@ -56,10 +56,8 @@ pub fn first_exit(body: Node) -> Option<Node> {
     let is_exit = |node: Node| {
         let path = if node.is_call() { node.path() } else { Vec::new() };
         // A macro can hide a return.
-        let is_opaque = node.is("macro_invocation")
-            && !path
-                .last()
-                .is_some_and(|name| ["print", "format", "assert", "matches", "panic"].iter().any(|w| name.contains(w)));
+        let is_known = |name: &&str| ["print", "format", "assert", "matches", "panic"].iter().any(|w| name.contains(w));
+        let is_opaque = node.is("macro_invocation") && !path.last().is_some_and(is_known);
         is_opaque
             || node.is("goto_statement")
             || skip(node).is_some()
@@ -153,6 +151,7 @@ pub fn certain_return(body: Node) -> Option<Node> {
 pub fn is_swallowed(node: Node, body: Node) -> bool {
     let catches_failures =
         |types: Node| types.walk().any(|name| matches!(name.text(), "Exception" | "BaseException" | "AssertionError"));
+    let suppresses = |call: Node| call.is_call() && call.path().last() == Some(&"suppress") && catches_failures(call);
     let is_quiet = |handler: Node| {
         handler.walk().all(|inner| {
             let passes_on = inner.is_call() && matches!(inner.path().last(), Some(&("done" | "reject" | "fail")));
@@ -169,11 +168,7 @@ pub fn is_swallowed(node: Node, body: Node) -> bool {
                 }
                 _ => false,
             }),
-            ("with_statement", Some("body")) => parent.first().is_some_and(|items| {
-                items
-                    .walk()
-                    .any(|call| call.is_call() && call.path().last() == Some(&"suppress") && catches_failures(call))
-            }),
+            ("with_statement", Some("body")) => parent.first().is_some_and(|items| items.walk().any(suppresses)),
             ("let_declaration", Some("value")) => {
                 step.path().last() == Some(&"catch_unwind") && parent.field("pattern").is_some_and(|p| p.text() == "_")
             }

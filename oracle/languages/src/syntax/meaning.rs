@@ -34,6 +34,10 @@ impl<'a> Node<'a> {
         ) || (self.is("lambda") && !self.is_leaf())
     }
 
+    pub(crate) fn function_around(self) -> Option<Self> {
+        self.ancestors().find(|outer| outer.is_function())
+    }
+
     pub fn is_number(self) -> bool {
         self.is_named() && self.is("number")
     }

@@ -29,6 +29,17 @@ pub struct Test<'a> {
     pub wrapped: bool,
 }
 
+impl<'a> Test<'a> {
+    pub(crate) fn new(name: &str, node: Node<'a>, body: Option<Node<'a>>, marks: Vec<Mark>) -> Self {
+        Self { name: name.into(), node, body, extras: Vec::new(), marks, wrapped: false }
+    }
+
+    /// A failed assertion in it would not fail the run.
+    pub(crate) fn is_off(&self) -> bool {
+        self.marks.iter().any(|mark| matches!(mark.effect, Effect::Skips | Effect::ExpectsPanic))
+    }
+}
+
 /// Something that changes whether a test runs, or what makes it pass.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Mark {

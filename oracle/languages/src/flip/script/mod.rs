@@ -6,7 +6,7 @@ mod shell;
 mod tests;
 mod text;
 
-use std::hash::{DefaultHasher, Hash, Hasher};
+use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
 
 use cdir_policies::RepoPath;
 
@@ -21,9 +21,7 @@ type Found = (Splice, bool);
 
 /// `None` if the file has no assertion, or its last one cannot be made wrong: an earlier one would show too little.
 pub fn last_flip(path: &RepoPath, text: &str) -> Option<Flip> {
-    let mut hasher = DefaultHasher::new();
-    text.hash(&mut hasher);
-    let dice = hasher.finish();
+    let dice = BuildHasherDefault::<DefaultHasher>::new().hash_one(text);
     let extension = extension(path);
     let (splice, unconditional) = match (extension, interpreter(text)) {
         _ if has_test_syntax(path) => parsed::last(path, text, dice),

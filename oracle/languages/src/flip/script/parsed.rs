@@ -7,7 +7,7 @@ use cdir_policies::RepoPath;
 use super::Found;
 use crate::languages::source_of;
 use crate::syntax::change::{self, Helpers};
-use crate::syntax::{Effect, NAMES, Node, flow};
+use crate::syntax::{NAMES, Node, Test, flow};
 
 /// How many calls are followed from an assertion towards the top of the script.
 const DEEPEST: usize = 8;
@@ -26,9 +26,8 @@ pub fn last(path: &RepoPath, text: &str, dice: u64) -> Option<Found> {
             calls.entry(name).or_default().push(call);
         }
     }
-    let is_off = |effect| matches!(effect, Effect::Skips | Effect::ExpectsPanic);
     let mut off = source.tests();
-    off.retain(|test| test.marks.iter().any(|mark| is_off(mark.effect)));
+    off.retain(Test::is_off);
     let asserts = |node: &Node| {
         let is_check =
             change::assertion(*node).is_some_and(|one| change::is_check(&one)) && !(dialect.needs_own_change)(*node);
@@ -45,12 +44,8 @@ pub fn last(path: &RepoPath, text: &str, dice: u64) -> Option<Found> {
     Some((change.splice, is_sure))
 }
 
-fn function_around(node: Node) -> Option<Node> {
-    node.ancestors().find(|outer| outer.is_function())
-}
-
 fn body_around(node: Node) -> Node {
-    function_around(node).and_then(|function| function.field("body")).unwrap_or(node.root())
+    node.function_around().and_then(|function| function.field("body")).unwrap_or(node.root())
 }
 
 /// `node`, the call of the function that holds it, and so on. `None` in a function that is called more than once, whose
@@ -58,7 +53,7 @@ fn body_around(node: Node) -> Node {
 fn route<'a>(node: Node<'a>, calls: &Calls<'a>) -> Option<Vec<Node<'a>>> {
     let mut route = vec![node];
     while route.len() < DEEPEST {
-        let name = function_around(route[route.len() - 1]).and_then(Node::function_name);
+        let name = route[route.len() - 1].function_around().and_then(Node::function_name);
         match name.and_then(|name| calls.get(name)).map(Vec::as_slice) {
             None => break,
             Some(&[call]) => route.push(call),
@@ -71,8 +66,8 @@ fn route<'a>(node: Node<'a>, calls: &Calls<'a>) -> Option<Vec<Node<'a>>> {
 fn is_always_taken(route: &[Node]) -> bool {
     let outermost = route[route.len() - 1];
     let starts_the_run = match outermost.dialect().main {
-        Some(main) => function_around(outermost).and_then(Node::function_name) == Some(main),
-        None => function_around(outermost).is_none(),
+        Some(main) => outermost.function_around().and_then(Node::function_name) == Some(main),
+        None => outermost.function_around().is_none(),
     };
     starts_the_run && route.iter().all(|step| is_reached(*step))
 }
@@ -80,7 +75,7 @@ fn is_always_taken(route: &[Node]) -> bool {
 /// Every passing run of the function around `node`, or of the script, gets to it.
 fn is_reached(node: Node) -> bool {
     // A coroutine or a generator may be made and never run, and a decorator may do anything.
-    let is_lazy = function_around(node).is_some_and(|function| {
+    let is_lazy = node.function_around().is_some_and(|function| {
         function.parts().any(|part| matches!(part.text(), "async" | "*"))
             || function.walk().any(|part| part.is("yield"))
             || function.parent().is_some_and(|parent| parent.is("decorated_definition"))

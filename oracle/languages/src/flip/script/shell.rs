@@ -167,11 +167,10 @@ impl<'a> Script<'a> {
             }),
             Command::Case(arms) => arms.iter().rev().find_map(|(_, list)| self.in_list(list, unsure)).or_else(|| {
                 let ((rest, list), (first, _)) = (arms.last()?, arms.first()?);
-                let failure = if arms.len() > 1 && self.text[rest.clone()].trim() == "*" {
-                    self.failure_in(list, true)?
-                } else {
+                if arms.len() == 1 || self.text[rest.clone()].trim() != "*" {
                     return None;
-                };
+                }
+                let failure = self.failure_in(list, true)?;
                 let is_sure = arms.len() == 2 && self.ends_the_run(failure, pipeline, place);
                 Some(Some(((first.clone(), self.absent_text()), is_sure)))
             }),
@@ -284,13 +283,10 @@ impl<'a> Script<'a> {
             ["exit", code] if is_error_code(code) => Some(Failure::Exits),
             ["return", code] if is_error_code(code) => Some(Failure::Status),
             ["false"] => Some(Failure::Status),
-            [name, ..] if self.functions.contains_key(name) => {
-                if follows_calls {
-                    self.failure_in(self.functions[name], false)
-                } else {
-                    None
-                }
+            [name, ..] if follows_calls && self.functions.contains_key(name) => {
+                self.failure_in(self.functions[name], false)
             }
+            [name, ..] if self.functions.contains_key(name) => None,
             ["fail" | "die", ..] => Some(Failure::Status),
             [word] => {
                 let (name, value) = word.split_once('=')?;
@@ -302,22 +298,18 @@ impl<'a> Script<'a> {
 
     /// Whether `failure` at this place certainly gives the script an exit code other than 0.
     fn ends_the_run(&self, failure: Failure, pipeline: &Pipeline, place: Place) -> bool {
-        place.is_certain
-            && match failure {
-                Failure::Exits => true,
-                Failure::Status => false,
-                Failure::Counts(name) => {
-                    let is_it = |word: &str| word.trim_matches(['"', '$', '{', '}']) == name;
-                    let end = self
-                        .top
-                        .last()
-                        .and_then(lone)
-                        .filter(|end| matches!(texts(end)[..], ["exit", code] if is_it(code)));
-                    let resets =
-                        |words: &&[Word]| words[0].start > pipeline.bytes.start && words[0].text == format!("{name}=0");
-                    end.is_some_and(|end| !self.may_end_before(end[0].start)) && !self.commands.iter().any(resets)
-                }
+        match failure {
+            _ if !place.is_certain => false,
+            Failure::Exits => true,
+            Failure::Status => false,
+            Failure::Counts(name) => {
+                let Some([exit, code]) = self.top.last().and_then(lone) else { return false };
+                let exits_with_it = exit.text == "exit" && code.text.trim_matches(['"', '$', '{', '}']) == name;
+                let resets =
+                    |words: &&[Word]| words[0].start > pipeline.bytes.start && words[0].text == format!("{name}=0");
+                exits_with_it && !self.may_end_before(exit.start) && !self.commands.iter().any(resets)
             }
+        }
     }
 
     fn stops_on_error(&self, pipeline: &Pipeline, place: Place) -> bool {
@@ -329,12 +321,9 @@ impl<'a> Script<'a> {
         let is_before = |words: &&[Word]| words[0].text == "set" && words[0].start < pipeline.bytes.start;
         let set = self.top.iter().filter_map(lone).filter(is_before).rfind(|words| has(&texts(words), '-'));
         let since = set.map(|words| words[0].start).or(has(&Vec::from_iter(first_line.split(' ')), '-').then_some(0));
-        let is_unset = |since| {
-            self.commands
-                .iter()
-                .any(|words| words[0].text == "set" && words[0].start > since && has(&texts(words), '+'))
-        };
-        !place.is_tested && since.is_some_and(|since| !is_unset(since))
+        let Some(since) = since else { return false };
+        let unsets = |words: &&[Word]| words[0].text == "set" && words[0].start > since && has(&texts(words), '+');
+        !place.is_tested && !self.commands.iter().any(unsets)
     }
 
     /// Whether the script may end well before it gets to `at`, or may choose its exit code afterwards.

@@ -28,18 +28,13 @@ fn tests(root: Node) -> Vec<Test> {
         if line.split_whitespace().any(|tag| tag == "ignore") { Effect::Skips } else { flow::skip_if(line, false) }
     };
     let marks: Vec<Mark> = constraints.map(|line| Mark { effect: effect(line), text: line.trim().into() }).collect();
-    let test = |node: Node<'_>| {
-        let name = node.field("name")?.text();
+    let test = |node| {
+        let name = Node::field(node, "name")?.text();
         let rest = ["Test", "Fuzz"].iter().find_map(|prefix| name.strip_prefix(prefix))?;
-        (node.is_function() && name != "TestMain" && !rest.starts_with(char::is_lowercase)).then(|| name.to_string())
+        let is_test = node.is_function() && name != "TestMain" && !rest.starts_with(char::is_lowercase);
+        is_test.then(|| Test::new(name, node, node.field("body"), marks.clone()))
     };
-    root.children()
-        .filter_map(|node| {
-            let name = test(node)?;
-            let body = node.field("body");
-            Some(Test { name, node, body, extras: Vec::new(), marks: marks.clone(), wrapped: false })
-        })
-        .collect()
+    root.children().filter_map(test).collect()
 }
 
 fn subtest(node: Node) -> Option<Test> {
@@ -48,14 +43,12 @@ fn subtest(node: Node) -> Option<Test> {
         return None;
     }
     let body = function.field("body")?;
-    let name = title.unquoted().into();
-    let marks = flow::skips(body);
-    Some(Test { name, node, body: Some(body), extras: Vec::new(), marks, wrapped: false })
+    Some(Test::new(title.unquoted(), node, Some(body), flow::skips(body)))
 }
 
 /// Whether `name` is the first parameter of the function around `node`, as the test's own `t` is.
 fn is_handle(name: &str, node: Node) -> bool {
-    let parameter = node.ancestors().find(|outer| outer.is_function()).and_then(|f| f.field("parameters")?.first());
+    let parameter = node.function_around().and_then(|f| f.field("parameters")?.first());
     parameter.and_then(|parameter| parameter.field("name")).is_some_and(|own| own.text() == name)
 }
 

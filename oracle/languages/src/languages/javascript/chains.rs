@@ -64,7 +64,7 @@ pub fn expectation(call: Node, dice: u64) -> Option<Change> {
 
 /// `name` is the `done` of the function around it, and nothing else there could call it first.
 fn is_sole_use_of_callback(name: Node) -> bool {
-    let Some(function) = name.ancestors().find(|outer| outer.is_function()) else { return false };
+    let Some(function) = name.function_around() else { return false };
     let parameter = function.field("parameters").and_then(Node::first).or(function.field("parameter"));
     parameter.is_some_and(|parameter| parameter.text() == name.text())
         && function.walk().filter(|other| other.is_name() && other.text() == name.text()).count() == 2

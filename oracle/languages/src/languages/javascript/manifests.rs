@@ -121,12 +121,10 @@ fn yarn_lock(text: &str) -> Option<Packages> {
         let (nested, fields): (Vec<_>, Vec<_>) = lines.into_iter().partition(|line| line.starts_with("    "));
         let field = |key| fields.iter().rev().find_map(|line| Some(line.trim().strip_prefix(key)?.trim_matches('"')));
         let origin = ["resolved ", "integrity "].map(|key| field(key).unwrap_or_default()).join(" ");
+        let needs = nested.iter().filter_map(|line| Some(line.split_whitespace().next()?.trim_matches('"')));
         for name in heading.split(',').map(|id| split(id.trim().trim_matches('"')).0) {
             found.add(name, field("version ")?, &origin);
-            found.add_needs(
-                name,
-                nested.iter().filter_map(|line| Some(line.split_whitespace().next()?.trim_matches('"'))),
-            );
+            found.add_needs(name, needs.clone());
         }
     }
     Some(found)

@@ -1,6 +1,5 @@
 //! Python.
 
-mod environments;
 mod examples;
 mod installed;
 mod manifests;

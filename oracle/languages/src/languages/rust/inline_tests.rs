@@ -191,11 +191,8 @@ fn splice(before: &str, after: &str) -> Result<Option<String>, PastLimit> {
         let same = outermost(&new)
             .find(|other| (&other.container, &other.name, other.kind) == (&item.container, &item.name, item.kind));
         let container = new.iter().find(|other| !other.for_tests && other.path() == item.container);
-        let end = if item.container.is_empty() {
-            Some(after.len())
-        } else {
-            container.and_then(|container| container.end_of_body)
-        };
+        let end = container.and_then(|container| container.end_of_body);
+        let end = if item.container.is_empty() { Some(after.len()) } else { end };
         if let Some(at) = same.map(|same| same.range.start).or(end) {
             edits.push((at..at, format!("\n{}\n", &before[item.range.clone()]).into()));
         }

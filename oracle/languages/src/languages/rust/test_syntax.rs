@@ -47,10 +47,6 @@ fn attributes(item: Node) -> Vec<Node> {
     outer.chain(inner).collect()
 }
 
-fn squeezed(attribute: Node) -> String {
-    attribute.first().map(|inner| inner.text().split_whitespace().collect()).unwrap_or_default()
-}
-
 fn is_for_tests(item: Node) -> bool {
     !item.is("attribute_item")
         && attributes(item).into_iter().any(|attribute| attributes::is_for_tests(attribute.text(), item.kind()))
@@ -99,7 +95,7 @@ fn tests(root: Node) -> Vec<Test> {
 }
 
 fn mark(attribute: Node) -> Option<Mark> {
-    let text = squeezed(attribute);
+    let text: String = attribute.first().map_or("", Node::text).split_whitespace().collect();
     let effect = match attribute.path()[..] {
         ["ignore"] => Effect::Skips,
         ["should_panic"] => Effect::ExpectsPanic,

@@ -2,7 +2,7 @@
 
 use tree_sitter::Node;
 
-use crate::symbols::nodes::{parts, spelled, text};
+use crate::symbols::nodes::{field, parts, spelled, text};
 
 pub fn is_public(name: &str) -> bool {
     name.starts_with(char::is_uppercase)
@@ -13,8 +13,8 @@ pub fn spell(node: Node, source: &str) -> String {
 }
 
 /// Empty if `node` has no such field.
-pub fn field(node: Node, name: &str, source: &str) -> String {
-    node.child_by_field_name(name).map(|child| spell(child, source)).unwrap_or_default()
+pub fn spell_field(node: Node, name: &str, source: &str) -> String {
+    field(node, name).map(|child| spell(child, source)).unwrap_or_default()
 }
 
 pub fn names(node: Node) -> Vec<Node> {
@@ -29,7 +29,7 @@ fn list(node: Option<Node>, with_names: bool, source: &str) -> String {
     let mut all = Vec::new();
     for parameter in parts(list) {
         let dots = if parameter.kind().starts_with("variadic") { "..." } else { "" };
-        let written = format!("{dots}{}", field(parameter, "type", source));
+        let written = format!("{dots}{}", spell_field(parameter, "type", source));
         let names = names(parameter);
         all.extend((0..names.len().max(1)).map(|index| match names.get(index) {
             Some(name) if with_names => format!("{} {written}", text(*name, source)),
@@ -40,24 +40,24 @@ fn list(node: Option<Node>, with_names: bool, source: &str) -> String {
 }
 
 pub fn function(node: Node, source: &str) -> String {
-    let part = |name, with_names| list(node.child_by_field_name(name), with_names, source);
+    let part = |name, with_names| list(field(node, name), with_names, source);
     let receiver = Some(part("receiver", false)).filter(|text| !text.is_empty()).map(|text| format!("({text}) "));
     let result = match part("result", false) {
         several if several.contains(',') => format!("({several})"),
         one => one,
     };
-    let name = field(node, "name", source) + &field(node, "type_parameters", source);
+    let name = spell_field(node, "name", source) + &spell_field(node, "type_parameters", source);
     format!("func {}{name}({}) {result}", receiver.unwrap_or_default(), part("parameters", true)).trim_end().into()
 }
 
 /// What can be told of the type of a value that has no declared one.
 pub fn inferred(value: Node, source: &str) -> String {
     match value.kind() {
-        "composite_literal" => field(value, "type", source),
-        "call_expression" => format!("= {}(...)", field(value, "function", source)),
+        "composite_literal" => spell_field(value, "type", source),
+        "call_expression" => format!("= {}(...)", spell_field(value, "function", source)),
         "func_literal" => function(value, source),
         "unary_expression" => {
-            let operand = value.child_by_field_name("operand").map(|operand| inferred(operand, source));
+            let operand = field(value, "operand").map(|operand| inferred(operand, source));
             let pointer = if text(value, source).starts_with('&') { "*" } else { "" };
             format!("{pointer}{}", operand.unwrap_or_default())
         }

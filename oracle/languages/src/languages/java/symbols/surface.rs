@@ -2,7 +2,7 @@
 
 use tree_sitter::Node;
 
-use crate::symbols::nodes::{parts, spelled};
+use crate::symbols::nodes::{field, parts, spelled};
 
 const UNSEEN: [&str; 6] = ["synchronized", "native", "strictfp", "@Override", "@SuppressWarnings", "@SafeVarargs"];
 
@@ -16,8 +16,8 @@ pub fn modifiers(node: Node, source: &str) -> Vec<String> {
 
 /// Of the variables that a field declares, only `declarator` is kept.
 pub fn header(node: Node, modifiers: &[String], declarator: Option<Node>, source: &str) -> String {
-    let body = node.child_by_field_name("body");
-    let value = declarator.and_then(|node| node.child_by_field_name("value"));
+    let body = field(node, "body");
+    let value = declarator.and_then(|node| field(node, "value"));
     let rest = spelled(node, source, |part| match part.kind() {
         "modifiers" => Some(part) == node.child(0),
         "variable_declarator" => declarator.is_some_and(|kept| kept != part),

@@ -129,10 +129,8 @@ impl<'a> Reader<'a> {
                     let is_const = child(statement, "const").is_some();
                     for declarator in parts(statement) {
                         let Some(pattern) = field(declarator, "name") else { continue };
-                        let known = self.type_of(
-                            field(declarator, "type"),
-                            if is_const { field(declarator, "value") } else { None },
-                        );
+                        let value = if is_const { field(declarator, "value") } else { None };
+                        let known = self.type_of(field(declarator, "type"), value);
                         self.declare(pattern, known, statement.kind() == "variable_declaration");
                         self.required(declarator, true);
                     }
@@ -147,9 +145,7 @@ impl<'a> Reader<'a> {
     }
 
     fn declare(&mut self, pattern: Node, known: Option<Path>, in_function: bool) {
-        let mut names = Vec::new();
-        bound(pattern, &mut names);
-        for name in names {
+        for name in bound(pattern) {
             self.set(name, Local::Value(if name == pattern { known.clone() } else { None }), in_function);
         }
     }

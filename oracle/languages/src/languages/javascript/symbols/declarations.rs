@@ -43,22 +43,22 @@ impl Reader<'_> {
             }
             "assignment_expression" => self.assignment(node, place),
             "function_declaration" | "generator_function_declaration" | "function_signature" => {
-                let index = self.add(name, Kind::Function, self.speller.head(node), place);
+                let index = self.add(name, Kind::Function, self.head(node), place);
                 self.number_overload(node, index);
                 self.calls_from(index, node);
             }
             "class_declaration" | "abstract_class_declaration" => self.class(name, node, place),
             "interface_declaration" => {
-                let index = self.add(name, Kind::Interface, self.speller.head(node), place);
+                let index = self.add(name, Kind::Interface, self.head(node), place);
                 let bases = child(node, "extends_type_clause").map(parts).unwrap_or_default();
                 self.facts.symbols[index].inherits = bases.into_iter().filter_map(|base| self.path(base)).collect();
                 self.members(index, node);
             }
             "type_alias_declaration" => {
-                let index = self.add(name, Kind::Type, self.speller.spell(node), place);
+                let index = self.add(name, Kind::Type, self.spell(node), place);
                 self.facts.symbols[index].inherits = Vec::from_iter(field(node, "value").and_then(|it| self.path(it)));
             }
-            "enum_declaration" => _ = self.add(name, Kind::Enum, self.speller.spell(node), place),
+            "enum_declaration" => _ = self.add(name, Kind::Enum, self.spell(node), place),
             "internal_module" | "module" => {
                 let augments = field(node, "name").is_some_and(|name| name.kind() == "string");
                 self.namespace(name, field(node, "body"), Place { visible: place.visible || augments, ..place });
@@ -116,27 +116,20 @@ impl Reader<'_> {
             if pattern.kind() == "identifier" {
                 self.variable(keyword, self.text(pattern), annotation, value, place);
             } else {
-                let mut names = Vec::new();
-                bound(pattern, &mut names);
-                names.into_iter().for_each(|name| self.variable(keyword, self.text(name), annotation, None, place));
+                for name in bound(pattern) {
+                    self.variable(keyword, self.text(name), annotation, None, place);
+                }
                 self.calls(declarator);
             }
         }
     }
 
-    pub(super) fn variable(
-        &mut self,
-        keyword: &str,
-        name: &str,
-        annotation: Option<Node>,
-        value: Option<Node>,
-        place: Place,
-    ) {
+    pub fn variable(&mut self, keyword: &str, name: &str, annotation: Option<Node>, value: Option<Node>, place: Place) {
         let value = value.map(bare);
         if let Some(class) = value.filter(|value| value.kind() == "class" && annotation.is_none()) {
             return self.class(name, class, place);
         }
-        let rest = annotation.map(|it| self.speller.spell(it)).or_else(|| value.map(|it| self.speller.value(it)));
+        let rest = annotation.map(|it| self.spell(it)).or_else(|| value.map(|it| self.spell_value(it)));
         let kind = if keyword == "method" { Kind::Method } else { Kind::Const };
         let index = self.add(name, kind, format!("{keyword} {name}{}", rest.unwrap_or_default()), place);
         let known = self.type_of(annotation, value).or_else(|| self.path(value?));
@@ -166,14 +159,14 @@ impl Reader<'_> {
     pub(super) fn method(&mut self, node: Node, place: Place) {
         let name = field(node, "name").map_or("", |name| self.name(name));
         let kind = if place.owner.is_empty() { Kind::Function } else { Kind::Method };
-        let index = self.add(name, kind, self.speller.head(node), place);
+        let index = self.add(name, kind, self.head(node), place);
         self.calls_from(index, node);
     }
 
     fn class(&mut self, name: &str, node: Node, place: Place) {
         let outside = parts(place.whole).into_iter().filter(|part| part.kind() == "decorator" && place.whole != node);
-        let decorators: String = outside.map(|decorator| self.speller.spell(decorator) + " ").collect();
-        let index = self.add(name, Kind::Class, decorators + &self.speller.head(node), place);
+        let decorators: String = outside.map(|decorator| self.spell(decorator) + " ").collect();
+        let index = self.add(name, Kind::Class, decorators + &self.head(node), place);
         let heritage = child(node, "class_heritage");
         let clause = heritage.map(|heritage| child(heritage, "extends_clause").unwrap_or(heritage));
         let base = clause.and_then(|clause| self.path(*parts(clause).first()?));
@@ -193,7 +186,7 @@ impl Reader<'_> {
         for whole in field(node, "body").map(parts).unwrap_or_default() {
             if matches!(whole.kind(), "decorator" | "class_static_block") {
                 if whole.kind() == "decorator" {
-                    decorators += &(self.speller.spell(whole) + " ");
+                    decorators += &(self.spell(whole) + " ");
                 }
                 self.calls_from(index, whole);
                 continue;
@@ -201,7 +194,7 @@ impl Reader<'_> {
             let name = field(whole, "name").or(field(whole, "property")).map_or("", |name| self.name(name));
             let is_private = child(whole, "accessibility_modifier").is_some_and(|it| self.text(it) == "private");
             let visible = !is_private && !name.starts_with('#');
-            let surface = std::mem::take(&mut decorators) + &self.speller.head(whole);
+            let surface = std::mem::take(&mut decorators) + &self.head(whole);
             if visible {
                 listed.push((name, surface.clone()));
             } else if name == "constructor" {

@@ -15,18 +15,12 @@ const WHOLE: &str = "export=";
 impl<'a> Reader<'a> {
     pub(super) fn bind(&mut self, local: &str, module: &str, path: &[&str]) {
         let path = path.iter().map(|part| (*part).into()).collect();
-        self.facts.imports.push(Import { local: local.into(), module: module.into(), path, ..Import::default() });
+        self.facts.imports.push(Import { path, ..Import::new(local, module) });
     }
 
     fn pass_on(&mut self, local: &str, module: &str, path: Vec<String>) {
         self.is_module = true;
-        self.facts.imports.push(Import {
-            local: local.into(),
-            module: module.into(),
-            path,
-            passed_on: true,
-            public: true,
-        });
+        self.facts.imports.push(Import { path, passed_on: true, public: true, ..Import::new(local, module) });
     }
 
     /// The first import that leads somewhere counts.
@@ -110,15 +104,13 @@ impl<'a> Reader<'a> {
     }
 
     pub(super) fn export_bound(&mut self, pattern: Node) {
-        let mut names = Vec::new();
-        bound(pattern, &mut names);
-        names.into_iter().for_each(|name| self.pass_on(self.text(name), "", vec![self.text(name).into()]));
+        bound(pattern).into_iter().for_each(|name| self.pass_on(self.text(name), "", vec![self.text(name).into()]));
     }
 
     fn export_value(&mut self, name: &str, value: Node, place: Place) {
         // What a default object gathers is as public as if it were exported by name.
-        for member in if name == "default" && bare(value).kind() == "object" { parts(bare(value)) } else { Vec::new() }
-        {
+        let gathers = name == "default" && bare(value).kind() == "object";
+        for member in if gathers { parts(bare(value)) } else { Vec::new() } {
             if let Some(path) = self.path(field(member, "value").unwrap_or(member)) {
                 self.pass_on(&format!("default.{}", self.name(field(member, "key").unwrap_or(member))), "", path);
             }
@@ -221,8 +213,7 @@ impl<'a> Reader<'a> {
         let (Some(pattern), Some((module, path))) = (field(declarator, "name"), loaded) else { return false };
         let items = if pattern.kind() == "object_pattern" { parts(pattern) } else { vec![pattern] };
         for item in items {
-            let mut names = Vec::new();
-            bound(item, &mut names);
+            let names = bound(item);
             let target = field(item, "value").unwrap_or(item);
             let Some(&name) = names.first().filter(|name| **name == field(target, "left").unwrap_or(target)) else {
                 self.bind("", module, &[]);
@@ -266,8 +257,7 @@ impl<'a> Reader<'a> {
             declared.insert(import.local.clone());
         }
         // `export { a }` is then the same as `export` before the declaration or `export { a } from`.
-        self.facts
-            .imports
-            .retain(|it| !(is_own(it) && is_plain(it) && declared.contains(&it.local) && !renamed.contains(&it.local)));
+        let is_declared = |name: &String| declared.contains(name) && !renamed.contains(name);
+        self.facts.imports.retain(|it| !(is_own(it) && is_plain(it) && is_declared(&it.local)));
     }
 }

@@ -9,6 +9,8 @@ mod surface;
 #[cfg(test)]
 mod tests;
 
+use std::ops::Range;
+
 use cdir_policies::RepoPath;
 use tree_sitter::Node;
 
@@ -29,7 +31,8 @@ pub const SYMBOLS: Symbols = Symbols {
 /// One pass over one file.
 struct Reader<'a> {
     source: &'a str,
-    speller: surface::Speller<'a>,
+    /// The parts of the source that the tree lacks. See [`gaps`].
+    blanks: &'a [Range<usize>],
     facts: &'a mut Facts,
     context: calls::Context<'a>,
     /// The file exports or has an `import` statement. The names of any other are global.
@@ -44,10 +47,9 @@ fn read(path: &RepoPath, source: &str, root: Node, facts: &mut Facts) {
     *facts = facts_of(&grammar, &patched.text, |root, facts| read_tree(path, source, &patched.blanks, root, facts));
 }
 
-fn read_tree(path: &RepoPath, source: &str, blanks: &[std::ops::Range<usize>], root: Node, facts: &mut Facts) {
+fn read_tree(path: &RepoPath, source: &str, blanks: &[Range<usize>], root: Node, facts: &mut Facts) {
     let name = path.to_string();
-    let speller = surface::Speller { source, blanks };
-    let mut reader = Reader { source, speller, facts, context: calls::Context::default(), is_module: false };
+    let mut reader = Reader { source, blanks, facts, context: calls::Context::default(), is_module: false };
     let ambient = [".d.ts", ".d.mts", ".d.cts"].iter().any(|ending| name.ends_with(ending));
     reader.statements(root, "", ambient);
     reader.settle_exports();
@@ -82,10 +84,8 @@ impl<'a> Reader<'a> {
                 self.path(*parts(node).first()?)
             }
             "union_type" => {
-                match Vec::from_iter(
-                    parts(node).into_iter().filter(|part| !matches!(self.text(*part), "null" | "undefined")),
-                )[..]
-                {
+                let is_something = |part: &Node| !matches!(self.text(*part), "null" | "undefined");
+                match Vec::from_iter(parts(node).into_iter().filter(is_something))[..] {
                     [only] => self.path(only),
                     _ => None,
                 }
@@ -114,16 +114,12 @@ fn is_function(node: Node) -> bool {
 }
 
 /// The names that a pattern binds.
-fn bound<'t>(pattern: Node<'t>, names: &mut Vec<Node<'t>>) {
+fn bound(pattern: Node) -> Vec<Node> {
     match pattern.kind() {
-        "identifier" | "shorthand_property_identifier_pattern" => names.push(pattern),
-        "object_pattern" | "array_pattern" | "rest_pattern" => {
-            parts(pattern).into_iter().for_each(|part| bound(part, names));
-        }
-        "pair_pattern" => field(pattern, "value").into_iter().for_each(|part| bound(part, names)),
-        "assignment_pattern" | "object_assignment_pattern" => {
-            field(pattern, "left").into_iter().for_each(|part| bound(part, names));
-        }
-        _ => {}
+        "identifier" | "shorthand_property_identifier_pattern" => vec![pattern],
+        "object_pattern" | "array_pattern" | "rest_pattern" => parts(pattern).into_iter().flat_map(bound).collect(),
+        "pair_pattern" => field(pattern, "value").map(bound).unwrap_or_default(),
+        "assignment_pattern" | "object_assignment_pattern" => field(pattern, "left").map(bound).unwrap_or_default(),
+        _ => Vec::new(),
     }
 }

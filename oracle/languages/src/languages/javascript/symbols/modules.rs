@@ -70,10 +70,8 @@ impl<'a> Project<'a> {
 
     fn file(&self, path: &RepoPath) -> Option<RepoPath> {
         let with = |stem: &[u8], endings: &[&str]| {
-            endings
-                .iter()
-                .map(|ending| RepoPath::new([stem, ending.as_bytes()].concat()))
-                .find(|it| self.layout.has(it))
+            let mut files = endings.iter().map(|ending| RepoPath::new([stem, ending.as_bytes()].concat()));
+            files.find(|it| self.layout.has(it))
         };
         let path = path.as_bytes();
         let swapped = SWAPS.iter().find_map(|(ending, sources)| with(path.strip_suffix(ending.as_bytes())?, sources));

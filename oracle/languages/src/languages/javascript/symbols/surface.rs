@@ -1,27 +1,19 @@
 //! Spells a declaration's API in one way, whatever its quotes, separators, comments and bodies.
 
-use std::ops::Range;
-
 use tree_sitter::Node;
 
-use super::{bare, is_function, parts};
-use crate::symbols::nodes::{child, field, text};
+use super::{Reader, bare, is_function, parts};
+use crate::symbols::nodes::{child, field};
 
-#[derive(Clone, Copy)]
-pub struct Speller<'a> {
-    pub source: &'a str,
-    pub blanks: &'a [Range<usize>],
-}
-
-impl Speller<'_> {
-    pub fn spell(self, node: Node) -> String {
+impl Reader<'_> {
+    pub(super) fn spell(&self, node: Node) -> String {
         let mut out = String::new();
         self.write(node, &mut out);
         out
     }
 
     /// A declaration up to its body.
-    pub fn head(self, node: Node) -> String {
+    pub(super) fn head(&self, node: Node) -> String {
         let body = field(node, "body");
         let mut out = String::new();
         let children = Vec::from_iter(node.children(&mut node.walk()));
@@ -32,17 +24,17 @@ impl Speller<'_> {
     }
 
     /// What a variable's value adds to its API. A plain value adds nothing.
-    pub fn value(self, value: Node) -> String {
+    pub(super) fn spell_value(&self, value: Node) -> String {
         let value = bare(value);
         match value.kind() {
-            _ if is_function(value) => format!(" = {}", self.function(value)),
+            _ if is_function(value) => format!(" = {}", self.spell_function(value)),
             "as_expression" => format!(" as {}", self.kind_of(value)),
             _ => String::new(),
         }
     }
 
     /// Arrows and function expressions read alike.
-    fn function(self, node: Node) -> String {
+    fn spell_function(&self, node: Node) -> String {
         let spelled = |name| field(node, name).map(|part| self.spell(part)).unwrap_or_default();
         let mark = |kind, mark| if child(node, kind).is_some() { mark } else { "" };
         let parameters =
@@ -55,11 +47,11 @@ impl Speller<'_> {
     }
 
     /// The type of an expression, as far as it shows without inference. Empty if it does not.
-    fn kind_of(self, node: Node) -> String {
+    fn kind_of(&self, node: Node) -> String {
         let node = bare(node);
         let spelled = |part: Option<Node>| part.map(|part| self.spell(part)).unwrap_or_default();
         match node.kind() {
-            "number" if text(node, self.source).ends_with('n') => "bigint".into(),
+            "number" if self.text(node).ends_with('n') => "bigint".into(),
             kind @ ("number" | "string" | "null" | "undefined" | "array" | "regex") => kind.into(),
             "template_string" => "string".into(),
             "true" | "false" => "boolean".into(),
@@ -80,13 +72,13 @@ impl Speller<'_> {
                 spelled(class) + &spelled(field(node, "type_arguments"))
             }
             "as_expression" => spelled(parts(node).pop()),
-            _ if is_function(node) => self.function(node),
+            _ if is_function(node) => self.spell_function(node),
             _ => String::new(),
         }
     }
 
-    fn write(self, node: Node, out: &mut String) {
-        let written = text(node, self.source);
+    fn write(&self, node: Node, out: &mut String) {
+        let written = self.text(node);
         match node.kind() {
             "comment" | "statement_block" => {}
             "accessibility_modifier" if written != "protected" => {}
@@ -99,13 +91,13 @@ impl Speller<'_> {
                 let members = Vec::from_iter(parts(node).into_iter().map(|member| self.spell(member)));
                 push(out, &format!("{{{}}}", members.join("; ")));
             }
-            _ if is_function(node) => push(out, &self.function(node)),
+            _ if is_function(node) => push(out, &self.spell_function(node)),
             _ if node.child_count() == 0 => push(out, written),
             _ => self.write_children(node, out),
         }
     }
 
-    fn write_children(self, node: Node, out: &mut String) {
+    fn write_children(&self, node: Node, out: &mut String) {
         let kind = node.kind();
         let has_default = kind.ends_with("assignment_pattern")
             || matches!(
@@ -113,13 +105,13 @@ impl Speller<'_> {
                 "required_parameter" | "optional_parameter" | "public_field_definition" | "field_definition"
             );
         let default = has_default.then(|| field(node, "value").or(field(node, "right"))).flatten();
-        let is_private = child(node, "accessibility_modifier").is_some_and(|it| text(it, self.source) == "private");
+        let is_private = child(node, "accessibility_modifier").is_some_and(|it| self.text(it) == "private");
         let mut end = node.start_byte();
         for (index, part) in node.children(&mut node.walk()).enumerate() {
             let blanks = self.blanks[self.blanks.partition_point(|blank| blank.start < end)..].iter();
-            blanks
-                .take_while(|blank| blank.end <= part.start_byte())
-                .for_each(|blank| push(out, &self.source[blank.clone()]));
+            for blank in blanks.take_while(|blank| blank.end <= part.start_byte()) {
+                push(out, &self.source[blank.clone()]);
+            }
             end = part.end_byte();
             match part.kind() {
                 "|" | "&" if index == 0 => {}
@@ -127,9 +119,7 @@ impl Speller<'_> {
                 "readonly" if is_private => {}
                 "=" if kind.ends_with("field_definition") && field(node, "type").is_some() => return,
                 // A constructor's parameter that is also a public field.
-                "accessibility_modifier" if kind.ends_with("parameter") && !is_private => {
-                    push(out, text(part, self.source))
-                }
+                "accessibility_modifier" if kind.ends_with("parameter") && !is_private => push(out, self.text(part)),
                 _ if Some(part) == default => {
                     let inferred = if field(node, "type").is_none() { self.kind_of(part) } else { String::new() };
                     push(out, if inferred.is_empty() { "…" } else { &inferred });

@@ -1,9 +1,8 @@
-use crate::languages::testing::{edges, surface};
+use crate::languages::testing::{edges, facts, surface};
 
 /// The file's public surface.
 fn api(path: &str, source: &str) -> Vec<String> {
-    let facts = crate::extract(&path.into(), source.as_bytes()).unwrap();
-    assert_eq!(facts.flaw, None, "{source}");
+    let facts = facts(path, source);
     let symbols = facts.symbols.into_iter().filter(|it| it.exported).map(|it| it.surface);
     let mut lines =
         Vec::from_iter(symbols.chain(facts.imports.iter().filter(|it| it.public).map(|it| format!("{it:?}"))));

@@ -31,10 +31,8 @@ impl<'a> Packages<'a> {
             (true, name) => name.map(|name| folder.join(name)),
             (false, _) => Some(folder.join(format!("{stem}{ending}"))),
         };
-        ["/__init__.py", ".py", "/__init__.pyi", ".pyi"]
-            .into_iter()
-            .filter_map(named)
-            .find(|path| self.layout.has(path))
+        let endings = ["/__init__.py", ".py", "/__init__.pyi", ".pyi"];
+        endings.into_iter().filter_map(named).find(|path| self.layout.has(path))
     }
 
     fn absolute(&self, from: &RepoPath, module: &str) -> Option<RepoPath> {

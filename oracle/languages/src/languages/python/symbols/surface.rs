@@ -2,7 +2,7 @@
 
 use tree_sitter::Node;
 
-use crate::symbols::nodes::{parts, spelled, text};
+use crate::symbols::nodes::{field, parts, parts_of, spelled, text};
 
 pub fn is_public(name: &str) -> bool {
     !name.starts_with('_') || name.starts_with("__") && name.ends_with("__")
@@ -13,8 +13,8 @@ pub fn spell(node: Node, source: &str) -> String {
     spelled(node, source, |node| node.is_extra()).replace('\'', "\"")
 }
 
-fn field(node: Node, name: &str, before: &str, source: &str) -> String {
-    let mut child = node.child_by_field_name(name);
+fn spell_field(node: Node, name: &str, before: &str, source: &str) -> String {
+    let mut child = field(node, name);
     // A formatter wraps a long annotation or value in brackets.
     while let Some(outer) = child.filter(|node| matches!(node.kind(), "type" | "parenthesized_expression")) {
         child = parts(outer).first().copied();
@@ -23,36 +23,38 @@ fn field(node: Node, name: &str, before: &str, source: &str) -> String {
 }
 
 fn parameters(function: Node, source: &str) -> String {
-    let one = |node: Node| match node.child_by_field_name("value") {
-        Some(_) => format!("{}{} = ...", field(node, "name", "", source), field(node, "type", ": ", source)),
+    let one = |node: Node| match field(node, "value") {
+        Some(_) => {
+            format!("{}{} = ...", spell_field(node, "name", "", source), spell_field(node, "type", ": ", source))
+        }
         None => spell(node, source),
     };
-    let all = function.child_by_field_name("parameters").map(parts).unwrap_or_default();
+    let all = parts_of(function, "parameters");
     Vec::from_iter(all.into_iter().map(one)).join(", ")
 }
 
 /// The first line of a function or a class.
 pub fn header(node: Node, source: &str) -> String {
-    let name = field(node, "name", "", source) + &field(node, "type_parameters", "", source);
+    let name = spell_field(node, "name", "", source) + &spell_field(node, "type_parameters", "", source);
     if node.kind() == "class_definition" {
-        let bases = field(node, "superclasses", "", source);
+        let bases = spell_field(node, "superclasses", "", source);
         return format!("class {name}{}", if bases == "()" { "" } else { &bases });
     }
     let keyword = if text(node, source).starts_with("async") { "async def" } else { "def" };
-    format!("{keyword} {name}({}){}", parameters(node, source), field(node, "return_type", " -> ", source))
+    format!("{keyword} {name}({}){}", parameters(node, source), spell_field(node, "return_type", " -> ", source))
 }
 
 /// The value counts only where it is API: in an enum, an alias, a lambda or the options of a dataclass's field.
 pub fn variable(name: &str, assignment: Node, in_enum: bool, source: &str) -> String {
-    let annotation = field(assignment, "type", ": ", source);
+    let annotation = spell_field(assignment, "type", ": ", source);
     let names_type = name.trim_start_matches('_').starts_with(char::is_uppercase) && name.contains(char::is_lowercase)
         || annotation.ends_with("TypeAlias");
-    let value = match assignment.child_by_field_name("right") {
+    let value = match field(assignment, "right") {
         None => String::new(),
         Some(value) if value.kind() == "lambda" => format!(" = lambda {}", parameters(value, source)),
-        Some(_) if in_enum || names_type || name == "__match_args__" => field(assignment, "right", " = ", source),
-        Some(value) => match field(value, "function", "", source).rsplit('.').next() {
-            Some("TypeVar" | "ParamSpec" | "property") => field(assignment, "right", " = ", source),
+        Some(_) if in_enum || names_type || name == "__match_args__" => spell_field(assignment, "right", " = ", source),
+        Some(value) => match spell_field(value, "function", "", source).rsplit('.').next() {
+            Some("TypeVar" | "ParamSpec" | "property") => spell_field(assignment, "right", " = ", source),
             Some("field" | "Field" | "ib") => format!(" = field({})", field_options(value, source)),
             _ => " = ...".into(),
         },
@@ -61,16 +63,13 @@ pub fn variable(name: &str, assignment: Node, in_enum: bool, source: &str) -> St
 }
 
 fn field_options(call: Node, source: &str) -> String {
-    let arguments = call.child_by_field_name("arguments").map(parts).unwrap_or_default();
-    let mut options =
-        Vec::from_iter(arguments.into_iter().filter_map(
-            |argument| match field(argument, "name", "", source).as_str() {
-                "" if argument.kind() == "ellipsis" => None,
-                "" | "default" | "default_factory" | "factory" => Some("default".into()),
-                "init" | "kw_only" | "alias" => Some(spell(argument, source)),
-                _ => None,
-            },
-        ));
+    let option = |argument: Node| match spell_field(argument, "name", "", source).as_str() {
+        "" if argument.kind() == "ellipsis" => None,
+        "" | "default" | "default_factory" | "factory" => Some("default".into()),
+        "init" | "kw_only" | "alias" => Some(spell(argument, source)),
+        _ => None,
+    };
+    let mut options = Vec::from_iter(parts_of(call, "arguments").into_iter().filter_map(option));
     options.sort();
     options.join(", ")
 }

@@ -10,7 +10,7 @@ fn is_capitalized(name: &str) -> bool {
     name.starts_with(char::is_uppercase)
 }
 
-impl Reader<'_, '_> {
+impl Reader<'_> {
     /// A function or a closure.
     pub fn function(&mut self, node: Node) {
         self.variables.bind("self", self.names.get("Self").cloned().unwrap_or_default());
@@ -77,9 +77,8 @@ impl Reader<'_, '_> {
                 field(node, "pattern").into_iter().for_each(|pattern| self.bind(pattern, kind.clone()));
             }
             "if_expression" | "while_expression" => {
-                self.scoped(|this| {
-                    ["condition", "consequence", "body"].iter().for_each(|name| this.code_in(node, name))
-                });
+                let guarded = ["condition", "consequence", "body"];
+                self.scoped(|this| guarded.iter().for_each(|name| this.code_in(node, name)));
                 self.code_in(node, "alternative");
             }
             "for_expression" => self.scoped(|this| {

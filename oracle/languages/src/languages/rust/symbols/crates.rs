@@ -33,18 +33,17 @@ impl<'a> Crates<'a> {
     }
 
     fn is_root(&self, file: &RepoPath) -> bool {
-        let by_name = matches!(file.file_name(), b"lib.rs" | b"main.rs");
-        by_name
-            || self.manifests_above(file).next().is_some_and(|(folder, manifest)| {
-                let targets =
-                    ["bin", "test", "example", "bench"].iter().filter_map(|key| manifest.get(*key)?.as_array());
-                let mut paths = targets.flatten().chain(manifest.get("lib")).filter_map(|it| it.get("path")?.as_str());
-                // Beside a `main.rs`, files are taken for its modules.
-                let alone = !self.layout.has(&file.parent().join("main.rs"));
-                paths.any(|path| folder.resolve(path) == *file)
-                    || folder.join("build.rs") == *file
-                    || alone && TARGET_FOLDERS.iter().any(|name| folder.join(name) == file.parent())
-            })
+        if matches!(file.file_name(), b"lib.rs" | b"main.rs") {
+            return true;
+        }
+        let Some((folder, manifest)) = self.manifests_above(file).next() else { return false };
+        let targets = ["bin", "test", "example", "bench"].iter().filter_map(|key| manifest.get(*key)?.as_array());
+        let mut paths = targets.flatten().chain(manifest.get("lib")).filter_map(|it| it.get("path")?.as_str());
+        // Beside a `main.rs`, files are taken for its modules.
+        let alone = !self.layout.has(&file.parent().join("main.rs"));
+        paths.any(|path| folder.resolve(path) == *file)
+            || folder.join("build.rs") == *file
+            || alone && TARGET_FOLDERS.iter().any(|name| folder.join(name) == file.parent())
     }
 
     fn parent(&self, file: &RepoPath) -> Option<RepoPath> {

@@ -14,9 +14,10 @@ pub const PARENT: &str = "..";
 /// An empty path stands for something unknown.
 pub type Path = Vec<String>;
 
-pub struct Reader<'s, 'f> {
+#[derive(Default)]
+pub struct Reader<'s> {
     pub source: &'s str,
-    pub facts: &'f mut Facts,
+    pub facts: Facts,
     /// The inline modules around this place.
     pub modules: Path,
     /// `Self`, type parameters, and what is declared or imported below the file's top level.
@@ -28,7 +29,7 @@ pub struct Reader<'s, 'f> {
     pub from: Option<u32>,
 }
 
-impl<'s> Reader<'s, '_> {
+impl<'s> Reader<'s> {
     pub fn text(&self, node: Node) -> &'s str {
         text(node, self.source).trim_start_matches("r#")
     }

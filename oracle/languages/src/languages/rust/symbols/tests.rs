@@ -1,5 +1,4 @@
-use crate::extract;
-use crate::languages::testing::edges;
+use crate::languages::testing::{api, edges};
 
 #[test]
 fn follows_modules_and_crates() {
@@ -62,11 +61,6 @@ fn respects_scopes() {
 
 #[test]
 fn the_surface_changes_only_with_the_api() {
-    let api = |source: &str| {
-        let facts = extract(&"a.rs".into(), source.as_bytes()).unwrap();
-        assert_eq!(facts.flaw, None, "{source}");
-        Vec::from_iter(facts.symbols.into_iter().filter(|s| s.exported && !s.for_tests).map(|s| s.surface))
-    };
     for (before, after, same) in [
         ("pub fn f(a: u8) {}", "\u{feff}/// Hi\r\n#[inline]\r\npub fn f(\r\n mut b: u8, // x\r\n) { 1; }", true),
         ("pub struct S { a: u8 }", "pub struct S { b: u16, c: u8 } impl S { fn p() {} }", true),
@@ -86,6 +80,7 @@ fn the_surface_changes_only_with_the_api() {
         ("pub enum E { A(u8) }", "pub enum E { A(u16) }", false),
         ("flags! { pub struct A: u8; }", "flags! { pub struct A: u16; }", false),
     ] {
-        assert_eq!(api(before) == api(after), same, "{:?} and {:?}", api(before), api(after));
+        let [old, new] = [before, after].map(|source| api("a.rs", source));
+        assert_eq!(old == new, same, "{old:?} and {new:?}");
     }
 }

@@ -1,32 +1,12 @@
 //! Reads imports, and the calls in a body with the types of its variables where they are plain to see.
 
-use std::collections::HashMap;
-
 use tree_sitter::Node;
 
-use crate::symbols::locals::Locals;
+use super::{Path, Reader};
 use crate::symbols::nodes::{child, children, field, line, text};
-use crate::symbols::{Call, Facts, Import, Receiver};
+use crate::symbols::{Call, Import, Receiver};
 
-pub type Path = Vec<String>;
-
-pub struct Reader<'s, 'f> {
-    pub source: &'s str,
-    pub facts: &'f mut Facts,
-    pub from: Option<u32>,
-    pub own_type: Path,
-    /// With their types.
-    pub locals: Locals<'s>,
-    /// By owner and name.
-    properties: HashMap<(String, &'s str), Option<Path>>,
-}
-
-impl<'s, 'f> Reader<'s, 'f> {
-    pub fn new(source: &'s str, facts: &'f mut Facts) -> Self {
-        let (own_type, locals, properties) = Default::default();
-        Self { source, facts, from: None, own_type, locals, properties }
-    }
-
+impl<'s> Reader<'s> {
     fn text(&self, node: Node) -> &'s str {
         text(node, self.source).trim_matches('`')
     }

@@ -1,5 +1,4 @@
-use crate::extract;
-use crate::languages::testing::edges;
+use crate::languages::testing::{api, edges};
 
 #[test]
 fn follows_targets() {
@@ -60,11 +59,6 @@ fn respects_scopes() {
 
 #[test]
 fn the_surface_changes_only_with_the_api() {
-    let api = |source: &str| {
-        let facts = extract(&"a.swift".into(), source.as_bytes()).unwrap();
-        assert_eq!(facts.flaw, None, "{source}");
-        Vec::from_iter(facts.symbols.into_iter().filter(|s| s.exported).map(|s| s.surface))
-    };
     for (before, after, same) in [
         ("func f(a: Int = 1) {}", "\u{feff}/// Hi\r\ninternal func f(\r\n a b: Int = 2 // x\r\n) { g() }", true),
         ("public struct S {}", "public struct S { func helper() {} }", true),
@@ -90,6 +84,7 @@ fn the_surface_changes_only_with_the_api() {
         ("public struct S {}\nextension S: P {}", "public struct S {}", false),
         ("extension S where T: P { func f() {} }", "extension S { func f() {} }", false),
     ] {
-        assert_eq!(api(before) == api(after), same, "{:?} and {:?}", api(before), api(after));
+        let [old, new] = [before, after].map(|source| api("a.swift", source));
+        assert_eq!(old == new, same, "{old:?} and {new:?}");
     }
 }

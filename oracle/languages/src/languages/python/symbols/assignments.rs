@@ -2,21 +2,21 @@
 
 use tree_sitter::Node;
 
+use super::calls::Binding;
+use super::surface::{is_public, spell, variable};
 use super::{OWN, Place, Reader};
-use crate::languages::python::symbols::scopes::Binding;
-use crate::languages::python::symbols::surface::{is_public, spell, variable};
 use crate::symbols::Kind;
-use crate::symbols::nodes::{Visitor, parts, text};
+use crate::symbols::nodes::{Visitor, field, parts, text};
 
 impl Reader<'_> {
     pub(super) fn assignment(&mut self, node: Node) {
-        let (Some(left), right) = (node.child_by_field_name("left"), node.child_by_field_name("right")) else { return };
+        let (Some(left), right) = (field(node, "left"), field(node, "right")) else { return };
         let from = self.from;
         if self.place == Place::Top && text(left, self.source) == "__all__" {
             right.into_iter().for_each(|names| self.list(names));
         }
         if node.kind() == "assignment" {
-            let known = match node.child_by_field_name("type") {
+            let known = match field(node, "type") {
                 Some(annotation) => self.type_path(annotation),
                 None => right.and_then(|value| self.type_of(value)),
             };
@@ -30,8 +30,8 @@ impl Reader<'_> {
     fn assign(&mut self, target: Node, node: Node, known: Option<Vec<String>>) {
         let name = text(target, self.source);
         let source = self.source;
-        let is_annotated = node.child_by_field_name("type").is_some();
-        let value = node.child_by_field_name("right");
+        let is_annotated = field(node, "type").is_some();
+        let value = field(node, "right");
         let is_placeholder = !is_annotated && value.is_some_and(|value| value.kind() == "none");
         match (target.kind(), self.place) {
             ("subscript", _) => {}
@@ -44,7 +44,7 @@ impl Reader<'_> {
                     return;
                 }
                 if self.place == Place::Constructor && is_public(name) {
-                    let annotation = node.child_by_field_name("type").map(|node| format!(": {}", spell(node, source)));
+                    let annotation = field(node, "type").map(|node| format!(": {}", spell(node, source)));
                     self.class.members.insert(format!("self.{name}{}", annotation.unwrap_or_default()));
                 }
                 if !is_placeholder {

@@ -2,34 +2,28 @@
 
 use tree_sitter::Node;
 
+use super::calls::Binding;
 use super::{Place, Reader};
-use crate::languages::python::symbols::scopes::Binding;
 use crate::symbols::Import;
-use crate::symbols::nodes::text;
+use crate::symbols::nodes::{field, text};
 
 impl Reader<'_> {
     pub(super) fn import(&mut self, node: Node) {
         let source = self.source;
         let dotted = |node: Node| text(node, source).replace([' ', '\\', '\r', '\n'], "");
-        let from = node.child_by_field_name("module_name").map(dotted);
+        let from = field(node, "module_name").map(dotted);
         let passed_on = self.place == Place::Top;
         let first = self.facts.imports.len();
-        if let Some(module) = from.clone()
+        let import = |local: &str, module: &str| Import { passed_on, ..Import::new(local, module) };
+        if let Some(module) = &from
             && text(node, source).ends_with('*')
         {
-            self.facts.imports.push(Import {
-                local: "*".into(),
-                module,
-                path: Vec::new(),
-                passed_on,
-                public: self.is_package,
-            });
+            self.facts.imports.push(Import { public: self.is_package, ..import("*", module) });
         }
-        for item in
-            node.children_by_field_name("name", &mut node.walk()).filter(|_| node.kind() != "future_import_statement")
-        {
-            let name = item.child_by_field_name("name").unwrap_or(item);
-            let alias = item.child_by_field_name("alias");
+        let is_future = node.kind() == "future_import_statement";
+        for item in node.children_by_field_name("name", &mut node.walk()).filter(|_| !is_future) {
+            let name = field(item, "name").unwrap_or(item);
+            let alias = field(item, "alias");
             let bound = text(alias.or(name.named_child(0)).unwrap_or(name), source);
             let name = dotted(name);
             let mut local = bound.to_owned();
@@ -38,12 +32,6 @@ impl Reader<'_> {
                 local = format!("{bound}@{}", self.from.unwrap_or(u32::MAX));
                 self.scope.bind(bound, Binding::Alias(local.clone()));
             }
-            let import = |local: &str, module: &str| Import {
-                local: local.into(),
-                module: module.into(),
-                passed_on,
-                ..Import::default()
-            };
             let public = passed_on && (alias.is_some() && bound == name || self.is_package && from.is_some());
             match &from {
                 Some(from) => self.facts.imports.extend([

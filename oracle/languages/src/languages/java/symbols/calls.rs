@@ -2,16 +2,15 @@
 
 use tree_sitter::Node;
 
+use super::surface::members;
 use super::{Reader, declarators, package_length, type_kind};
-use crate::languages::java::symbols::surface::members;
 use crate::symbols::locals::{Known, member};
-use crate::symbols::nodes::{Visitor, line, parts, text};
+use crate::symbols::nodes::{Visitor, field, line, parts, text};
 use crate::symbols::{Call, Receiver};
 
 impl Visitor for Reader<'_> {
     fn visit(&mut self, node: Node) {
         let mark = self.locals.mark();
-        let child = |name| node.child_by_field_name(name);
         match node.kind() {
             "class_body" | "enum_body" | "interface_body" => {
                 let all = members(node);
@@ -27,25 +26,19 @@ impl Visitor for Reader<'_> {
                 self.first_field = first_field;
             }
             "lambda_expression" => {
-                let names = child("parameters").into_iter().flat_map(|list| [parts(list), vec![list]].concat());
-                names
-                    .filter(|name| name.kind() == "identifier")
-                    .for_each(|name| self.locals.bind(text(name, self.source), None));
+                let names = field(node, "parameters").into_iter().flat_map(|list| [parts(list), vec![list]].concat());
+                self.bind_names(names, "identifier");
                 self.children(node);
             }
             "enhanced_for_statement" => {
-                child("value").into_iter().for_each(|value| self.visit(value));
+                field(node, "value").into_iter().for_each(|value| self.visit(value));
                 self.locals.bind(self.name(node), self.declared_type(node));
-                child("body").into_iter().for_each(|body| self.visit(body));
+                field(node, "body").into_iter().for_each(|body| self.visit(body));
             }
-            "block"
-            | "for_statement"
-            | "catch_clause"
-            | "try_with_resources_statement"
-            | "switch_block"
-            | "method_declaration"
-            | "constructor_declaration"
-            | "compact_constructor_declaration" => self.children(node),
+            "block" | "for_statement" | "catch_clause" | "try_with_resources_statement" | "switch_block" => {
+                self.children(node)
+            }
+            "method_declaration" | "constructor_declaration" | "compact_constructor_declaration" => self.children(node),
             kind => {
                 self.bind(node, kind);
                 self.children(node);
@@ -62,9 +55,9 @@ impl Reader<'_> {
             "formal_parameter" | "catch_formal_parameter" | "resource" => {
                 self.locals.bind(self.name(node), self.declared_type(node))
             }
-            "instanceof_expression" => self
-                .locals
-                .bind(self.name(node), node.child_by_field_name("right").and_then(|node| self.type_path(node))),
+            "instanceof_expression" => {
+                self.locals.bind(self.name(node), field(node, "right").and_then(|node| self.type_path(node)))
+            }
             "type_pattern" | "record_pattern_component" => {
                 if let [.., written, name] = parts(node)[..] {
                     self.locals.bind(text(name, self.source), self.type_path(written));
@@ -74,12 +67,11 @@ impl Reader<'_> {
                 parts(node).last().into_iter().for_each(|last| self.locals.bind(self.name(*last), None))
             }
             "local_variable_declaration" => {
-                let is_inferred =
-                    node.child_by_field_name("type").is_some_and(|written| text(written, self.source) == "var");
+                let is_inferred = field(node, "type").is_some_and(|written| text(written, self.source) == "var");
                 for declarator in declarators(node) {
-                    let value = || self.value(declarator.child_by_field_name("value")?);
-                    self.locals
-                        .bind(self.name(declarator), if is_inferred { value() } else { self.declared_type(node) });
+                    let value = || self.value(field(declarator, "value")?);
+                    let known = if is_inferred { value() } else { self.declared_type(node) };
+                    self.locals.bind(self.name(declarator), known);
                 }
             }
             _ if type_kind(kind).is_some() => self.locals.bind(self.name(node), None),
@@ -88,7 +80,7 @@ impl Reader<'_> {
     }
 
     pub(super) fn declared_type(&self, node: Node) -> Known {
-        self.type_path(node.child_by_field_name("type")?)
+        self.type_path(field(node, "type")?)
     }
 
     pub(super) fn type_path(&self, node: Node) -> Known {
@@ -105,14 +97,13 @@ impl Reader<'_> {
     }
 
     fn value(&self, node: Node) -> Known {
-        let child = |name| node.child_by_field_name(name);
         match node.kind() {
             "identifier" | "this" | "super" => self.locals.path(text(node, self.source)),
-            "field_access" => match (child("object")?, text(child("field")?, self.source)) {
+            "field_access" => match (field(node, "object")?, text(field(node, "field")?, self.source)) {
                 (object, name) if object.kind() == "this" => self.locals.first_since(self.first_field, name),
                 (object, name) => member(self.value(object), name),
             },
-            "method_invocation" => match child("object") {
+            "method_invocation" => match field(node, "object") {
                 Some(object) => member(self.value(object), self.name(node)),
                 None => (!self.local_methods.has(self.name(node))).then(|| vec![self.name(node).into()]),
             },
@@ -124,7 +115,7 @@ impl Reader<'_> {
 
     fn call(&mut self, node: Node, kind: &str) {
         let (object, name) = match kind {
-            "method_invocation" => (node.child_by_field_name("object"), self.name(node)),
+            "method_invocation" => (field(node, "object"), self.name(node)),
             "method_reference" => {
                 (node.named_child(0), node.children(&mut node.walk()).last().map_or("", |last| text(last, self.source)))
             }
@@ -149,7 +140,7 @@ impl Reader<'_> {
             path.splice(..length, [package.clone()]);
             self.spelt_out.insert(package);
         }
-        let line = line(node.child_by_field_name("name").unwrap_or(node));
+        let line = line(field(node, "name").unwrap_or(node));
         self.facts.calls.push(Call { from: self.from, path, receiver, line });
     }
 }

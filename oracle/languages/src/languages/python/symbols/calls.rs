@@ -1,19 +1,81 @@
 //! Reads a call, and the type of a value where it is plain to see.
+//!
+//! A scope's calls are held back until all of its local names are known, so that a shadowed name gives no edge.
+
+use std::collections::HashMap;
 
 use tree_sitter::Node;
 
 use super::{Place, Reader};
-use crate::languages::python::symbols::scopes::Binding;
-use crate::symbols::nodes::{line, text};
+use crate::symbols::nodes::{field, line, text};
 use crate::symbols::{Call, Receiver};
+
+#[derive(Clone, Debug, PartialEq)]
+pub enum Binding {
+    Unknown,
+    /// A value of the type with this path.
+    Value(Vec<String>),
+    /// Stands for another name of the file.
+    Alias(String),
+}
+
+impl From<Option<Vec<String>>> for Binding {
+    fn from(path: Option<Vec<String>>) -> Self {
+        path.map_or(Self::Unknown, Self::Value)
+    }
+}
+
+#[derive(Default)]
+pub struct Scope<'a> {
+    pub names: HashMap<&'a str, Binding>,
+    pub calls: Vec<Call>,
+}
+
+impl<'a> Scope<'a> {
+    /// A name that is bound in two ways has no known type.
+    pub fn bind(&mut self, name: &'a str, binding: Binding) {
+        let known = self.names.entry(name).or_insert_with(|| binding.clone());
+        if *known != binding {
+            *known = Binding::Unknown;
+        }
+    }
+
+    /// The calls as the scope around this one sees them.
+    pub fn close(self) -> impl Iterator<Item = Call> {
+        let Self { names, calls } = self;
+        calls.into_iter().filter_map(move |mut call| {
+            let binding = |call: &Call| names.get(call.path.first()?.as_str());
+            if call.receiver == Receiver::Named
+                && call.path.len() > 1
+                && let Some(Binding::Value(path)) = binding(&call)
+            {
+                call.path.splice(..1, path.iter().cloned());
+                call.receiver = Receiver::Typed;
+            }
+            match binding(&call) {
+                _ if call.receiver == Receiver::Unknown => {}
+                None => {}
+                Some(Binding::Alias(name)) => call.path[0] = name.clone(),
+                Some(_) if call.path.len() == 1 => return None,
+                Some(_) => forget_receiver(&mut call),
+            }
+            Some(call)
+        })
+    }
+}
+
+pub fn forget_receiver(call: &mut Call) {
+    call.path.drain(..call.path.len().saturating_sub(1));
+    call.receiver = Receiver::Unknown;
+}
 
 impl Reader<'_> {
     pub(super) fn path(&self, node: Node) -> Option<Vec<String>> {
         match node.kind() {
             "identifier" => Some(vec![text(node, self.source).into()]),
             "attribute" => {
-                let mut path = self.path(node.child_by_field_name("object")?)?;
-                path.push(text(node.child_by_field_name("attribute")?, self.source).into());
+                let mut path = self.path(field(node, "object")?)?;
+                path.push(text(field(node, "attribute")?, self.source).into());
                 Some(path)
             }
             _ => None,
@@ -35,17 +97,16 @@ impl Reader<'_> {
             let Binding::Value(path) = self.scope.names.get(text(value, self.source))? else { return None };
             return Some(path.clone());
         }
-        let path = self.path(value.child_by_field_name("function")?)?;
+        let path = self.path(field(value, "function")?)?;
         path.last()?.trim_start_matches('_').starts_with(char::is_uppercase).then_some(path)
     }
 
     pub(super) fn call(&mut self, callee: Node) {
-        let (path, receiver) = match (self.path(callee), callee.child_by_field_name("object")) {
+        let (path, receiver) = match (self.path(callee), field(callee, "object")) {
             (Some(path), _) => (path, Receiver::Named),
             (None, Some(object)) => {
-                let Some(method) = callee.child_by_field_name("attribute") else { return };
-                let is_super =
-                    object.child_by_field_name("function").is_some_and(|name| text(name, self.source) == "super");
+                let Some(method) = field(callee, "attribute") else { return };
+                let is_super = field(object, "function").is_some_and(|name| text(name, self.source) == "super");
                 let known = if is_super { self.class.bases.first().cloned() } else { self.type_of(object) };
                 if is_super && known.is_none() {
                     return;
