@@ -1,11 +1,7 @@
 //! Everything that crosses between the supervisor and the oracle: requests, replies, the report, the framing.
 
-mod ci;
-mod claims;
 pub mod control;
 mod frame;
-mod gate;
-mod life;
 mod message;
 mod outcome;
 pub mod query;
@@ -15,11 +11,7 @@ mod refusal;
 mod report;
 pub mod undo;
 
-pub use ci::*;
-pub use claims::*;
 pub use frame::{Channel, FrameError};
-pub use gate::*;
-pub use life::*;
 pub use message::*;
 pub use outcome::*;
 pub use question::*;

@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use cdir_policies::lock::Waiver;
 use cdir_policies::yaml::FileError;
-use cdir_policies::{Checks, LockId, Policy, Project, RepoPath};
+use cdir_policies::{Checks, LockId, Policy, Project, RepoPath, Status};
 use serde::{Deserialize, Serialize};
 
 use crate::query::Answer;
@@ -77,12 +77,12 @@ pub enum Request {
     /// The owner wants back what that displaced. Gets [`Reply::Restoration`].
     Restore(crate::control::Restore),
     /// What the agent says that it ran, for the next verdict to cross-check. Gets [`Reply::Done`].
-    Claims(crate::ClaimsFile),
+    Claims(ClaimsFile),
     /// Judges the tree as it is now. With `reuse`, the last checks stand if the tree is the same.
     /// Gets [`Reply::Report`].
     Judge { id: LockId, reuse: bool, timeout_ms: Option<u64> },
     /// Makes HEAD the tree for the next [`Request::Judge`], with its rules and baseline from git. Gets [`Reply::Done`].
-    BeginCi(crate::CiRequest),
+    BeginCi(CiRequest),
     /// Asks what even the work may know.
     Question(Question),
     /// Asks about checkpoints, undo, a diff or the store's size. Gets [`Reply::Undo`].
@@ -96,8 +96,8 @@ pub enum Reply {
     TurnWanted(TurnWanted),
     Done,
     Standings(Vec<Standing>),
-    LeftBehind(Vec<crate::LeftBehind>),
-    Log(crate::Log),
+    LeftBehind(Vec<LeftBehind>),
+    Log(Log),
     Secrets(cdir_policies::secrets::Secrets),
     /// `None` if no lock governs the tree.
     Gate(Option<crate::Gate>),
@@ -223,7 +223,7 @@ pub struct Proposal {
 pub struct Standing {
     pub id: LockId,
     pub approved: Contract,
-    pub status: cdir_policies::Status,
+    pub status: Status,
 }
 
 /// One of git's control files, and what it was before the run.
@@ -242,4 +242,74 @@ pub enum Original {
     Absent,
     File { mode: u32, bytes: Vec<u8> },
     Symlink { target: Vec<u8> },
+}
+
+/// The flags of `cdir ci`. They are the maintainer's word, as nothing in the branch is.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct CiRequest {
+    pub base_ref: String,
+    pub lock: Option<LockId>,
+    pub may_change: Vec<String>,
+    pub may_fail: Vec<String>,
+    pub allow_config_change: bool,
+}
+
+impl CiRequest {
+    /// `IL-0000`, which is never handed out, stands for no lock.
+    pub fn id(&self) -> LockId {
+        self.lock.unwrap_or(LockId(0))
+    }
+}
+
+/// What an agent says that it ran. It is compared with what the oracle ran, and never trusted.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct ClaimsFile {
+    /// From the project's root, if it lies in the work tree.
+    pub path: Option<String>,
+    /// Or why it could not be read.
+    pub claims: Result<Vec<Claimed>, String>,
+}
+
+/// One entry of the file, as it is written there.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[serde(deny_unknown_fields, expecting = "an object with name, command and result")]
+pub struct Claimed {
+    pub name: String,
+    pub command: String,
+    pub result: Colour,
+    #[serde(rename = "pre-existing", alias = "preExisting", alias = "pre_existing")]
+    pub pre_existing: Option<bool>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Colour {
+    Green,
+    Red,
+}
+
+/// Uncommitted files that this lock's work was the last to change, from the project's root.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct LeftBehind {
+    pub id: LockId,
+    pub status: Status,
+    pub paths: Vec<String>,
+}
+
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub struct Log {
+    pub entries: Vec<LogEntry>,
+    /// The first break in the chain. The whole chain is checked, whichever entries were asked for.
+    pub flaw: Option<String>,
+    /// How many entries the whole log has, and the hash of the last.
+    pub length: usize,
+    pub head: Option<String>,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct LogEntry {
+    pub number: i64,
+    /// JSON, as it was hashed.
+    pub text: String,
+    pub hash: String,
 }

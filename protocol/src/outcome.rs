@@ -92,13 +92,17 @@ pub enum Rule {
     Deny,
     Protected,
     ConfigChanged,
+    #[strum(serialize = "OUT-OF-BUDGET")]
     OutOfBudget,
     Budget,
     Timeout,
     Checks,
     Keep,
+    #[strum(serialize = "VERIFY refresh")]
     Refresh,
+    #[strum(serialize = "VERIFY typecheck")]
     Typecheck,
+    #[strum(serialize = "VERIFY verify-command")]
     VerifyCommand,
     Tests,
     Claims,
@@ -131,13 +135,7 @@ impl Violation {
 
     /// What stands before the colon.
     pub fn prefix(&self) -> String {
-        let rule = match self.rule {
-            Rule::OutOfBudget => "OUT-OF-BUDGET",
-            Rule::Refresh => "VERIFY refresh",
-            Rule::Typecheck => "VERIFY typecheck",
-            Rule::VerifyCommand => "VERIFY verify-command",
-            rule => rule.into(),
-        };
+        let rule: &str = self.rule.into();
         match (self.promise, self.code) {
             (Some(promise), _) => format!("{rule} {promise}"),
             (_, Some(code)) => format!("{rule} {code}"),

@@ -64,12 +64,16 @@ pub struct Flawed {
 }
 
 /// What a call edge rests on.
-#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, Serialize, Deserialize, strum::Display)]
 #[serde(rename_all = "kebab-case")]
 pub enum Resolution {
+    #[strum(to_string = "same file")]
     SameFile,
+    #[strum(to_string = "import")]
     Import,
+    #[strum(to_string = "receiver type")]
     ReceiverType,
+    #[strum(to_string = "name only")]
     NameOnly,
 }
 

@@ -43,10 +43,45 @@ pub struct Report {
     pub incomplete_reason: Option<String>,
     pub sandbox: Sandbox,
     /// Only from `cdir ci`.
-    pub branch: Option<crate::Branch>,
+    pub branch: Option<Branch>,
     pub closed_by: Option<ClosedBy>,
     pub checks_from: Option<ChecksFrom>,
     pub approved_by: Option<Approver>,
+}
+
+/// The branch that was judged. Commits are full ids.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub struct Branch {
+    pub base_ref: String,
+    pub base_tip: String,
+    pub merge_base: String,
+    pub head: String,
+    pub lock_source: LockSource,
+    pub merge: Merge,
+    /// Relative to the project's root.
+    pub conflicts: Vec<String>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "kebab-case")]
+pub enum LockSource {
+    None,
+    Base,
+    /// The branch added it, so nobody has approved it.
+    SelfDeclared,
+}
+
+/// What merging the branch into its base would come to.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "kebab-case")]
+pub enum Merge {
+    AlreadyMerged,
+    FastForward,
+    Clean,
+    Conflicts,
+    /// A version that it depends on is too large to read, or was never fetched.
+    Unknown,
 }
 
 /// Who approved a lock.

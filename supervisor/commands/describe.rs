@@ -1,10 +1,10 @@
-//! What cdir says about itself to other programs: shell completions, man pages and JSON Schemas.
+//! What cdir says about itself: shell completions, man pages, JSON Schemas, and what a finding's code means.
 
 use std::fs;
 use std::path::PathBuf;
 
 use anyhow::{Context, Result};
-use cdir_policies::{Checks, Lock, Policy, schema};
+use cdir_policies::{Checks, Code, Lock, Policy, schema};
 use cdir_protocol::Report;
 use clap::{CommandFactory, Subcommand, ValueEnum};
 use clap_complete::Shell;
@@ -70,4 +70,21 @@ pub fn main(command: DescribeCommand) -> Result<()> {
         }
     }
     Ok(())
+}
+
+pub fn explain(code: Option<Code>) -> Result<()> {
+    render::print(&code.map_or_else(all_codes, meaning))
+}
+
+fn meaning(code: Code) -> String {
+    format!("{code}: {}\n\n{}\n\nRemedy: {}\n", code.summary(), code.description(), code.remedy())
+}
+
+fn all_codes() -> String {
+    let width = Code::ALL.iter().map(|code| code.to_string().len()).max().unwrap_or_default();
+    let line = |code: &Code| {
+        let off = if code.default_off() { " (off by default)" } else { "" };
+        format!("{:width$}  {}{off}\n", code.to_string(), code.summary())
+    };
+    Code::ALL.iter().map(line).collect()
 }

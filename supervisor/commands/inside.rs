@@ -15,7 +15,7 @@ use crate::tree::locks::standing::{approved, examine_running};
 
 /// `None` for a command that goes its usual way. No refusal here is a defence: the sandbox hides cdir's state.
 pub fn intercept(command: &Command, project: impl Fn() -> Result<Project>) -> Result<Option<ExitCode>> {
-    let changes = |name| {
+    let changes = |name: &str| {
         bail!(
             "`cdir {name}` is refused inside `cdir run`, where cdir can change nothing; \
              stop and ask the owner to run it outside"
@@ -67,12 +67,7 @@ pub fn intercept(command: &Command, project: impl Fn() -> Result<Project>) -> Re
                 let (project, running) = about(Some(lock.id))?;
                 print_validity(lock.id, &examine_running(&project, &running)?)
             }
-            LockCommand::New(_) => changes("lock new"),
-            LockCommand::Activate(_) => changes("lock activate"),
-            LockCommand::Allow(_) => changes("lock allow"),
-            LockCommand::Abandon(_) => changes("lock abandon"),
-            LockCommand::Rebase(_) => changes("lock rebase"),
-            LockCommand::Holdout(_) => changes("lock holdout"),
+            other => changes(&format!("lock {other}")),
         },
         Command::Run(_) => changes("run"),
         Command::Ci(_) => changes("ci"),

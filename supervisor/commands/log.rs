@@ -34,12 +34,10 @@ pub fn main(project: &Project, args: &LogArgs) -> Result<()> {
     if args.json {
         let chain = json!({ "intact": log.flaw.is_none(), "flaw": log.flaw, "length": log.length, "head": log.head });
         print(&render::json(json!({ "schemaVersion": 1, "entries": entries, "chain": chain })))?;
+    } else if !args.verify && entries.is_empty() {
+        print("Nothing is logged yet.\n")?;
     } else if !args.verify {
-        print(&if entries.is_empty() {
-            "Nothing is logged yet.\n".into()
-        } else {
-            String::from_iter(entries.iter().map(line))
-        })?;
+        print(&String::from_iter(entries.iter().map(line)))?;
     } else if log.flaw.is_none() {
         let head = log.head.map(|head| format!(", ending in {head}")).unwrap_or_default();
         print(&format!("The log is intact: {}{head}\n", count(log.length, "record")))?;
@@ -71,12 +69,7 @@ fn line(entry: &Value) -> String {
         }
         other => other.to_string(),
     };
-    let line = format!(
-        "{:>4}  {}  {:7}  {:10}  {detail}",
-        entry["number"].to_string(),
-        word("at"),
-        word("lock"),
-        word("event")
-    );
+    let number = entry["number"].to_string();
+    let line = format!("{number:>4}  {}  {:7}  {:10}  {detail}", word("at"), word("lock"), word("event"));
     render::text(line.trim_end()) + "\n"
 }

@@ -1,16 +1,12 @@
-//! The command line. Each command has a file, which reads its arguments, asks the oracle and renders the answer.
+//! The command line. Each command reads its arguments, asks the oracle and renders the answer.
 
-mod checkpoint;
 mod checks;
 mod ci;
 mod demo;
 mod describe;
-mod diff;
 mod doctor;
-mod explain;
 mod flags;
 mod gc;
-mod hook;
 mod init;
 mod inside;
 mod install;
@@ -18,13 +14,11 @@ mod lock;
 mod log;
 mod query;
 mod receipt;
-mod report;
 mod restore;
 mod run;
 mod sandbox;
-mod status;
 mod undo;
-mod verify;
+mod verdict;
 mod worktree;
 
 use std::error::Error;
@@ -88,20 +82,23 @@ pub enum Command {
     Worktree(worktree::WorktreeArgs),
     /// Judge the work tree as it is now, running every check again
     #[command(after_help = "Example:\n  cdir verify IL-0001 --test-timeout 60000")]
-    Verify(verify::VerifyArgs),
+    Verify(verdict::VerifyArgs),
     /// Show a lock's Change Report; the checks run again only if the tree has changed
     #[command(after_help = "Example:\n  cdir report IL-0001 --format md > report.md")]
-    Report(report::ReportArgs),
+    Report(verdict::ReportArgs),
     /// Judge the checked-out commit by the rules of the branch that it is to be merged into
     #[command(after_help = "Example:\n  cdir ci --base-ref origin/main")]
     Ci(ci::CiArgs),
     /// Say what a lock allows, and whether its last verdict still matches the work tree
     #[command(after_help = "Example:\n  cdir status --json")]
-    Status(status::StatusArgs),
+    Status(verdict::StatusArgs),
     /// Answer an agent's or git's hook; on its own, say whether the edit described on stdin may go ahead
     #[command(after_help = r#"Example:
   echo '{"tool_name":"Edit","tool_input":{"file_path":"src/a.rs"}}' | cdir hook"#)]
-    Hook(hook::HookArgs),
+    Hook {
+        #[command(subcommand)]
+        event: Option<agents::hook::Event>,
+    },
     /// Run a command in the sandbox, with no lock and no verdict; it exits as the command does
     #[command(after_help = "Example:\n  cdir sandbox -- cargo test")]
     Sandbox(sandbox::SandboxArgs),
@@ -184,16 +181,16 @@ fn dispatch(root: Option<&Path>, command: Command) -> Result<ExitCode> {
     }
     let success = |()| ExitCode::SUCCESS;
     match command {
-        Command::Checkpoint { id } => checkpoint::main(&project()?, id).map(success),
+        Command::Checkpoint { id } => undo::checkpoint(&project()?, id).map(success),
         Command::Checks(args) => checks::main(&project()?, &args),
         Command::Ci(args) => ci::main(&project()?, &args),
         Command::Demo => demo::main().map(success),
         Command::Describe(command) => describe::main(command).map(success),
-        Command::Diff(lock) => diff::main(&project()?, lock.id),
+        Command::Diff(lock) => undo::diff(&project()?, lock.id),
         Command::Doctor(args) => doctor::main(project().ok().as_ref(), &args),
-        Command::Explain { code } => explain::main(code).map(success),
+        Command::Explain { code } => describe::explain(code).map(success),
         Command::Gc(args) => gc::main(project(), &args).map(success),
-        Command::Hook(args) => hook::main(root, &args),
+        Command::Hook { event } => agents::hook::main(root.unwrap_or(Path::new(".")), event),
         Command::Init { force } => init::main(&project()?, force).map(success),
         Command::Install(command) => install::main(root, command).map(success),
         Command::Lock(command) => lock::main(&project()?, command),
@@ -201,13 +198,13 @@ fn dispatch(root: Option<&Path>, command: Command) -> Result<ExitCode> {
         Command::Mcp(tier) => agents::mcp::serve(root, tier.sandbox).map(success),
         Command::Query(command) => query::main(&project()?, command),
         Command::Receipt(command) => receipt::main(project(), command),
-        Command::Report(args) => report::main(&project()?, &args),
+        Command::Report(args) => verdict::report(&project()?, &args),
         Command::Restore(args) => restore::main(&project()?, &args),
         Command::Run(args) => run::main(&project()?, args),
         Command::Sandbox(args) => sandbox::main(&project()?, args),
-        Command::Status(args) => status::main(&project()?, &args).map(success),
-        Command::Undo(args) => undo::main(&rescue::instead_of(root, project())?, args),
-        Command::Verify(args) => verify::main(&project()?, &args),
+        Command::Status(args) => verdict::status(&project()?, &args).map(success),
+        Command::Undo(args) => undo::undo(&rescue::instead_of(root, project())?, args),
+        Command::Verify(args) => verdict::verify(&project()?, &args),
         Command::Worktree(args) => worktree::main(&project()?, &args),
     }
 }
@@ -220,7 +217,7 @@ fn conclude(project: &Project, report: &Report, judging: &Judging, shown: bool) 
     }
     if let Some(file) = &judging.receipt {
         let which = WhichVerdict::At(report.generated_at.clone());
-        crate::run::receipt::export(project, report.lock_id, which, Some(file))?;
+        oracle::receipts::export(project, report.lock_id, which, Some(file))?;
     }
     Ok(exit_code(render::is_pass(report)))
 }

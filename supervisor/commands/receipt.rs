@@ -5,16 +5,15 @@ use std::io::Read;
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
-use anyhow::{Context, Result, bail, ensure};
+use anyhow::{Context, Result, ensure};
 use cdir_policies::{LockId, Project};
-use cdir_protocol::receipt::{Inspection, ReceiptReply, ReceiptRequest, WhichVerdict};
+use cdir_protocol::receipt::{Inspection, WhichVerdict};
 use clap::Subcommand;
 
 use super::exit_code;
 use super::flags::lock_id;
-use crate::oracle::{UNEXPECTED, receipts};
+use crate::oracle::receipts::{self, ensure_key, export, place_of, public_key};
 use crate::render::{self, say};
-use crate::run::receipt::{export, keeps_state, place_of, public_key};
 
 const LARGEST_FILE: u64 = 16 << 20;
 
@@ -56,7 +55,7 @@ pub fn main(project: Result<Project>, command: ReceiptCommand) -> Result<ExitCod
         ReceiptCommand::Key => render::print(&public_key(project.ok().as_ref(), true)?)?,
         ReceiptCommand::Export { id, attempt, output } => {
             let project = project?;
-            public_key(Some(&project), keeps_state(&project))?;
+            ensure_key(&project)?;
             export(&project, id, attempt.map_or(WhichVerdict::Latest, WhichVerdict::Attempt), output.as_deref())?;
         }
         ReceiptCommand::Verify { file, key, commit } => return verify(project?, &file, &key, commit),
@@ -75,9 +74,7 @@ fn verify(project: Project, file: &Path, keys: &[PathBuf], commit: Option<String
         scratch: scratch.path().canonicalize()?,
         project,
     };
-    let ReceiptReply::Checked(parts) = receipts::ask(&ReceiptRequest::Verify(Box::new(inspection)))? else {
-        bail!(UNEXPECTED)
-    };
+    let parts = receipts::verify(inspection)?;
     for part in &parts {
         say(&format!("{}: {} · {}", part.name, if part.holds { "ok" } else { "FAILED" }, part.detail))?;
     }

@@ -20,6 +20,7 @@ use cdir_policies::{LockId, Project};
 use cdir_protocol::query::{Answer, Query};
 use cdir_protocol::{Channel, FrameError, LockStatus, Open, Question, Reply, Report, Request, Standing, TurnOutcome};
 use cdir_runner::Tier;
+use serde::Serialize;
 
 use self::replies::FromReply;
 pub use self::replies::UNEXPECTED;
@@ -70,15 +71,13 @@ impl Oracle {
         let (socket, process) = spawn(ROLE, |command| withheld.iter().fold(command, Command::env_remove))?;
         let channel = Channel::open(socket.try_clone()?).map_err(lost)?;
         let mut oracle = Self { channel, socket, process, project: open.project.clone() };
-        oracle.channel.send(&open).map_err(lost)?;
-        oracle.reply::<()>()?;
+        oracle.exchange::<()>(&open)?;
         moves::remember(&open.project).map(|()| oracle)
     }
 
     /// Shows progress until the answer comes. A refusal is an error.
     pub fn ask<T: FromReply>(&mut self, request: &Request) -> Result<T> {
-        self.channel.send(request).map_err(lost)?;
-        self.reply()
+        self.exchange(request)
     }
 
     /// For a request that is answered with [`Reply::Done`].
@@ -95,23 +94,19 @@ impl Oracle {
         self.ask(&Request::Judge { id, reuse, timeout_ms })
     }
 
-    /// For another process: it gets the progress, and a refusal is a reply. An error means that the oracle is lost.
-    pub fn relay(&mut self, request: &Request, progress: &mut dyn FnMut(&str)) -> Result<Reply> {
-        self.channel.send(request).map_err(lost)?;
-        self.last_reply(progress)
-    }
-
     /// A handle by which another thread can hang up on the oracle, and so end it.
     pub fn line(&self) -> io::Result<UnixStream> {
         self.socket.try_clone()
     }
 
-    fn reply<T: FromReply>(&mut self) -> Result<T> {
+    fn exchange<T: FromReply>(&mut self, message: &impl Serialize) -> Result<T> {
         let mut progress = Progress::default();
-        T::from_reply(self.last_reply(&mut |step| progress.set(step))?)
+        T::from_reply(self.relay(message, &mut |step| progress.set(step))?)
     }
 
-    fn last_reply(&mut self, progress: &mut dyn FnMut(&str)) -> Result<Reply> {
+    /// The caller gets the progress, and a refusal is a reply. An error means that the oracle is lost.
+    pub fn relay(&mut self, message: &impl Serialize, progress: &mut dyn FnMut(&str)) -> Result<Reply> {
+        self.channel.send(message).map_err(lost)?;
         let mut turn = None;
         loop {
             match self.channel.receive() {

@@ -1,7 +1,7 @@
 //! The code index's answers as plain text, for people and agents alike.
 
 use cdir_protocol::query::{
-    Affected, Answer, BlastRadius, Calls, CoChange, Flawed, Indexed, Map, Matches, Neighbour, Resolution, Symbol,
+    Affected, Answer, BlastRadius, Calls, CoChange, Flawed, Indexed, Map, Matches, Neighbour, Symbol,
 };
 
 use super::count;
@@ -84,7 +84,7 @@ fn blast_radius(radius: &BlastRadius) -> Vec<String> {
     let mut lines = definition(&radius.symbol);
     lines.extend(list("Direct callers", radius.direct_callers.iter().map(neighbour), SHOWN));
     for (edges, depth) in radius.depths.iter().zip(1..).skip(1) {
-        let edges = edges.iter().map(|edge| format!("{} → {}  [{}]", edge.from, edge.to, resolution(edge.resolution)));
+        let edges = edges.iter().map(|edge| format!("{} → {}  [{}]", edge.from, edge.to, edge.resolution));
         lines.extend(list(&format!("Callers at depth {depth}"), edges, SHOWN));
     }
     lines.extend(list("Test files", radius.test_files.iter().cloned(), SHOWN));
@@ -135,16 +135,7 @@ fn one_line(symbol: &Symbol) -> String {
 
 fn neighbour(neighbour: &Neighbour) -> String {
     let lines: Vec<String> = neighbour.call_lines.iter().map(u32::to_string).collect();
-    format!("{}  call at line {}  [{}]", neighbour.symbol.id, lines.join(", "), resolution(neighbour.resolution))
-}
-
-fn resolution(resolution: Resolution) -> &'static str {
-    match resolution {
-        Resolution::SameFile => "same file",
-        Resolution::Import => "import",
-        Resolution::ReceiverType => "receiver type",
-        Resolution::NameOnly => "name only",
-    }
+    format!("{}  call at line {}  [{}]", neighbour.symbol.id, lines.join(", "), neighbour.resolution)
 }
 
 fn no_match(query: &str) -> String {

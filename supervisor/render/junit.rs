@@ -38,10 +38,8 @@ fn check(item: &Item) -> TestCase {
         Outcome::Violated => {
             let failed = item.failed_tests.iter().flatten().map(|name| format!("failed: {}", text(name)));
             let output = item.output_tail.iter().flat_map(|tail| escape::output(tail));
-            failure(
-                &item.detail,
-                &failed.chain(output).chain(item.remedy.as_deref().map(escape::whole_line)).collect::<Vec<_>>(),
-            )
+            let remedy = item.remedy.as_deref().map(escape::whole_line);
+            failure(&item.detail, &Vec::from_iter(failed.chain(output).chain(remedy)))
         }
         Outcome::Unknown | Outcome::NotApplicable => {
             let mut status = TestCaseStatus::skipped();

@@ -63,17 +63,12 @@ pub fn page(file: &LockFile, approval: &Approval, held_out: &[RepoPath]) -> Stri
 /// The part of a lock that is enforced.
 pub fn terms(lock: &Lock, held_out: &[RepoPath]) -> String {
     let budget = &lock.budget;
-    let limits = format!(
-        "at most {} and {}",
-        count(budget.max_files as usize, "file"),
-        count(budget.max_lines as usize, "line")
-    );
+    let files = count(budget.max_files as usize, "file");
+    let limits = format!("at most {files} and {}", count(budget.max_lines as usize, "line"));
+    let entries = if budget.files.is_empty() { &["empty".into()][..] } else { &budget.files };
     let verify = lock.verify_command.as_deref().map_or_else(|| vec!["no command".into()], lines);
     [
-        field(
-            "Budget",
-            budget.files.iter().map(|entry| text(entry)).chain(budget.files.is_empty().then(|| "empty".into())),
-        ),
+        field("Budget", entries.iter().map(|entry| text(entry))),
         field("Limits", [limits]),
         field("Attempts", lock.max_attempts.map(|most| format!("at most {most}"))),
         field("Deny", lock.deny.iter().map(|entry| text(entry))),
@@ -105,11 +100,8 @@ pub fn edits(title: &str, edits: &[Edit]) -> String {
         format!("  {colour}{line}{colour:#}\n")
     };
     let shown = |edit: &Edit| {
-        format!(
-            "{BOLD}{title}, in {}:{BOLD:#}\n{}",
-            edit.file,
-            lines(&edit.diff).into_iter().map(coloured).collect::<String>()
-        )
+        let diff: String = lines(&edit.diff).into_iter().map(coloured).collect();
+        format!("{BOLD}{title}, in {}:{BOLD:#}\n{diff}", edit.file)
     };
     edits.iter().map(shown).collect()
 }

@@ -24,7 +24,7 @@ fn section(section: &Section) -> Vec<String> {
         let name = if row.name.is_empty() { String::new() } else { format!("{} — ", code(&row.name)) };
         // A plain row needs its sign only where its text would otherwise start the line, and could open a block.
         let is_bare = row.mark == Mark::Plain && (!label.is_empty() || row.text.starts_with(char::is_alphabetic));
-        let sign = if is_bare { String::new() } else { format!("{} ", row.mark.sign()) };
+        let sign = if is_bare { String::new() } else { format!("{} ", row.mark) };
         lines.push(format!("- {sign}{label}{name}{}", markdown(&row.text)));
         lines.extend(row.notes.iter().map(|(what, note)| format!("  - {what}: {}", code(note))));
         if let Some(output) = row.output.as_deref().map(escape::output) {

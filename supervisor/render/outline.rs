@@ -50,23 +50,16 @@ pub struct Row {
 }
 
 /// Ordered by what a reader needs to see first.
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, strum::Display)]
 pub enum Mark {
+    #[strum(to_string = "✗")]
     Bad,
+    #[strum(to_string = "?")]
     Doubt,
+    #[strum(to_string = "✓")]
     Good,
+    #[strum(to_string = "·")]
     Plain,
-}
-
-impl Mark {
-    pub fn sign(self) -> char {
-        match self {
-            Self::Bad => '✗',
-            Self::Doubt => '?',
-            Self::Good => '✓',
-            Self::Plain => '·',
-        }
-    }
 }
 
 impl Row {
@@ -103,6 +96,7 @@ pub fn of(report: &Report) -> Outline {
     let of_no_item = report.unknowns.iter().filter(|unknown| unknown.subject.is_none()).map(unknown);
     let waivers = report.waivers.iter().filter(|waiver| waiver.kind != WaiverKind::AllowExpand).map(waiver);
     let findings = report.findings.iter().filter(|finding| !finding.blocking).map(finding);
+    let reused = report.checks_from.as_ref().filter(|from| from.reused && !report.items.is_empty());
     let gaps = &report.sandbox.gaps;
     let tier = format!(": {}{}", report.sandbox.tier, if gaps.is_empty() { "" } else { ", with these gaps" });
     let sections = [
@@ -112,11 +106,7 @@ pub fn of(report: &Report) -> Outline {
         Section::counted("Waived by --allow-expand", texts(Mark::Plain, &report.waived)).unless_empty(),
         Section::counted("Waivers used", waivers).unless_empty(),
         Section::counted("Checks", checked.into_iter().map(check)).unless_empty(),
-        report
-            .checks_from
-            .as_ref()
-            .filter(|from| from.reused && !report.items.is_empty())
-            .map(|from| Section::new("Checks reused", format!(": they ran on the same files at {}", from.at), [])),
+        reused.map(|from| Section::new("Checks reused", format!(": they ran on the same files at {}", from.at), [])),
         Some(Section::counted("Unchecked", of_no_item.chain(unchecked.into_iter().map(check)))),
         Section::counted("Acceptance criteria, for you to judge", texts(Mark::Doubt, &report.accept)).unless_empty(),
         Section::counted("Findings", findings).unless_empty(),

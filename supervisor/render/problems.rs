@@ -7,6 +7,7 @@ use super::summary;
 
 const WAIVER: &str = "WAIVER";
 
+#[derive(Default)]
 pub struct Problem {
     /// A finding's code, or a violation's prefix.
     pub rule: String,
@@ -32,14 +33,7 @@ pub fn is_pass(report: &Report) -> bool {
 
 /// The blocking ones come first, and a report that is no pass has at least one. `root` is the project's root.
 pub fn of(report: &Report, root: &RepoPath) -> Vec<Problem> {
-    let plain = |rule: &str, text: &str| Problem {
-        rule: rule.into(),
-        code: None,
-        text: text.into(),
-        path: None,
-        line: None,
-        blocking: true,
-    };
+    let plain = |rule: &str, text: String| Problem { rule: rule.into(), text, blocking: true, ..Problem::default() };
     let from_top = |path: &String| root.resolve(path).to_string();
     let violated = |violation: &Violation| Problem {
         rule: violation.code.map_or_else(|| violation.prefix().replace(' ', "/"), |code| code.to_string()),
@@ -59,15 +53,15 @@ pub fn of(report: &Report, root: &RepoPath) -> Vec<Problem> {
     };
     let waived = |waiver: &UsedWaiver| Problem {
         blocking: false,
-        ..plain(WAIVER, &format!("{} allowed: {}", waiver.name(), waiver.effects.join("; ")))
+        ..plain(WAIVER, format!("{} allowed: {}", waiver.name(), waiver.effects.join("; ")))
     };
 
     let mut problems: Vec<Problem> = report.typed_violations.iter().map(violated).collect();
     let exit = report.command_exit_code.filter(|code| *code != 0);
-    problems.extend(exit.map(|code| plain("COMMAND", &format!("The command failed (exit {code})"))));
-    problems.extend(report.unknowns.iter().map(|unknown| plain("INCOMPLETE", &format!("Not verified: {unknown}"))));
+    problems.extend(exit.map(|code| plain("COMMAND", format!("The command failed (exit {code})"))));
+    problems.extend(report.unknowns.iter().map(|unknown| plain("INCOMPLETE", format!("Not verified: {unknown}"))));
     if problems.is_empty() && !is_pass(report) {
-        problems.push(plain("VERDICT", &summary::of(report)));
+        problems.push(plain("VERDICT", summary::of(report)));
     }
     problems.extend(report.waivers.iter().map(waived));
     problems.extend(report.findings.iter().filter(|finding| !finding.blocking).map(found));

@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use indicatif::{ProgressBar, ProgressStyle};
 
-/// A spinner on stderr. It draws only on a terminal, and not under `NO_COLOR`.
+/// A spinner on stderr. It draws only on a terminal, and not under `NO_COLOR`. Dropping it wipes the line.
 #[derive(Default)]
 pub struct Progress(Option<ProgressBar>);
 
@@ -23,15 +23,5 @@ impl Progress {
             spinner
         });
         spinner.set_message(super::text(message));
-    }
-}
-
-/// Wipes the line and ends the spinner's thread.
-impl Drop for Progress {
-    fn drop(&mut self) {
-        if let Some(spinner) = &self.0 {
-            spinner.disable_steady_tick();
-            spinner.finish_and_clear();
-        }
     }
 }

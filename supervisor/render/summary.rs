@@ -100,6 +100,7 @@ fn causes(report: &Report) -> Vec<String> {
     let violated = |rule| report.typed_violations.iter().any(|violation| violation.rule == rule);
     let has_code = |code| report.typed_violations.iter().any(|violation| violation.code == Some(code));
     let is_weakening = |it: &Violation| it.rule == Rule::Tests && it.code != Some(Code::FlakyTest);
+    let is_weakened = report.typed_violations.iter().any(is_weakening);
     let paths = |wanted: fn(&Change) -> bool, one: &str, many: &str| {
         let mut matching = report.changed.iter().filter(|change| wanted(change));
         let first = &matching.next()?.path;
@@ -122,11 +123,7 @@ fn causes(report: &Report) -> Vec<String> {
     let (commands, promises): (Vec<&Item>, Vec<&Item>) = broken.partition(|item| item.source == Source::VerifyCommand);
     let checks = [
         (!commands.is_empty()).then(|| "the verify command failed".into()),
-        report
-            .typed_violations
-            .iter()
-            .any(is_weakening)
-            .then(|| "the tests were weakened, or do not pass as the baseline wrote them".into()),
+        is_weakened.then(|| "the tests were weakened, or do not pass as the baseline wrote them".into()),
         has_code(Code::FlakyTest).then(|| "a test is unsteady on the work".into()),
         violated(Rule::Typecheck).then(|| "the type checker found new errors".into()),
         violated(Rule::Refresh).then(|| "the refresh failed".into()),

@@ -37,7 +37,7 @@ fn section(section: &Section) -> Vec<String> {
     for row in &section.rows {
         let colour = style(row.mark);
         let name = if row.name.is_empty() { String::new() } else { format!("{} {DIM}—{DIM:#} ", text(&row.name)) };
-        lines.push(format!("  {colour}{}{colour:#} {:width$}{name}{}", row.mark.sign(), row.label, text(&row.text)));
+        lines.push(format!("  {colour}{}{colour:#} {:width$}{name}{}", row.mark, row.label, text(&row.text)));
         lines.extend(row.notes.iter().map(|(what, note)| format!("{indent}{DIM}{what}: {}{DIM:#}", text(note))));
         let output = row.output.iter().flat_map(|output| escape::output(output));
         lines.extend(output.map(|line| format!("{indent}{DIM}│{DIM:#} {line}")));

@@ -6,7 +6,6 @@ pub mod grants;
 mod network;
 pub mod proof;
 mod proxy;
-pub mod receipt;
 pub mod sandbox;
 mod terminal;
 
@@ -21,7 +20,7 @@ use cdir_protocol::{PathRules, Reply, Report, Request, Sandbox};
 use cdir_runner::{Account, Tier};
 
 use self::sandbox::Work;
-use crate::oracle::{Oracle, UNEXPECTED, marks};
+use crate::oracle::{Oracle, UNEXPECTED, marks, receipts};
 use crate::render::{self, Format};
 use crate::tree::{locks, put_back};
 
@@ -141,7 +140,7 @@ pub fn judge(project: &Project, judging: &Judging) -> Result<Oracle> {
 /// An oracle that holds the work tree, with any crashed run cleared up.
 fn hold(project: &Project, judging: &Judging) -> Result<(Oracle, Tier)> {
     let tier = proof::choose_tier(project, judging.sandbox)?;
-    receipt::prepare(project, judging, tier)?;
+    receipts::prepare(project, judging.receipt.as_deref(), tier)?;
     let mut oracle = Oracle::start_judge(project, tier)?;
     put_back::control_files(&mut oracle)?;
     Ok((oracle, tier))

@@ -74,14 +74,8 @@ impl Work {
             agent.adapt(&mut job.argv, &mut job.env, tier != Tier::Off);
         }
         let network = Access::grant(settings, &mut job)?;
-        Ok(Self {
-            job,
-            settings: settings.clone(),
-            network,
-            agent_config,
-            _terminal: SavedTerminal::save(),
-            _scratch: scratch,
-        })
+        let settings = settings.clone();
+        Ok(Self { job, settings, network, agent_config, _terminal: SavedTerminal::save(), _scratch: scratch })
     }
 
     /// Serves the command, which has started, until it has ended.

@@ -1,9 +1,9 @@
 //! Hooks: each turns an agent's or git's call into a question for the oracle, and the answer into their terms.
 
-pub mod edit;
+mod edit;
 mod payload;
 mod place;
-pub mod stop;
+mod stop;
 
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
@@ -11,6 +11,7 @@ use std::process::ExitCode;
 
 use anyhow::{Result, bail};
 use cdir_protocol::{Gate, Question};
+use clap::Subcommand;
 use serde_json::Value;
 
 use crate::{oracle, render};
@@ -20,7 +21,25 @@ const BLOCK: u8 = 2;
 /// Agents cut long feedback short.
 const MOST_REASONS: usize = 10;
 
-pub fn pre_commit(root: &Path) -> Result<()> {
+#[derive(Debug, Subcommand)]
+pub enum Event {
+    /// Keep an agent from finishing until the work tree is verified
+    #[command(after_help = "Example:\n  echo '{\"stop_hook_active\":false}' | cdir hook stop")]
+    Stop,
+    /// Check the staged change against the lock
+    #[command(after_help = "Example:\n  cdir hook pre-commit")]
+    PreCommit,
+}
+
+pub fn main(root: &Path, event: Option<Event>) -> Result<ExitCode> {
+    match event {
+        None => Ok(edit::main(root)),
+        Some(Event::Stop) => Ok(stop::main(root)),
+        Some(Event::PreCommit) => pre_commit(root).map(|()| ExitCode::SUCCESS),
+    }
+}
+
+fn pre_commit(root: &Path) -> Result<()> {
     let Some(project) = place::project([root])? else { return Ok(()) };
     // `git commit -a` and `git commit PATH` commit another index than the usual one.
     let index = std::env::var_os("GIT_INDEX_FILE").filter(|file| !file.is_empty());

@@ -3,7 +3,7 @@
 use anyhow::Result;
 use cdir_policies::install::{ConfigFile, Whole};
 
-use super::place::Place;
+use super::file::Place;
 use super::{json, pre_commit, toml};
 
 #[derive(Clone, Copy, PartialEq, Eq)]

@@ -4,7 +4,6 @@ mod edit;
 mod entry;
 mod file;
 mod json;
-mod place;
 mod pre_commit;
 mod toml;
 
@@ -15,8 +14,8 @@ use cdir_policies::sandbox::find_program;
 use serde_json::json;
 
 use self::edit::Direction;
-use self::place::Place;
-pub use self::place::Scope;
+use self::file::Place;
+pub use self::file::Scope;
 use crate::render::{self, print, text};
 
 type Agent = (&'static String, &'static Setup);

@@ -3,7 +3,7 @@
 use anstream::adapter::strip_str;
 use anyhow::{Result, ensure};
 use cdir_policies::{Checks, LockFile, Policy, Project, Status};
-use cdir_protocol::{Approver, Contract, NeedsPerson, Request};
+use cdir_protocol::{Approver, Contract, NeedsPerson, Request, Standing};
 use serde::{Deserialize, Serialize};
 use serde_json::json;
 
@@ -71,11 +71,9 @@ fn question(project: &Project, file: &LockFile, contract: &Contract, overlaps: V
     let id = lock.id;
     let NeedsPerson { reasons, files } =
         Oracle::start(project)?.ask(&Request::NeedsPerson { id, files: contract.clone() })?;
-    let section = |title: &str, lines: Vec<String>| match lines.is_empty() {
-        true => String::new(),
-        false => {
-            format!("{title}:\n{}", lines.iter().map(|line| format!("  {}\n", render::text(line))).collect::<String>())
-        }
+    let section = |title: &str, lines: Vec<String>| {
+        let body: String = lines.iter().map(|line| format!("  {}\n", render::text(line))).collect();
+        if body.is_empty() { body } else { format!("{title}:\n{body}") }
     };
     let mut details = Vec::from_iter(lock.verify_timeout_ms.map(|limit| format!("verifyTimeoutMs: {limit}")));
     details.extend(lock.verify_covers.as_ref().map(|covers| format!("verifyCovers: {}", covers.join(", "))));
@@ -111,12 +109,11 @@ fn overlaps(Job { project, is_own_project, .. }: &Job) -> Result<Vec<String>> {
     let mut governed = above.filter(|folder| folder.join(Project::FOLDER).is_dir()).last().map(ToOwned::to_owned);
     let mut reasons = Vec::new();
     for other in &others {
-        for standing in oracle::standings(other)? {
+        for Standing { id, status, .. } in oracle::standings(other)? {
             governed.get_or_insert_with(|| other.root.clone());
-            if matches!(standing.status, Status::Failed | Status::Incomplete) {
+            if matches!(status, Status::Failed | Status::Incomplete) {
                 let root = other.root.display();
-                reasons
-                    .push(format!("it shares files with the project at {root}, whose {} is not verified", standing.id));
+                reasons.push(format!("it shares files with the project at {root}, whose {id} is not verified"));
             }
         }
     }

@@ -8,6 +8,7 @@ use std::time::Instant;
 use anyhow::Result;
 use cdir_policies::Project;
 use jiff::Timestamp;
+use rmcp::model::CallToolResponse;
 use serde_json::json;
 
 use super::outcome::Outcome;
@@ -28,6 +29,12 @@ pub struct Entry {
 impl Entry {
     pub fn begin(tool: Tool) -> Self {
         Self { tool, at: Timestamp::now(), started: Instant::now(), project: None }
+    }
+
+    /// Logs the outcome, and gives it the form that the client gets.
+    pub fn respond(&self, outcome: Outcome) -> CallToolResponse {
+        self.end(&outcome);
+        outcome.into_result().into()
     }
 
     pub fn end(&self, outcome: &Outcome) {

@@ -25,6 +25,7 @@ pub fn is_possible(context: &RequestContext<RoleServer>) -> bool {
 
 pub enum Asked {
     Yes(Prompt),
+    /// The client is to ask the person, and then to call again.
     Later(CallToolResponse),
 }
 

@@ -104,10 +104,7 @@ fn verdict(verb: &str, report: &Report) -> Outcome {
             "mend what the report names and try again under the same lock. If the lock is too narrow, tell the person",
         ),
     };
-    let text = format!(
-        "{verb} {} {lead}\n\n{}",
-        report.lock_id,
-        render::report(&RepoPath::default(), report, Format::Terminal)
-    );
+    let page = render::report(&RepoPath::default(), report, Format::Terminal);
+    let text = format!("{verb} {} {lead}\n\n{page}", report.lock_id);
     Outcome::page(&text, json!(report)).then(next).failing_if(!render::is_pass(report))
 }

@@ -119,20 +119,8 @@ impl ServerHandler for Server {
             never = heartbeat(tool, &context) => match never {},
             answer = self.answer(tool, request, &context, &mut entry) => answer,
         };
-        let outcome = match answer {
-            Ok(Answer::Now(outcome)) => outcome,
-            Ok(Answer::AfterInput(wanted)) => return Ok(wanted),
-            Err(error) => Outcome::failure(tool, &error),
-        };
-        entry.end(&outcome);
-        Ok(outcome.into_result().into())
+        Ok(answer.unwrap_or_else(|error| entry.respond(Outcome::failure(tool, &error))))
     }
-}
-
-enum Answer {
-    Now(Outcome),
-    /// The client is to ask the person, and then to call again.
-    AfterInput(CallToolResponse),
 }
 
 impl Server {
@@ -142,7 +130,7 @@ impl Server {
         request: CallToolRequestParams,
         context: &RequestContext<RoleServer>,
         entry: &mut Entry,
-    ) -> Result<Answer> {
+    ) -> Result<CallToolResponse> {
         let arguments = tool.arguments(request.arguments.clone().unwrap_or_default())?;
         let project = self.project(&arguments)?;
         entry.project = Some(project.clone());
@@ -152,7 +140,7 @@ impl Server {
              your own tools, and call verify; for anything more, stop and tell the person"
         );
         if matches!(tool, Tool::RunPoll | Tool::RunCancel) {
-            return self.poll(tool, &project, &arguments, context).await.map(Answer::Now);
+            return self.poll(tool, &project, &arguments, context).await.map(|outcome| entry.respond(outcome));
         }
         let claim = self.trees.claim(&project)?;
         let mut job = Job {
@@ -165,17 +153,17 @@ impl Server {
         };
         if job.arguments.background {
             let call = self.trees.start(&job, claim, Some(entry.clone()))?;
-            return Ok(Answer::Now(call.so_far()));
+            return Ok(entry.respond(call.so_far()));
         }
         if let Some(asked) = self.questions.answered(&request)? {
             job.consent = Consent::Given(asked);
         }
         loop {
             let mut outcome = attend(&self.trees.start(&job, claim.clone(), None)?, context).await;
-            let Some(prompt) = outcome.question.take() else { return Ok(Answer::Now(outcome)) };
+            let Some(prompt) = outcome.question.take() else { return Ok(entry.respond(outcome)) };
             match self.questions.ask(prompt, context).await? {
                 Asked::Yes(prompt) => job.consent = Consent::Given(prompt),
-                Asked::Later(wanted) => return Ok(Answer::AfterInput(wanted)),
+                Asked::Later(wanted) => return Ok(wanted),
             }
         }
     }

@@ -1,11 +1,8 @@
 //! `cdir lock`: routes its subcommands, and answers `ls`, `show` and `check`.
 
-mod abandon;
-mod activate;
-mod allow;
+mod decide;
 mod holdout;
 mod new;
-mod rebase;
 
 use std::process::ExitCode;
 
@@ -19,7 +16,8 @@ use crate::oracle;
 use crate::render::{lock as view, print};
 use crate::tree::locks::{self, standing};
 
-#[derive(Debug, Subcommand)]
+#[derive(Debug, Subcommand, strum::Display)]
+#[strum(serialize_all = "lowercase")]
 #[command(defer = true)]
 pub enum LockCommand {
     /// Draft a lock from your own words
@@ -41,13 +39,13 @@ pub enum LockCommand {
     Activate(LockArg),
     /// Let the work change a test, or let one fail, and approve only that
     #[command(after_help = "Example:\n  cdir lock allow IL-0001 --test tests/test_shop.py::test_total")]
-    Allow(allow::AllowArgs),
+    Allow(decide::AllowArgs),
     /// Close a lock for good, leaving the work tree as it is
     #[command(after_help = "Example:\n  cdir lock abandon IL-0001 --reason \"wrong approach\"")]
-    Abandon(abandon::AbandonArgs),
+    Abandon(decide::AbandonArgs),
     /// Move a lock's baseline to the work tree as it is now
     #[command(after_help = "Example:\n  cdir lock rebase IL-0001 --accept-current")]
-    Rebase(rebase::RebaseArgs),
+    Rebase(decide::RebaseArgs),
     /// Hand the oracle a test that the work never sees
     #[command(after_help = "Example:\n  cdir lock holdout IL-0001 ~/test_edges.py --as tests/test_edges.py")]
     Holdout(holdout::HoldoutArgs),
@@ -61,10 +59,10 @@ pub fn main(project: &Project, command: LockCommand) -> Result<ExitCode> {
         LockCommand::Check(arg) => {
             return print_validity(arg.id, &locks::examine(project, &LockFile::find(project, arg.id)?).0);
         }
-        LockCommand::Activate(arg) => activate::main(project, &LockFile::find(project, arg.id)?)?,
-        LockCommand::Allow(args) => allow::main(project, args)?,
-        LockCommand::Abandon(args) => abandon::main(project, &args)?,
-        LockCommand::Rebase(args) => rebase::main(project, &args)?,
+        LockCommand::Activate(arg) => decide::activate(project, &LockFile::find(project, arg.id)?)?,
+        LockCommand::Allow(args) => decide::allow(project, args)?,
+        LockCommand::Abandon(args) => decide::abandon(project, &args)?,
+        LockCommand::Rebase(args) => decide::rebase(project, &args)?,
         LockCommand::Holdout(args) => holdout::main(project, &args)?,
     }
     Ok(ExitCode::SUCCESS)

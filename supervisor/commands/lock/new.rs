@@ -87,7 +87,7 @@ pub fn main(project: &Project, args: NewArgs) -> Result<()> {
     print(&format!("drafted {id} → {}\n", file.name()))?;
     proposal.notes.iter().try_for_each(|note| print(&format!("  · {}\n", render::text(note))))?;
     if args.activate {
-        return super::activate::main(project, &file);
+        return super::decide::activate(project, &file);
     }
     print(&view::terms(&file.lock, &[]))?;
     print(&view::objections(&locks::examine(project, &file).0))?;

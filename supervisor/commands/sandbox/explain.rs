@@ -24,12 +24,8 @@ pub fn path(project: &Project, layers: &Layers, rules: &Rules, tier: Tier, subje
     let path = real(std::path::absolute(given)?);
     let quoted = render::command(&[path.to_string_lossy().into_owned()]);
     let asker = |rule: &Path, list: fn(&Settings) -> &Vec<String>| {
-        layers
-            .0
-            .iter()
-            .rev()
-            .find(|(_, settings)| list(settings).iter().any(|path| real(path) == rule))
-            .map(|(by, _)| *by)
+        let names_rule = |settings: &Settings| list(settings).iter().any(|path| real(path) == rule);
+        layers.0.iter().rfind(|(_, settings)| names_rule(settings)).map(|(by, _)| *by)
     };
     let granted = |rule: &Path, by: Option<Source>| match by {
         Some(by) => format!("{by} grants {}", rule.display()),

@@ -36,12 +36,8 @@ pub async fn read_head(from: &mut (impl AsyncBufRead + Unpin)) -> io::Result<Vec
     let mut from = from.take(MAX_HEAD);
     while !head.ends_with(b"\n\r\n") && !head.ends_with(b"\n\n") {
         if from.read_until(b'\n', &mut head).await? == 0 {
-            let long = from.limit() == 0;
-            return Err(io::Error::other(if long {
-                "the headers are over 64 KiB"
-            } else {
-                "the headers were cut off"
-            }));
+            let why = if from.limit() == 0 { "the headers are over 64 KiB" } else { "the headers were cut off" };
+            return Err(io::Error::other(why));
         }
     }
     Ok(head)

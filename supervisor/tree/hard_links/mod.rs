@@ -1,7 +1,6 @@
 //! Gives each installed file that is hard-linked, as pnpm, uv and conda leave them, a copy of its own before the work
 //! starts. A sandbox goes by paths, so a write through such a link would reach the store and every project that uses it.
 
-mod record;
 mod search;
 
 use std::ffi::CStr;
@@ -28,7 +27,7 @@ pub fn cut(project: &Project, tier: Tier) -> Result<()> {
     if tier == Tier::Off {
         return Ok(());
     }
-    let mut progress = None;
+    let mut progress = Progress::default();
     let mut copied = 0;
     search::changed_dependencies(project, |path: &RepoPath, folder: &File, name: &CStr| {
         let failure = || {
@@ -48,11 +47,9 @@ pub fn cut(project: &Project, tier: Tier) -> Result<()> {
         if fstatvfs(folder).with_context(failure)?.flags().contains(FsFlags::ST_RDONLY) {
             return Ok(());
         }
-        progress.get_or_insert_with(|| {
-            let mut progress = Progress::default();
+        if copied == 0 {
             progress.set("copying installed files that are hard links");
-            progress
-        });
+        }
         copied += 1;
         while_writable(folder, || replace(folder, name, &found)).with_context(failure)
     })?;

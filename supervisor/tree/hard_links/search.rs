@@ -2,10 +2,11 @@
 //!
 //! Making a link changes the folder that gets it, so the cost is one `stat` for each folder and none for its files.
 
+use std::collections::HashMap;
 use std::ffi::CStr;
-use std::fs::File;
-use std::io::Read;
-use std::path::Path;
+use std::fs::{self, File};
+use std::io::{self, Read};
+use std::path::{Path, PathBuf};
 use std::rc::Rc;
 use std::time::{SystemTime, UNIX_EPOCH};
 
@@ -18,12 +19,13 @@ use nix::errno::Errno;
 use nix::fcntl::{AtFlags, OFlag, openat};
 use nix::sys::stat::{FileStat, Mode, fstatat};
 
-use super::record::Record;
+use crate::state::{make_folder, replace};
 
 /// A younger folder could be changed again within the same tick of a coarse clock.
 const SETTLED_SECONDS: i64 = 2;
 /// Looking at fewer names than this is quicker than writing the record.
 const WORTH_A_RECORD: usize = 200;
+const RECORD_FILE: &str = "folders";
 const GITIGNORE: &str = ".gitignore";
 const LARGEST_GITIGNORE: u64 = 1 << 20;
 
@@ -173,4 +175,39 @@ impl Ignores {
         });
         found.is_some_and(|found| !found.pattern.is_negative())
     }
+}
+
+/// What the last search found, so that a folder which has not changed need not be listed again.
+/// For each folder its path, its stamp and its listing, each ended by a NUL.
+#[derive(Default, PartialEq)]
+struct Record(Vec<u8>);
+
+impl Record {
+    /// What is missing or cut short is merely unknown.
+    fn load(project: &Project) -> Self {
+        Self(record_folder(project).and_then(|place| fs::read(place.join(RECORD_FILE)).ok()).unwrap_or_default())
+    }
+
+    fn by_path(&self) -> HashMap<&[u8], (&[u8], &[u8])> {
+        let mut fields = self.0.split_inclusive(|byte| *byte == 0).map_while(|field| field.strip_suffix(b"\0"));
+        std::iter::from_fn(|| Some((fields.next()?, (fields.next()?, fields.next()?)))).collect()
+    }
+
+    fn add(&mut self, path: &[u8], stamp: &[u8], listing: &[u8]) {
+        for field in [path, stamp, listing] {
+            self.0.extend_from_slice(field);
+            self.0.push(0);
+        }
+    }
+
+    fn save(&self, project: &Project) -> io::Result<()> {
+        let Some(place) = record_folder(project) else { return Ok(()) };
+        make_folder(&place)?;
+        replace::file(&place.join(RECORD_FILE), &self.0, replace::Mode::LessUmask(0o600))
+    }
+}
+
+/// `None` where work could write it.
+fn record_folder(project: &Project) -> Option<PathBuf> {
+    (!project.state_is_in_tree()).then(|| project.state_dir().with_extension("links"))
 }
