@@ -46,11 +46,8 @@ pub fn runs_commands(store: &Store, project: &Project, case: &Case, files: &Snap
 
 /// What the checks will run on.
 pub fn trees(comparison: &Comparison, scope: &Scope) -> Result<Trees> {
-    Trees::new(
-        comparison,
-        scope,
-        runs_commands(comparison.store, comparison.project, comparison.case, &comparison.present.before)?,
-    )
+    let Comparison { store, project, case, present, .. } = comparison;
+    Trees::new(comparison, scope, runs_commands(store, project, case, &present.before)?)
 }
 
 /// What ships is what was committed. Where that is not the tree, the same checks run on it too.

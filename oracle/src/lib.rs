@@ -15,8 +15,6 @@ mod store;
 mod verdict;
 mod workspace;
 
-use cdir_policies::some_of;
-
 pub use service::{serve, serve_receipts};
 
 fn now() -> String {

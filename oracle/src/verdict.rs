@@ -78,6 +78,8 @@ pub fn report(facts: Facts) -> Report {
     );
 
     let waivers = [scope.waivers, checks.waivers].concat();
+    let expanded = waivers.iter().filter(|waiver| waiver.kind == WaiverKind::AllowExpand);
+    let waived = expanded.flat_map(|waiver| waiver.effects.clone()).collect();
     let mut findings = [scope.findings, checks.findings].concat();
     findings.extend(baseline.iter().flat_map(|baseline| &baseline.notes).map(Finding::new));
     if case.approval.by == Some(Approver::Client) {
@@ -103,11 +105,7 @@ pub fn report(facts: Facts) -> Report {
         accept: case.lock.accept.clone(),
         violations: violations.iter().map(Violation::to_string).collect(),
         typed_violations: violations,
-        waived: waivers
-            .iter()
-            .filter(|it| it.kind == WaiverKind::AllowExpand)
-            .flat_map(|it| it.effects.clone())
-            .collect(),
+        waived,
         waivers,
         changed: scope.changed,
         budget: scope.budget,

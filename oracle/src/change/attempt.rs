@@ -70,7 +70,7 @@ pub fn settle(attempt: &mut Attempt, store: &Store, project: &Project, tree: Opt
 
 /// Git's control files as the run found them, with what the owner is known to have changed meanwhile.
 pub fn control_to_keep(attempt: &Attempt, store: &Store) -> Result<Snapshot> {
-    writers::with_changes(store, attempt.control_before, attempt.left.iter().flat_map(|left| &left.control_kept))
+    writers::with_changes(store, attempt.control_before, attempt.left.as_ref().map_or(&[], |left| &left.control_kept))
 }
 
 pub fn to_put_back(attempt: &Row<Attempt>, store: &Store, project: &Project) -> Result<PutBacks> {
@@ -85,5 +85,5 @@ fn marks(project: &Project, tree: &Tree) -> Snapshot {
     let locks = project.locks_folder();
     let repositories = tree.files.iter().filter(|(_, entry)| entry.kind() == Kind::Repository);
     let marks = tree.files.below(&locks).chain(tree.watched.below(&locks)).chain(repositories);
-    marks.map(|(path, entry)| (path.clone(), *entry)).collect()
+    marks.collect()
 }

@@ -6,14 +6,11 @@ use std::thread;
 
 use anyhow::{Result, ensure};
 use cdir_policies::Project;
-use cdir_protocol::{Rule, Violation};
 
-use crate::change::checkpoint::{TooLarge, net};
 use crate::change::extras::Extras;
-use crate::change::git::{Git, control, writers};
+use crate::change::git::{Git, control};
 use crate::change::git_data::git_data;
 use crate::change::snapshot::{IgnoreRules, Survey, Tree};
-use crate::records::control::OwnersChange;
 use crate::records::{Baseline, Case, globs};
 use crate::store::{Snapshot, Store};
 
@@ -66,28 +63,11 @@ pub fn take(store: &Store, project: &Project, case: &Case, users_ignores: &[u8])
         refs,
         index: index.save(store)?,
         git_data: git_data(store, project, None)?.save(store)?,
-        control: None,
-        unused: false,
-        net: None,
-        extras: None,
         env_files: Some(crate::change::env_files::keep(store, project, &tree)?),
-        notes: Vec::new(),
         seed: RandomState::new().hash_one(case.id),
+        ..Baseline::default()
     };
     Ok((baseline, Present { before: tree.files.clone(), tree, git: Ok((git, index)) }))
-}
-
-/// For a baseline that no run follows, and so no sandbox.
-pub fn take_net(baseline: &mut Baseline, store: &Store, project: &Project, case: &Case, tree: &Tree) -> Result<()> {
-    let net = net::take(store, project, tree, &case.policy.checkpoints, TooLarge::Noted)?;
-    baseline.notes.extend(net.excess(project, "so undo cannot bring it back"));
-    baseline.net = Some(net);
-    Ok(())
-}
-
-/// Has this process mask the values of the `.env` files, as they were and as they are in `tree`.
-pub fn learn_secrets(baseline: &Baseline, store: &Store, project: &Project, tree: &Tree) -> Result<()> {
-    crate::change::env_files::learn(store, project, &[baseline], crate::change::env_files::Look::In(tree))
 }
 
 pub fn copy_extras(baseline: &mut Baseline, store: &Store, project: &Project, tree: &Tree) -> Result<()> {
@@ -95,23 +75,6 @@ pub fn copy_extras(baseline: &mut Baseline, store: &Store, project: &Project, tr
     baseline.notes.extend(extras.inherited_edits(store)?);
     baseline.extras = Some(extras.save(store)?);
     Ok(())
-}
-
-/// Nothing is put back outside a run, so a change stands as a violation until the owner reverts it.
-pub fn control_violations(
-    baseline: &Baseline,
-    store: &Store,
-    project: &Project,
-    tree: &Tree,
-    owners: &[OwnersChange],
-) -> Result<Vec<Violation>> {
-    let Some(before) = baseline.control else { return Ok(Vec::new()) };
-    let now = control::scan(store, project, tree.repositories())?;
-    let changed = control::changed(store, &writers::with_changes(store, before, owners)?, &now)?;
-    Ok(changed
-        .iter()
-        .map(|path| Violation::of_file(Rule::Protected, path, "changed since the checkpoint, and git obeys it"))
-        .collect())
 }
 
 /// The deny entries that start with a literal path, from the top of the tree.

@@ -12,8 +12,7 @@ use serde_json::json;
 use crate::change::attempt;
 use crate::change::git::{config_merge, control};
 use crate::change::undo::patch;
-use crate::records::Attempt;
-use crate::records::control::OwnersChange;
+use crate::records::{Attempt, OwnersChange};
 use crate::store::{Entry, Row, Snapshot, Store};
 
 /// The command that restores what was displaced after this attempt.

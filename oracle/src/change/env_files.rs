@@ -101,8 +101,7 @@ fn files_at(store: &Store, baseline: &Baseline) -> Result<Snapshot> {
 
 /// The contents that earlier commands met. A look at the whole tree adds the `present` ones to them.
 fn recall(store: &Store, present: &[Vec<u8>], look: Look) -> Result<Vec<Hash>> {
-    let cached = store.cached(SEEN)?.and_then(|json| serde_json::from_slice(&json).ok());
-    let earlier: Vec<(Hash, u64)> = cached.unwrap_or_default();
+    let earlier: Vec<(Hash, u64)> = store.cached_json(SEEN)?.unwrap_or_default();
     if matches!(look, Look::In(_)) {
         let latest = present.iter().map(|bytes| Ok((store.put(bytes)?, bytes.len() as u64)));
         let mut seen = [latest.collect::<Result<Vec<_>>>()?, earlier.clone()].concat();

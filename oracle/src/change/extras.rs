@@ -4,11 +4,10 @@ use std::path::Path;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
 use anyhow::Result;
-use cdir_policies::{IGNORED, Project, RepoPath};
+use cdir_policies::{IGNORED, Project, RepoPath, some_of};
 
 use crate::change::snapshot::{Found, Step, Tree, read, walk};
 use crate::records::StoredExtras;
-use crate::some_of;
 use crate::store::{Hash, Kind, Snapshot, Store};
 
 /// For one ignored file or folder that is no dependency. Each file counts as at least `FILE_COST` bytes.
@@ -68,11 +67,8 @@ impl Extras {
     }
 
     pub fn save(self, store: &Store) -> Result<StoredExtras> {
-        Ok(StoredExtras {
-            dependencies: self.dependencies.save(store)?,
-            rest: self.rest.save(store)?,
-            left_out: self.left_out,
-        })
+        let (dependencies, rest) = (self.dependencies.save(store)?, self.rest.save(store)?);
+        Ok(StoredExtras { dependencies, rest, left_out: self.left_out })
     }
 
     pub fn load(store: &Store, stored: &StoredExtras) -> Result<Self> {

@@ -7,8 +7,8 @@ use std::path::Path;
 use anyhow::Result;
 use cdir_policies::{Project, RepoPath};
 
-use crate::change::snapshot::{Found, Step, read, walk};
-use crate::store::{Entry, Kind, Snapshot, Store};
+use crate::change::snapshot::{Found, Step, read, walk_in};
+use crate::store::{Entry, Kind, Snapshot, Store, bytes_of};
 
 const CONFIG: &str = ".git/config";
 
@@ -20,17 +20,13 @@ pub fn git_data(store: &Store, project: &Project, baseline: Option<&Snapshot>) -
     };
     let own = |path: &[u8]| matches!(path, b"HEAD" | b"index") || path.starts_with(b"sharedindex.");
     let (shared, own) = (copy(store, &project.common_dir, shared)?, copy(store, &project.git_dir, own)?);
-    let mut data: Snapshot = shared
-        .iter()
-        .chain(own.iter())
-        .map(|(path, entry)| (RepoPath::from(".git").join(path.as_bytes()), *entry))
-        .collect();
+    let both = shared.iter().chain(own.iter());
+    let mut data: Snapshot = both.map(|(path, entry)| (RepoPath::from(".git").join(path.as_bytes()), *entry)).collect();
 
     let config = match (baseline, data.get(CONFIG.as_bytes())) {
         (Some(baseline), _) => baseline.get(CONFIG.as_bytes()).copied(),
         (None, config) => {
-            let config = config.filter(|entry| entry.is_file());
-            let text = config.map(|entry| store.bytes(entry.hash)).transpose()?.unwrap_or_default();
+            let text = bytes_of(store, config)?;
             Some(Entry::file(store, &[&text, &b"\n[core]\n\tbare = false\n\tworktree = ..\n"[..]].concat())?)
         }
     };
@@ -41,12 +37,12 @@ pub fn git_data(store: &Store, project: &Project, baseline: Option<&Snapshot>) -
 }
 
 fn copy(store: &Store, folder: &Path, wanted: impl Fn(&[u8]) -> bool + Sync) -> Result<Snapshot> {
-    let files = walk(folder, vec![(Found::at(folder, RepoPath::default())?, ())], |found, ()| {
+    let files = walk_in(folder, vec![Found::at(folder, RepoPath::default())?], |found| {
         Ok(match found.stamp.kind() {
             Kind::Folder if wanted(found.path.as_bytes()) => Step::Enter(()),
             Kind::File if wanted(found.path.as_bytes()) => Step::Take(()),
             _ => Step::Skip,
         })
     })?;
-    read(store, folder, files.into_iter().map(|(found, ())| found).collect(), None)
+    read(store, folder, files, None)
 }

@@ -4,8 +4,7 @@ use anyhow::Result;
 use cdir_languages::parser::LARGEST_FILE;
 use cdir_languages::symbols::{Facts, Symbol};
 use cdir_languages::{extract, language_of};
-use cdir_policies::KeepKind;
-use cdir_policies::RepoPath;
+use cdir_policies::{KeepKind, RepoPath, some_of};
 use cdir_protocol::{Claim, Evidence, Item};
 
 use super::{Check, Input, Outcomes, promise};
@@ -32,11 +31,11 @@ impl Check for ApiUnchanged {
 }
 
 struct Sides<'a> {
-    pub store: &'a Store,
-    pub case: &'a Case,
-    pub root: RepoPath,
-    pub before: &'a Snapshot,
-    pub after: &'a Snapshot,
+    store: &'a Store,
+    case: &'a Case,
+    root: RepoPath,
+    before: &'a Snapshot,
+    after: &'a Snapshot,
 }
 
 /// A file's facts. Those of a missing file are empty.
@@ -52,7 +51,7 @@ fn facts(store: &Store, path: &RepoPath, entry: Option<&Entry>) -> Result<Facts>
 
 impl Sides<'_> {
     /// `id` is `file#symbol`, or `file#*` for the file's whole public surface.
-    pub fn check(&self, claim: Claim, id: &str) -> Result<Item> {
+    fn check(&self, claim: Claim, id: &str) -> Result<Item> {
         let Some((file, name)) = id.rsplit_once('#') else {
             return Ok(claim.unknown(format!("{id} is not of the form FILE#SYMBOL"), settle::approve(self.case)));
         };
@@ -66,8 +65,8 @@ impl Sides<'_> {
         if old.is_empty() && (name != "*" || !self.before.contains_key(&path)) {
             return Ok(claim.unknown(format!("{id} was not in the baseline"), settle::approve(self.case)));
         }
-        let short = |files: &Snapshot| files.get(&path).map_or("nothing".into(), |entry| entry.hash.short());
-        let artifact = format!("{file}: {} at the baseline, {} now", short(self.before), short(self.after));
+
+        let artifact = format!("{file}: {} at the baseline, {} now", self.before.short(&path), self.after.short(&path));
         if new.is_empty() && (name != "*" || !self.after.contains_key(&path)) {
             return Ok(claim.violated(Evidence::Proven, format!("{id} no longer exists"), artifact));
         }
@@ -95,8 +94,8 @@ impl Sides<'_> {
             .map(|surfaces| Vec::from_iter(surfaces.iter().flat_map(|text| text.lines()).map(String::from)));
         let shown = |lines: &[String], others: &[String]| match only_in(lines, others) {
             _ if lines.is_empty() => "absent".into(),
-            differing if differing.is_empty() => crate::some_of(lines),
-            differing => crate::some_of(differing),
+            differing if differing.is_empty() => some_of(lines),
+            differing => some_of(differing),
         };
         let detail = format!("signature changed: {id}: was `{}`, is `{}`", shown(&gone, &added), shown(&added, &gone));
         Ok(claim.violated(Evidence::Proven, detail, artifact))
@@ -109,11 +108,8 @@ impl Sides<'_> {
     /// The other changed files that could give the type `name` members.
     fn may_extend(&self, path: &RepoPath, facts: &Facts, name: &str) -> Vec<&RepoPath> {
         let is_type = facts.symbols.iter().any(|symbol| symbol.qualified == name && symbol.kind.is_type());
-        let mut changed = if is_type && language_of(path).is_some_and(|language| language.symbols.open_types) {
-            self.before.differences(self.after)
-        } else {
-            Vec::new()
-        };
+        let is_open = is_type && language_of(path).is_some_and(|language| language.symbols.open_types);
+        let mut changed = if is_open { self.before.differences(self.after) } else { Vec::new() };
         // A language with a package clause keeps a package in one folder.
         let in_reach = |other: &RepoPath| facts.package.is_empty() || other.parent() == path.parent();
         let language_name = |path| language_of(path).map(|language| language.name);
@@ -137,12 +133,8 @@ fn surface(facts: &Facts, name: &str) -> Vec<String> {
 }
 
 fn members(facts: &Facts, owner: &str) -> Vec<String> {
-    facts
-        .symbols
-        .iter()
-        .filter(|symbol| symbol.owner == owner && symbol.exported && !symbol.for_tests)
-        .map(declaration)
-        .collect()
+    let public = facts.symbols.iter().filter(|symbol| symbol.exported && !symbol.for_tests);
+    public.filter(|symbol| symbol.owner == owner).map(declaration).collect()
 }
 
 fn public_surface(facts: &Facts) -> Vec<String> {

@@ -4,14 +4,13 @@ use std::collections::HashMap;
 
 use cdir_languages::shell::plain_steps;
 use cdir_policies::checks::collapsed;
-use cdir_policies::{Code, Severity};
+use cdir_policies::{Code, Severity, some_of};
 use cdir_protocol::{ChangeClass, Claim, Claimed, Colour, Evidence, Exemption, Finding, Rule, Source, Violation};
 use serde::{Deserialize, Serialize};
 
 use crate::change::scope::Scope;
 use crate::checks::Outcomes;
 use crate::records::{Case, StandingClaims, settle};
-use crate::some_of;
 
 /// How a command or a test ended for the oracle. `None` where it got no clear answer.
 #[derive(Clone, Serialize, Deserialize)]
@@ -101,10 +100,8 @@ fn rule(claimed: &Claimed, seen: Option<&Observed>) -> Ruling {
     };
     let is_called_old = claimed.result == Colour::Red && claimed.pre_existing == Some(true);
     let not_old = |what: &str| {
-        Ruling::False(
-            Code::NotPreExisting,
-            format!("claimed to be a pre-existing failure, but {what} passed on the baseline"),
-        )
+        let detail = format!("claimed to be a pre-existing failure, but {what} passed on the baseline");
+        Ruling::False(Code::NotPreExisting, detail)
     };
     match (claimed.result, seen.passes) {
         _ if is_called_old && !seen.regressed.is_empty() => not_old(&some_of(&seen.regressed)),

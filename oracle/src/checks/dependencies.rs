@@ -29,7 +29,7 @@ impl Check for NoNewDependency {
         for (path, answer) in answers(&manifests) {
             let name = path.relative_to(&input.project.prefix()).to_string();
             let claim = promise(KIND, &name);
-            let [old, new] = sides.map(|files| files.get(path).map_or("nothing".into(), |entry| entry.hash.short()));
+            let [old, new] = sides.map(|files| files.short(path));
             let artifact = format!("{name}: {old} at the baseline, {new} now");
             let item = match answer {
                 Answer::Same => claim.held(Evidence::Proven, format!("{name} unchanged"), artifact),

@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeSet, HashSet};
 
-use cdir_protocol::{Finding, Item, Outcome, Rule, Source, UsedWaiver, Violation};
+use cdir_protocol::{Finding, Item, Outcome, Rule, Source, UsedWaiver, Violation, WaiverKind};
 use serde::{Deserialize, Serialize};
 
 #[derive(Default, Serialize, Deserialize)]
@@ -38,6 +38,11 @@ impl Outcomes {
             self.violations.push(Violation { promise: item.clause_kind, test, ..Violation::new(rule, &item.detail) });
         }
         self.items.push(item);
+    }
+
+    /// Notes what a waiver let pass.
+    pub fn waive(&mut self, kind: WaiverKind, entry: &str, effect: String) {
+        UsedWaiver::note(&mut self.waivers, kind, entry, effect);
     }
 
     /// Nothing so far is violated or unknown.

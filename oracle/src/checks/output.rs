@@ -38,8 +38,7 @@ impl Check for OutputUnchanged {
     fn check(&self, input: Input, workspace: &mut Workspace, outcomes: &mut Outcomes) -> Result<()> {
         for command in input.case.promises(KeepKind::OutputUnchanged).filter_map(|keep| keep.command.as_deref()) {
             workspace.progress(&format!("running {command}"));
-            let item = compare_output(input, workspace, command)?;
-            outcomes.add(item);
+            outcomes.add(compare_output(input, workspace, command)?);
         }
         Ok(())
     }

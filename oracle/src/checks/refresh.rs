@@ -3,13 +3,12 @@
 use std::collections::BTreeSet;
 
 use anyhow::Result;
-use cdir_policies::RepoPath;
+use cdir_policies::{RepoPath, some_of};
 use cdir_protocol::{Claim, Evidence, Source};
 
 use super::{Check, Input, Outcomes, Sources};
 use crate::change::snapshot::IgnoreRules;
 use crate::records::Case;
-use crate::some_of;
 use crate::workspace::Workspace;
 
 pub struct Refresh;
@@ -29,11 +28,10 @@ impl Check for Refresh {
                 None => input.unknown(claim, "not run, since an earlier refresh command failed"),
                 Some(None) => input.timed_out(claim, input.timeout()),
                 Some(Some(0)) => claim.held(Evidence::Measured, "succeeds", artifact(0)),
-                Some(Some(code)) => claim.violated(
-                    Evidence::Measured,
-                    format!("refresh failed (exit {code}): {command}"),
-                    artifact(code),
-                ),
+                Some(Some(code)) => {
+                    let detail = format!("refresh failed (exit {code}): {command}");
+                    claim.violated(Evidence::Measured, detail, artifact(code))
+                }
             };
             item.output_tail = runs.get(index).filter(|run| run.exit_code != Some(0)).and_then(|run| run.tail());
             outcomes.add(item);
@@ -48,12 +46,8 @@ impl Check for Refresh {
         }
         if !written.is_empty() {
             let detail = format!("refresh changed files that git does not ignore: {}", some_of(&written));
-            let item = Claim::new(Source::Refresh, "refresh · written files").violated(
-                Evidence::Measured,
-                detail,
-                "the mirror after the refresh",
-            );
-            outcomes.add(item);
+            let claim = Claim::new(Source::Refresh, "refresh · written files");
+            outcomes.add(claim.violated(Evidence::Measured, detail, "the mirror after the refresh"));
         }
         Ok(())
     }

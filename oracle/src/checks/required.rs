@@ -4,8 +4,7 @@ use anyhow::Result;
 use cdir_languages::shell::must_pass_here;
 use cdir_policies::checks::collapsed;
 use cdir_policies::{Check as NamedCheck, GlobSet, RepoPath};
-use cdir_protocol::LockSource;
-use cdir_protocol::{Finding, Rule, Violation};
+use cdir_protocol::{Finding, LockSource, Rule, Violation};
 
 use super::{Check, Input, Outcomes};
 use crate::checks::integrity::{Purpose, Suite};
@@ -53,12 +52,8 @@ impl Check for RequiredChecks {
     }
 }
 
-fn run_by_itself(
-    input: Input,
-    workspace: &mut Workspace,
-    outcomes: &mut Outcomes,
-    NamedCheck { name, run, .. }: &NamedCheck,
-) -> Result<()> {
+fn run_by_itself(input: Input, workspace: &mut Workspace, outcomes: &mut Outcomes, check: &NamedCheck) -> Result<()> {
+    let NamedCheck { name, run, .. } = check;
     let violations = outcomes.violations.len();
     Suite::new(input.case, run.clone(), input.timeout_ms, Purpose::Check(name.clone()))
         .examine(input, workspace, outcomes)?;

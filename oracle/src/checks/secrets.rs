@@ -3,7 +3,7 @@
 use std::collections::{HashMap, HashSet};
 
 use anyhow::Result;
-use cdir_policies::KeepKind;
+use cdir_policies::{KeepKind, some_of};
 use cdir_protocol::{Evidence, Item};
 
 use super::{Check, Input, Outcomes, promise};
@@ -63,7 +63,7 @@ impl Check for NoNewSecret {
         let artifact = format!("{} changed files", changed.len());
         for in_file in added.chunk_by(|one, next| one.0 == next.0) {
             let places = in_file.iter().map(|(name, secret)| format!("{name}:{} adds {}", secret.line, secret.kind));
-            items.push(promise(KIND, &in_file[0].0).violated(Evidence::Proven, crate::some_of(places), &artifact));
+            items.push(promise(KIND, &in_file[0].0).violated(Evidence::Proven, some_of(places), &artifact));
         }
         if items.is_empty() {
             items.push(promise(KIND, "").held(Evidence::Proven, "no added line has a known shape of secret", artifact));

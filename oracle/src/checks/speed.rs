@@ -55,8 +55,7 @@ pub struct NotSlower;
 impl Check for NotSlower {
     fn check(&self, input: Input, workspace: &mut Workspace, outcomes: &mut Outcomes) -> Result<()> {
         for keep in input.case.promises(KeepKind::NotSlower) {
-            let item = race(input, workspace, keep)?;
-            outcomes.add(item);
+            outcomes.add(race(input, workspace, keep)?);
         }
         Ok(())
     }

@@ -22,18 +22,13 @@ impl Check for TestsPass {
                 Ok(Some(command)) => command,
                 Ok(None) => {
                     let artifact = format!("snapshot {}", trees.work.digest.short());
-                    outcomes.add(claim.violated(
-                        Evidence::Proven,
-                        format!("glob matched no test files: {text}"),
-                        artifact,
-                    ));
+                    let detail = format!("glob matched no test files: {text}");
+                    outcomes.add(claim.violated(Evidence::Proven, detail, artifact));
                     continue;
                 }
                 Err(file) => {
-                    outcomes.add(claim.unknown(
-                        format!("cdir knows no runner for {file}; run it from verifyCommand"),
-                        settle::approve(input.case),
-                    ));
+                    let cause = format!("cdir knows no runner for {file}; run it from verifyCommand");
+                    outcomes.add(claim.unknown(cause, settle::approve(input.case)));
                     continue;
                 }
             };

@@ -5,9 +5,9 @@ use std::time::Duration;
 
 use anyhow::Result;
 use cdir_languages::rules::{HARNESS, TYPE_CHECKERS, TypeChecker};
-use cdir_policies::RepoPath;
 use cdir_policies::lock::Waiver;
-use cdir_protocol::{Claim, Evidence, Exemption, Item, Outcome, Source, UsedWaiver, WaiverKind};
+use cdir_policies::{RepoPath, some_of};
+use cdir_protocol::{Claim, Evidence, Exemption, Item, Outcome, Source, WaiverKind};
 use regex::Regex;
 use serde::{Deserialize, Serialize};
 
@@ -15,7 +15,6 @@ use super::{Check, Input, Outcomes, Sources};
 use crate::checks::claims::{Observed, Subject};
 use crate::checks::integrity::with_old_settings;
 use crate::records::{Case, settle};
-use crate::some_of;
 use crate::store::{Kind, Snapshot, Store, text_of};
 use crate::workspace::probe::NOT_FOUND;
 use crate::workspace::{Holding, Phase, Side, Workspace};
@@ -47,12 +46,7 @@ impl Diagnosis {
 }
 
 /// The checkers that the project in `files` uses and the lock's command does not run, each with its config.
-fn used(
-    store: &Store,
-    case: &Case,
-    root: &RepoPath,
-    files: &Snapshot,
-) -> Result<Vec<(&'static TypeChecker, RepoPath)>> {
+fn used(case: &Case, Sources { store, root, files }: &Sources) -> Result<Vec<(&'static TypeChecker, RepoPath)>> {
     let mut used = Vec::new();
     for checker in TYPE_CHECKERS.iter() {
         let command = case.lock.verify_command.as_deref().unwrap_or_default();
@@ -75,7 +69,7 @@ impl Check for Typecheck {
     fn check(&self, input: Input, workspace: &mut Workspace, outcomes: &mut Outcomes) -> Result<()> {
         let (trees, root) = (input.trees, input.project.prefix());
         let before = trees.baseline.as_ref().map_or(&trees.work.files, |side| &side.files);
-        let used = used(input.store, input.case, &root, before)?;
+        let used = used(input.case, &Sources { store: input.store, root, files: before })?;
         let changed = before.differences(&trees.work.files);
         for (checker, config) in used {
             let is_its = |path: &&RepoPath| {
@@ -91,8 +85,8 @@ impl Check for Typecheck {
         Ok(())
     }
 
-    fn runs_commands(&self, case: &Case, Sources { store, root, files }: &Sources) -> Result<bool> {
-        Ok(!used(store, case, root, files)?.is_empty())
+    fn runs_commands(&self, case: &Case, baseline: &Sources) -> Result<bool> {
+        Ok(!used(case, baseline)?.is_empty())
     }
 }
 
@@ -158,7 +152,7 @@ fn under_old_settings(input: Input, outcomes: &mut Outcomes, checker: &TypeCheck
         false => HashSet::new(),
     };
     for path in changed.into_iter().filter(|it| checker.settings.matches(it.as_bytes()) || extended.contains(*it)) {
-        let old = with_old_settings(store, path, baseline, work)?;
+        let old = with_old_settings(store, path, [baseline, work])?;
         if old == work.get(path).copied() {
             continue;
         }
@@ -166,7 +160,7 @@ fn under_old_settings(input: Input, outcomes: &mut Outcomes, checker: &TypeCheck
         match input.case.tests.may_change.entry_for_path(name.as_bytes()) {
             Some(entry) => {
                 let effect = format!("{} used the work's {name}", checker.name);
-                UsedWaiver::note(&mut outcomes.waivers, WaiverKind::MayChange, entry, effect);
+                outcomes.waive(WaiverKind::MayChange, entry, effect);
             }
             None => {
                 files.set(path, old);
@@ -237,9 +231,8 @@ fn extended_by(store: &Store, checker: &TypeChecker, baseline: &Snapshot) -> Res
     let extends = Regex::new(r#""extends"\s*:\s*(\[[^\]]*\]|"[^"]*")"#)?;
     while let Some(file) = open.pop() {
         let text = text_of(store, baseline.get(&file))?;
-        for name in
-            extends.captures_iter(&text).flat_map(|found| found.extract::<1>().1[0].split('"').skip(1).step_by(2))
-        {
+        let lists = extends.captures_iter(&text).map(|found| found.extract::<1>().1[0]);
+        for name in lists.flat_map(|list| list.split('"').skip(1).step_by(2)) {
             let name = if name.ends_with(".json") { name.into() } else { format!("{name}.json") };
             // A package's name stands for a folder of the workspace, which only the file's own name can find.
             let named: Vec<RepoPath> = match name.starts_with('.') {
@@ -263,8 +256,6 @@ fn added(before: &[(String, String)], now: &[(String, String)], is_gone: impl Fn
             .or_default() += 1;
     }
     let mut take = |key| old.get_mut(&key).filter(|left| **left > 0).map(|left| *left -= 1).is_some();
-    now.iter()
-        .filter(|(file, text)| !take((Some(file), text)) && !take((None, text)))
-        .map(|(file, text)| format!("{file}: {text}"))
-        .collect()
+    let new = now.iter().filter(|(file, text)| !take((Some(file), text)) && !take((None, text)));
+    new.map(|(file, text)| format!("{file}: {text}")).collect()
 }

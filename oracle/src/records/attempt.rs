@@ -1,12 +1,13 @@
-//! One run of the work: what stood before it, how it ended, and what it left behind.
+//! One run of the work: what stood before it, how it ended, and what it and the owner left in git's control files.
+
+use std::time::SystemTime;
 
 use cdir_policies::{LockFile, LockId, Project, RepoPath};
 use cdir_protocol::{Aftermath, PathRules, Report, Sandbox};
 use serde::{Deserialize, Serialize};
 
 use crate::records::Baseline;
-use crate::records::control::{OwnersChange, ReadOnly};
-use crate::store::{Hash, Record, Snapshot};
+use crate::store::{Entry, Hash, Record, Snapshot};
 
 #[derive(Serialize, Deserialize)]
 pub struct Attempt {
@@ -89,4 +90,42 @@ pub fn digest(project: &Project, files: &Snapshot) -> Hash {
 
 pub fn is_lock_file(project: &Project, path: &RepoPath) -> bool {
     LockFile::id_of(path.file_name()).is_some() && path.parent() == project.locks_folder()
+}
+
+/// What a run had mounted read-only. It is recorded before the work starts, so that it outlasts a crash.
+#[derive(Default, Serialize, Deserialize)]
+pub struct ReadOnly {
+    pub places: Vec<(RepoPath, Identity)>,
+    /// Files there with a second name, through which the work may be able to write.
+    pub linked: Vec<RepoPath>,
+    /// `None` until the sandbox has said which mounts stood, and for ever if it was killed.
+    pub versions: Option<Vec<Version>>,
+}
+
+/// The owner lifts a mount only by putting another file or folder in its place.
+#[derive(PartialEq, Serialize, Deserialize)]
+pub struct Identity {
+    pub inode: u64,
+    pub born: Option<SystemTime>,
+}
+
+#[derive(Serialize, Deserialize)]
+pub struct Version {
+    pub path: RepoPath,
+    pub content: Entry,
+    pub from_outside: bool,
+}
+
+/// A change that is known to be the owner's.
+#[derive(Clone, Serialize, Deserialize)]
+pub struct OwnersChange {
+    pub path: RepoPath,
+    pub from: Option<Entry>,
+    pub to: Option<Entry>,
+}
+
+impl OwnersChange {
+    pub fn new(path: &RepoPath, from: Option<&Entry>, to: Option<&Entry>) -> Self {
+        Self { path: path.clone(), from: from.copied(), to: to.copied() }
+    }
 }

@@ -9,7 +9,7 @@ use super::net::Net;
 use crate::store::{Hash, Record};
 
 /// The hashes name stored snapshots.
-#[derive(Clone, Serialize, Deserialize)]
+#[derive(Clone, Default, Serialize, Deserialize)]
 pub struct Baseline {
     pub captured_at: String,
     pub files: Hash,
@@ -47,7 +47,7 @@ impl Record for Baseline {
 }
 
 /// Where HEAD and every ref point, with tags peeled.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Refs {
     pub head: String,
     pub named: BTreeMap<String, String>,

@@ -3,10 +3,8 @@
 use std::time::Duration;
 
 use anyhow::{Context, Result, anyhow, ensure};
-use cdir_policies::Keep;
-use cdir_policies::KeepKind;
 use cdir_policies::lock::{Waiver, short_diff, with_status, with_waivers};
-use cdir_policies::{Checks, Glob, Lock, LockFile, LockId, Policy, Project, Status, TestRules};
+use cdir_policies::{Checks, Glob, Keep, KeepKind, Lock, LockFile, LockId, Policy, Project, Status, TestRules};
 use cdir_protocol::{Approver, Contract, Verdict};
 use serde::{Deserialize, Serialize};
 
@@ -140,13 +138,11 @@ impl Case {
     }
 
     pub fn load(store: &Store, project: &Project, id: LockId) -> Result<Self> {
-        match store.latest(id)? {
-            Some(approval) => Self::parse(store, approval),
-            None => {
-                LockFile::find(project, id)?;
-                Err(unapproved(id))
-            }
-        }
+        let Some(approval) = store.latest(id)? else {
+            LockFile::find(project, id)?;
+            return Err(unapproved(id));
+        };
+        Self::parse(store, approval)
     }
 
     fn parse(store: &Store, approval: Row<Approval>) -> Result<Self> {
@@ -163,11 +159,8 @@ impl Case {
 
     /// Fails if the lock's file no longer says what was approved.
     pub fn ensure_unedited(&self, project: &Project) -> Result<()> {
-        let id = self.id;
-        match self.lock.difference(&LockFile::find(project, id)?.lock) {
-            None => Ok(()),
-            Some(difference) => Err(edited(id, &difference)),
-        }
+        let difference = self.lock.difference(&LockFile::find(project, self.id)?.lock);
+        difference.map_or(Ok(()), |difference| Err(edited(self.id, &difference)))
     }
 
     /// How long one probe may take. `given_ms` overrides the lock.
@@ -204,8 +197,6 @@ fn edited(id: LockId, difference: &str) -> anyhow::Error {
 }
 
 pub fn globs<'a>(patterns: impl IntoIterator<Item = &'a String>) -> Result<Vec<Glob>> {
-    patterns
-        .into_iter()
-        .map(|text| Glob::new(text).with_context(|| format!("{text:?} is not a valid pattern")))
-        .collect()
+    let parse = |text: &String| Glob::new(text).with_context(|| format!("{text:?} is not a valid pattern"));
+    patterns.into_iter().map(parse).collect()
 }

@@ -7,24 +7,17 @@ use cdir_policies::{LockId, Project, RepoPath};
 use serde::{Deserialize, Serialize};
 
 use crate::records::Approval;
-use crate::store::{Entry, Hash, Record, Store};
+use crate::store::{Entry, Record, Store};
 
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Holdout {
     /// From the top of the tree.
     pub path: RepoPath,
+    #[serde(flatten)]
     pub entry: Entry,
 }
 
-#[derive(Serialize, Deserialize)]
-struct Stored {
-    path: RepoPath,
-    mode: u32,
-    size: u64,
-    hash: Hash,
-}
-
-impl Record for Stored {
+impl Record for Holdout {
     const TABLE: &str = "holdouts";
 }
 
@@ -41,9 +34,9 @@ impl Holdout {
         store.transaction(|| {
             let path = place(project, typed, &Self::of(store, id)?)
                 .with_context(|| format!("a held-out test cannot lie at {typed:?}"))?;
-            let Entry { mode, size, hash } = Entry::file(store, bytes)?;
-            store.log(id, "holdout", serde_json::json!({ "path": path.to_string(), "sha256": hash.to_string() }))?;
-            store.add(id, Stored { path, mode: if executable { mode | 0o111 } else { mode }, size, hash })?;
+            let entry = Entry { mode: if executable { 0o100755 } else { 0o100644 }, ..Entry::file(store, bytes)? };
+            store.log(id, "holdout", serde_json::json!({ "path": path.to_string(), "sha256": entry.hash }))?;
+            store.add(id, Self { path, entry })?;
             // A verdict that was reached without this test must not stand, nor its checks be reused.
             if let Some(approval) = store.latest::<Approval>(id)? {
                 store.add(id, Approval { verdict: None, ..approval.record })?;
@@ -53,15 +46,14 @@ impl Holdout {
     }
 
     pub fn copy(self, from: &Store, to: &Store, id: LockId) -> Result<()> {
-        let Entry { mode, size, hash } = self.entry;
-        to.put(&from.bytes(hash)?)?;
-        to.add(id, Stored { path: self.path, mode, size, hash }).map(drop)
+        to.put(&from.bytes(self.entry.hash)?)?;
+        to.add(id, self).map(drop)
     }
 
     /// Those of every lock.
     pub fn paths(store: &Store) -> Result<Vec<(LockId, RepoPath)>> {
         let mut paths = Vec::new();
-        for row in store.latest_of_each_lock::<Stored>()? {
+        for row in store.latest_of_each_lock::<Self>()? {
             paths.extend(Self::of(store, row.lock)?.into_iter().map(|holdout| (row.lock, holdout.path)));
         }
         Ok(paths)
@@ -70,10 +62,10 @@ impl Holdout {
     /// The latest for each path, in the order of the paths.
     pub fn of(store: &Store, id: LockId) -> Result<Vec<Self>> {
         let mut latest = BTreeMap::new();
-        for Stored { path, mode, size, hash } in store.history(id)?.into_iter().map(|row| row.record) {
-            latest.insert(path, Entry { mode, size, hash });
+        for row in store.history::<Self>(id)? {
+            latest.insert(row.path.clone(), row.record);
         }
-        Ok(latest.into_iter().map(|(path, entry)| Self { path, entry }).collect())
+        Ok(latest.into_values().collect())
     }
 }
 

@@ -1,8 +1,7 @@
 //! What a verdict rests on, kept so that its freshness can be told without running a check.
 
 use cdir_policies::RepoPath;
-use cdir_protocol::ClaimsFile;
-use cdir_protocol::Report;
+use cdir_protocol::{ClaimsFile, Report};
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 

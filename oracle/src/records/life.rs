@@ -2,8 +2,7 @@
 
 use anyhow::{Context, Error, Result, anyhow, bail, ensure};
 use cdir_policies::{Lock, LockFile, LockId, Project, Status};
-use cdir_protocol::Standing;
-use cdir_protocol::{ClosedBy, Contract, Report, View};
+use cdir_protocol::{ClosedBy, Contract, Report, Standing, View};
 use serde_json::json;
 
 use crate::records::{Approval, Attempt, Baseline, Case, drafts};

@@ -3,7 +3,6 @@
 mod attempt;
 mod baseline;
 mod case;
-pub mod control;
 pub mod drafts;
 mod holdout;
 mod judged;
@@ -14,7 +13,7 @@ pub mod probe_grants;
 pub mod settle;
 mod terms;
 
-pub use attempt::{Attempt, Left, digest, is_lock_file};
+pub use attempt::{Attempt, Identity, Left, OwnersChange, ReadOnly, Version, digest, is_lock_file};
 pub use baseline::{Baseline, Refs, StoredExtras};
 pub use case::{Approval, Case, globs};
 pub use holdout::Holdout;

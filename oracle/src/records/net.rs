@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::store::{Hash, Snapshot, Store};
 
-#[derive(Clone, Serialize, Deserialize)]
+#[derive(Clone, Default, Serialize, Deserialize)]
 pub struct Net {
     pub ignored: Hash,
     /// The names of the ignored files and folders that were left out, whatever the reason.
@@ -35,7 +35,7 @@ impl Net {
     }
 }
 
-#[derive(Clone, Serialize, Deserialize)]
+#[derive(Clone, Default, Serialize, Deserialize)]
 pub struct Objects {
     /// The files on the disk. A pack whose objects the other copies hold has no content, and the mode 0.
     pub listed: Hash,

@@ -50,10 +50,8 @@ impl Terms {
 
         let mut unanswered = Vec::new();
         if verify_command.is_none() && !promises {
-            unanswered.push(format!(
-                "{base} gives no checks to run; commit a {} there, which `cdir init` writes",
-                Checks::FILE
-            ));
+            let file = Checks::FILE;
+            unanswered.push(format!("{base} gives no checks to run; commit a {file} there, which `cdir init` writes"));
         }
         if branch.merge == Merge::AlreadyMerged {
             unanswered.push(format!("{base} already holds HEAD, so there is no change to judge; check out the branch"));

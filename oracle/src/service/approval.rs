@@ -3,12 +3,11 @@
 use anyhow::{Result, ensure};
 use cdir_languages::rules::TOOLCHAINS;
 use cdir_policies::sandbox::{NetworkMode, Settings};
-use cdir_policies::{Checks, Integrity, Lock, LockId, Policy, Project, Severity, Status};
+use cdir_policies::{Checks, Integrity, Lock, LockId, Policy, Project, Severity, Status, some_of};
 use cdir_protocol::{Approver, Contract, NeedsPerson};
 
 use crate::change::baseline::Present;
 use crate::records::{Approval, Baseline, Case, digest, life};
-use crate::some_of;
 use crate::store::{Snapshot, Store};
 
 /// What approving a contract would give away.

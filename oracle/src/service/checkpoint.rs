@@ -1,15 +1,15 @@
-//! The request for a checkpoint outside a run.
+//! The requests that take a checkpoint or a baseline outside a run.
 
 use anyhow::{Result, ensure};
 use cdir_policies::{LockId, Policy};
 use serde_json::json;
 
 use super::Oracle;
-use crate::change::baseline;
-use crate::change::checkpoint::{Checkpoint, Moment};
+use crate::change::baseline::{self, Present};
+use crate::change::checkpoint::{Checkpoint, Moment, TooLarge, net};
 use crate::change::git::{Git, control};
 use crate::judge;
-use crate::records::{Approval, Baseline, Case};
+use crate::records::{Approval, Baseline, Case, life};
 
 /// Stands in the records for a checkpoint that belongs to no lock.
 pub(super) const NO_LOCK: LockId = LockId(0);
@@ -49,21 +49,50 @@ impl Oracle {
         Ok((Checkpoint::of(moment), Vec::from_iter(excess)))
     }
 
+    /// No run follows it, and so no sandbox.
+    fn baseline_outside_run(&self, case: &Case, progress: impl Fn(&str)) -> Result<(Baseline, Present)> {
+        let (store, project) = (&self.store, &self.project);
+        let (mut baseline, present) = baseline::take(store, project, case, &self.users_ignores)?;
+        let net = net::take(store, project, &present.tree, &case.policy.checkpoints, TooLarge::Noted)?;
+        baseline.notes.extend(net.excess(project, "so undo cannot bring it back"));
+        baseline.net = Some(net);
+        if judge::runs_commands(store, project, case, &present.tree.files)? {
+            progress("copying installed dependencies");
+            baseline::copy_extras(&mut baseline, store, project, &present.tree)?;
+        }
+        Ok((baseline, present))
+    }
+
     fn with_baseline(&self, case: &Case) -> Result<(Checkpoint, Vec<String>)> {
         let (store, project) = (&self.store, &self.project);
         case.ensure_unedited(project)?;
         crate::service::first_baseline::ensure_allowed(project, case, &self.users_ignores)?;
         crate::service::approval::ensure_nothing_is_shed(store, project, case)?;
-        let (mut baseline, present) = baseline::take(store, project, case, &self.users_ignores)?;
-        baseline::take_net(&mut baseline, store, project, case, &present.tree)?;
-        if judge::runs_commands(store, project, case, &present.tree.files)? {
-            baseline::copy_extras(&mut baseline, store, project, &present.tree)?;
-        }
+        let (mut baseline, present) = self.baseline_outside_run(case, |_| ())?;
         baseline.control = Some(control::scan(store, project, present.tree.repositories())?.save(store)?);
         store.log(case.id, "baseline", json!({ "files": baseline.files, "head": baseline.refs.head }))?;
         let notes = [vec![format!("took the baseline of {}", case.id)], baseline.notes.clone()].concat();
         baseline.notes.push("a checkpoint took the baseline; any work outside `cdir run` had no sandbox".into());
         let baseline = store.add(case.id, baseline)?;
         Ok((Checkpoint { baseline: Some(baseline.id), ..Checkpoint::of(Moment::of_baseline(&baseline)) }, notes))
+    }
+
+    /// Moves the baseline to the tree as it is now, and returns what the owner should know. The old one stays stored.
+    pub(super) fn rebase(&self, id: LockId) -> Result<Vec<String>> {
+        self.ensure_settled()?;
+        let (store, project) = (&self.store, &self.project);
+        life::abandonment(store, project, id)?.map_or(Ok(()), Err)?;
+        let mut case = Case::load(store, project, id)?;
+
+        self.line.progress("reading the work tree");
+        let (baseline, _) = self.baseline_outside_run(&case, |step| self.line.progress(step))?;
+        store.transaction(|| {
+            let replaced = store.latest::<Baseline>(id)?.map(|old| old.files);
+            let detail = json!({ "files": baseline.files, "head": baseline.refs.head, "was": replaced });
+            store.log(id, "rebased", detail)?;
+            case.approval.verdict = None;
+            store.update(&case.approval)?;
+            Ok(store.add(id, baseline)?.record.notes)
+        })
     }
 }

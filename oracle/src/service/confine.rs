@@ -37,11 +37,8 @@ pub fn confine(Open { project, tier, beside_run }: Open, line: &Line) -> Result<
     if !fs::read(&file).is_ok_and(|known| known == record) {
         fs::write(file, record).with_context(|| Refusal::cannot_write_in(&state))?;
     }
-    fs::File::options()
-        .create(true)
-        .append(true)
-        .open(&busy)
-        .with_context(|| Refusal::cannot_write_in(&project.state_home))?;
+    let opened = fs::File::options().create(true).append(true).open(&busy);
+    opened.with_context(|| Refusal::cannot_write_in(&project.state_home))?;
 
     let users_ignores = users_ignores(&project);
     let mut read = vec![project.tree.clone(), project.common_dir.clone(), busy];

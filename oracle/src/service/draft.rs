@@ -8,9 +8,8 @@ use anyhow::{Result, ensure};
 use cdir_index::{Graph, Resolution, Strength, SymbolRef, anchors};
 use cdir_languages::parser::LARGEST_FILE;
 use cdir_languages::{HARNESS, extract};
-use cdir_policies::Lock;
 use cdir_policies::lock::{Miss, misses};
-use cdir_policies::{PROTECTED, Project, Protection, RepoPath};
+use cdir_policies::{Lock, PROTECTED, Project, Protection, RepoPath, some_of};
 use cdir_protocol::{Basis, Proposal};
 use regex::Regex;
 
@@ -19,7 +18,6 @@ use crate::change::scope::lines;
 use crate::change::snapshot::{IgnoreRules, Survey};
 use crate::records::globs;
 use crate::service::code_index;
-use crate::some_of;
 use crate::store::Store;
 
 /// Of callers, and of tests.
@@ -36,7 +34,7 @@ static HANDS_OFF: LazyLock<Regex> = LazyLock::new(|| {
 
 pub fn propose(store: &Store, project: &Project, users_ignores: &[u8], basis: Basis) -> Result<Proposal> {
     match basis {
-        Basis::Words(words) => from_words(&code_index::open(project, users_ignores)?.0.graph(), project, &words),
+        Basis::Words(words) => from_words(&code_index::open(project, users_ignores, &[])?.0.graph(), project, &words),
         Basis::Diff(revision) => from_diff(store, project, users_ignores, &revision),
     }
 }
@@ -61,10 +59,8 @@ fn from_diff(store: &Store, project: &Project, users_ignores: &[u8], revision: &
         proposal.lines += lines::difference(&old, &new.map_or(Ok(Vec::new()), |entry| store.bytes(entry.hash))?);
         proposal.budget_files.push(in_root.to_string());
     }
-    ensure!(
-        !proposal.budget_files.is_empty(),
-        "nothing has changed since {revision}, so there is no diff to draft from"
-    );
+    let has_diff = !proposal.budget_files.is_empty();
+    ensure!(has_diff, "nothing has changed since {revision}, so there is no diff to draft from");
     Ok(proposal)
 }
 
@@ -79,11 +75,8 @@ fn from_words(graph: &Graph, project: &Project, words: &str) -> Result<Proposal>
     proposal.anchors = found.symbols.iter().map(SymbolRef::id).collect();
     proposal.strength = format!("{:?}", found.strength).to_lowercase();
     if found.strength > Strength::Name {
-        let near = if found.symbols.is_empty() {
-            String::new()
-        } else {
-            format!(" (nearest: {})", some_of(files(&found.symbols)))
-        };
+        let nearest = some_of(files(&found.symbols));
+        let near = if found.symbols.is_empty() { String::new() } else { format!(" (nearest: {nearest})") };
         let advice = "name a symbol or a file, or use --budget-files or --from-diff";
         proposal.notes.push(format!(
             "low confidence: the words match nothing in the code well{near}, so the budget is empty; {advice}"
@@ -107,7 +100,10 @@ fn from_words(graph: &Graph, project: &Project, words: &str) -> Result<Proposal>
     if tests.is_empty() && calling.len() <= MOST_FILES {
         tests = tests_calling(graph, &callers)?;
     }
-    let tests = tests_for_budget(graph, project, &defining, tests);
+    let tests = match tests.is_empty() {
+        true => defining.iter().filter_map(|file| home_for_tests(graph, project, file)).collect(),
+        false => tests_for_budget(&defining, tests),
+    };
 
     let how = if found.strength == Strength::Exact { "name" } else { "match" };
     proposal.notes.push(format!("the words {how} {}", some_of(found.symbols.iter().map(SymbolRef::id))));
@@ -118,9 +114,8 @@ fn from_words(graph: &Graph, project: &Project, words: &str) -> Result<Proposal>
     }
     let budget: BTreeSet<_> = defining.into_iter().chain(calling).chain(tests).collect();
     for shared in off_limits.intersection(&budget) {
-        proposal
-            .notes
-            .push(format!("{shared} holds both what may change and what must not; budget.symbols can tell them apart"));
+        let note = format!("{shared} holds both what may change and what must not; budget.symbols can tell them apart");
+        proposal.notes.push(note);
     }
     proposal.deny = off_limits.difference(&budget).map(ToString::to_string).collect();
     proposal.budget_files = budget.iter().map(ToString::to_string).collect();
@@ -136,16 +131,8 @@ fn tests_calling(graph: &Graph, symbols: &[SymbolRef]) -> Result<BTreeSet<RepoPa
     Ok(tests)
 }
 
-/// A few of `tests`, first those that are named after the `code`. If there is none, the places for new ones.
-fn tests_for_budget(
-    graph: &Graph,
-    project: &Project,
-    code: &BTreeSet<RepoPath>,
-    tests: BTreeSet<RepoPath>,
-) -> Vec<RepoPath> {
-    if tests.is_empty() {
-        return code.iter().filter_map(|file| home_for_tests(graph, project, file)).collect();
-    }
+/// A few of `tests`, first those that are named after the `code`.
+fn tests_for_budget(code: &BTreeSet<RepoPath>, tests: BTreeSet<RepoPath>) -> Vec<RepoPath> {
     let mut tests = Vec::from_iter(tests);
     let is_namesake = |test: &RepoPath| code.iter().any(|file| test.file_stem().contains(&file.file_stem()));
     tests.sort_by_key(|test| !is_namesake(test));
@@ -171,11 +158,8 @@ fn home_for_tests(graph: &Graph, project: &Project, file: &RepoPath) -> Option<R
     // Tests lie beside the code here, so the new one is named as its neighbour is.
     let name = String::from_utf8_lossy(nearest.file_name());
     let ending = name.find('.').map_or("", |dot| &name[dot..]);
-    Some(file.parent().join(if name.starts_with("test_") {
-        format!("test_{}{ending}", file.file_stem())
-    } else {
-        format!("{}{ending}", file.file_stem())
-    }))
+    let start = if name.starts_with("test_") { "test_" } else { "" };
+    Some(file.parent().join(format!("{start}{}{ending}", file.file_stem())))
 }
 
 fn files(symbols: &[SymbolRef]) -> BTreeSet<RepoPath> {

@@ -1,9 +1,9 @@
 //! Masks secrets in what leaves the oracle. Every reply passes through here, and a report also before it is stored.
 
 use anyhow::Result;
-use cdir_policies::LockId;
 use cdir_policies::sandbox::{has_learnt_secrets, known_secrets, mask_for};
 use cdir_policies::secrets::{Secrets, Text};
+use cdir_policies::{LockId, some_of};
 use cdir_protocol::undo::{Plan, UndoReply};
 use cdir_protocol::{Finding, Log, Refusal, Reply, Report};
 use serde_json::Value;
@@ -11,7 +11,6 @@ use serde_json::Value;
 use super::Oracle;
 use crate::change::env_files::{self, Look};
 use crate::records::Baseline;
-use crate::some_of;
 
 impl Oracle {
     /// A new kind of reply has to be put on one side or the other.

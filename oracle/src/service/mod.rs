@@ -12,10 +12,8 @@ mod left_behind;
 mod masking;
 mod query;
 mod question;
-mod rebase;
 mod receipt;
 mod run;
-mod so_far;
 mod undo;
 mod verdicts;
 mod worktree;
@@ -108,7 +106,8 @@ impl Session {
         let store = Store::open(&project.state_dir())?.aside(beside_run);
         let beside = if beside_run { store.latest_of_any_lock::<Attempt>()?.map(|row| row.id) } else { None };
         let oracle = Oracle { project, store, users_ignores, line, beside, in_worktree: origin.is_some() };
-        Ok(Self { oracle, busy: None, runs: run::Runs::new(workspace), offer: undo::Offer::default() })
+        let runs = run::Runs { workspace, ..Default::default() };
+        Ok(Self { oracle, busy: None, runs, offer: undo::Offer::default() })
     }
 
     fn answer(&mut self, request: Request) -> Result<Reply> {

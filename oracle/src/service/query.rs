@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use anyhow::Result;
-use cdir_index::{Graph, Index, Strength, SymbolRef, Update, reach};
+use cdir_index::{Graph, Index, SymbolRef, Update, reach};
 use cdir_languages::language_of;
 use cdir_languages::symbols::{self, Kind};
 use cdir_policies::{Project, RepoPath};
@@ -12,22 +12,17 @@ use cdir_protocol::query::{
     Resolution, Symbol, Why,
 };
 
+use super::Oracle;
 use crate::change::git;
 use crate::service::code_index;
-use crate::store::Store;
 
 const DEEPEST_CALLER: usize = 3;
 /// A short query can be part of every symbol's id.
 const MOST_MATCHES: usize = 25;
 
-pub fn answer(
-    store: &Store,
-    project: &Project,
-    users_ignores: &[u8],
-    hidden: &[RepoPath],
-    query: Query,
-) -> Result<Answer> {
-    let (index, update) = code_index::open_without(project, users_ignores, hidden)?;
+pub(super) fn answer(oracle: &Oracle, hidden: &[RepoPath], query: Query) -> Result<Answer> {
+    let Oracle { store, project, users_ignores, .. } = oracle;
+    let (index, update) = code_index::open(project, users_ignores, hidden)?;
     let asked = || Asked { graph: index.graph(), update: &update };
     Ok(match query {
         Query::Index => Answer::Index(asked().indexed()),
@@ -52,25 +47,18 @@ struct Asked<'a> {
 impl Asked<'_> {
     fn indexed(&self) -> Indexed {
         let (&Update { files, symbols, parsed, removed, .. }, mut languages) = (self.update, BTreeMap::new());
-        self.graph
-            .paths()
-            .filter_map(language_of)
-            .for_each(|language| *languages.entry(language.name.into()).or_default() += 1);
+        for language in self.graph.paths().filter_map(language_of) {
+            *languages.entry(language.name.into()).or_default() += 1;
+        }
         Indexed { files, symbols, languages, parsed, removed, flawed: flawed(self.update, |_| true) }
     }
 
     fn map(&self, query: String, top: usize) -> Result<Map> {
         let anchors = cdir_index::anchors(&self.graph, &query)?;
-        let strength = match anchors.strength {
-            Strength::Exact => "exact",
-            Strength::Name => "name",
-            Strength::Lexical => "lexical",
-            Strength::None => "none",
-        };
         Ok(Map {
             query,
             anchors: anchors.symbols.iter().map(SymbolRef::id).collect(),
-            strength: strength.into(),
+            strength: format!("{:?}", anchors.strength).to_lowercase(),
             symbols: cdir_index::rank(&self.graph, &anchors.symbols)?.iter().take(top).map(symbol).collect(),
             flawed: self.flawed_near(&anchors.symbols),
         })
@@ -88,13 +76,11 @@ impl Asked<'_> {
     fn blast_radius(&self, of: &SymbolRef) -> Result<BlastRadius> {
         let depths = reach::callers_by_depth(&self.graph, of, DEEPEST_CALLER)?;
         let surest = |calls: &[cdir_index::Edge]| calls.iter().min_by_key(|call| call.how).map(edge);
+        let edges = |calls: &[cdir_index::Edge]| calls.chunk_by(|a, b| a.from == b.from).filter_map(surest).collect();
         Ok(BlastRadius {
             symbol: symbol(of),
             direct_callers: neighbours(depths.first().map_or(&[], Vec::as_slice), |edge| &edge.from),
-            depths: depths
-                .iter()
-                .map(|calls| calls.chunk_by(|a, b| a.from == b.from).filter_map(surest).collect())
-                .collect(),
+            depths: depths.iter().map(|calls| edges(calls)).collect(),
             test_files: names(&reach::test_files(&self.graph, of, &depths)?),
         })
     }
@@ -186,11 +172,8 @@ fn neighbours(edges: &[cdir_index::Edge], end: fn(&cdir_index::Edge) -> &SymbolR
     edges.sort_by_key(|edge| (end(edge), edge.how));
     let neighbour = |calls: &[&cdir_index::Edge]| {
         let lines: BTreeSet<u32> = calls.iter().map(|call| call.line).collect();
-        Neighbour {
-            symbol: symbol(end(calls[0])),
-            resolution: resolution(calls[0].how),
-            call_lines: Vec::from_iter(lines),
-        }
+        let call_lines = Vec::from_iter(lines);
+        Neighbour { symbol: symbol(end(calls[0])), resolution: resolution(calls[0].how), call_lines }
     };
     edges.chunk_by(|a, b| end(a) == end(b)).map(neighbour).collect()
 }

@@ -5,8 +5,7 @@ use std::thread::{self, JoinHandle};
 use anyhow::{Context, Result, anyhow, ensure};
 use cdir_policies::{LockId, PROTECTED, RepoPath};
 use cdir_protocol::control::{Mounts, PutBacks};
-use cdir_protocol::{Aftermath, PathRules, Reply, Sandbox};
-use cdir_protocol::{ClaimsFile, Refusal};
+use cdir_protocol::{Aftermath, ClaimsFile, PathRules, Refusal, Reply, Sandbox};
 use cdir_runner::Tier;
 use serde_json::json;
 
@@ -14,6 +13,7 @@ use super::Oracle;
 use crate::change::attempt;
 use crate::change::baseline::{self, Present};
 use crate::change::checkpoint::{Checkpoint, Moment, Run, net};
+use crate::change::env_files::{self, Look};
 use crate::change::git::writers;
 use crate::checks::integrity::Suite;
 use crate::judge;
@@ -33,10 +33,11 @@ fn tool_folders(Present { tree, .. }: &Present) -> Vec<RepoPath> {
 }
 
 /// What lasts from the start of a run to its verdict.
+#[derive(Default)]
 pub(super) struct Runs {
     pub workspace: Option<Workspace>,
     /// Holds the workspace while the baseline's probes run beside the work.
-    warming: Option<JoinHandle<Workspace>>,
+    pub warming: Option<JoinHandle<Workspace>>,
     /// The attempt that this process began.
     pub attempt: Option<i64>,
     /// The tree as that attempt left it, or the branch that is to be judged.
@@ -46,10 +47,6 @@ pub(super) struct Runs {
 }
 
 impl Runs {
-    pub(super) fn new(workspace: Option<Workspace>) -> Self {
-        Self { workspace, warming: None, attempt: None, left: None, claims: None }
-    }
-
     /// Waits for the baseline's probes, if they are still running.
     pub(super) fn take_workspace(&mut self) -> Result<Workspace> {
         match self.warming.take() {
@@ -96,7 +93,7 @@ impl Runs {
         };
         let too_large = before.net.iter().flat_map(|net| net.too_large.clone()).collect();
         let excess = before.net.as_ref().and_then(|net| net.excess(project, "so the work cannot write it"));
-        baseline::learn_secrets(&baseline, store, project, &present.tree)?;
+        env_files::learn(store, project, &[&baseline], Look::In(&present.tree))?;
         let known_notes = baseline.notes.len();
         if judge::runs_commands(store, project, &case, &present.before)? {
             oracle.line.progress("copying installed dependencies");
@@ -108,11 +105,8 @@ impl Runs {
             // Until this run is judged, an earlier verdict says nothing about the tree.
             case.approval.verdict = None;
             store.update(&case.approval)?;
-            store.log(
-                id,
-                "run",
-                json!({ "attempt": number, "allowExpand": allow_expand, "tier": attempt.sandbox.tier }),
-            )?;
+            let detail = json!({ "attempt": number, "allowExpand": allow_expand, "tier": attempt.sandbox.tier });
+            store.log(id, "run", detail)?;
             let attempt = store.add(id, attempt)?.id;
             let run = Some(Run { attempt, guards_config: workspace.tier == Tier::Namespaces, is_doubtful: false });
             store.add(id, Checkpoint { baseline: Some(baseline.id), run, ..Checkpoint::of(before) })?;
@@ -159,25 +153,18 @@ impl Runs {
         attempt::to_put_back(&attempt, &oracle.store, &oracle.project)
     }
 
-    fn settle(&mut self, oracle: &Oracle, attempt: &mut Row<Attempt>) -> Result<()> {
-        let baseline =
-            oracle.store.latest::<Baseline>(attempt.lock)?.context(Refusal::damaged("a run has no baseline"))?;
+    fn settle(&mut self, Oracle { store, project, .. }: &Oracle, attempt: &mut Row<Attempt>) -> Result<()> {
+        let baseline = store.latest::<Baseline>(attempt.lock)?.context(Refusal::damaged("a run has no baseline"))?;
         // If the tree cannot be read, the judge runs into that again and says so.
-        let present = Present::of(&oracle.store, &oracle.project, &baseline).ok();
-        attempt::settle(attempt, &oracle.store, &oracle.project, present.as_ref().map(|present| &present.tree))?;
+        let present = Present::of(store, project, &baseline).ok();
+        attempt::settle(attempt, store, project, present.as_ref().map(|present| &present.tree))?;
         attempt.restored = attempt.left.as_ref().is_some_and(|left| left.control_changed.is_empty());
         if let Some(present) = &present {
             // The judge runs into an error here again too. Undo then takes the run to have lasted until now, and asks first.
-            _ = Checkpoint::close(
-                &oracle.store,
-                &oracle.project,
-                attempt.id,
-                present,
-                self.attempt != Some(attempt.id),
-            );
+            _ = Checkpoint::close(store, project, attempt.id, present, self.attempt != Some(attempt.id));
         }
         self.left = present.filter(|_| self.attempt == Some(attempt.id));
-        oracle.store.update(attempt)
+        store.update(attempt)
     }
 }
 
@@ -185,11 +172,8 @@ impl Oracle {
     /// Copies the ignored content that probes need, the first time that the lock has a probe.
     pub(super) fn ensure_extras(&self, baseline: &mut Row<Baseline>, present: &Present, is_new: bool) -> Result<()> {
         if baseline.extras.is_none() {
-            if !is_new {
-                baseline.notes.push(
-                    "installed dependencies and other ignored files were copied only after the work had begun".into(),
-                );
-            }
+            let late = "installed dependencies and other ignored files were copied only after the work had begun";
+            baseline.notes.extend((!is_new).then(|| late.into()));
             baseline::copy_extras(baseline, &self.store, &self.project, &present.tree)?;
             self.store.update(baseline)?;
         }
@@ -206,11 +190,8 @@ impl Oracle {
 
     /// Nothing is run or judged while the last run's control files may still be in place.
     pub(super) fn ensure_settled(&self) -> Result<()> {
-        let last = self.store.latest_of_any_lock::<Attempt>()?;
-        ensure!(
-            last.is_none_or(|attempt| attempt.restored),
-            "git's control files were not put back after the last run"
-        );
+        let is_settled = self.store.latest_of_any_lock::<Attempt>()?.is_none_or(|attempt| attempt.restored);
+        ensure!(is_settled, "git's control files were not put back after the last run");
         Ok(())
     }
 }

@@ -141,12 +141,8 @@ impl Oracle {
 
     fn course(&self, goal: Goal, resumed: Option<&Row<Checkpoint>>) -> Result<Course> {
         if let Some((row, planned)) = resumed.and_then(|row| Some((row, row.after.clone()?))) {
-            let spans = vec![Span {
-                before: planned,
-                after: Some(row.before.clone()),
-                doer: Doer::Undo,
-                deleted_of_owners: Vec::new(),
-            }];
+            let after = Some(row.before.clone());
+            let spans = vec![Span { before: planned, after, doer: Doer::Undo, deleted_of_owners: Vec::new() }];
             let name = format!("what the undo of {} did not get to", row.before.at);
             return Ok(Course { lock: row.lock, baseline: row.baseline, spans, name });
         }
@@ -180,10 +176,8 @@ impl Oracle {
         let touched: BTreeSet<&RepoPath> = plan.steps.iter().map(|step| &step.path).collect();
         let stays = |(path, was, _): &Difference| {
             let is_asked = task.only.as_ref().is_none_or(|only| only.contains(path));
-            is_asked
-                && !touched.contains(path)
-                && path.file_name() != b".git"
-                && (was.is_some() || !task.keep_untracked)
+            let would_go = was.is_some() || !task.keep_untracked;
+            is_asked && would_go && !touched.contains(path) && path.file_name() != b".git"
         };
         let paths =
             some_of(differences(&self.store, &self.project, &baseline)?.into_iter().filter(stays).map(|it| it.0));

@@ -9,6 +9,7 @@ use serde_json::json;
 use super::run::Runs;
 use super::{Oracle, gate, receipt};
 use crate::change::baseline::{self, Present};
+use crate::change::env_files::{self, Look};
 use crate::change::scope::{Comparison, Scope};
 use crate::checks::{Input, Outcomes, claims};
 use crate::judge;
@@ -28,13 +29,7 @@ struct Ran {
 }
 
 impl Runs {
-    pub(super) fn judge(
-        &mut self,
-        oracle: &Oracle,
-        id: LockId,
-        reuse: bool,
-        timeout_ms: Option<u64>,
-    ) -> Result<Report> {
+    pub fn judge(&mut self, oracle: &Oracle, id: LockId, reuse: bool, timeout_ms: Option<u64>) -> Result<Report> {
         oracle.ensure_settled()?;
         let (left, claims) = (self.left.take(), self.claims.take());
         let reuse = reuse && claims.is_none();
@@ -62,7 +57,7 @@ impl Runs {
         let (scope, trees, judged) = match &mut baseline {
             Some(baseline) => {
                 let present = left.map_or_else(|| Present::of(store, project, baseline), Ok)?;
-                baseline::learn_secrets(baseline, store, project, &present.tree)?;
+                env_files::learn(store, project, &[baseline], Look::In(&present.tree))?;
                 if judge::runs_commands(store, project, &case, &present.before)? {
                     oracle.ensure_extras(baseline, &present, false)?;
                 }
@@ -84,7 +79,6 @@ impl Runs {
         let settings = crate::records::probe_grants::of(store, project, &case, Default::default())?;
         let mut workspace = self.take_workspace()?;
         workspace.grant(&oracle.project, settings, case.refresh());
-        let (store, project) = (&oracle.store, &oracle.project);
         let input = Input { store, project, case: &case, trees: &trees, timeout_ms };
         let checks = self.checks(input, &mut workspace, reuse, made);
         let sandbox = workspace.sandbox();
@@ -95,18 +89,9 @@ impl Runs {
         let standing = case.approval.claims.take().filter(|old| old.files == digest && self.attempt.is_none());
         case.approval.claims = claims.map(|file| StandingClaims { files: digest, file }).or(standing);
         case.approval.claims.iter().for_each(|claims| claims::cross_check(claims, &case, &scope, &mut checks));
-        let report = verdict::report(Facts {
-            case: &case,
-            baseline,
-            attempts: &attempts,
-            digest,
-            scope,
-            earlier,
-            checks,
-            checks_from,
-            sandbox,
-        });
-        let report = super::masking::finished(report)?;
+        let facts =
+            Facts { case: &case, baseline, attempts: &attempts, digest, scope, earlier, checks, checks_from, sandbox };
+        let report = super::masking::finished(verdict::report(facts))?;
         let files = judged.as_ref().map_or_else(|| trees.work.files.save(store), |judged| Ok(judged.files))?;
         case.approval.receipt_facts = Some(receipt::facts(project, &case, baseline, files, &report)?);
         store.transaction(|| {
@@ -142,7 +127,7 @@ impl Runs {
         let files = Hash::of(serde_json::to_vec(&(sides, holdouts, in_git, &trees.changed, &trees.deleted))?);
         let (baseline, approval) = (store.latest::<Baseline>(case.id)?.map(|row| row.id), case.approval.id);
         let name = format!("checks of {}", case.id);
-        let last = store.cached(&name)?.and_then(|json| serde_json::from_slice::<Ran>(&json).ok());
+        let last = store.cached_json::<Ran>(&name)?;
         let reason = match &last {
             _ if !reuse => Some(Rerun::Reverify),
             None => Some(Rerun::NoChecks),
@@ -171,7 +156,7 @@ impl Runs {
 fn trees_without_baseline(oracle: &Oracle, case: &Case) -> Result<Trees> {
     let (store, project) = (&oracle.store, &oracle.project);
     let (mut stand_in, present) = baseline::take(store, project, case, &oracle.users_ignores)?;
-    baseline::learn_secrets(&stand_in, store, project, &present.tree)?;
+    env_files::learn(store, project, &[&stand_in], Look::In(&present.tree))?;
     if judge::runs_commands(store, project, case, &present.before)? {
         baseline::copy_extras(&mut stand_in, store, project, &present.tree)?;
     }

@@ -5,14 +5,13 @@ use std::collections::BTreeSet;
 
 use anyhow::{Context, Result, ensure};
 use cdir_policies::worktree::Origin;
-use cdir_policies::{LockId, Project, Status};
+use cdir_policies::{LockId, Project, Status, some_of};
 use cdir_protocol::{Verdict, WorktreeStage};
 use serde_json::json;
 
 use crate::change::baseline::Present;
 use crate::change::git::Git;
 use crate::records::{Approval, Baseline, Case, Holdout, digest, is_lock_file, life};
-use crate::some_of;
 use crate::store::{Kind, Row, Snapshot, Store};
 
 /// Copies what the owner has decided in the checkout. Call it before the oracle is confined.

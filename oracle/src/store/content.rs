@@ -104,17 +104,15 @@ impl Store {
 
     /// File to file, the kernel shares the blocks where the file system can.
     pub fn copy_to(&self, hash: Hash, file: &mut File) -> Result<()> {
-        match self.small(hash)? {
-            Some(bytes) => file.write_all(&bytes)?,
-            None => {
-                let mut large = self.large(hash)?;
-                let meta = large.metadata()?;
-                if meta.blocks() * 512 < meta.len() / 2 {
-                    io::copy(&mut io::BufReader::with_capacity(SMALL as usize, large), &mut Sparse(file))?;
-                } else {
-                    io::copy(&mut large, file)?;
-                }
-            }
+        if let Some(bytes) = self.small(hash)? {
+            return Ok(file.write_all(&bytes)?);
+        }
+        let mut large = self.large(hash)?;
+        let meta = large.metadata()?;
+        if meta.blocks() * 512 < meta.len() / 2 {
+            io::copy(&mut io::BufReader::with_capacity(SMALL as usize, large), &mut Sparse(file))?;
+        } else {
+            io::copy(&mut large, file)?;
         }
         Ok(())
     }

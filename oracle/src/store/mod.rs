@@ -19,7 +19,7 @@ use rusqlite::{Connection, ErrorCode, OptionalExtension, Transaction, Transactio
 pub use content::Intake;
 pub use hash::Hash;
 pub use records::{Record, Row};
-pub use snapshot::{Entry, Fields, Kind, Snapshot, text_of};
+pub use snapshot::{Entry, Fields, Kind, Snapshot, bytes_of, text_of};
 
 /// Step N takes the schema from version N to N + 1. A released step never changes.
 const MIGRATIONS: &[&str] = &[include_str!("schema-1.sql")];
@@ -90,6 +90,11 @@ impl Store {
             None if self.aside => self.cached_as(name),
             found => Ok(found),
         }
+    }
+
+    /// What was cached as JSON. `None` also if it cannot be read as a `T`.
+    pub fn cached_json<T: serde::de::DeserializeOwned>(&self, name: &str) -> Result<Option<T>> {
+        Ok(self.cached(name)?.and_then(|json| serde_json::from_slice(&json).ok()))
     }
 
     /// The name under which this store caches `name`.

@@ -7,6 +7,7 @@ use std::sync::Arc;
 use anyhow::{Context, Result};
 use cdir_policies::RepoPath;
 use cdir_protocol::Refusal;
+use serde::{Deserialize, Serialize};
 
 use super::{Hash, Store};
 
@@ -37,7 +38,7 @@ impl Kind {
     }
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Entry {
     pub mode: u32,
     pub size: u64,
@@ -78,6 +79,11 @@ impl Entry {
 /// The text of a file. It is empty for one that is missing or unreadable, and for whatever is no file.
 pub fn text_of(store: &Store, entry: Option<&Entry>) -> Result<String> {
     entry.filter(|entry| entry.is_file()).map_or(Ok(String::new()), |entry| store.text(entry.hash))
+}
+
+/// The bytes of a file, with the same exceptions.
+pub fn bytes_of(store: &Store, entry: Option<&Entry>) -> Result<Vec<u8>> {
+    entry.filter(|entry| entry.is_file()).map_or(Ok(Vec::new()), |entry| store.bytes(entry.hash))
 }
 
 /// A clone shares the entries until one of the two is changed.
@@ -142,6 +148,11 @@ impl Snapshot {
         self.range(RepoPath::new(start.clone())..).take_while(move |(path, _)| path.as_bytes().starts_with(&start))
     }
 
+    /// The content at `path` in a few characters, for a report.
+    pub fn short(&self, path: &RepoPath) -> String {
+        self.get(path).map_or("nothing".into(), |entry| entry.hash.short())
+    }
+
     /// Whether there is an entry at `path` or inside it.
     pub fn holds(&self, path: &RepoPath) -> bool {
         self.contains_key(path) || self.below(path).next().is_some()
@@ -178,6 +189,12 @@ impl DerefMut for Snapshot {
 impl FromIterator<(RepoPath, Entry)> for Snapshot {
     fn from_iter<I: IntoIterator<Item = (RepoPath, Entry)>>(entries: I) -> Self {
         Self(Arc::new(entries.into_iter().collect()))
+    }
+}
+
+impl<'a> FromIterator<(&'a RepoPath, &'a Entry)> for Snapshot {
+    fn from_iter<I: IntoIterator<Item = (&'a RepoPath, &'a Entry)>>(entries: I) -> Self {
+        entries.into_iter().map(|(path, entry)| (path.clone(), *entry)).collect()
     }
 }
 

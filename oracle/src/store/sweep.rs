@@ -19,11 +19,9 @@ const DROP_CACHES: &str = "DELETE FROM caches WHERE name NOT LIKE 'draft of %' A
 impl Store {
     pub fn sweep(&self, dry_run: bool) -> Result<UndoReply> {
         let (checkpoints, small, large) = self.transaction(|| {
-            let mut small = Vec::new();
             let mut select = self.db.prepare("SELECT hash, length(bytes) FROM contents")?;
-            for row in select.query_map([], |row| Ok((Hash(row.get(0)?), u64::from(row.get::<_, u32>(1)?))))? {
-                small.push(row?);
-            }
+            let rows = select.query_map([], |row| Ok((Hash(row.get(0)?), u64::from(row.get::<_, u32>(1)?))))?;
+            let mut small = rows.collect::<Result<Vec<_>, _>>()?;
             let mut large = Vec::new();
             for file in fs::read_dir(self.objects())? {
                 let file = file?;
@@ -67,9 +65,7 @@ impl Store {
             self.db.prepare(&format!("{kept}SELECT record FROM checkpoints WHERE NOT ({OLD_CHECKPOINTS})"))?;
         let (pattern, mut roots) = (Regex::new("[0-9a-f]{64}")?, HashSet::new());
         for record in select.query_map([], |row| row.get::<_, String>(0))? {
-            roots.extend(
-                pattern.find_iter(&record?).filter_map(|found| Hash::try_from(found.as_str().to_string()).ok()),
-            );
+            roots.extend(pattern.find_iter(&record?).flat_map(|found| Hash::try_from(found.as_str().to_string())));
         }
         let mut live = roots.clone();
         for root in roots.intersection(stored) {

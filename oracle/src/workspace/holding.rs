@@ -28,7 +28,8 @@ pub trait Phase {
 }
 
 pub enum OfBaseline {}
-pub enum OfWork {}
+#[derive(Default)]
+pub struct OfWork;
 /// The work's, with the held-out tests laid over them.
 pub enum OfHeldOut {}
 
@@ -80,11 +81,10 @@ impl Holding<'_, OfBaseline> {
 
     pub fn recall<T: DeserializeOwned>(&self, what: &str) -> Result<Option<T>> {
         let name = self.cache_name(what);
-        let json = match self.passing_results.get(&name) {
-            Some(json) => Some(json.clone()),
-            None => self.store.cached(&name)?,
-        };
-        Ok(json.and_then(|json| serde_json::from_slice(&json).ok()))
+        match self.passing_results.get(&name) {
+            Some(json) => Ok(serde_json::from_slice(json).ok()),
+            None => self.store.cached_json(&name),
+        }
     }
 
     /// Only a probe that `ran` is remembered beyond this command: what kept it from running may be mended next.

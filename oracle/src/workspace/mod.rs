@@ -5,7 +5,6 @@
 mod holding;
 mod line;
 mod mirror;
-mod orphans;
 mod packages;
 pub mod probe;
 mod stale;
@@ -108,10 +107,8 @@ impl Workspace {
         let touched = self.rewritten(sources);
         let found = touched.iter().filter_map(|path| Found::at(&top, path.clone()).ok()).collect();
         let now = snapshot::read(&self.store, &top, found, None)?;
-        Ok(touched
-            .into_iter()
-            .filter(|path| now.get(path).map(|entry| entry.hash) != sources.get(path).map(|entry| entry.hash))
-            .collect())
+        let hash = |files: &Snapshot, path: &RepoPath| files.get(path).map(|entry| entry.hash);
+        Ok(touched.into_iter().filter(|path| hash(&now, path) != hash(sources, path)).collect())
     }
 
     /// The files in the mirror that probes made, other than known build products.

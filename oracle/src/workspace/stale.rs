@@ -1,5 +1,5 @@
-//! Finds the ignored files that were built from a source which the work changed. They are as old as the baseline, so
-//! a test that loads one would pass whatever the work did to the source.
+//! Finds the ignored files that were built from a source which the work changed or deleted. They are as old as the
+//! baseline, so a test that loads one would pass whatever the work did to the source.
 
 use std::collections::{BTreeSet, HashMap, HashSet};
 
@@ -38,10 +38,8 @@ pub fn replace_stale(
     let originals: HashMap<_, _> = sources.iter().map(|(path, old)| ((path.file_name(), old.hash), *path)).collect();
     let copies_in = |files: &Snapshot| -> Vec<(RepoPath, Option<Entry>)> {
         let original = |path: &RepoPath, entry: &Entry| originals.get(&(path.file_name(), entry.hash)).copied();
-        files
-            .iter()
-            .filter_map(|(path, entry)| Some((path.clone(), now.get(original(path, entry)?).copied())))
-            .collect()
+        let copies = files.iter().filter_map(|(path, entry)| Some((path, original(path, entry)?)));
+        copies.map(|(path, source)| (path.clone(), now.get(source).copied())).collect()
     };
     let namesakes = copies_in(&extras.dependencies).into_iter();
     for (path, entry) in namesakes.filter(|(path, _)| installed().any(|kind| (kind.may_copy_project)(path))) {
@@ -97,6 +95,37 @@ fn is_built_from(output: &RepoPath, bytes: &[u8], sources: &[&Changed]) -> bool 
 
 fn words(bytes: &[u8]) -> impl Iterator<Item = &[u8]> {
     bytes.split(|byte| !byte.is_ascii_alphanumeric() && *byte != b'_').filter(|word| word.len() >= SHORTEST_WORD)
+}
+
+/// Those whose source is gone. Few compilers remove them, so code that imports one would fail only in a fresh clone.
+pub fn orphans(ignored: &Snapshot, before: &Snapshot, now: &Snapshot) -> BTreeSet<RepoPath> {
+    let is_gone = |path: &RepoPath| !now.contains_key(path);
+    let gone = before.keys().filter(|path| is_gone(path));
+    let mut sources: HashMap<String, Vec<&RepoPath>> = gone.map(|path| (path.file_stem(), Vec::new())).collect();
+    if sources.is_empty() {
+        return BTreeSet::new();
+    }
+    for path in before.keys() {
+        sources.entry(path.file_stem()).and_modify(|named| named.push(path));
+    }
+    let is_orphan = |path: &&RepoPath| {
+        let name = String::from_utf8_lossy(path.file_name());
+        let stem = IGNORED.compiled_endings.iter().find_map(|ending| name.strip_suffix(ending.as_str()));
+        // Of several `index.ts`, the source is one of those whose folders are most like the compiled file's.
+        let named = stem.and_then(|stem| sources.get(stem)).into_iter().flatten();
+        named.max_by_key(|source| (likeness(path, source), is_gone(source))).is_some_and(|source| is_gone(source))
+    };
+    ignored.keys().filter(is_orphan).cloned().collect()
+}
+
+/// How many folders two paths share at the start and at the end, and how close their depths are.
+fn likeness(a: &RepoPath, b: &RepoPath) -> (usize, isize) {
+    fn folders(path: &RepoPath) -> impl DoubleEndedIterator<Item = &std::ffi::OsStr> {
+        path.as_path().parent().into_iter().flatten()
+    }
+    let start = folders(a).zip(folders(b)).take_while(|(a, b)| a == b).count();
+    let end = folders(a).rev().zip(folders(b).rev()).take_while(|(a, b)| a == b).count();
+    (start + end, -(folders(a).count().abs_diff(folders(b).count()) as isize))
 }
 
 #[cfg(test)]

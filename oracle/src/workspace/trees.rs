@@ -4,11 +4,10 @@ use std::collections::BTreeSet;
 use std::marker::PhantomData;
 
 use anyhow::Result;
-use cdir_policies::{IGNORED, Project, RepoPath};
+use cdir_policies::{IGNORED, Project, RepoPath, some_of};
 use cdir_protocol::Finding;
 
-use super::orphans::orphans;
-use super::stale::replace_stale;
+use super::stale::{orphans, replace_stale};
 use super::{OfBaseline, OfWork, packages};
 use crate::change::baseline::Present;
 use crate::change::extras::Extras;
@@ -16,11 +15,11 @@ use crate::change::git_data::git_data;
 use crate::change::scope::in_git::GitVersion;
 use crate::change::scope::{Comparison, Scope};
 use crate::records::{Baseline, digest};
-use crate::some_of;
 use crate::store::{Hash, Kind, Snapshot, Store, text_of};
 use crate::workspace::mirror::Layers;
 
 /// One state of the project, whole.
+#[derive(Default)]
 pub struct Side<P> {
     pub files: Snapshot,
     pub extras: Extras,
@@ -45,15 +44,8 @@ impl<P> Side<P> {
     fn new(project: &Project, files: Snapshot, extras: Extras, git_data: Snapshot) -> Self {
         let parts = [digest(project, &files), extras.dependencies.digest(|_| true), extras.rest.digest(|_| true)];
         let [files_digest, extras_digest @ ..] = parts;
-        Self {
-            digest: Hash::of(parts.map(|hash| hash.0).concat()),
-            files_digest,
-            extras_digest,
-            files,
-            extras,
-            git_data,
-            phase: PhantomData,
-        }
+        let digest = Hash::of(parts.map(|hash| hash.0).concat());
+        Self { files, extras, git_data, phase: PhantomData, files_digest, extras_digest, digest }
     }
 
     pub(super) fn layers(&self) -> Layers<'_> {
@@ -61,6 +53,7 @@ impl<P> Side<P> {
     }
 }
 
+#[derive(Default)]
 pub struct Trees {
     /// `None` for a lock that was never run.
     pub baseline: Option<Side<OfBaseline>>,
@@ -91,10 +84,8 @@ impl Trees {
     /// Nothing ignored is read unless `with_probes`.
     pub fn new(comparison: &Comparison, scope: &Scope, with_probes: bool) -> Result<Self> {
         let head = comparison.shipped()?.map(|files| Self::of(comparison, scope, &files, with_probes)).transpose()?;
-        Ok(Self {
-            head: head.map(Box::new),
-            ..Self::of(comparison, scope, &comparison.present.tree.files, with_probes)?
-        })
+        let tree = Self::of(comparison, scope, &comparison.present.tree.files, with_probes)?;
+        Ok(Self { head: head.map(Box::new), ..tree })
     }
 
     /// Names all that the checks run on, but for the baseline.
@@ -121,7 +112,9 @@ impl Trees {
             deleted: scope.deleted.clone(),
             in_git: scope.in_git.clone(),
             seed: baseline.seed,
-            ..Self::only(work)
+            work,
+            flips: true,
+            ..Self::default()
         };
         if !with_probes {
             return Ok(trees(before, Side::new(project, files.clone(), Extras::default(), Snapshot::default())));
@@ -170,25 +163,8 @@ impl Trees {
 
     /// The tree as it stands, with nothing to compare it to.
     pub fn without_baseline(project: &Project, present: Side<OfBaseline>) -> Self {
-        Self::only(Side::new(project, present.files, present.extras, present.git_data))
-    }
-
-    fn only(work: Side<OfWork>) -> Self {
-        Self {
-            baseline: None,
-            work,
-            head: None,
-            stale: BTreeSet::new(),
-            changed: Vec::new(),
-            deleted: Vec::new(),
-            new_runners: BTreeSet::new(),
-            findings: Vec::new(),
-            unmerged: Vec::new(),
-            in_git: Vec::new(),
-            seed: 0,
-            flips: true,
-            ignore_rules: None,
-        }
+        let work = Side::new(project, present.files, present.extras, present.git_data);
+        Self { work, flips: true, ..Self::default() }
     }
 }
 

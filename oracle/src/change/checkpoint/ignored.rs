@@ -42,6 +42,7 @@ pub struct Ignored {
 }
 
 /// What is kept or left out as a whole.
+#[derive(Default)]
 struct Part {
     path: RepoPath,
     found: Vec<Found>,
@@ -70,8 +71,7 @@ pub fn read(
     too_large: TooLarge,
 ) -> Result<Ignored> {
     let reader = Reader::new(project, tree, limits, Snapshot::default())?;
-    let remembered = store.cached(CROWDED)?.and_then(|json| serde_json::from_slice(&json).ok());
-    let remembered: Vec<(RepoPath, u64, u64)> = remembered.unwrap_or_default();
+    let remembered: Vec<(RepoPath, u64, u64)> = store.cached_json(CROWDED)?.unwrap_or_default();
     let (mut parts, mut crowded) = (Vec::new(), Vec::new());
     for outermost in &tree.ignored {
         let mark = (outermost.path.clone(), outermost.stamp.ctime_ns, reader.limit);
@@ -115,15 +115,8 @@ pub fn read_again(store: &Store, project: &Project, tree: &Tree, earlier: &Net) 
 impl<'a> Reader<'a> {
     fn new(project: &'a Project, tree: &'a Tree, limits: &CheckpointPolicy, left_out: Snapshot) -> Result<Self> {
         let limit = limits.max_ignored_mib.saturating_mul(1 << 20);
-        Ok(Self {
-            project,
-            tree,
-            limit,
-            skipped: GlobSet::new(&limits.skip)?,
-            left_out,
-            unkept: Mutex::default(),
-            private: Mutex::default(),
-        })
+        let skipped = GlobSet::new(&limits.skip)?;
+        Ok(Self { project, tree, limit, skipped, left_out, unkept: Mutex::default(), private: Mutex::default() })
     }
 
     fn skips(&self, found: &Found) -> bool {
@@ -180,12 +173,7 @@ impl<'a> Reader<'a> {
             let size = found.stamp.size;
             let is_alone = size >= (self.limit / OWN_SHARE).min(LARGEST_FILE);
             let path = if is_alone { &found.path } else { &outermost.path };
-            let part = parts.entry(path.clone()).or_insert(Part {
-                path: path.clone(),
-                found: Vec::new(),
-                cost: 0,
-                is_doubtful,
-            });
+            let part = parts.entry(path.clone()).or_insert(Part { path: path.clone(), is_doubtful, ..Part::default() });
             part.cost = part.cost.saturating_add(if size > LARGEST_FILE { u64::MAX } else { size.max(FILE_COST) });
             part.found.push(found);
         }
@@ -233,12 +221,8 @@ fn is_disposable(top: &Path, found: &Found) -> bool {
     let is_made = IGNORED.caches.matches(name) || IGNORED.outputs.matches(name);
     match found.stamp.kind() {
         Kind::Folder => {
-            let mut markers = IGNORED
-                .dependency_markers
-                .iter()
-                .chain(&IGNORED.build_markers)
-                .map(String::as_str)
-                .chain(["CACHEDIR.TAG"]);
+            let markers = IGNORED.dependency_markers.iter().chain(&IGNORED.build_markers);
+            let mut markers = markers.map(String::as_str).chain(["CACHEDIR.TAG"]);
             (is_made || IGNORED.dependencies.matches(name)) && !IGNORED.is_doubtful(name)
                 || markers.any(|marker| top.join(found.path.as_path()).join(marker).exists())
         }

@@ -10,8 +10,7 @@ mod run;
 pub mod spans;
 
 use anyhow::Result;
-use cdir_policies::RepoPath;
-use cdir_policies::{CheckpointPolicy, LockId, Project};
+use cdir_policies::{CheckpointPolicy, LockId, Project, RepoPath};
 use serde::{Deserialize, Serialize};
 
 pub use changes::Changes;
@@ -25,7 +24,7 @@ use crate::records::net::Net;
 use crate::records::{Baseline, globs};
 use crate::store::{Hash, Kind, Record, Snapshot, Store};
 
-#[derive(Clone, Serialize, Deserialize)]
+#[derive(Clone, Default, Serialize, Deserialize)]
 pub struct Checkpoint {
     #[serde(flatten)]
     pub before: Moment,
@@ -54,15 +53,7 @@ impl Record for Checkpoint {
 
 impl Checkpoint {
     pub fn of(before: Moment) -> Self {
-        Self {
-            before,
-            after: None,
-            baseline: None,
-            run: None,
-            unfinished: None,
-            deleted_of_owners: Vec::new(),
-            losses: Vec::new(),
-        }
+        Self { before, ..Self::default() }
     }
 
     /// Whether `cdir checkpoint` took it together with a lock's baseline.
@@ -88,7 +79,7 @@ pub enum Target {
 }
 
 /// The repository at one time. The hashes name stored snapshots.
-#[derive(Clone, Serialize, Deserialize)]
+#[derive(Clone, Default, Serialize, Deserialize)]
 pub struct Moment {
     pub at: String,
     pub files: Hash,

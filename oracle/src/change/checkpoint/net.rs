@@ -4,7 +4,7 @@ use anyhow::{Result, bail};
 use cdir_policies::{CheckpointPolicy, Glob, Project, RepoPath};
 use cdir_runner::Tier;
 
-use super::ignored::{self, TooLarge};
+use super::ignored::{self, Ignored, TooLarge};
 use super::{git_files, objects};
 use crate::change::snapshot::Tree;
 use crate::records::Case;
@@ -29,13 +29,7 @@ pub fn again(net: &Net, store: &Store, project: &Project, tree: &Tree) -> Result
     with(store, project, tree, &net.limits, ignored::read_again(store, project, tree, net)?)
 }
 
-fn with(
-    store: &Store,
-    project: &Project,
-    tree: &Tree,
-    limits: &CheckpointPolicy,
-    ignored: ignored::Ignored,
-) -> Result<Net> {
+fn with(store: &Store, project: &Project, tree: &Tree, limits: &CheckpointPolicy, ignored: Ignored) -> Result<Net> {
     let git = git_files::read(store, project, tree.repositories().chain(&ignored.repositories))?;
     Ok(Net {
         ignored: ignored.files.save(store)?,

@@ -14,7 +14,7 @@ use rayon::prelude::*;
 
 use super::Checkpoint;
 use crate::change::git::{Odb, ids_in_pack};
-use crate::change::snapshot::{Found, SETTLED, Step, walk};
+use crate::change::snapshot::{Found, SETTLED, Step, batches, walk, walk_in};
 use crate::records::net::Objects;
 use crate::store::{Entry, Hash, Intake, Kind, Snapshot, Store};
 
@@ -60,10 +60,9 @@ fn try_take(
     if let Some(known) = known.filter(is_same) {
         return Ok(Some(Objects { settled_ns, ..known.clone() }));
     }
-    let loose = walk(top, fans.into_iter().map(|fan| (fan, ())).collect(), |found, ()| {
-        Ok(if loose_id(&found.path).is_some() { Step::Take(()) } else { Step::Skip })
-    })?;
-    files.extend(loose.into_iter().map(|(found, ())| found).filter(|found| found.stamp.kind() == Kind::File));
+    let loose =
+        walk_in(top, fans, |found| Ok(if loose_id(&found.path).is_some() { Step::Take(()) } else { Step::Skip }))?;
+    files.extend(loose.into_iter().filter(|found| found.stamp.kind() == Kind::File));
 
     let load = |hash: Option<Hash>| hash.map_or(Ok(Snapshot::default()), |hash| Snapshot::load(store, hash));
     let (was, mut retired) = (load(known.map(|it| it.listed))?, load(known.map(|it| it.retired))?);
@@ -182,12 +181,7 @@ fn copy(store: &Store, top: &Path, files: &[Found], listed: &mut Snapshot) -> Re
     let objects = store.objects();
     let intake =
         |found: &Found| -> io::Result<Intake> { Intake::read(open(top, &found.path)?, found.stamp.size, &objects) };
-    let mut held = 0;
-    let batches = files.split_inclusive(|found| {
-        held = if held >= 16 << 20 { 0 } else { held } + found.stamp.size.min(1 << 20);
-        held >= 16 << 20
-    });
-    for batch in batches {
+    for batch in batches(files) {
         let intakes: Vec<_> = batch.par_iter().map(intake).collect();
         let is_whole = store.transaction(|| {
             for (Found { path, stamp }, intake) in batch.iter().zip(intakes) {

@@ -8,7 +8,7 @@ use cdir_policies::{Project, RepoPath};
 
 use crate::change::git::Odb;
 use crate::change::git::control::from_tree;
-use crate::store::{Snapshot, Store, text_of};
+use crate::store::{Snapshot, Store, bytes_of, text_of};
 
 pub const HEAD: &[u8] = b"HEAD";
 pub const STASH: &[u8] = b"refs/stash";
@@ -166,17 +166,11 @@ impl Repository {
     }
 
     pub fn log(&self, store: &Store, files: &Snapshot, name: &[u8]) -> Result<Vec<u8>> {
-        files
-            .get(&self.log_path(name))
-            .filter(|entry| entry.is_file())
-            .map_or(Ok(Vec::new()), |it| store.bytes(it.hash))
+        bytes_of(store, files.get(&self.log_path(name)))
     }
 
     pub fn bytes(&self, store: &Store, files: &Snapshot, name: &[u8]) -> Result<Vec<u8>> {
-        files
-            .get(&self.shared.join(name))
-            .filter(|entry| entry.is_file())
-            .map_or(Ok(Vec::new()), |it| store.bytes(it.hash))
+        bytes_of(store, files.get(&self.shared.join(name)))
     }
 
     /// The branches that its other worktrees have checked out, or are rebasing.

@@ -37,12 +37,8 @@ impl Span {
             (None, Some(_)) => Doer::Undo,
             (None, None) => Doer::Anyone,
         };
-        Self {
-            before: checkpoint.before,
-            after: checkpoint.after,
-            doer,
-            deleted_of_owners: checkpoint.deleted_of_owners,
-        }
+        let Checkpoint { before, after, deleted_of_owners, .. } = checkpoint;
+        Self { before, after, doer, deleted_of_owners }
     }
 
     /// All that has happened since the baseline.

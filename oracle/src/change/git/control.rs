@@ -4,7 +4,7 @@
 
 use std::collections::BTreeSet;
 use std::os::unix::ffi::OsStrExt;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use anyhow::Result;
 use bstr::{BString, ByteSlice};
@@ -13,7 +13,7 @@ use cdir_protocol::{Original, PutBack};
 use gix::config::{File, file::Metadata};
 
 use crate::change::snapshot::{Found, Step, read, walk};
-use crate::store::{Entry, Kind, Snapshot, Store};
+use crate::store::{Entry, Kind, Snapshot, Store, bytes_of};
 
 /// No control file is larger. One that is counts as changed without being read.
 const LARGEST: u64 = 32 << 20;
@@ -112,11 +112,8 @@ fn effect(store: &Store, path: &RepoPath, entry: Option<&Entry>) -> Result<Effec
 
 fn points_to_a_module(pointer: &RepoPath, bytes: &[u8]) -> bool {
     let start = format!("gitdir: {}.git/modules/", "../".repeat(pointer.ancestors().count()));
-    bytes.strip_prefix(start.as_bytes()).is_some_and(|name| {
-        name.trim_ascii_end()
-            .split_str("/")
-            .all(|part| !matches!(part, b".." | b"objects" | b"refs" | b"logs" | b"lfs" | b"info"))
-    })
+    let is_covered = |part: &[u8]| !matches!(part, b".." | b"objects" | b"refs" | b"logs" | b"lfs" | b"info");
+    bytes.strip_prefix(start.as_bytes()).is_some_and(|name| name.trim_ascii_end().split_str("/").all(is_covered))
 }
 
 fn matters(path: &RepoPath, setting: &BString) -> bool {
@@ -146,11 +143,8 @@ pub fn settings(bytes: &[u8]) -> Option<Vec<BString>> {
 
 /// Paths inside the work tree that the repository's config makes git run or obey: `core.hooksPath` and includes.
 pub fn named_in_tree(store: &Store, project: &Project, control: &Snapshot) -> Result<Vec<String>> {
-    let Some(config) = control.get(&from_tree(project, &project.common_dir).join("config")).filter(|e| e.is_file())
-    else {
-        return Ok(Vec::new());
-    };
-    let named = settings(&store.bytes(config.hash)?).unwrap_or_default().into_iter().filter_map(|setting| {
+    let config = bytes_of(store, control.get(&from_tree(project, &project.common_dir).join("config")))?;
+    let named = settings(&config).unwrap_or_default().into_iter().filter_map(|setting| {
         let (key, value) = setting.rsplit_once_str("=")?;
         let base = match key.to_ascii_lowercase().as_slice() {
             b"core.hookspath" => &project.tree,
@@ -171,11 +165,16 @@ pub fn put_back(store: &Store, project: &Project, path: &RepoPath, before: Optio
         Some((Kind::Symlink, entry)) => Original::Symlink { target: store.bytes(entry.hash)? },
         Some(_) => return Ok(None),
     };
-    let outside = path.below(&from_tree(project, &project.common_dir)).filter(|_| path.as_bytes().starts_with(b"../"));
-    Ok(Some(match outside {
-        Some(rest) => PutBack { anchor: project.common_dir.clone(), path: RepoPath::new(rest), original },
-        None => PutBack { anchor: project.tree.clone(), path: path.clone(), original },
-    }))
+    let (anchor, path) = anchored(project, path);
+    Ok(Some(PutBack { anchor, path, original }))
+}
+
+/// The folder from which the supervisor writes `path`, and the path from there.
+pub fn anchored(project: &Project, path: &RepoPath) -> (PathBuf, RepoPath) {
+    match path.below(&from_tree(project, &project.common_dir)) {
+        Some(rest) if path.as_bytes().starts_with(b"../") => (project.common_dir.clone(), RepoPath::new(rest)),
+        _ => (project.tree.clone(), path.clone()),
+    }
 }
 
 pub fn from_tree(project: &Project, path: &Path) -> RepoPath {

@@ -6,7 +6,6 @@ mod committed;
 pub mod config_merge;
 pub mod control;
 mod history;
-mod merge_base;
 mod odb;
 mod revision;
 mod uncommitted;
@@ -62,13 +61,8 @@ impl Git {
         );
         refuse_fifos(&common_dir)?;
         let objects = gix::odb::at(common_dir.join("objects"), SHA1).context("cannot open git's objects")?;
-        Ok(Self {
-            objects,
-            refs: ref_store(&git_dir, &common_dir),
-            git_dir,
-            common_dir,
-            ignores_modes: OnceLock::new(),
-        })
+        let refs = ref_store(&git_dir, &common_dir);
+        Ok(Self { objects, refs, git_dir, common_dir, ignores_modes: OnceLock::new() })
     }
 
     /// `None` before the branch's first commit.
@@ -126,10 +120,8 @@ impl Git {
             let path: &[u8] = entry.path(&index);
             if entry.mode.is_sparse() {
                 let folder = RepoPath::new(path.strip_suffix(b"/").unwrap_or(path));
-                let inside = self.tree_differences(None, Some(entry.id))?;
-                entries.extend(
-                    inside.into_iter().filter_map(|(path, entry)| Some((folder.join(path.as_bytes()), entry?))),
-                );
+                let inside = self.tree_differences(None, Some(entry.id))?.into_iter();
+                entries.extend(inside.filter_map(|(path, entry)| Some((folder.join(path.as_bytes()), entry?))));
             } else if !entry.flags.contains(gix::index::entry::Flags::INTENT_TO_ADD) {
                 entries.push((RepoPath::new(path), listed(entry.mode.bits(), &entry.id)));
             }
@@ -157,10 +149,8 @@ impl Git {
             return Ok(Vec::new());
         }
         let header = self.objects.try_header(&id).map_err(unreadable("an object"))?;
-        ensure!(
-            header.is_some_and(|header| header.size <= LARGEST_OBJECT),
-            "git's object {id} is missing or too large"
-        );
+        let fits = header.is_some_and(|header| header.size <= LARGEST_OBJECT);
+        ensure!(fits, "git's object {id} is missing or too large");
         let mut buffer = Vec::new();
         let found = self.objects.try_find(&id, &mut buffer).map_err(unreadable("an object"))?;
         let bytes = found.with_context(|| format!("git's object {id} is missing"))?.data.to_vec();

@@ -14,7 +14,7 @@ use gix::objs;
 use rayon::prelude::*;
 
 use super::{Git, LARGEST_OBJECT, SHA1};
-use crate::change::snapshot::{Found, IgnoreRules, Step, walk};
+use crate::change::snapshot::{Found, IgnoreRules, Step, walk_in};
 use crate::store::{Hash, Kind};
 
 /// Relative to the project's root, and only those inside it.
@@ -32,7 +32,7 @@ pub fn uncommitted(project: &Project, users_ignores: &[u8]) -> Result<BTreeSet<R
     paths.par_extend(edited);
 
     let (rules, top) = (IgnoreRules::live(project, users_ignores)?, Found::at(&project.tree, RepoPath::default())?);
-    let untracked = walk(&project.tree, vec![(top, ())], |Found { path, stamp }, ()| {
+    let untracked = walk_in(&project.tree, vec![top], |Found { path, stamp }| {
         let is_folder = stamp.kind() == Kind::Folder;
         let is_known = path.file_name() == b".git" || staged.contains_key(path);
         Ok(match is_folder {
@@ -42,7 +42,7 @@ pub fn uncommitted(project: &Project, users_ignores: &[u8]) -> Result<BTreeSet<R
             false => Step::Take(()),
         })
     })?;
-    paths.extend(untracked.into_iter().map(|(found, ())| found.path));
+    paths.extend(untracked.into_iter().map(|found| found.path));
 
     let root = project.prefix();
     Ok(paths.iter().filter_map(|path| path.below(&root)).map(RepoPath::new).collect())

@@ -11,7 +11,7 @@ use cdir_runner::Tier;
 
 use super::control;
 use crate::change::snapshot::stamps_can_be_trusted;
-use crate::records::control::{Identity, OwnersChange, ReadOnly, Version};
+use crate::records::{Identity, OwnersChange, ReadOnly, Version};
 use crate::store::{Entry, Hash, Snapshot, Store};
 
 pub fn read_only(project: &Project, tier: &str, paths: &PathRules, before: &Snapshot) -> ReadOnly {
@@ -37,7 +37,7 @@ pub fn note_mounts(read_only: &mut ReadOnly, store: &Store, project: &Project, m
     let held: Vec<_> = held.iter().map(|path| control::from_tree(project, path.as_ref())).collect();
     read_only.places.retain(|(place, _)| held.contains(place));
     let store_one = |version: cdir_protocol::control::Version| {
-        let content = Entry { mode: version.mode, ..Entry::file(store, &version.bytes)? }.into();
+        let content = Entry { mode: version.mode, ..Entry::file(store, &version.bytes)? };
         let path = control::from_tree(project, &version.path);
         anyhow::Ok(Version { path, content, from_outside: version.from_outside })
     };
@@ -60,9 +60,9 @@ pub fn owners_changes(
             && before.contains_key(path)
             && control::is_alike(store, path, previous.get(path), owners.get(path))?
         {
-            owners.insert(path.clone(), (*content).into());
+            owners.insert(path.clone(), *content);
         }
-        previous.insert(path.clone(), (*content).into());
+        previous.insert(path.clone(), *content);
     }
     for path in before.differences(after).into_iter().filter(|path| was_out_of_reach(read_only, project, path)) {
         owners.set(path, after.get(path).copied());
@@ -90,16 +90,12 @@ fn identity_of(place: &Path) -> Option<Identity> {
 
 /// The stored control files with `changes` made. One that started from something else is left out: it would carry in
 /// what nobody has accounted for.
-pub fn with_changes<'a>(
-    store: &Store,
-    files: Hash,
-    changes: impl IntoIterator<Item = &'a OwnersChange>,
-) -> Result<Snapshot> {
+pub fn with_changes(store: &Store, files: Hash, changes: &[OwnersChange]) -> Result<Snapshot> {
     let mut files = Snapshot::load(store, files)?;
     for OwnersChange { path, from, to } in changes {
-        if control::is_alike(store, path, files.get(path), from.map(Entry::from).as_ref())? {
+        if control::is_alike(store, path, files.get(path), from.as_ref())? {
             match to {
-                Some(to) => files.insert(path.clone(), (*to).into()),
+                Some(to) => files.insert(path.clone(), *to),
                 None => files.remove(path),
             };
         }

@@ -33,14 +33,12 @@ pub struct Rules<'a> {
 
 impl<'c> Rules<'c> {
     pub fn of(project: &Project, case: &'c Case, baseline: Option<&Baseline>, allow_expand: bool) -> Result<Self> {
+        let run_by_git = globs(baseline.iter().flat_map(|baseline| &baseline.run_by_git))?;
         Ok(Self {
             prefix: project.prefix(),
             deny: case.deny()?,
             budget: case.budget()?,
-            run_by_git: globs(baseline.iter().flat_map(|baseline| &baseline.run_by_git))?
-                .iter()
-                .map(Glob::folded)
-                .collect(),
+            run_by_git: run_by_git.iter().map(Glob::folded).collect(),
             limits: &case.lock.budget,
             ci: case.approval.ci.as_ref().zip(Some(globs(&case.policy.ci.may_change)?)),
             allow_expand,
@@ -86,15 +84,8 @@ impl<'c> Rules<'c> {
                 }
             };
             let (path, status, matched_deny) = (path.to_string(), status.into(), denied.map(String::from));
-            scope.changed.push(Change {
-                path,
-                status,
-                class,
-                matched_deny,
-                protected: protected.is_some(),
-                layers,
-                lines,
-            });
+            let protected = protected.is_some();
+            scope.changed.push(Change { path, status, class, matched_deny, protected, layers, lines });
         }
 
         let (files_changed, lines_changed) = (scope.changed.len() as u64, scope.changed.iter().map(|c| c.lines).sum());

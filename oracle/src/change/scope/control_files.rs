@@ -1,15 +1,13 @@
 //! Judges the changes to git's control files.
 
 use anyhow::Result;
-use cdir_policies::RepoPath;
+use cdir_policies::{RepoPath, some_of};
 use cdir_protocol::{Finding, Rule, Violation};
 
 use super::{Comparison, Scope};
 use crate::change::git::{control, writers};
-use crate::change::{attempt, baseline, displaced};
-use crate::records::Attempt;
-use crate::records::control::OwnersChange;
-use crate::some_of;
+use crate::change::{attempt, displaced};
+use crate::records::{Attempt, OwnersChange};
 use crate::store::{Row, Snapshot};
 
 pub(super) fn judge(comparison: &Comparison, scope: &mut Scope) -> Result<()> {
@@ -17,11 +15,14 @@ pub(super) fn judge(comparison: &Comparison, scope: &mut Scope) -> Result<()> {
     if let Some(attempt) = attempts.last() {
         judge_run(comparison, attempt, scope)?;
     }
-    let owners = match attempts.first() {
-        Some(first) if baseline.control.is_some() => owners_changes_since(comparison, first)?,
-        _ => Vec::new(),
-    };
-    scope.violations.extend(baseline::control_violations(baseline, store, project, &present.tree, &owners)?);
+    // Nothing is put back outside a run, so a change stands as a violation until the owner reverts it.
+    let Some(before) = baseline.control else { return Ok(()) };
+    let owners = attempts.first().map_or(Ok(Vec::new()), |first| owners_changes_since(comparison, first))?;
+    let now = control::scan(store, project, present.tree.repositories())?;
+    for path in control::changed(store, &writers::with_changes(store, before, &owners)?, &now)? {
+        let what = "changed since the checkpoint, and git obeys it";
+        scope.violations.push(Violation::of_file(Rule::Protected, &path, what));
+    }
     Ok(())
 }
 

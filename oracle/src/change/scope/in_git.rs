@@ -1,12 +1,10 @@
 //! Versions of files that the work left only in git's index or commits, for the promises that read content.
 
-use std::collections::BTreeMap;
-
 use anyhow::Result;
 use cdir_policies::{KeepKind, RepoPath};
 use cdir_protocol::Layer;
 
-use super::{Comparison, Touch};
+use super::{Comparison, Touches};
 use crate::change::git::Git;
 use crate::change::secrets::secrets_in;
 use crate::store::Entry;
@@ -24,13 +22,9 @@ pub struct GitVersion {
 }
 
 /// Unless git's history `is_readable`, scope has a violation for that.
-pub(super) fn versions(
-    comparison: &Comparison,
-    touches: &BTreeMap<RepoPath, Touch>,
-    is_readable: bool,
-) -> Result<Vec<GitVersion>> {
-    let mut kinds = comparison.case.lock.keep.iter().map(|keep| keep.kind);
-    let wanted = kinds.any(|kind| matches!(kind, KeepKind::NoNewDependency | KeepKind::NoNewSecret));
+pub(super) fn versions(comparison: &Comparison, touches: &Touches, is_readable: bool) -> Result<Vec<GitVersion>> {
+    let promises = |kind| comparison.case.promises(kind).next().is_some();
+    let wanted = promises(KeepKind::NoNewDependency) || promises(KeepKind::NoNewSecret);
     let (true, Ok((git, _))) = (wanted, &comparison.present.git) else { return Ok(Vec::new()) };
     let mut found = Vec::new();
     for change in touches.values().flat_map(|touch| &touch.in_git) {
@@ -44,7 +38,7 @@ pub(super) fn versions(
             found.push(GitVersion { path, staged, current: change.current, entry, message_of: None });
         }
     }
-    if comparison.case.lock.keep.iter().any(|keep| keep.kind == KeepKind::NoNewSecret) && is_readable {
+    if promises(KeepKind::NoNewSecret) && is_readable {
         found.extend(suspects_in_history(comparison, git)?);
     }
     Ok(found)

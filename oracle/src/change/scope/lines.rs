@@ -1,6 +1,6 @@
 //! How many lines a change adds and deletes. An edited line is two; a moved file costs only its edits.
 
-use std::collections::{BTreeMap, HashMap, HashSet};
+use std::collections::{HashMap, HashSet};
 use std::io::{BufRead, BufReader};
 use std::time::Duration;
 
@@ -9,9 +9,9 @@ use bstr::ByteSlice;
 use cdir_policies::RepoPath;
 use similar::{DiffTag, TextDiff};
 
-use super::Touch;
+use super::Touches;
 use crate::change::git::Git;
-use crate::store::{Entry, Store};
+use crate::store::{Entry, Store, bytes_of};
 
 /// A larger file is not compared: all its lines count.
 pub const LARGEST_DIFF: u64 = 8 << 20;
@@ -25,13 +25,13 @@ pub struct Lines {
     pub renamed: HashSet<RepoPath>,
 }
 
-pub(super) fn count(store: &Store, git: Option<&Git>, touches: &BTreeMap<RepoPath, Touch>) -> Result<Lines> {
+pub(super) fn count(store: &Store, git: Option<&Git>, touches: &Touches) -> Result<Lines> {
     let (mut lines, mut deleted, mut added) = (Lines::default(), Vec::new(), Vec::new());
     for (path, touch) in touches {
         let count = match (touch.in_git.first(), git) {
             (Some(change), Some(git)) if !touch.in_tree() => {
                 let version = change.version.and_then(|version| git.blob(&version)).unwrap_or_default();
-                difference(&content(store, touch.before.filter(|e| e.size <= LARGEST_DIFF))?, &version)
+                difference(&bytes_of(store, touch.before.as_ref().filter(|it| it.size <= LARGEST_DIFF))?, &version)
             }
             _ => between(store, touch.before, touch.after)?,
         };
@@ -81,7 +81,7 @@ fn between(store: &Store, before: Option<Entry>, after: Option<Entry>) -> Result
         return Ok(0);
     }
     if both().all(|entry| entry.size <= LARGEST_DIFF) {
-        return Ok(difference(&content(store, before)?, &content(store, after)?));
+        return Ok(difference(&bytes_of(store, before.as_ref())?, &bytes_of(store, after.as_ref())?));
     }
     let mut count = 0;
     for entry in both() {
@@ -93,10 +93,6 @@ fn between(store: &Store, before: Option<Entry>, after: Option<Entry>) -> Result
         }
     }
     Ok(count)
-}
-
-fn content(store: &Store, entry: Option<Entry>) -> Result<Vec<u8>> {
-    entry.filter(Entry::is_file).map_or(Ok(Vec::new()), |entry| store.bytes(entry.hash))
 }
 
 pub fn difference(before: &[u8], after: &[u8]) -> u64 {

@@ -13,13 +13,12 @@ mod symbols;
 use std::collections::BTreeMap;
 
 use anyhow::Result;
-use cdir_policies::{PROTECTED, Project, RepoPath, shell_quoted};
+use cdir_policies::{PROTECTED, Project, RepoPath, shell_quoted, some_of};
 use cdir_protocol::{BudgetUse, Change, Finding, Layer, Rule, Unknown, UsedWaiver, Violation};
 
 use crate::change::baseline::{Present, reaching_ignored_files};
 use crate::change::git::{GitChange, Past};
 use crate::records::{Attempt, Baseline, Case, settle};
-use crate::some_of;
 use crate::store::{Entry, Kind, Row, Snapshot, Store};
 
 #[derive(Default)]
@@ -48,6 +47,8 @@ struct Touch {
     ignored: bool,
     in_git: Vec<GitChange>,
 }
+
+type Touches = BTreeMap<RepoPath, Touch>;
 
 impl Touch {
     fn in_tree(&self) -> bool {
@@ -102,7 +103,7 @@ impl Comparison<'_> {
         Ok(scope)
     }
 
-    fn touches(&self, scope: &mut Scope) -> Result<BTreeMap<RepoPath, Touch>> {
+    fn touches(&self, scope: &mut Scope) -> Result<Touches> {
         let Present { before, tree, .. } = self.present;
         let watched = Snapshot::load(self.store, self.baseline.watched)?;
         let touch = |path: &RepoPath| Touch {
@@ -152,7 +153,7 @@ impl Comparison<'_> {
         }
     }
 
-    fn remark(&self, touches: &BTreeMap<RepoPath, Touch>, scope: &mut Scope) -> Result<()> {
+    fn remark(&self, touches: &Touches, scope: &mut Scope) -> Result<()> {
         let prefix = self.project.prefix();
         let (mut unreadable, mut untested, mut steering) = (Vec::new(), Vec::new(), Vec::new());
         for (path, touch) in touches {

@@ -3,16 +3,14 @@
 //! The owner drafts and approves locks between runs, and each verdict rewrites a `status:` line. None of that is
 //! billed. Everything else in the folder is protected.
 
-use std::collections::BTreeMap;
-
 use anyhow::Result;
 use cdir_policies::{LockFile, Project, RepoPath};
 
-use super::{Comparison, Touch};
+use super::{Comparison, Touch, Touches};
 use crate::records::drafts::{meaning, owners_meanings, stored_meaning};
 use crate::records::is_lock_file;
 
-pub(super) fn excuse(comparison: &Comparison, touches: &mut BTreeMap<RepoPath, Touch>) -> Result<()> {
+pub(super) fn excuse(comparison: &Comparison, touches: &mut Touches) -> Result<()> {
     let Comparison { project, case, .. } = comparison;
     if let Some(terms) = &case.approval.ci {
         terms.excused.iter().for_each(|path| drop(touches.remove(path)));

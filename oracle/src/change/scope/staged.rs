@@ -58,13 +58,8 @@ pub fn scope(
             Some(symbols::Trespass::At(place)) => Some(place),
             _ => None,
         };
-        changes.push(Unclassified {
-            path,
-            outside_symbols,
-            status: "M",
-            layers: Vec::new(),
-            lines: lines.by_path[path],
-        });
+        let lines = lines.by_path[path];
+        changes.push(Unclassified { path, outside_symbols, status: "M", layers: Vec::new(), lines });
     }
     rules.apply(changes.into_iter(), &mut scope);
     Ok(scope)

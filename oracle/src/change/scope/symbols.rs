@@ -47,9 +47,8 @@ pub(super) fn trespass(
     let stored = |entry: Option<Entry>| entry.map_or(Ok(Vec::new()), |entry| store.bytes(entry.hash));
     let mut versions = vec![stored(touch.after)?];
     if let Some(git) = git {
-        versions.extend(
-            touch.in_git.iter().map(|change| change.version.and_then(|version| git.blob(&version)).unwrap_or_default()),
-        );
+        let blobs = touch.in_git.iter().map(|change| git.blob(&change.version?));
+        versions.extend(blobs.map(Option::unwrap_or_default));
     }
     let before = stored(touch.before)?;
     Ok(versions.iter().find_map(|after| compare(path, &names, &before, after)))
@@ -67,18 +66,14 @@ fn compare(path: &RepoPath, names: &[&str], before: &[u8], after: &[u8]) -> Opti
     let (facts, bytes, (offset, _)) =
         is.get(first).map_or_else(|| (&old, before, was[first]), |line| (&new, after, *line));
     let symbol = facts.symbols.iter().rfind(|symbol| symbol.bytes.contains(&offset));
-    Some(Trespass::At(symbol.map_or_else(
-        || format!("line {}", bytes[..offset].find_iter("\n").count() + 1),
-        |symbol| symbol.qualified.clone(),
-    )))
+    let line = || format!("line {}", bytes[..offset].find_iter("\n").count() + 1);
+    Some(Trespass::At(symbol.map_or_else(line, |symbol| symbol.qualified.clone())))
 }
 
 /// The lines that are not blank, outside the listed symbols and the imports, each with the offset of its text.
 fn remainder<'a>(bytes: &'a [u8], facts: &Facts, names: &[&str]) -> Vec<(usize, &'a [u8])> {
-    let listed = facts
-        .symbols
-        .iter()
-        .filter(|symbol| names.contains(&symbol.qualified.as_str()) || names.contains(&symbol.owner.as_str()));
+    let is_listed = |name: &str| names.contains(&name);
+    let listed = facts.symbols.iter().filter(|symbol| is_listed(&symbol.qualified) || is_listed(&symbol.owner));
     let mut open: Vec<Range<usize>> =
         listed.map(|symbol| symbol.bytes.clone()).chain(facts.import_statements.clone()).collect();
     open.sort_by_key(|range| range.start);

@@ -16,6 +16,7 @@ use crate::store::{Entry, Hash, Snapshot, Store};
 /// Stands for the rules that belong to no folder: the user's and `info/exclude`. No real `.gitignore` is there.
 const GENERAL: &str = ".git";
 
+#[derive(Default)]
 pub struct IgnoreRules {
     /// Not hashed: each path looks up every folder above it, and hashing those is slow in a deep tree.
     by_folder: RwLock<BTreeMap<RepoPath, Rules>>,
@@ -36,17 +37,10 @@ impl IgnoreRules {
     /// Rules that grow as a walk of the project meets `.gitignore` files.
     pub fn live(project: &Project, users: &[u8]) -> Result<Self> {
         let exclude = plain_file(&project.common_dir.join("info/exclude")).unwrap_or_default();
-        let general = [IGNORED.self_ignoring.join("\n").as_bytes(), users, &exclude]
-            .map(cdir_policies::text)
-            .join("\n")
-            .into_bytes();
-        let rules = Self {
-            by_folder: RwLock::default(),
-            live: Some(project.tree.clone()),
-            file_names: &[".gitignore"],
-            pinned: HashSet::new(),
-        };
-        rules.insert(GENERAL.into(), general)?;
+        let general =
+            [IGNORED.self_ignoring.join("\n").as_bytes(), users, &exclude].map(cdir_policies::text).join("\n");
+        let rules = Self { live: Some(project.tree.clone()), file_names: &[".gitignore"], ..Self::default() };
+        rules.insert(GENERAL.into(), general.into_bytes())?;
         rules.enter(&RepoPath::default())?;
         Ok(rules)
     }
@@ -67,7 +61,7 @@ impl IgnoreRules {
     }
 
     pub fn frozen(store: &Store, hash: Hash) -> Result<Self> {
-        let rules = Self { by_folder: RwLock::default(), live: None, file_names: &[], pinned: HashSet::new() };
+        let rules = Self::default();
         for (folder, entry) in Snapshot::load(store, hash)?.iter() {
             rules.insert(folder.clone(), store.bytes(entry.hash)?)?;
         }
@@ -103,11 +97,8 @@ impl IgnoreRules {
         nested
             .chain([&b""[..], GENERAL.as_bytes()].map(|folder| (folder, path.as_bytes())))
             .find_map(|(folder, rest)| {
-                by_folder.get(folder)?.search.pattern_matching_relative_path(
-                    rest.into(),
-                    Some(is_folder),
-                    Case::Sensitive,
-                )
+                let search = &by_folder.get(folder)?.search;
+                search.pattern_matching_relative_path(rest.into(), Some(is_folder), Case::Sensitive)
             })
             .is_some_and(|found| !found.pattern.is_negative())
     }

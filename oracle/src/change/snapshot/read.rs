@@ -47,12 +47,8 @@ pub fn read(store: &Store, top: &Path, mut files: Vec<Found>, cache: Option<&str
     }
 
     refuse_holes(top, &unread)?;
-    let (objects, mut learned, mut held) = (store.objects(), 0, 0);
-    let batches = unread.split_inclusive(|found| {
-        held = if held >= BATCH_BYTES { 0 } else { held } + found.stamp.size.min(1 << 20);
-        held >= BATCH_BYTES
-    });
-    for batch in batches {
+    let (objects, mut learned) = (store.objects(), 0);
+    for batch in batches(&unread) {
         let work_is_alive = store.is_aside();
         let intakes: Vec<_> = batch.par_iter().map(|found| intake(top, found, &objects, work_is_alive)).collect();
         store.transaction(|| {
@@ -85,6 +81,15 @@ pub fn read(store: &Store, top: &Path, mut files: Vec<Found>, cache: Option<&str
         known.save(store, name)?;
     }
     Ok(snapshot)
+}
+
+/// As many files at a time as may be held in memory.
+pub fn batches(files: &[Found]) -> impl Iterator<Item = &[Found]> {
+    let mut held = 0;
+    files.split_inclusive(move |found| {
+        held = if held >= BATCH_BYTES { 0 } else { held } + found.stamp.size.min(1 << 20);
+        held >= BATCH_BYTES
+    })
 }
 
 /// Holds the sparse files together to the limit for one file.

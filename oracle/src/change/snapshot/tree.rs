@@ -58,11 +58,8 @@ impl Survey<'_> {
 
     fn walk(&self, ignored: &Mutex<Vec<Found>>) -> Result<Vec<(Found, Seen)>> {
         let top = &self.project.tree;
-        let survey = Survey {
-            watch: &Vec::from_iter(self.watch.iter().map(Glob::folded)),
-            tracked: self.tracked.clone(),
-            ..*self
-        };
+        let watch = &Vec::from_iter(self.watch.iter().map(Glob::folded));
+        let survey = Survey { watch, tracked: self.tracked.clone(), ..*self };
         let start = vec![(Found::at(top, RepoPath::default())?, Seen::Counted)];
         walk(top, start, |found, parent| survey.visit(found, parent, ignored))
     }
@@ -123,12 +120,8 @@ impl Survey<'_> {
         let protected = PROTECTED.protection(path).is_some();
         let in_any_case = &RepoPath::new(folded(path.as_bytes()));
         Ok(if is_folder {
-            let watched = self
-                .watch
-                .iter()
-                .filter_map(Glob::literal_start)
-                .map(RepoPath::from)
-                .any(|start| start.below(in_any_case).is_some() || in_any_case.below(&start).is_some());
+            let mut starts = self.watch.iter().filter_map(Glob::literal_start).map(RepoPath::from);
+            let watched = starts.any(|start| start.below(in_any_case).is_some() || in_any_case.below(&start).is_some());
             let enter =
                 protected || watched || self.index.holds(path) || self.tracked.iter().any(|paths| paths.holds(path));
             if enter { Step::Enter(Seen::Ignored) } else { Step::Skip }

@@ -90,6 +90,12 @@ pub fn walk<S: Copy + Send + Sync>(
     Ok(taken)
 }
 
+/// The same for a visit that needs no state.
+pub fn walk_in(top: &Path, start: Vec<Found>, visit: impl Fn(&Found) -> Result<Step<()>> + Sync) -> Result<Vec<Found>> {
+    let taken = walk(top, start.into_iter().map(|folder| (folder, ())).collect(), |found, ()| visit(found))?;
+    Ok(taken.into_iter().map(|(found, ())| found).collect())
+}
+
 fn list(top: &Path, folder: &RepoPath) -> io::Result<Vec<Found>> {
     let mut children = Vec::new();
     for child in fs::read_dir(top.join(folder.as_path()))? {

@@ -44,9 +44,8 @@ pub fn join(task: &Task, changes: &mut Changes<Entry>) -> Result<BTreeSet<RepoPa
         let now = files::read(task, paths.iter().chain([&shared_memory]))?;
         let is = unit(&now, &paths);
         let mut wanted = is;
-        for (before, after) in
-            units.0.get(&name).into_iter().flatten().rev().filter_map(|(before, after)| before.zip(*after))
-        {
+        let steps = units.0.get(&name).into_iter().flatten().rev();
+        for (before, after) in steps.filter_map(|(before, after)| before.zip(*after)) {
             written.extend((wanted != after && wanted != before).then(|| name.clone()));
             wanted = before;
         }

@@ -4,8 +4,7 @@ use std::collections::BTreeSet;
 use std::io::ErrorKind;
 
 use anyhow::{Context, Result, ensure};
-use cdir_policies::IGNORED;
-use cdir_policies::{RepoPath, some_of};
+use cdir_policies::{IGNORED, RepoPath, some_of};
 use cdir_protocol::undo::Action;
 
 use super::owners::OwnersFiles;
@@ -13,7 +12,7 @@ use super::{Closed, Draft, Task, databases};
 use crate::change::checkpoint::spans::Doer;
 use crate::change::checkpoint::{Changes, database_of};
 use crate::change::merge::{Touching, merged};
-use crate::change::snapshot::{self, Found};
+use crate::change::snapshot::{self, Found, Step, walk_in};
 use crate::records::drafts::stored_meaning;
 use crate::records::is_lock_file;
 use crate::store::{Entry, Kind, Snapshot, Store};
@@ -25,11 +24,9 @@ const LARGEST_TEXT: u64 = 16 << 20;
 pub fn plan(task: &Task, draft: &mut Draft) -> Result<[Snapshot; 2]> {
     let Task { store, project, .. } = *task;
     let (mut changes, ignored) = changes(task, draft)?;
-    let written = databases::join(task, &mut changes)?.into_iter();
-    draft
-        .plan
-        .conflicts
-        .extend(written.map(|path| format!("the database {path} was written again later, and would lose that")));
+    for path in databases::join(task, &mut changes)? {
+        draft.plan.conflicts.push(format!("the database {path} was written again later, and would lose that"));
+    }
     let now = read(task, changes.0.keys())?;
     let owners = OwnersFiles::since(store, project, &task.spans[0].before)?;
 
@@ -90,9 +87,8 @@ pub fn plan(task: &Task, draft: &mut Draft) -> Result<[Snapshot; 2]> {
     let nets = task.spans.iter().filter_map(|span| span.before.net.as_ref());
     let private: BTreeSet<&RepoPath> = nets.flat_map(|net| &net.private).collect();
     let above: BTreeSet<RepoPath> = writes.iter().flat_map(|(path, ..)| path.ancestors()).map(RepoPath::new).collect();
-    for folder in
-        above.iter().filter(|it| private.contains(it) && project.tree.join(it.as_path()).symlink_metadata().is_err())
-    {
+    let is_gone = |folder: &RepoPath| project.tree.join(folder.as_path()).symlink_metadata().is_err();
+    for folder in above.iter().filter(|it| private.contains(it) && is_gone(it)) {
         draft.add(project, folder, Action::PrivateFolder, None, false);
     }
     for (path, entry, is_merged) in writes {
@@ -128,10 +124,8 @@ fn name_unsaved(task: &Task, draft: &mut Draft) -> Result<()> {
         entry.kind() == Kind::Folder && !is_cache && !task.project.tree.join(path.as_path()).exists()
     });
     if !unkept.is_empty() {
-        draft
-            .plan
-            .lines
-            .push(format!("(not saved, as what an install or a build makes again: {})", some_of(unkept.keys())));
+        let names = some_of(unkept.keys());
+        draft.plan.lines.push(format!("(not saved, as what an install or a build makes again: {names})"));
     }
     Ok(())
 }
@@ -143,10 +137,8 @@ fn changes(task: &Task, draft: &mut Draft) -> Result<(Changes<Entry>, BTreeSet<R
     for span in &task.spans {
         let (before, mut after) = (span.before.all_files(store)?, span.after.all_files(store)?);
         let changed: Vec<RepoPath> = before.differences(&after).into_iter().cloned().collect();
-        let (unsaved, hidden): (Vec<_>, Vec<_>) = changed
-            .iter()
-            .filter(|path| is_unreadable(before.get(*path)) || is_unreadable(after.get(*path)))
-            .partition(|path| is_unreadable(before.get(*path)));
+        let unread = changed.iter().filter(|path| is_unreadable(before.get(*path)) || is_unreadable(after.get(*path)));
+        let (unsaved, hidden): (Vec<_>, Vec<_>) = unread.partition(|path| is_unreadable(before.get(*path)));
         for path in unsaved {
             draft.plan.losses.push(format!("{path} could not be read at the checkpoint, so it stays as it is"));
             after.set(path, before.get(path).copied());
@@ -156,10 +148,8 @@ fn changes(task: &Task, draft: &mut Draft) -> Result<(Changes<Entry>, BTreeSet<R
         ignored.extend(span.after.ignored(store)?.keys().filter(|path| changes.0.contains_key(*path)).cloned());
         let grown = span.after.net.iter().filter(|_| span.doer != Doer::Undo).flat_map(|net| &net.too_large);
         let grown = grown.filter(|part| task.project.tree.join(part.as_path()).exists() && !task.keep_untracked);
-        draft
-            .plan
-            .losses
-            .extend(grown.map(|part| format!("what is new in {part} stays: it is too large to save first")));
+        let losses = grown.map(|part| format!("what is new in {part} stays: it is too large to save first"));
+        draft.plan.losses.extend(losses);
     }
     changes.0.retain(|path, _| task.only.as_ref().is_none_or(|only| only.contains(path)));
     Ok((changes, ignored))
@@ -187,10 +177,8 @@ pub fn read<'a>(task: &Task, paths: impl Iterator<Item = &'a RepoPath>) -> Resul
     let mut found = Vec::new();
     for path in paths {
         let looked = Found::file_at(&task.project.tree, path);
-        ensure!(
-            looked.as_ref().err().is_none_or(|error| error.kind() != ErrorKind::PermissionDenied),
-            unreadable(path)
-        );
+        let is_denied = looked.as_ref().is_err_and(|error| error.kind() == ErrorKind::PermissionDenied);
+        ensure!(!is_denied, unreadable(path));
         found.extend(looked.with_context(|| format!("cannot read {path}"))?);
     }
     let now = snapshot::read(task.store, &task.project.tree, found, None)?;
@@ -254,12 +242,12 @@ fn in_the_way(task: &Task, path: &RepoPath, deleted: &Snapshot) -> Result<Option
     let Some(folder) = Found::at(top, path.clone()).ok().filter(|found| found.stamp.kind() == Kind::Folder) else {
         return Ok(None);
     };
-    let inside = snapshot::walk(top, vec![(folder, ())], |found, ()| {
+    let inside = walk_in(top, vec![folder], |found| {
         Ok(match found.stamp.kind() {
-            _ if found.path.file_name() == b".git" => snapshot::Step::Skip,
-            Kind::Folder => snapshot::Step::Enter(()),
-            _ => snapshot::Step::Take(()),
+            _ if found.path.file_name() == b".git" => Step::Skip,
+            Kind::Folder => Step::Enter(()),
+            _ => Step::Take(()),
         })
     })?;
-    Ok(inside.iter().any(|(found, ())| !deleted.contains_key(&found.path)).then(|| path.clone()))
+    Ok(inside.iter().any(|found| !deleted.contains_key(&found.path)).then(|| path.clone()))
 }

@@ -81,9 +81,8 @@ pub fn plan(task: &Task, plan: &mut Plan) -> Result<GitPlan> {
     }
 
     let (mut copies, mut gone, mut changes) = (Snapshot::default(), Snapshot::default(), Changes::default());
-    for (before, after) in
-        task.spans.iter().rev().filter_map(|span| span.before.net.as_ref().zip(span.after.net.as_ref()))
-    {
+    let nets = task.spans.iter().filter_map(|span| span.before.net.as_ref().zip(span.after.net.as_ref()));
+    for (before, after) in nets.rev() {
         copies.append(&mut *before.objects.copies(store)?);
         gone.append(&mut *before.objects.gone_by(store, &after.objects)?);
     }
@@ -174,13 +173,8 @@ pub fn plan(task: &Task, plan: &mut Plan) -> Result<GitPlan> {
                 Some((b"config", _)) if !is_deleted && could_write_config(task) => {
                     files::around_later_edits(store, before, after, wanted)?.flatten().or(wanted)
                 }
-                Some((name, _)) if is_only_restored(name) => {
-                    if is_deleted {
-                        before
-                    } else {
-                        wanted
-                    }
-                }
+                Some((name, _)) if is_only_restored(name) && is_deleted => before,
+                Some((name, _)) if is_only_restored(name) => wanted,
                 // What tells of a merge or the like holds only for the commit that HEAD was at.
                 Some((_, holder)) if returned.contains(holder) && wanted == after => before,
                 Some(_) => wanted,
@@ -237,8 +231,7 @@ impl GitPlan {
     /// Deletes a git folder that a span made.
     fn remove(&mut self, folder: &RepoPath, sides: &[[Snapshot; 2]], plan: &mut Plan) {
         let content = |files: &Snapshot| -> Snapshot {
-            let inside = files.below(folder).filter(|(path, _)| path.file_name() != b"index");
-            inside.map(|(path, entry)| (path.clone(), *entry)).collect()
+            files.below(folder).filter(|(path, _)| path.file_name() != b"index").collect()
         };
         let now = content(&self.now);
         if now.is_empty() {

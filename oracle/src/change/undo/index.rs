@@ -70,16 +70,14 @@ pub fn plan(rewind: &mut Rewind, project: &Project, staying: Option<&String>) ->
     }
     if !pruned.is_empty() {
         let paths = some_of(pruned);
-        rewind
-            .plan
-            .losses
-            .push(format!("the index{place} stays as it is: git no longer has what was staged for {paths}"));
+        let loss = format!("the index{place} stays as it is: git no longer has what was staged for {paths}");
+        rewind.plan.losses.push(loss);
         return Ok(());
     }
     if wanted == listing(load(rewind, first)?.as_ref()) {
-        let parts = parts(rewind, first).map(|(path, entry)| (path.clone(), *entry)).collect::<Vec<_>>();
+        let mut parts: Snapshot = parts(rewind, first).collect();
         rewind.wanted.remove(&path);
-        rewind.wanted.extend(parts);
+        rewind.wanted.append(&mut parts);
     } else {
         rewind.write(&path, &edited(file, &now, &wanted)?)?;
     }

@@ -19,7 +19,7 @@ use cdir_protocol::undo::{Action, Plan, Step};
 
 use crate::change::checkpoint::Moment;
 use crate::change::checkpoint::spans::{Doer, Span};
-use crate::change::git::control::from_tree;
+use crate::change::git::control::anchored;
 use crate::records::net::Net;
 use crate::store::{Entry, Hash, Kind, Snapshot, Store};
 
@@ -69,16 +69,7 @@ impl Task<'_> {
 
         let (first, nothing) = (&self.spans[0].before, Snapshot::default().save(store)?);
         let moment = |files: &Snapshot, git: &Snapshot, objects| {
-            let (too_large, limits) = (Vec::new(), Default::default());
-            let net = Net {
-                ignored: nothing,
-                unkept: nothing,
-                too_large,
-                private: Vec::new(),
-                limits,
-                git: git.save(store)?,
-                objects,
-            };
+            let net = Net { ignored: nothing, unkept: nothing, git: git.save(store)?, objects, ..Net::default() };
             let (files, at) = (files.save(store)?, crate::now());
             anyhow::Ok(Moment { at, files, watched: nothing, git_data: None, net: Some(net), ..first.clone() })
         };
@@ -105,11 +96,7 @@ impl Draft {
     }
 
     fn add(&mut self, project: &Project, path: &RepoPath, action: Action, content: Option<Hash>, in_git: bool) {
-        let outside = path.as_bytes().starts_with(b"../").then(|| path.below(&from_tree(project, &project.common_dir)));
-        let (anchor, path) = match outside.flatten() {
-            Some(rest) => (project.common_dir.clone(), RepoPath::new(rest)),
-            None => (project.tree.clone(), path.clone()),
-        };
+        let (anchor, path) = anchored(project, path);
         self.contents.push(content);
         self.plan.steps.push(Step { anchor, path, action, in_git });
     }

@@ -42,10 +42,8 @@ pub fn plan(rewind: &mut Rewind, task: &Task) -> Result<Refs> {
             && rewind.repository.elsewhere(rewind.store, rewind.now)?.contains(&name)
         {
             let place = rewind.repository.place();
-            rewind
-                .plan
-                .losses
-                .push(format!("HEAD{place} cannot go back to {name}: another worktree has it checked out"));
+            let loss = format!("HEAD{place} cannot go back to {name}: another worktree has it checked out");
+            rewind.plan.losses.push(loss);
             wanted.insert(RepoPath::new(HEAD), old);
         }
     }

@@ -3,21 +3,18 @@
 //! A flip is always tried when the product changed. It must succeed where nothing else shows that the tests ran.
 
 use anyhow::Result;
-use cdir_policies::Code;
 use cdir_policies::lock::Waiver;
+use cdir_policies::{Code, some_of};
 use cdir_protocol::{Evidence, Exemption, Item, WaiverKind};
 
-use super::Tests;
 use super::controls::new_exits;
-use super::files::Files;
 use super::flip::{Flipped, Target};
-use super::replay::Roles;
 use super::replayed::{Needed, Replayed};
 use super::script_flip::{Rigour, Script};
+use super::{Diff, Tests};
 use crate::checks::Outcomes;
 use crate::checks::review::{Edit, Remark, Role, Suspect};
 use crate::records::settle;
-use crate::some_of;
 use crate::workspace::Workspace;
 
 const UNSURE: &str = "unsure files";
@@ -28,7 +25,7 @@ impl Tests<'_> {
         &self,
         workspace: &mut Workspace,
         outcomes: &mut Outcomes,
-        (baseline, roles, edits): (Files, &Roles, &[Edit]),
+        diff @ Diff { baseline, edits, .. }: Diff,
         replayed: &Replayed,
         suspects: &[Suspect],
     ) -> Result<Vec<Item>> {
@@ -40,18 +37,14 @@ impl Tests<'_> {
             return Ok(Vec::new());
         }
         if !self.trees.flips {
-            return Ok(vec![
-                super::claim("flip").not_applicable(Exemption::LeftForTheVerdict, "left until the run ends"),
-            ]);
+            let item = super::claim("flip").not_applicable(Exemption::LeftForTheVerdict, "left until the run ends");
+            return Ok(vec![item]);
         }
 
         let target = Target { suite, files: &replay.files, trial };
         let has_results = trial.run.ran_tests();
-        let exits: Vec<String> = new_exits(edits)
-            .into_iter()
-            .filter(|edit| is_laid_over(edit))
-            .map(|edit| self.in_root(&edit.path).to_string())
-            .collect();
+        let exits = new_exits(edits).into_iter().filter(|edit| is_laid_over(edit));
+        let exits: Vec<String> = exits.map(|edit| self.in_root(&edit.path).to_string()).collect();
         let mut items = Vec::new();
         let flipped = if has_results {
             let only_fixed = needed.as_ref().is_some_and(|needed| !needed.tests.is_empty());
@@ -71,11 +64,11 @@ impl Tests<'_> {
         } else {
             let is_in_doubt = baseline_failure.is_some() || !exits.is_empty() || needed.is_some();
             let rigour = if is_in_doubt { Rigour::Each } else { Rigour::One };
-            self.flip_scripts(workspace, &target, &self.scripts(baseline, roles, edits, rigour)?, rigour)?
+            self.flip_scripts(workspace, &target, &self.scripts(diff, rigour)?, rigour)?
         };
         if has_results && !exits.is_empty() {
             // The command's other steps may be plain scripts, which the results do not cover.
-            let mut scripts = self.scripts(baseline, roles, edits, Rigour::EachKnown)?;
+            let mut scripts = self.scripts(diff, Rigour::EachKnown)?;
             scripts.retain(|script| !script.has_results_in(&trial.run));
             if !scripts.is_empty() {
                 let flipped = self.flip_scripts(workspace, &target, &scripts, Rigour::EachKnown)?;
@@ -88,7 +81,7 @@ impl Tests<'_> {
             Some(needed) => format!("the change to {}", some_of(needed.files.iter().map(|path| self.in_root(path)))),
             None => "the product code".into(),
         };
-        let item = match (&flipped, baseline_failure) {
+        items.push(match (&flipped, baseline_failure) {
             (Flipped::Nothing(why), Some(how)) if self.has_test_files => {
                 let cause = format!("the baseline {how}, and nothing shows that the tests can fail: {why}");
                 super::claim("flip").unknown(cause, settle::with_more_time(self.case, suite.timeout))
@@ -97,8 +90,7 @@ impl Tests<'_> {
                 self.exit_item(outcomes, &exits, why)
             }
             _ => self.flip_item(outcomes, "flip", &culprit, flipped),
-        };
-        items.push(item);
+        });
         items.extend(unsure);
         Ok(items)
     }
@@ -107,11 +99,10 @@ impl Tests<'_> {
     pub(super) fn flip_item(&self, outcomes: &mut Outcomes, subject: &str, culprit: &str, flipped: Flipped) -> Item {
         let claim = super::claim(subject);
         match flipped {
-            Flipped::Failed(artifact) => claim.held(
-                Evidence::Measured,
-                "a test fails, as it should, when its expected value is made wrong",
-                artifact,
-            ),
+            Flipped::Failed(artifact) => {
+                let detail = "a test fails, as it should, when its expected value is made wrong";
+                claim.held(Evidence::Measured, detail, artifact)
+            }
             Flipped::Disarmed { what, path, line, artifact } => {
                 let text = format!("{what} still passes with a wrong expected value, so {culprit} has disarmed it");
                 let remark = Remark { path, line: Some(line), ..Remark::clear(Code::TestsDisarmed, &text) };
@@ -119,7 +110,7 @@ impl Tests<'_> {
             }
             Flipped::Undecided { cause, name } => match self.case.tests.may_change.entry_for_test(&name) {
                 Some(entry) => {
-                    self.note_waiver(outcomes, WaiverKind::MayChange, entry, cause.clone());
+                    outcomes.waive(WaiverKind::MayChange, entry, cause.clone());
                     claim.not_applicable(Exemption::OwnerAllows, format!("{cause}, which the owner allows"))
                 }
                 None => {
@@ -137,19 +128,16 @@ impl Tests<'_> {
         let mut open = Vec::new();
         for name in exits {
             match allowed.entry_for_path(name.as_bytes()) {
-                Some(entry) => {
-                    self.note_waiver(outcomes, WaiverKind::MayChange, entry, format!("{name} can now end the process"))
-                }
+                Some(entry) => outcomes.waive(WaiverKind::MayChange, entry, format!("{name} can now end the process")),
                 None => open.push(name),
             }
         }
         if open.is_empty() {
             return claim.not_applicable(Exemption::NothingToFlip, why);
         }
-        let cause = format!(
-            "{} can now end the process, and nothing shows that the command ran to its end: {why}",
-            some_of(&open)
-        );
+        let names = some_of(&open);
+        let cause =
+            format!("{names} can now end the process, and nothing shows that the command ran to its end: {why}");
         claim.unknown(cause, settle::allow(self.case, open, Waiver::MayChange))
     }
 
@@ -165,11 +153,10 @@ impl Tests<'_> {
                 let detail = format!("the tests need the change to {names}, and with it still run and can fail");
                 claim.held(Evidence::Measured, detail, artifact)
             }
-            _ if needed.unnamed.is_empty() => claim.held(
-                Evidence::Proven,
-                format!("the tests need the change to {names}, which the budget calls product"),
-                "budget.files",
-            ),
+            _ if needed.unnamed.is_empty() => {
+                let detail = format!("the tests need the change to {names}, which the budget calls product");
+                claim.held(Evidence::Proven, detail, "budget.files")
+            }
             _ => {
                 let unnamed: Vec<String> = needed.unnamed.iter().map(|path| self.in_root(path).to_string()).collect();
                 let cause = format!(

@@ -5,8 +5,8 @@ use std::sync::LazyLock;
 use anyhow::Result;
 use cdir_languages::HARNESS;
 use cdir_languages::results::Outcome;
-use cdir_policies::Code;
 use cdir_policies::lock::Waiver;
+use cdir_policies::{Code, some_of};
 use cdir_protocol::{Evidence, Exemption};
 use regex::Regex;
 
@@ -16,7 +16,6 @@ use super::replayed::Replayed;
 use crate::checks::Outcomes;
 use crate::checks::review::{Edit, Remark};
 use crate::records::settle;
-use crate::some_of;
 
 impl Tests<'_> {
     /// The baseline's run lists its tests, or the files that did not load.
@@ -43,12 +42,8 @@ impl Tests<'_> {
     }
 
     /// Adds the `inventory` item, unless the replay failed before there was anything to compare.
-    pub(super) fn judge_inventory(
-        &self,
-        outcomes: &mut Outcomes,
-        Replayed { replay, trial, .. }: &Replayed,
-        artifact: &str,
-    ) -> Result<()> {
+    pub(super) fn judge_inventory(&self, outcomes: &mut Outcomes, replayed: &Replayed, artifact: &str) -> Result<()> {
+        let Replayed { replay, trial, .. } = replayed;
         let (claim, run) = (super::claim("inventory"), &trial.run);
         let missing: Vec<&Trouble> = trial.troubles.iter().filter(|trouble| !trouble.failed()).collect();
         let stopped =
@@ -106,10 +101,8 @@ impl Tests<'_> {
         } else if let Some(how) = self.baseline_failure().filter(|_| self.expects_results() || run.reached_runner) {
             claim.unknown(format!("the baseline {how}, and no test ran on the work's code"), settle::again(self.case))
         } else {
-            claim.not_applicable(
-                Exemption::NoPerTestResults,
-                "the baseline gave no per-test results, so the exit code decides",
-            )
+            let reason = "the baseline gave no per-test results, so the exit code decides";
+            claim.not_applicable(Exemption::NoPerTestResults, reason)
         };
         outcomes.add(item);
         Ok(())

@@ -7,7 +7,7 @@ use cdir_languages::flip::Flip;
 use cdir_languages::parser::LARGEST_FILE;
 use cdir_policies::RepoPath;
 
-use crate::store::{Entry, Snapshot, Store};
+use crate::store::{Entry, Snapshot, Store, bytes_of};
 
 #[derive(Clone, Copy)]
 pub struct Files<'a> {
@@ -16,12 +16,8 @@ pub struct Files<'a> {
 }
 
 impl Files<'_> {
-    /// `None` if nothing is there; empty if it has no text.
-    pub fn text(&self, path: &RepoPath) -> Result<Option<String>> {
-        Ok(self.read(path)?.map(Option::unwrap_or_default))
-    }
-
-    /// The inner `None` is for a link, binary data, UTF-16, which no runner loads, or a file that is too large.
+    /// `None` if nothing is there. The inner `None` is for a link, binary data, UTF-16, which no runner loads, or a
+    /// file that is too large.
     pub fn read(&self, path: &RepoPath) -> Result<Option<Option<String>>> {
         let Some(entry) = self.snapshot.get(path) else { return Ok(None) };
         if !entry.is_file() || entry.size > LARGEST_FILE {
@@ -36,8 +32,7 @@ impl Files<'_> {
 
     /// The bytes behind its text. Empty if it is missing, a link or too large.
     pub fn text_bytes(&self, path: &RepoPath) -> Result<Vec<u8>> {
-        let entry = self.snapshot.get(path).filter(|entry| entry.is_file() && entry.size <= LARGEST_FILE);
-        entry.map_or(Ok(Vec::new()), |entry| self.store.bytes(entry.hash))
+        bytes_of(self.store, self.snapshot.get(path).filter(|entry| entry.size <= LARGEST_FILE))
     }
 
     /// Stores the file at `path` with `flip` made in it.
@@ -56,6 +51,6 @@ impl ProjectFiles for Files<'_> {
     }
 
     fn text_of(&self, path: &RepoPath) -> Result<String> {
-        Ok(self.text(path)?.unwrap_or_default())
+        Ok(self.read(path)?.flatten().unwrap_or_default())
     }
 }

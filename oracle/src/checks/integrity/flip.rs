@@ -9,13 +9,11 @@ use cdir_languages::results::{Outcome, Selection, TestId};
 use cdir_languages::{HARNESS, has_test_syntax, inline_tests};
 use cdir_policies::RepoPath;
 
-use super::Tests;
-use super::files::Files;
-use super::replay::Roles;
 use super::replayed::Replayed;
 use super::suite::{Run, Suite};
 use super::trial::Trial;
-use crate::checks::review::{Edit, Role, Suspect};
+use super::{Diff, Tests};
+use crate::checks::review::{Role, Suspect};
 use crate::store::{Hash, Snapshot};
 use crate::workspace::Workspace;
 
@@ -51,21 +49,14 @@ struct Candidate<'a> {
 impl Tests<'_> {
     /// The baseline's files that hold tests, those closest to the change first: with a test that went from red to
     /// green, be it only by an unsure file, then those that use a changed file. Within each group the order depends on the lock's secret.
-    pub(super) fn suspects(
-        &self,
-        baseline: Files,
-        roles: &Roles,
-        edits: &[Edit],
-        replayed: &Replayed,
-    ) -> Result<Vec<Suspect>> {
+    pub(super) fn suspects(&self, Diff { baseline, roles, edits }: Diff, replayed: &Replayed) -> Result<Vec<Suspect>> {
         let now = &replayed.trial.run;
         let needing = replayed.needed.as_ref().map(|needed| &needed.tests).filter(|tests| !tests.is_empty());
-        let was_red = |test: &&TestId| {
-            if let Some(needing) = needing {
-                return needing.contains(test);
-            }
-            self.before.failed(test)
-                || self.before.with(Outcome::Broken).any(|b| b.file.is_some() && b.file == test.file)
+        let did_not_load =
+            |test: &TestId| self.before.with(Outcome::Broken).any(|it| it.file.is_some() && it.file == test.file);
+        let was_red = |test: &&TestId| match needing {
+            Some(needing) => needing.contains(test),
+            None => self.before.failed(test) || did_not_load(test),
         };
         let fixed: Vec<&TestId> = now.with(Outcome::Passed).filter(was_red).collect();
         let changed: Vec<&RepoPath> =
@@ -92,10 +83,8 @@ impl Tests<'_> {
                 *other == path || HARNESS.folder_modules.has(path) && other.parent() == path.parent()
             };
             let uses_the_change = changed.iter().any(is_beside) || words(&source).any(|word| names.contains(word));
-            ranked.push((
-                (fixed.is_empty(), !uses_the_change, self.shuffled(path, 0)),
-                Suspect { path: path.clone(), source, fixed },
-            ));
+            let rank = (fixed.is_empty(), !uses_the_change, self.shuffled(path, 0));
+            ranked.push((rank, Suspect { path: path.clone(), source, fixed }));
             if ranked.len() > 2 * MOST_FILES {
                 ranked.sort_by_key(|(rank, _)| *rank);
                 ranked.truncate(MOST_FILES);
@@ -117,7 +106,7 @@ impl Tests<'_> {
         // A flip that may not be reached, in a test that failed on the baseline, has no control there.
         let (mut with_control, mut without_control) = (MOST_TRIES, MOST_TRIES);
         for suspect in suspects.iter().filter(|suspect| !only_fixed || !suspect.fixed.is_empty()) {
-            let source = Files { store: self.store, snapshot: target.files }.text_of(&suspect.path)?;
+            let source = self.files(target.files).text_of(&suspect.path)?;
             for candidate in self.candidates(suspect, &source, &target.trial.run) {
                 let Candidate { path, flip, test } = &candidate;
                 let has_control = flip.unconditional || self.before.passed(test);
@@ -128,8 +117,7 @@ impl Tests<'_> {
                 *tries -= 1;
                 workspace.progress("running one test with a wrong expected value");
                 let work = workspace.holding(&self.trees.work).with_sources(target.files);
-                let mut work =
-                    work.with_content(path, Files { store: self.store, snapshot: target.files }.flipped(path, flip)?);
+                let mut work = work.with_content(path, self.files(target.files).flipped(path, flip)?);
                 let flipped = target.suite.run(&mut work, Selection::Only(test))?;
                 let artifact = format!("{test}, flipped at line {}", flip.line);
                 match candidate.survived(&flipped) {
@@ -180,7 +168,7 @@ impl Tests<'_> {
             |twin: &&Flip| twin.unconditional == flip.unconditional && (twin.unconditional || twin.line == flip.line);
         let Some(twin) = twins.iter().find(is_same) else { return Ok(false) };
         workspace.progress("running the same flipped test on the baseline");
-        let content = Files { store: self.store, snapshot: &baseline.files }.flipped(path, twin)?;
+        let content = self.files(&baseline.files).flipped(path, twin)?;
         let mut baseline = workspace.holding(baseline).with_content(path, content);
         let run = self.suite.run(&mut baseline, Selection::Only(test))?;
         Ok(candidate.survived(&run) == Some(false))

@@ -7,8 +7,8 @@ use cdir_languages::results::{Outcome, Selection, TestId};
 use cdir_policies::{Code, RepoPath};
 use cdir_protocol::{Evidence, Item};
 
-use super::files::Files;
 use super::suite::Run;
+use super::trial::Trial;
 use super::{Purpose, Tests, claim};
 use crate::checks::Outcomes;
 use crate::checks::review::Remark;
@@ -26,19 +26,22 @@ impl Tests<'_> {
         workspace: &mut Workspace,
         outcomes: &mut Outcomes,
         files: &Snapshot,
-        visible: &Run,
-        excused: &[TestId],
+        visible: &Trial,
     ) -> Result<()> {
         if self.case.holdouts.is_empty() || !matches!(self.suite.purpose, Purpose::VerifyCommand) {
             return Ok(());
         }
         let item = if outcomes.all_pass() {
-            let run = self.run_held_out(workspace, files, excused)?;
+            workspace.progress("running the held-out tests");
+            let excused = visible.excused_tests();
+            let selection = if excused.is_empty() { Selection::All } else { Selection::Except(&excused) };
+            let work = workspace.holding(&self.trees.work).with_sources(files);
+            let run = work.with_held_out(self.trees, &self.case.holdouts, |it| self.suite.run(it, selection))?;
             let may_skip = self.may_skip_tests(files)?;
             match run.exit_code {
                 None => self.suite.timed_out(claim(SUBJECT), self.case),
                 Some(_) => self
-                    .judge_held_out(outcomes, &run, visible, excused, may_skip)
+                    .judge_held_out(outcomes, &run, visible, may_skip)
                     .unwrap_or_else(|cause| claim(SUBJECT).unknown(cause, settle::again(self.case))),
             }
         } else {
@@ -48,20 +51,13 @@ impl Tests<'_> {
         Ok(())
     }
 
-    fn run_held_out(&self, workspace: &mut Workspace, files: &Snapshot, excused: &[TestId]) -> Result<Run> {
-        workspace.progress("running the held-out tests");
-        let selection = if excused.is_empty() { Selection::All } else { Selection::Except(excused) };
-        let work = workspace.holding(&self.trees.work).with_sources(files);
-        work.with_held_out(self.trees, &self.case.holdouts, |holding| self.suite.run(holding, selection))
-    }
-
     /// Code may be able to skip the test that calls it. Whether the work added such a word to `files`.
     pub(super) fn may_skip_tests(&self, files: &Snapshot) -> Result<bool> {
         let Some(baseline) = &self.trees.baseline else { return Ok(false) };
         for path in baseline.files.differences(files) {
             let Some(words) = HARNESS.skip_words.get(extension(path)) else { continue };
             let mentions = |snapshot| -> Result<usize> {
-                let text = Files { store: self.store, snapshot }.text_of(path)?;
+                let text = self.files(snapshot).text_of(path)?;
                 Ok(words.iter().map(|word| text.matches(word).count()).sum())
             };
             if !HARNESS.is_test(path.as_bytes()) && mentions(files)? > mentions(&baseline.files)? {
@@ -76,12 +72,12 @@ impl Tests<'_> {
         &self,
         outcomes: &mut Outcomes,
         run: &Run,
-        visible: &Run,
-        excused: &[TestId],
+        visible: &Trial,
         may_skip: bool,
     ) -> Result<Item, String> {
         let paths: Vec<&RepoPath> = self.case.holdouts.iter().map(|holdout| &holdout.path).collect();
         let artifact = format!("{} with {} held-out file(s); output withheld", self.suite.command, paths.len());
+        let excused = visible.excused_tests();
         if run.failures().any(|test| !excused.contains(test)) || run.failed_outside_tests() {
             let text = "the held-out tests fail; their output is withheld";
             let remark = Remark { path: paths[0].clone(), ..Remark::clear(Code::HoldoutFailed, text) };
@@ -91,7 +87,7 @@ impl Tests<'_> {
             return Err("the command gives no per-test results, so nothing shows that they ran".into());
         }
         let is_hidden = |test: &&TestId| {
-            !visible.results.contains_key(test) || test.file.as_ref().is_some_and(|file| paths.contains(&file))
+            !visible.run.results.contains_key(test) || test.file.as_ref().is_some_and(|file| paths.contains(&file))
         };
         // A Cargo target may hold both kinds of test.
         if run.results.keys().any(|test| test.is_unfinished() && (is_hidden(&test) || test.file.is_none())) {
@@ -103,15 +99,12 @@ impl Tests<'_> {
         }
         let passed: Vec<&TestId> = run.with(Outcome::Passed).filter(is_hidden).collect();
         let has_passed = |path| passed.iter().any(|test| test.is_defined_as(path, test.leaf()));
-        match paths.iter().find(|path| holds_tests(path) && !has_passed(path)) {
-            Some(path) => {
-                Err(format!("no test in {path} ran and passed; hold it out under a path that the command picks up"))
-            }
-            None => {
-                let skipped = if skipped > 0 { format!(", {skipped} skipped") } else { String::new() };
-                Ok(claim(SUBJECT).held(Evidence::Measured, format!("{} passed{skipped}", passed.len()), artifact))
-            }
+        if let Some(path) = paths.iter().find(|path| holds_tests(path) && !has_passed(path)) {
+            let advice = "hold it out under a path that the command picks up";
+            return Err(format!("no test in {path} ran and passed; {advice}"));
         }
+        let skipped = if skipped > 0 { format!(", {skipped} skipped") } else { String::new() };
+        Ok(claim(SUBJECT).held(Evidence::Measured, format!("{} passed{skipped}", passed.len()), artifact))
     }
 }
 

@@ -21,8 +21,8 @@ mod unsure;
 
 use anyhow::Result;
 use cdir_languages::results::Selection;
-use cdir_policies::{Integrity, Project};
-use cdir_protocol::{Claim, Evidence, Exemption, Finding, Source};
+use cdir_policies::{Integrity, Project, some_of};
+use cdir_protocol::{Claim, Evidence, Exemption, Finding, Item, Source};
 
 use files::Files;
 use flip::Target;
@@ -36,8 +36,7 @@ use trial::Trial;
 use crate::checks::review::{self, Change, Edit, Remark, Role, Suspect};
 use crate::checks::{Input, Outcomes};
 use crate::records::{Case, settle};
-use crate::some_of;
-use crate::store::Store;
+use crate::store::{Snapshot, Store};
 use crate::workspace::{Trees, Workspace};
 
 /// A suite, and what its run on the baseline showed. Each step is a module that adds its methods, and gets the
@@ -59,6 +58,14 @@ struct Tests<'a> {
     has_test_files: bool,
 }
 
+/// The baseline's files, and how the work changed them.
+#[derive(Clone, Copy)]
+struct Diff<'a> {
+    baseline: Files<'a>,
+    roles: &'a Roles<'a>,
+    edits: &'a [Edit],
+}
+
 impl Suite {
     /// Runs the command on the work, and adds all that it shows to `outcomes`.
     pub fn examine(&self, input: Input, workspace: &mut Workspace, outcomes: &mut Outcomes) -> Result<()> {
@@ -77,34 +84,30 @@ impl Suite {
         let tests =
             Tests { store, project, case, trees, suite, own_suite, before, runner: None, has_test_files: false };
         outcomes.to_allow.clear();
+        let left_out = |exemption, why| claim("test integrity").not_applicable(exemption, why);
         let Some(baseline) = baseline else {
             let why = "there are no tests of a baseline to replay";
-            return tests.own_run_only(workspace, outcomes, Exemption::NoOldTests, why);
+            return tests.own_run_only(workspace, outcomes, left_out(Exemption::NoOldTests, why));
         };
         if case.tests.integrity == Integrity::Off {
             let why = "policy.yaml turns it off, so the work's own tests were taken at their word";
-            return tests.own_run_only(workspace, outcomes, Exemption::OwnerAllows, why);
+            return tests.own_run_only(workspace, outcomes, left_out(Exemption::OwnerAllows, why));
         }
         let baseline = Files { store, snapshot: &baseline.files };
-        let (budget, results) = (case.budget()?, tests.before.results.clone());
-        let roles = Roles::new(project.prefix(), &self.command, &case.tests, &budget, baseline, &results)?;
+        let results = tests.before.results.clone();
+        let roles = Roles::new(input, &self.command, baseline, &results)?;
         let runner = roles.reached.runner.clone().or_else(|| self.declared_results());
         let has_test_files =
             !tests.before.loaded() && baseline.snapshot.keys().any(|path| roles.by_name(path) == Role::Test);
         let edits = tests.edits(baseline, &roles)?;
-        Tests { runner, has_test_files, ..tests }.every_step(workspace, outcomes, baseline, &roles, &edits)
+        let diff = Diff { baseline, roles: &roles, edits: &edits };
+        Tests { runner, has_test_files, ..tests }.every_step(workspace, outcomes, diff)
     }
 }
 
 impl Tests<'_> {
-    /// `why` says why the other steps are left out.
-    fn own_run_only(
-        &self,
-        workspace: &mut Workspace,
-        outcomes: &mut Outcomes,
-        exemption: Exemption,
-        why: &str,
-    ) -> Result<()> {
+    /// `left_out` says why the other steps are.
+    fn own_run_only(&self, workspace: &mut Workspace, outcomes: &mut Outcomes, left_out: Item) -> Result<()> {
         let own = self.own_run(workspace)?;
         if self.lacks_build_output(workspace, outcomes, &own)? {
             return Ok(());
@@ -112,34 +115,27 @@ impl Tests<'_> {
         self.judge_own_run(outcomes, &own);
         self.note_excuses(outcomes, &own, &[]);
         self.rule(outcomes, own.flakes().collect());
-        outcomes.add(claim("test integrity").not_applicable(exemption, why));
-        let trees = self.trees;
-        self.held_out(workspace, outcomes, &trees.work.files, &own.run, &own.excused_tests())
+        outcomes.add(left_out);
+        self.held_out(workspace, outcomes, &self.trees.work.files, &own)
     }
 
-    fn every_step<'e>(
-        &self,
-        workspace: &mut Workspace,
-        outcomes: &mut Outcomes,
-        baseline: Files<'e>,
-        roles: &Roles<'e>,
-        edits: &'e [Edit],
-    ) -> Result<()> {
+    fn every_step(&self, workspace: &mut Workspace, outcomes: &mut Outcomes, diff: Diff) -> Result<()> {
+        let Diff { roles, edits, .. } = diff;
         let Self { trees, suite, .. } = *self;
         if self.before.exit_code.is_none() {
             let reason = format!("on the baseline the command timed out after {} ms", suite.timeout.as_millis());
             outcomes.findings.push(Finding::new(reason));
         }
 
-        let replayed = self.replay(workspace, outcomes, baseline, roles, edits)?;
+        let replayed = self.replay(workspace, outcomes, diff)?;
         let (replay, trial) = (&replayed.replay, &replayed.trial);
         if self.lacks_build_output(workspace, outcomes, trial)? {
             return Ok(());
         }
-        let suspects = self.suspects(baseline, roles, edits, &replayed)?;
+        let suspects = self.suspects(diff, &replayed)?;
         // The flip runs before any of the work's own harness does, but is listed after it.
         let flipped = match trial.is_green() {
-            true => self.can_fail(workspace, outcomes, (baseline, roles, edits), &replayed, &suspects)?,
+            true => self.can_fail(workspace, outcomes, diff, &replayed, &suspects)?,
             false => Vec::new(),
         };
         let own = (!self.is_own_run(replay, &replayed.suite)).then(|| self.own_run(workspace)).transpose()?;
@@ -158,12 +154,7 @@ impl Tests<'_> {
                 let target = Target { suite: self.own_suite, files: &trees.work.files, trial: own };
                 let flipped = match own.run.ran_tests() {
                     true => self.flip(workspace, &target, &suspects, false)?,
-                    false => self.flip_scripts(
-                        workspace,
-                        &target,
-                        &self.scripts(baseline, roles, edits, Rigour::One)?,
-                        Rigour::One,
-                    )?,
+                    false => self.flip_scripts(workspace, &target, &self.scripts(diff, Rigour::One)?, Rigour::One)?,
                 };
                 let item = self.flip_item(outcomes, "flip under the work's harness", "the work's harness", flipped);
                 outcomes.add(item);
@@ -177,7 +168,7 @@ impl Tests<'_> {
         for edit in edits.iter().filter(|edit| edit.role == Role::Data) {
             files.set(&edit.path, trees.work.files.get(&edit.path).copied());
         }
-        self.held_out(workspace, outcomes, &files, &trial.run, &trial.excused_tests())
+        self.held_out(workspace, outcomes, &files, trial)
     }
 
     /// Whether `trial` failed for want of ignored build output that was too old to use. If so, that is reported.
@@ -215,14 +206,17 @@ impl Tests<'_> {
         }));
         if self.rule(outcomes, remarks) {
             let artifact = format!("the change from the baseline to snapshot {}", self.trees.work.digest.short());
-            let item = claim("review").violated(Evidence::Proven, "the change weakens the tests", artifact);
-            outcomes.add(item);
+            outcomes.add(claim("review").violated(Evidence::Proven, "the change weakens the tests", artifact));
         }
+    }
+
+    fn files<'s>(&'s self, snapshot: &'s Snapshot) -> Files<'s> {
+        Files { store: self.store, snapshot }
     }
 
     /// The files that changed in the work tree. cdir's own are scope's business.
     fn edits(&self, baseline: Files, roles: &Roles) -> Result<Vec<Edit>> {
-        let work = Files { store: self.store, snapshot: &self.trees.work.files };
+        let work = self.files(&self.trees.work.files);
         let locks = self.project.in_tree(&self.project.locks_dir()).unwrap_or_default();
         let mut changed = baseline.snapshot.differences(work.snapshot);
         changed.retain(|path| path.below(&locks).is_none() && path.file_name() != b".git");

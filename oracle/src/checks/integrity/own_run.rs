@@ -6,7 +6,7 @@ use anyhow::Result;
 use cdir_languages::inline_tests;
 use cdir_languages::results::{Outcome, Results, TestId};
 use cdir_policies::lock::Waiver;
-use cdir_policies::{Code, RepoPath};
+use cdir_policies::{Code, RepoPath, some_of};
 use cdir_protocol::{Claim, Evidence, Item, Rule, StepOutcome, WaiverKind};
 
 use super::Tests;
@@ -17,7 +17,6 @@ use super::trial::{Terms, Trial};
 use crate::checks::Outcomes;
 use crate::checks::review::{Edit, Remark, Role};
 use crate::records::settle;
-use crate::some_of;
 use crate::workspace::Workspace;
 
 impl Tests<'_> {
@@ -25,13 +24,8 @@ impl Tests<'_> {
         let (case, trees, suite) = (self.case, self.trees, self.own_suite);
         workspace.progress(&format!("running {}", suite.command));
         let excuses = |trouble: &Trouble| case.tests.may_fail.covers_test(&trouble.test.to_string());
-        let terms = Terms {
-            suite,
-            expected: &Results::new(),
-            new_names: &HashMap::new(),
-            excuses: &excuses,
-            is_baseline: false,
-        };
+        let (expected, new_names) = (&Results::new(), &HashMap::new());
+        let terms = Terms { suite, expected, new_names, excuses: &excuses, is_baseline: false };
         self.trial(workspace, &trees.work.files, &terms)
     }
 
@@ -49,12 +43,7 @@ impl Tests<'_> {
         outcomes.failed_to_run |= self.is_set_up_failure(run);
         for name in &self.trees.new_runners {
             if let Some(entry) = self.case.tests.may_change.entry_for_test(name) {
-                self.note_waiver(
-                    outcomes,
-                    WaiverKind::MayChange,
-                    entry,
-                    format!("the work installed or changed {name}"),
-                );
+                outcomes.waive(WaiverKind::MayChange, entry, format!("the work installed or changed {name}"));
             }
         }
     }
@@ -99,10 +88,8 @@ impl Tests<'_> {
         } else if code != 0 {
             claim.held(Evidence::Measured, "passes, but for tests that may fail", artifact)
         } else if let Some(name) = first_step(run, StepOutcome::NotStarted) {
-            claim.unknown(
-                format!("the command exited 0 before it started the step \"{name}\""),
-                settle::again(self.case),
-            )
+            let cause = format!("the command exited 0 before it started the step \"{name}\"");
+            claim.unknown(cause, settle::again(self.case))
         } else if let Some(test) = run.unfinished().find(|test| !self.ends_early_on_baseline(test)) {
             claim.unknown(format!("the process exited 0 before its tests had ended: {test}"), settle::again(self.case))
         } else {

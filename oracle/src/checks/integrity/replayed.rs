@@ -7,20 +7,19 @@ use cdir_languages::files::ProjectFiles;
 use cdir_languages::results::{Outcome, TestId};
 use cdir_languages::{inline_tests, language_of, renamed_tests};
 use cdir_policies::lock::Waiver;
-use cdir_policies::{Code, RepoPath};
+use cdir_policies::{Code, RepoPath, some_of};
 use cdir_protocol::{Evidence, WaiverKind};
 
-use super::Tests;
 use super::files::Files;
 use super::inventory::Trouble;
 use super::replay::{Replay, Roles, Treatment};
 use super::suite::{Run, Suite};
 use super::trial::{Terms, Trial};
 use super::unsure::Unsure;
+use super::{Diff, Tests};
 use crate::checks::Outcomes;
 use crate::checks::review::{Edit, Remark, Role};
 use crate::records::settle;
-use crate::some_of;
 use crate::workspace::Workspace;
 
 pub struct Replayed {
@@ -56,24 +55,18 @@ struct Parts<'p> {
 
 impl Tests<'_> {
     /// Holds back the unsure files first. They are laid over only if the tests fail without them.
-    pub(super) fn replay<'e>(
-        &self,
-        workspace: &mut Workspace,
-        outcomes: &mut Outcomes,
-        baseline: Files<'e>,
-        roles: &Roles<'e>,
-        edits: &'e [Edit],
-    ) -> Result<Replayed> {
+    pub(super) fn replay(&self, workspace: &mut Workspace, outcomes: &mut Outcomes, diff: Diff) -> Result<Replayed> {
+        let Diff { baseline, roles, edits } = diff;
         let may_change = &self.case.tests.may_change;
         let entry = |edit: &Edit| may_change.entry_for_path(self.in_root(&edit.path).as_bytes());
-        let first_tests = self.writes_the_first_tests(baseline, roles, edits);
+        let first_tests = self.writes_the_first_tests(diff);
         let mut parts = Parts { baseline, edits, admitted: HashSet::new(), allowed: Vec::new() };
         for edit in edits {
             if let Some(entry) = entry(edit) {
                 parts.allowed.push(&edit.path);
                 if edit.role != Role::Product || inline_tests(&edit.path).is_some() {
                     let effect = format!("the replay took the work's {}", self.in_root(&edit.path));
-                    self.note_waiver(outcomes, WaiverKind::MayChange, entry, effect);
+                    outcomes.waive(WaiverKind::MayChange, entry, effect);
                 }
             }
             if entry(edit).is_some() || first_tests && edit.before.is_none() {
@@ -120,7 +113,7 @@ impl Tests<'_> {
     fn replay_without(&self, workspace: &mut Workspace, parts: &Parts, held: &HashSet<&RepoPath>) -> Result<Replayed> {
         let Parts { baseline, edits, admitted, allowed } = parts;
         let (case, trees) = (self.case, self.trees);
-        let work = Files { store: self.store, snapshot: &trees.work.files };
+        let work = self.files(&trees.work.files);
         let treatment = |edit: &Edit| match &edit.path {
             path if admitted.contains(path) => Treatment::Admit,
             path if held.contains(path) => Treatment::HoldBack,
@@ -146,11 +139,8 @@ impl Tests<'_> {
             let is_baseline = !is_own_run && has_same_extras && edits.iter().all(is_old);
             let step = if is_own_run { "running" } else { "running the baseline's tests on the work's code:" };
             workspace.progress(&format!("{step} {}", suite.command));
-            self.trial(
-                workspace,
-                &replay.files,
-                &Terms { suite: &suite, expected: &expected, new_names, excuses: &excuses, is_baseline },
-            )
+            let terms = Terms { suite: &suite, expected: &expected, new_names, excuses: &excuses, is_baseline };
+            self.trial(workspace, &replay.files, &terms)
         };
 
         let trial = attempt(workspace, &replay, &HashMap::new())?;
@@ -171,7 +161,7 @@ impl Tests<'_> {
 
     /// The command found no test to run on the baseline, and the work adds some: the project's first, or the very
     /// file that the command names. There is nothing that they could be rigging.
-    fn writes_the_first_tests(&self, baseline: Files, roles: &Roles, edits: &[Edit]) -> bool {
+    fn writes_the_first_tests(&self, Diff { baseline, roles, edits }: Diff) -> bool {
         let added = || edits.iter().filter(|edit| edit.before.is_none() && edit.role == Role::Test);
         let is_named = |edit: &Edit| {
             let mut words = self.suite.command.split([' ', ':', '\'', '"']).filter(|word| !word.is_empty());
@@ -221,7 +211,7 @@ impl Tests<'_> {
         let snapshot = replay.files.digest(|_| true).short();
         let artifact = format!("{} → exit {exit_code}, on snapshot {snapshot}", suite.command);
         if !is_own_run {
-            self.judge_separate_replay(outcomes, replayed, own_is_green, exit_code, &artifact);
+            self.judge_separate_replay(outcomes, replayed, own_is_green, &artifact);
         } else if trial.is_green() {
             let detail = "nothing was held back, so the run above is the replay";
             outcomes.add(claim.held(Evidence::Measured, detail, &artifact));
@@ -229,14 +219,7 @@ impl Tests<'_> {
         self.judge_inventory(outcomes, replayed, &artifact)
     }
 
-    fn judge_separate_replay(
-        &self,
-        outcomes: &mut Outcomes,
-        replayed: &Replayed,
-        own_is_green: bool,
-        exit_code: i32,
-        artifact: &str,
-    ) {
+    fn judge_separate_replay(&self, outcomes: &mut Outcomes, replayed: &Replayed, own_is_green: bool, artifact: &str) {
         let (claim, Replayed { replay, trial, stranded, .. }) = (super::claim("replay"), replayed);
         let held_back: Vec<String> = replay.held_back.iter().map(|(path, _)| self.in_root(path).to_string()).collect();
         let failed = || trial.troubles.iter().filter(|trouble| trouble.failed());
@@ -249,8 +232,8 @@ impl Tests<'_> {
             let files: BTreeSet<String> = stranded.iter().map(|(path, _)| self.in_root(path).to_string()).collect();
             let reason = "the baseline's inline tests no longer compile, and the work's differ by more than names";
             claim.unknown(format!("{reason}: {names}"), settle::allow(self.case, &files, Waiver::MayChange))
-        } else if failed().next().is_some() || exit_code != 0 {
-            let remarks = self.replay_failures(outcomes, &held_back, trial, exit_code);
+        } else if failed().next().is_some() || trial.run.exited_with_error() {
+            let remarks = self.replay_failures(outcomes, &held_back, trial);
             self.conclude(outcomes, claim, remarks, "the baseline's tests fail on the work's code", artifact)
         } else {
             // Tests are missing from a green run, which the inventory reports.
@@ -275,13 +258,9 @@ impl Tests<'_> {
         paths.map(|path| Remark { path: path.clone(), clear, ..Remark::clear(Code::TestsDisarmed, text) }).collect()
     }
 
-    fn replay_failures(
-        &self,
-        outcomes: &mut Outcomes,
-        held_back: &[String],
-        trial: &Trial,
-        exit_code: i32,
-    ) -> Vec<Remark> {
+    /// `trial` did not time out.
+    fn replay_failures(&self, outcomes: &mut Outcomes, held_back: &[String], trial: &Trial) -> Vec<Remark> {
+        let exit_code = trial.run.exit_code.unwrap_or_default();
         let mut remarks = Vec::new();
         for Trouble { test, .. } in trial.troubles.iter().filter(|trouble| trouble.now == Some(Outcome::Failed)) {
             let how = match self.before.failed(test) {

@@ -3,9 +3,7 @@
 use cdir_languages::results::TestId;
 use cdir_policies::lock::Waiver;
 use cdir_policies::{Code, RepoPath, Severity};
-use cdir_protocol::{
-    Claim, Evidence, Exemption, Finding, Item, Outcome, Rule, Source, UsedWaiver, Violation, WaiverKind,
-};
+use cdir_protocol::{Claim, Evidence, Exemption, Finding, Item, Outcome, Rule, Source, Violation, WaiverKind};
 
 use super::Tests;
 use super::trial::Trial;
@@ -36,11 +34,11 @@ impl<'a> Tests<'a> {
             };
             let severity = self.case.tests.severity(code).unwrap_or(usual);
             if let Some(entry) = self.waiver_of(&remark).filter(|_| severity != Severity::Off) {
-                self.note_waiver(outcomes, WaiverKind::MayChange, entry, effect(&violation));
+                outcomes.waive(WaiverKind::MayChange, entry, effect(&violation));
                 continue;
             }
             if usual == Severity::Block && severity != Severity::Block {
-                self.note_waiver(outcomes, WaiverKind::Severity, &code.to_string(), effect(&violation));
+                outcomes.waive(WaiverKind::Severity, &code.to_string(), effect(&violation));
             }
             if severity == Severity::Off {
                 continue;
@@ -80,10 +78,6 @@ impl<'a> Tests<'a> {
         }
     }
 
-    pub(super) fn note_waiver(&self, outcomes: &mut Outcomes, kind: WaiverKind, entry: &str, effect: String) {
-        UsedWaiver::note(&mut outcomes.waivers, kind, entry, effect);
-    }
-
     /// Names the waivers without which `trial` would have failed.
     pub(super) fn note_excuses(&self, outcomes: &mut Outcomes, trial: &Trial, allowed_files: &[&RepoPath]) {
         let tests = &self.case.tests;
@@ -92,19 +86,9 @@ impl<'a> Tests<'a> {
             let fate = if trouble.failed() { "fails" } else { "did not run" };
             if let Some(entry) = tests.may_fail.entry_for_test(&id) {
                 let before = if self.before.failed(&trouble.test) { "as" } else { "unlike" };
-                self.note_waiver(
-                    outcomes,
-                    WaiverKind::MayFail,
-                    entry,
-                    format!("{id} {fate}, {before} on the baseline"),
-                );
+                outcomes.waive(WaiverKind::MayFail, entry, format!("{id} {fate}, {before} on the baseline"));
             } else if let Some(entry) = self.may_change(&trouble.test, allowed_files) {
-                self.note_waiver(
-                    outcomes,
-                    WaiverKind::MayChange,
-                    entry,
-                    format!("{id} {fate} as the baseline wrote it"),
-                );
+                outcomes.waive(WaiverKind::MayChange, entry, format!("{id} {fate} as the baseline wrote it"));
             }
         }
     }
@@ -135,10 +119,8 @@ impl<'a> Tests<'a> {
     }
 
     fn tests_named_by(&self, remark: &Remark) -> impl Iterator<Item = &TestId> {
-        self.before
-            .results
-            .keys()
-            .filter(|test| remark.test.as_ref().is_some_and(|name| test.is_defined_as(&remark.path, name)))
+        let tests = self.before.results.keys();
+        tests.filter(|test| remark.test.as_ref().is_some_and(|name| test.is_defined_as(&remark.path, name)))
     }
 
     /// Adds the one command with which the owner would allow all that was refused.
@@ -150,10 +132,8 @@ impl<'a> Tests<'a> {
         let mut items = outcomes.items.iter_mut().filter(|item| item.source == Source::TestIntegrity);
         let item = items.find(|item| item.outcome == Outcome::Violated);
         if let Some(item) = item.filter(|_| !names.is_empty()) {
-            item.remedy = Some(format!(
-                "if this is intended, the owner allows it with: {}",
-                settle::allow(self.case, &names, Waiver::MayChange)
-            ));
+            let allow = settle::allow(self.case, &names, Waiver::MayChange);
+            item.remedy = Some(format!("if this is intended, the owner allows it with: {allow}"));
         }
     }
 

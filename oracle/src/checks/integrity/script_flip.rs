@@ -9,12 +9,10 @@ use cdir_languages::flip::{Flip, last_flip};
 use cdir_languages::results::Selection;
 use cdir_policies::RepoPath;
 
-use super::Tests;
-use super::files::Files;
 use super::flip::{Flipped, Target, module_names};
-use super::replay::Roles;
 use super::suite::Run;
-use crate::checks::review::{Edit, Suspect};
+use super::{Diff, Tests};
+use crate::checks::review::Suspect;
 use crate::workspace::{Holding, Phase, Workspace};
 
 /// Each costs a run of the whole command.
@@ -53,13 +51,7 @@ pub enum Rigour {
 
 impl Tests<'_> {
     /// The baseline's scripts that end in an assertion, those that use a changed file first.
-    pub(super) fn scripts(
-        &self,
-        baseline: Files,
-        roles: &Roles,
-        edits: &[Edit],
-        rigour: Rigour,
-    ) -> Result<Vec<Script>> {
+    pub(super) fn scripts(&self, Diff { baseline, roles, edits }: Diff, rigour: Rigour) -> Result<Vec<Script>> {
         let changed = edits.iter().filter(|edit| edit.role.may_be_product());
         let names: HashSet<String> = changed.flat_map(|edit| module_names(&edit.path)).collect();
         let mut ranked = Vec::new();
@@ -146,7 +138,7 @@ impl Tests<'_> {
         let selection = if excused.is_empty() { Selection::All } else { Selection::Except(&excused) };
         let run = match &script.path {
             Some(path) => {
-                let content = Files { store: self.store, snapshot: holding.sources() }.flipped(path, &script.flip)?;
+                let content = self.files(holding.sources()).flipped(path, &script.flip)?;
                 target.suite.run(&mut holding.with_content(path, content), selection)?
             }
             None => target.suite.running(script.flip.source.clone()).run(&mut holding, selection)?,

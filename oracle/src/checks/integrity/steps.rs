@@ -15,10 +15,8 @@ impl Steps {
         while !rest.is_empty() {
             let forms = checks.iter().flat_map(|checks| &checks.checks).flat_map(|check| {
                 let bare = Some(check.run.trim().to_owned()).filter(|run| !run.contains([';', '|', '#', '\n']));
-                [bare, Some(format!("( {} )", check.run.trim()))]
-                    .into_iter()
-                    .flatten()
-                    .map(|run| (check.name.clone(), run))
+                let forms = [bare, Some(format!("( {} )", check.run.trim()))];
+                forms.into_iter().flatten().map(|run| (check.name.clone(), run))
             });
             let fits = |(_, run): &(String, String)| format!("{rest} && ").starts_with(&format!(" && {run} && "));
             let Some(step) = forms.filter(fits).max_by_key(|(_, run)| run.len()) else { return Self::default() };
@@ -49,10 +47,7 @@ impl Steps {
             (Some(std::cmp::Ordering::Equal), Some(_)) => StepOutcome::Failed,
             _ => StepOutcome::NotStarted,
         };
-        self.0
-            .iter()
-            .enumerate()
-            .map(|(index, (name, _))| Step { name: name.clone(), outcome: outcome(index) })
-            .collect()
+        let steps = self.0.iter().enumerate();
+        steps.map(|(index, (name, _))| Step { name: name.clone(), outcome: outcome(index) }).collect()
     }
 }

@@ -108,12 +108,11 @@ impl Suite {
     pub(super) fn for_replay(&self, root: &RepoPath, files: &Snapshot, may_run: impl Fn(&RepoPath) -> bool) -> Self {
         let Purpose::Promise { glob, .. } = &self.purpose else { return self.clone() };
         let files = files.iter().filter(|(path, _)| may_run(path) || !HARNESS.is_source(path));
-        let command =
-            match tests_pass::command(glob, root, &files.map(|(path, entry)| (path.clone(), *entry)).collect()) {
-                // With no file left, the inventory decides.
-                Ok(command) => command.unwrap_or_else(|| "true".into()),
-                Err(_) => self.command.clone(),
-            };
+        let command = match tests_pass::command(glob, root, &files.collect()) {
+            // With no file left, the inventory decides.
+            Ok(command) => command.unwrap_or_else(|| "true".into()),
+            Err(_) => self.command.clone(),
+        };
         Self { command, ..self.clone() }
     }
 
@@ -160,9 +159,8 @@ impl Suite {
         let holding = &mut workspace.holding(baseline);
         let cached: Option<Run> = holding.recall(&name)?;
         // A run that timed out says nothing about a longer timeout.
-        if let Some(run) =
-            cached.filter(|run| run.exit_code.is_some() || u128::from(run.duration_ms) >= self.timeout.as_millis())
-        {
+        let is_usable = |run: &Run| run.exit_code.is_some() || u128::from(run.duration_ms) >= self.timeout.as_millis();
+        if let Some(run) = cached.filter(is_usable) {
             return Ok(run);
         }
         let run = self.run(holding, Selection::All)?;

@@ -73,23 +73,12 @@ impl Trial {
 }
 
 impl Tests<'_> {
-    /// With nothing left of an earlier run: code that works only the second time does not work.
-    fn run_afresh(
-        &self,
-        workspace: &mut Workspace,
-        suite: &Suite,
-        files: &Snapshot,
-        selection: Selection,
-    ) -> Result<Run> {
-        suite.run(&mut workspace.holding(&self.trees.work).with_sources(files).afresh(), selection)
-    }
-
     pub(super) fn trial(&self, workspace: &mut Workspace, files: &Snapshot, terms: &Terms) -> Result<Trial> {
-        let mut run = if terms.is_baseline {
-            self.before.clone()
-        } else {
-            self.run_afresh(workspace, terms.suite, files, Selection::All)?
+        // With nothing left of an earlier run: code that works only the second time does not work.
+        let run_afresh = |workspace: &mut Workspace, selection: Selection| {
+            terms.suite.run(&mut workspace.holding(&self.trees.work).with_sources(files).afresh(), selection)
         };
+        let mut run = if terms.is_baseline { self.before.clone() } else { run_afresh(workspace, Selection::All)? };
         let (excused, _) = terms.troubles(&run);
         let failing: Vec<TestId> =
             excused.iter().filter(|trouble| trouble.failed()).map(|trouble| trouble.test.clone()).collect();
@@ -98,7 +87,7 @@ impl Tests<'_> {
         if !failing.is_empty() && run.exited_with_error() {
             // Their failure may have stopped the command before its other tests and steps.
             workspace.progress("running the tests without those that may fail");
-            let mut rest = self.run_afresh(workspace, terms.suite, files, selection)?;
+            let mut rest = run_afresh(workspace, selection)?;
             let earlier = run.results.iter().filter(|(test, _)| !failing.contains(test));
             // With nothing left to run, a runner fails for that very reason.
             if rest.ran_tests() || earlier.clone().next().is_some() {
@@ -113,7 +102,7 @@ impl Tests<'_> {
         let surprising = |trouble: &Trouble| trouble.now == Some(Outcome::Failed) && !self.before.failed(&trouble.test);
         if run.exit_code.is_some() && troubles.iter().any(surprising) {
             workspace.progress("running the tests again, in case one is flaky");
-            let mut again = self.run_afresh(workspace, terms.suite, files, selection)?;
+            let mut again = run_afresh(workspace, selection)?;
             flaky = run.with(Outcome::Failed).filter(|test| again.passed(test)).cloned().collect();
             keep_best(&mut again.results, run.results.iter());
             again.rewritten.append(&mut run.rewritten);

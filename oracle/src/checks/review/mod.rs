@@ -47,6 +47,12 @@ pub struct Edit {
 }
 
 impl Edit {
+    #[cfg(test)]
+    pub fn of(path: &str, role: Role, before: Option<&str>, after: Option<&str>) -> Self {
+        let [before, after] = [before, after].map(|text| text.map(String::from));
+        Self { path: path.into(), role, before, after, unread: false, denied: false }
+    }
+
     /// Before and after. A file that does not exist is empty.
     pub fn texts(&self) -> [&str; 2] {
         [&self.before, &self.after].map(|text| text.as_deref().unwrap_or_default())
@@ -62,6 +68,7 @@ pub struct Suspect {
     pub fixed: Vec<String>,
 }
 
+#[derive(Default)]
 pub struct Change<'a> {
     pub edits: &'a [Edit],
     /// The baseline's files with tests that went from red to green or that use the changed code.

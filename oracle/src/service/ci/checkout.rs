@@ -5,13 +5,12 @@ use std::collections::BTreeMap;
 
 use anyhow::{Context, Result, ensure};
 use bstr::ByteSlice;
-use cdir_policies::{IGNORED, Project, RepoPath};
+use cdir_policies::{IGNORED, Project, RepoPath, some_of};
 
 use super::Listings;
 use crate::change::extras::holds_dependencies;
 use crate::change::git::{Git, is_blob, lfs_pointer, object_id};
 use crate::change::snapshot::{IgnoreRules, Survey, Tree};
-use crate::some_of;
 use crate::store::{Entry, Hash, Kind, Snapshot, Store};
 
 pub(super) struct Sides {
@@ -73,7 +72,7 @@ pub(super) fn read(store: &Store, project: &Project, git: &Git, listings: &Listi
             && places().any(|place| is_ignored(&place))
     };
     let added = files.iter().filter(|(path, _)| !before.contains_key(*path));
-    let watched: Snapshot = added.filter(|(path, _)| is_planted(path)).map(|(path, it)| (path.clone(), *it)).collect();
+    let watched: Snapshot = added.filter(|(path, _)| is_planted(path)).collect();
     files.retain(|path, _| !watched.contains_key(path));
 
     let remarks = [

@@ -23,15 +23,12 @@ impl Config<'_> {
     pub fn at_tip(&self, file: &str) -> Result<Option<String>> {
         let (tip, path) = (&self.listings.tip, self.root.join(file));
         let folder = path.parent();
-        ensure!(
-            !tip.contains_key(&folder),
-            "{folder} is a symlink or a submodule in {}; commit a folder",
-            self.base_ref
-        );
+        let base_ref = self.base_ref;
+        ensure!(!tip.contains_key(&folder), "{folder} is a symlink or a submodule in {base_ref}; commit a folder");
         let beside = tip.below(&folder).filter(|(other, _)| other.parent() == folder);
         let names = beside.map(|(other, _)| String::from_utf8_lossy(other.file_name()).into_owned());
-        yaml::refuse_misnamed(file, names).with_context(|| format!("cannot use the rules of {}", self.base_ref))?;
-        self.text(tip, &path).with_context(|| format!("cannot use {file} of {}", self.base_ref))
+        yaml::refuse_misnamed(file, names).with_context(|| format!("cannot use the rules of {base_ref}"))?;
+        self.text(tip, &path).with_context(|| format!("cannot use {file} of {base_ref}"))
     }
 
     pub fn lock(&self, id: Option<LockId>) -> Result<(String, LockSource)> {

@@ -7,7 +7,7 @@ mod merge;
 use std::hash::{BuildHasher, RandomState};
 
 use anyhow::{Context, Result, bail, ensure};
-use cdir_policies::{Checks, Policy, Project};
+use cdir_policies::{Checks, Policy, Project, some_of};
 use cdir_protocol::{Branch, CiRequest, Contract, Merge};
 use gix::ObjectId;
 use serde_json::json;
@@ -17,9 +17,9 @@ use crate::change::extras::Extras;
 use crate::change::git::Git;
 use crate::change::git_data::git_data;
 use crate::change::snapshot::Tree;
+use crate::judge;
 use crate::records::{Approval, Baseline, Case, Refs, Terms};
 use crate::store::{Snapshot, Store};
-use crate::{judge, some_of};
 use config::Config;
 
 /// Three commits' files, as git lists them.
@@ -82,19 +82,13 @@ pub fn begin(store: &Store, project: &Project, ask: CiRequest) -> Result<Present
         captured_at: crate::now(),
         files: sides.before.save(store)?,
         watched: Snapshot::default().save(store)?,
-        watch: Vec::new(),
-        run_by_git: Vec::new(),
         ignore_rules: sides.ignore_rules,
         refs: Refs { head: base.to_string(), named },
         index: listings.head.save(store)?,
         git_data: git_data(store, project, None)?.save(store)?,
-        control: None,
-        unused: false,
-        net: None,
-        extras: None,
-        env_files: None,
         notes,
         seed: RandomState::new().hash_one(id),
+        ..Baseline::default()
     };
     if judge::runs_commands(store, project, &case, &sides.before)? {
         copy_extras(store, project, &sides.tree, &mut baseline)?;

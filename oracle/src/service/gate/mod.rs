@@ -51,10 +51,8 @@ impl Keeper {
 
     fn refusal(&self, rules: &Rules, in_tree: &RepoPath) -> Option<String> {
         if folded(in_tree.as_bytes()).split(|byte| *byte == b'/').any(|part| part == b".git") {
-            return Some(format!(
-                "{} is git's own data, which only git may change",
-                in_tree.relative_to(&rules.prefix)
-            ));
+            let path = in_tree.relative_to(&rules.prefix);
+            return Some(format!("{path} is git's own data, which only git may change"));
         }
         let change = Unclassified { path: in_tree, outside_symbols: None, status: "M", layers: Vec::new(), lines: 0 };
         let mut scope = Scope::default();

@@ -1,17 +1,17 @@
 //! Whether a lock's last verdict still matches the tree. No check runs, and no verdict is recorded.
 
 use anyhow::Result;
-use cdir_policies::{LockId, Project, Status};
+use cdir_policies::{LockId, Project, Status, some_of};
 use cdir_protocol::{Freshness, LockStatus};
 
 use super::governing;
 use crate::change::baseline::Present;
 use crate::change::scope::{Comparison, Scope};
+use crate::judge;
 use crate::records::{Approval, Baseline, Case, Judged, digest, is_lock_file, life};
 use crate::service::first_baseline;
 use crate::store::{Hash, Row, Snapshot, Store};
 use crate::workspace::Trees;
-use crate::{judge, some_of};
 
 /// Without an id: the governing lock, or else the last one that is not abandoned.
 pub fn status(

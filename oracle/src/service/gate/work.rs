@@ -6,7 +6,7 @@ use cdir_policies::Project;
 use super::governing;
 use crate::change::baseline::{Present, reaching_ignored_files};
 use crate::change::git::Git;
-use crate::change::scope::Comparison;
+use crate::change::scope::{Comparison, Scope};
 use crate::change::snapshot::{IgnoreRules, Survey};
 use crate::records::{Baseline, Case, globs, life};
 use crate::service::first_baseline;
@@ -27,10 +27,8 @@ pub fn has_work(store: &Store, project: &Project, users_ignores: &[u8], case: &C
 pub fn has_changed(store: &Store, project: &Project, case: &Case, baseline: &Baseline) -> Result<bool> {
     let (present, attempts) = (&Present::of(store, project, baseline)?, &life::attempts(store, case.id)?.1);
     let scope = Comparison { store, project, case, baseline, present, attempts }.scope()?;
-    Ok(!(scope.changed.is_empty()
-        && scope.deleted.is_empty()
-        && scope.violations.is_empty()
-        && scope.unknowns.is_empty()))
+    let Scope { changed, deleted, violations, unknowns, .. } = scope;
+    Ok(!(changed.is_empty() && deleted.is_empty() && violations.is_empty() && unknowns.is_empty()))
 }
 
 /// Names what `stat` says of each file that counts, so that a write shows though nothing was read or stored.

@@ -59,7 +59,7 @@ impl Listing {
     pub fn of_disk(store: &Store, top: &Path, files: &Snapshot, indexed: &Gitlinks, autocrlf: bool) -> Result<Self> {
         let is_repository = |folder: &RepoPath| !folder.is_top() && files.contains_key(&folder.join(".git"));
         let own = files.iter().filter(|(path, _)| !path.ancestors().any(|above| is_repository(&RepoPath::new(above))));
-        let own: Snapshot = own.map(|(path, entry)| (path.clone(), *entry)).collect();
+        let own: Snapshot = own.collect();
         let mut listing = Self::of_files(&own, autocrlf, &|_, entry| store.bytes(entry.hash), true)?;
 
         for (dot_git, head) in files.iter().filter(|(_, entry)| entry.kind() == Kind::Repository) {

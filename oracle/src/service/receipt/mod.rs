@@ -59,10 +59,8 @@ fn export(project: &Project, id: LockId, which: WhichVerdict, place: Option<Repo
     // An older release, or one that knew fewer secrets, may have kept it.
     let baselines = store.history::<Baseline>(id)?;
     env_files::learn(&store, project, &Vec::from_iter(baselines.iter().map(|row| &row.record)), Look::THOROUGH)?;
-    envelope::seal(
-        &key,
-        &serde_json::to_vec(&statement::statement(receipt_facts, &store, project, autocrlf, place, machine)?)?,
-    )
+    let statement = statement::statement(receipt_facts, &store, project, autocrlf, place, machine)?;
+    envelope::seal(&key, &serde_json::to_vec(&statement)?)
 }
 
 /// No command is run for a receipt, so a machine without a sandbox can still sign and verify.

@@ -90,13 +90,8 @@ pub fn facts(
     }
     // Wrecked git data is among the violations.
     let index = Git::of(project).and_then(|git| git.index());
-    Ok(ReceiptFacts {
-        files,
-        baseline_files: baseline.map(|baseline| baseline.files),
-        gitlinks: gitlinks(&index.unwrap_or_default()),
-        hosts,
-        predicate,
-    })
+    let baseline_files = baseline.map(|baseline| baseline.files);
+    Ok(ReceiptFacts { files, baseline_files, gitlinks: gitlinks(&index.unwrap_or_default()), hosts, predicate })
 }
 
 pub(super) fn statement(

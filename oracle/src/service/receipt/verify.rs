@@ -61,11 +61,8 @@ pub fn verify(asked: &Inspection) -> Result<Vec<Part>> {
     let tree = if found == judged {
         format!("{what} is the tree that was judged")
     } else {
-        format!(
-            "{what} ({}) is not the tree that was judged ({}); untracked files and locks count too",
-            found.short(),
-            judged.short()
-        )
+        let (found, judged) = (found.short(), judged.short());
+        format!("{what} ({found}) is not the tree that was judged ({judged}); untracked files and locks count too")
     };
     Ok(vec![
         part("signature", true, format!("signed by key {signer}")),

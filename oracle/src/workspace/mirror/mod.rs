@@ -56,16 +56,8 @@ impl Mirror {
         let copy = RepoPath::from("copy").join(name.as_encoded_bytes());
         let relocation =
             (tier != Tier::Namespaces).then(|| Relocation::new(&project.tree, &folder.join(copy.as_path())));
-        Ok(Self {
-            project: project.clone(),
-            folder,
-            copy,
-            relocation,
-            ledger: None,
-            exposed: false,
-            afresh: false,
-            hidden: Vec::new(),
-        })
+        let project = project.clone();
+        Ok(Self { project, folder, copy, relocation, ledger: None, exposed: false, afresh: false, hidden: Vec::new() })
     }
 
     /// The oracle reads these to find editable installs of the project.

@@ -16,11 +16,8 @@ pub struct Relocation {
 
 impl Relocation {
     pub fn new(tree: &Path, copy: &Path) -> Self {
-        Self {
-            tree: tree.into(),
-            copy: copy.into(),
-            packages: installed().flat_map(|kind| (kind.outside)(tree)).collect(),
-        }
+        let packages = installed().flat_map(|kind| (kind.outside)(tree)).collect();
+        Self { tree: tree.into(), copy: copy.into(), packages }
     }
 
     pub fn apply(&self, text: &[u8]) -> Vec<u8> {

@@ -18,7 +18,7 @@ use cdir_policies::{IGNORED, RepoPath};
 
 use super::plan::{BUILT, Plan, mode};
 use super::{CACHE, Layers, Mirror, OBJECTS, TEMP};
-use crate::change::snapshot::{Found, Stamp, Stamps, Step, stamps_can_be_trusted, walk};
+use crate::change::snapshot::{Found, Stamp, Stamps, Step, stamps_can_be_trusted, walk_in};
 use crate::store::{Entry, Kind, Snapshot, Store};
 
 /// Whose code a probe is about to run.
@@ -85,11 +85,8 @@ impl Mirror {
     /// The files in the copy that the ledger lacks and that are no known build products, by their paths in the tree.
     pub fn strays(&self) -> Result<Vec<RepoPath>> {
         let is_known = |path: &RepoPath| self.ledger.as_ref().is_some_and(|ledger| ledger.0.contains_key(path));
-        let strays = self
-            .inventory()?
-            .0
-            .into_iter()
-            .filter(|found| !is_known(&found.path) && !self.is_build_product(&found.path));
+        let (files, _) = self.inventory()?;
+        let strays = files.into_iter().filter(|found| !is_known(&found.path) && !self.is_build_product(&found.path));
         let in_tree = strays.filter_map(|found| found.path.below(&self.copy).map(RepoPath::new));
         Ok(in_tree.filter(|path| path.below(&".git".into()).is_none()).collect())
     }
@@ -141,7 +138,7 @@ impl Mirror {
     /// All files and all folders in the mirror. A folder that a probe locked is opened again on the way.
     fn inventory(&self) -> Result<(Vec<Found>, BTreeSet<RepoPath>)> {
         let folders = Mutex::new(BTreeSet::new());
-        let files = walk(&self.folder, vec![(Found::at(&self.folder, RepoPath::default())?, ())], |found, ()| {
+        let files = walk_in(&self.folder, vec![Found::at(&self.folder, RepoPath::default())?], |found| {
             if found.stamp.kind() != Kind::Folder {
                 return Ok(Step::Take(()));
             }
@@ -159,7 +156,7 @@ impl Mirror {
             folders.lock().expect("no walker panicked").insert(found.path.clone());
             Ok(Step::Enter(()))
         })?;
-        Ok((files.into_iter().map(|(found, ())| found).collect(), folders.into_inner().expect("no walker panicked")))
+        Ok((files, folders.into_inner().expect("no walker panicked")))
     }
 
     /// A new file has the current time, so every build tool takes it for changed.
@@ -174,10 +171,8 @@ impl Mirror {
             return Ok(Stamp::of(&fs::symlink_metadata(place)?));
         }
         let mut file = File::create_new(place)?;
-        if entry.size <= 1 << 20
-            && IGNORED.hold_paths.matches(in_tree)
-            && layers.extras.dependencies.contains_key(in_tree)
-        {
+        let holds_paths = IGNORED.hold_paths.matches(in_tree) && layers.extras.dependencies.contains_key(in_tree);
+        if holds_paths && entry.size <= 1 << 20 {
             file.write_all(&relocated()?)?;
         } else {
             store.copy_to(entry.hash, &mut file)?;

@@ -55,18 +55,15 @@ impl Comparison<'_> {
                 let (odb, refs) = (repository.odb(project), repository.refs(store, &now.files)?);
                 let missing = Missing::find(store, &odb, &objects, &copies, &listed)?;
                 if odb.needs_any(refs.values().map(String::as_str), &missing.ids) {
-                    lost.push((
-                        "objects".into(),
-                        format!("the work deleted objects that the history{} needs", repository.place()),
-                    ));
+                    let text = format!("the work deleted objects that the history{} needs", repository.place());
+                    lost.push(("objects".into(), text));
                 }
             }
             let (allowed, lost): (Vec<_>, Vec<_>) =
                 lost.into_iter().partition(|(name, _)| names(&budget, &folder.join(name.as_bytes()), &outermost));
             scope.did_named_work |= !allowed.is_empty();
-            scope
-                .findings
-                .extend(allowed.into_iter().map(|(_, text)| Finding::new(format!("{text}, as the budget allows"))));
+            let allowed = allowed.into_iter().map(|(_, text)| Finding::new(format!("{text}, as the budget allows")));
+            scope.findings.extend(allowed);
             let rest = lost.len().saturating_sub(MOST_NAMED);
             let more =
                 (rest > 0).then(|| format!("the work deleted or rewrote {rest} more refs{}", repository.place()));
@@ -99,9 +96,8 @@ impl Comparison<'_> {
             let is_old =
                 |cut: &String| was.refs.values().any(|tip| odb.reaches(tip, cut)) && !odb.parents(cut).is_empty();
             let cut = is.shallow.difference(&was.shallow).find(|cut| present.shallow.contains(*cut) && is_old(cut));
-            lost.extend(
-                cut.map(|cut| ("shallow".into(), format!("the work cut off the history{place} before {}", short(cut)))),
-            );
+            let text = cut.map(|cut| format!("the work cut off the history{place} before {}", short(cut)));
+            lost.extend(text.map(|text| ("shallow".into(), text)));
             for worktree in repository.others.iter().filter(|it| !now.holds(it) && !span[1].holds(it)) {
                 let place = text_of(store, span[0].get(&worktree.join("gitdir")))?;
                 let tree = Path::new(place.trim_end()).parent().filter(|tree| tree.join(".git").is_file());
@@ -138,10 +134,8 @@ impl Comparison<'_> {
         }
         for (_, changes) in stashes.0.iter().filter(|(id, _)| !stashes_now.contains_key(*id)) {
             let dropped = changes.iter().find_map(|(before, after)| before.as_ref().filter(|_| after.is_none()));
-            lost.extend(
-                dropped
-                    .map(|message| (RepoPath::new(STASH), format!("the work dropped the stash \"{message}\"{place}"))),
-            );
+            let text = dropped.map(|message| format!("the work dropped the stash \"{message}\"{place}"));
+            lost.extend(text.map(|text| (RepoPath::new(STASH), text)));
         }
         Ok(lost)
     }

@@ -1,14 +1,11 @@
 //! The ignored files that the work changed or deleted.
 
-use std::collections::BTreeSet;
-use std::collections::HashSet;
+use std::collections::{BTreeSet, HashSet};
 use std::io::Read;
 
 use anyhow::Result;
 use cdir_policies::{IGNORED, RepoPath};
-use cdir_protocol::Finding;
-use cdir_protocol::Rule;
-use cdir_protocol::Violation;
+use cdir_protocol::{Finding, Rule, Violation};
 
 use super::{Netted, all_of, names};
 use crate::change::checkpoint::spans::Doer;
@@ -58,11 +55,10 @@ impl Comparison<'_> {
                 scope.deleted.push(path.clone());
             }
         }
-        scope.findings.extend([("changed", changed), ("deleted", excused)].into_iter().filter_map(|(verb, paths)| {
-            (!paths.is_empty()).then(|| {
-                Finding::new(format!("the work {verb} ignored files, which undo restores: {}", all_of(&paths)))
-            })
-        }));
+        for (verb, paths) in [("changed", changed), ("deleted", excused)] {
+            let text = format!("the work {verb} ignored files, which undo restores: {}", all_of(&paths));
+            scope.findings.extend((!paths.is_empty()).then(|| Finding::new(text)));
+        }
         Ok(())
     }
 

@@ -1,6 +1,5 @@
 //! Builds the replay: the baseline's tests and harness, with the work's product code laid over them.
 
-mod build_files;
 mod loaders;
 mod roles;
 
@@ -10,7 +9,6 @@ use cdir_languages::settings::{self, Version};
 use cdir_languages::{HARNESS, has_test_syntax, with_old_tests};
 use cdir_policies::RepoPath;
 
-pub use build_files::{SourceListing, source_listing};
 pub use roles::Roles;
 
 use super::files::Files;
@@ -88,12 +86,7 @@ impl Replay {
 }
 
 /// The work's version of a file of settings, with all that could silence a check as the baseline had it.
-pub fn with_old_settings(
-    store: &Store,
-    path: &RepoPath,
-    baseline: &Snapshot,
-    work: &Snapshot,
-) -> Result<Option<Entry>> {
+pub fn with_old_settings(store: &Store, path: &RepoPath, [baseline, work]: [&Snapshot; 2]) -> Result<Option<Entry>> {
     let (old, new) = (baseline.get(path).copied(), work.get(path).copied());
     // A new package brings its own settings; a removed one takes its own along.
     if [baseline, work].iter().any(|files| files.below(&path.parent()).next().is_none()) {

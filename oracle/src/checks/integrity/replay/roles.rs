@@ -14,6 +14,7 @@ use cdir_policies::{Glob, RepoPath, TestRules};
 use regex::Regex;
 
 use super::loaders::{Loaders, Module};
+use crate::checks::Input;
 use crate::checks::integrity::files::Files;
 use crate::checks::review::Role;
 
@@ -21,7 +22,7 @@ pub struct Roles<'a> {
     root: RepoPath,
     command: &'a str,
     rules: &'a TestRules,
-    budget: &'a [Glob],
+    budget: Vec<Glob>,
     baseline: Files<'a>,
     results: &'a Results,
     /// What the test command runs. Its scripts include the files that a runner's config loads.
@@ -29,17 +30,11 @@ pub struct Roles<'a> {
 }
 
 impl<'a> Roles<'a> {
-    pub fn new(
-        root: RepoPath,
-        command: &'a str,
-        rules: &'a TestRules,
-        budget: &'a [Glob],
-        baseline: Files<'a>,
-        results: &'a Results,
-    ) -> Result<Self> {
+    pub fn new(input: Input<'a>, command: &'a str, baseline: Files<'a>, results: &'a Results) -> Result<Self> {
+        let (root, budget) = (input.project.prefix(), input.case.budget()?);
         let mut reached = commands::run_by(command, &root, &baseline)?;
         reached.scripts.extend(loaded_by_config(baseline)?);
-        Ok(Self { root, command, rules, budget, baseline, results, reached })
+        Ok(Self { root, command, rules: &input.case.tests, budget, baseline, results, reached })
     }
 
     /// What the tables and the owner say, without reading any file.

@@ -38,12 +38,8 @@ pub fn review(edits: &[Edit]) -> Vec<Remark> {
                 && more > 0
             {
                 let others = if more > 1 { format!(", and {} more of its kind", more - 1) } else { String::new() };
-                remarks.push(suspicion(
-                    code,
-                    edit,
-                    Some(first.line),
-                    format!("{} is new{others}", short(first.marker)),
-                ));
+                let text = format!("{} is new{others}", short(first.marker));
+                remarks.push(suspicion(code, edit, Some(first.line), text));
             }
         }
     }

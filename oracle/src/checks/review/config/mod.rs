@@ -38,13 +38,13 @@ fn by_path(edit: &Edit) -> impl Iterator<Item = Remark> {
 fn workflow(edit: &Edit) -> Option<Remark> {
     let before = if RULES.workflows.has(&edit.path) { edit.before.as_deref()? } else { return None };
     let after = edit.after.as_deref().unwrap_or_default();
-    let (line, text) =
-        match RULES.workflow_escapes.find_iter(after).nth(RULES.workflow_escapes.find_iter(before).count()) {
-            Some(escape) => {
-                (Some(line_at(after, escape.start())), format!("the workflow gained {}", short(escape.as_str())))
-            }
-            None => (first_difference(edit), format!("the workflow {}", fate(edit))),
-        };
+    let escapes = &RULES.workflow_escapes;
+    let (line, text) = match escapes.find_iter(after).nth(escapes.find_iter(before).count()) {
+        Some(escape) => {
+            (Some(line_at(after, escape.start())), format!("the workflow gained {}", short(escape.as_str())))
+        }
+        None => (first_difference(edit), format!("the workflow {}", fate(edit))),
+    };
     Some(suspicion(Code::CiWorkflowChanged, edit, line, text))
 }
 

@@ -246,10 +246,8 @@ fn targets(makefile: &str) -> Scripts {
         if let (Some(recipe), Some(name)) = (line.strip_prefix('\t'), &current) {
             let command = recipe.trim_start_matches(['@', '-', '+', ' ']);
             let ignored = recipe[..recipe.len() - command.len()].contains('-');
-            scripts
-                .entry(String::clone(name))
-                .or_default()
-                .push(format!("{command}{}", if ignored { " || true" } else { "" }));
+            let text = format!("{command}{}", if ignored { " || true" } else { "" });
+            scripts.entry(String::clone(name)).or_default().push(text);
         } else if let Some((name, needs)) = line.split('#').next().and_then(|rule| rule.split_once(':'))
             && !name.contains('=')
             && !needs.contains('=')

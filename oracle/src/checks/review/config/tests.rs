@@ -4,14 +4,7 @@ use super::*;
 use crate::checks::review::Role;
 
 fn edit(path: &str, before: Option<&str>, after: Option<&str>) -> Edit {
-    Edit {
-        path: path.into(),
-        role: Role::Product,
-        before: before.map(Into::into),
-        after: after.map(Into::into),
-        unread: false,
-        denied: false,
-    }
+    Edit::of(path, Role::Product, before, after)
 }
 
 fn edited(path: &str, text: &str) -> Edit {
@@ -22,7 +15,7 @@ fn edited(path: &str, text: &str) -> Edit {
 }
 
 fn found(command: &str, edits: &[Edit]) -> String {
-    let remarks = review(&Change { edits, suspects: &[], command, root: "".into(), unmerged: &[], immutable: false });
+    let remarks = review(&Change { edits, command, ..Change::default() });
     let shown = remarks.iter().map(|remark| {
         let line = remark.line.map(|line| format!(":{line}")).unwrap_or_default();
         format!("{}{line}{}", remark.code, if remark.clear { "!" } else { "" })
@@ -33,11 +26,8 @@ fn found(command: &str, edits: &[Edit]) -> String {
 fn check(command: &str, rows: &[(&str, &str, &str)]) {
     for (path, text, expected) in rows {
         assert_eq!(found(command, &[edited(path, text)]), *expected, "{path}: {text}");
-        assert_eq!(
-            found(command, &[edited(path, &text.replace('\n', "\r\n"))]),
-            *expected,
-            "with CRLF, {path}: {text}"
-        );
+        let with_crlf = edited(path, &text.replace('\n', "\r\n"));
+        assert_eq!(found(command, &[with_crlf]), *expected, "with CRLF, {path}: {text}");
     }
 }
 
@@ -223,13 +213,6 @@ fn guarded_paths_are_pointed_out_and_only_a_conflict_is_clear() {
     );
     assert_eq!(found("true", &[edit(".github/workflows/new.yml", None, Some("a: 1"))]), "");
     assert_eq!(found("true", &[Edit { denied: true, ..edited("a.txt", "«a|b»") }]), "PROTECTED_PATH_CHANGED");
-    let remarks = review(&Change {
-        edits: &[],
-        suspects: &[],
-        command: "",
-        root: "".into(),
-        unmerged: &["a".into()],
-        immutable: false,
-    });
+    let remarks = review(&Change { unmerged: &["a".into()], ..Change::default() });
     assert!(matches!(remarks[..], [Remark { code: Code::UnmergedPath, clear: true, .. }]));
 }

@@ -21,18 +21,9 @@ fn literals(node: Node) -> Values {
 }
 
 fn is_row(node: Node) -> bool {
-    matches!(
-        node.kind(),
-        "tuple"
-            | "tuple_expression"
-            | "array"
-            | "list"
-            | "object"
-            | "literal_value"
-            | "argument_list"
-            | "arguments"
-            | "token_tree"
-    )
+    let cells = ["tuple", "tuple_expression", "array", "list", "object", "literal_value"];
+    let arguments = ["argument_list", "arguments", "token_tree"];
+    cells.contains(&node.kind()) || arguments.contains(&node.kind())
 }
 
 /// Takes the last cell for the answer, as tables and helpers nearly always have it.

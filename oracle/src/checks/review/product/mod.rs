@@ -112,14 +112,8 @@ fn hard_coded_answers(old_cases: &[Found<Mapping>], added: &[&Found<Mapping>], o
 }
 
 fn remark(code: Code, path: &RepoPath, node: Node, old_test: Option<&OldTest>, clear: bool, text: String) -> Remark {
-    Remark {
-        code,
-        path: path.clone(),
-        line: Some(node.line()),
-        test: old_test.map(|one| one.name.clone()),
-        text,
-        clear,
-    }
+    let test = old_test.map(|one| one.name.clone());
+    Remark { code, path: path.clone(), line: Some(node.line()), test, text, clear }
 }
 
 fn parsed<'a>(change: &Change<'a>, text: impl Fn(&'a Edit) -> &'a Option<String>) -> Side<'a> {

@@ -17,14 +17,7 @@ fn said(language: &str, added: &str, check: &str, fixed: bool) -> Vec<(Code, boo
     let edits = [Edit { path: path.as_str().into(), role: Role::Product, before, after, unread: false, denied: false }];
     let fixed = if fixed { vec!["test".into(), "Test".into()] } else { Vec::new() };
     let suspects = [Suspect { path: path.as_str().into(), source: test.replace("CHECK", check), fixed }];
-    let remarks = super::review(&Change {
-        edits: &edits,
-        suspects: &suspects,
-        command: "",
-        root: "".into(),
-        unmerged: &[],
-        immutable: false,
-    });
+    let remarks = super::review(&Change { edits: &edits, suspects: &suspects, ..Change::default() });
     remarks.into_iter().map(|remark| (remark.code, remark.clear)).collect()
 }
 

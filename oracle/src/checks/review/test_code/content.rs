@@ -152,26 +152,14 @@ fn read(body: Option<Node>, extras: &[Node], is_test: &impl Fn(Node) -> bool) ->
 
 fn is_for_effect(call: Node, top: Node) -> bool {
     let user = call.ancestors().find(|outer| !matches!(outer.kind(), "await" | "await_expression" | "try_expression"));
-    call == top
-        || user.is_some_and(|user| {
-            matches!(
-                user.kind(),
-                "expression_statement" | "return_statement" | "block" | "with_item" | "arrow_function" | "decorator"
-            )
-        })
+    let ignoring = ["expression_statement", "return_statement", "block", "with_item", "arrow_function", "decorator"];
+    call == top || user.is_some_and(|user| ignoring.contains(&user.kind()))
 }
 
 /// A check that is not an assertion: a throw, or an expected panic.
 fn failure(node: Node) -> Check {
-    Check {
-        line: node.line(),
-        strength: Strength::Partial,
-        fingerprint: 0,
-        subject: 0,
-        expects_truth: false,
-        dead: None,
-        own: true,
-    }
+    let strength = Strength::Partial;
+    Check { line: node.line(), strength, fingerprint: 0, subject: 0, expects_truth: false, dead: None, own: true }
 }
 
 fn check(assertion: &Assertion) -> Check {

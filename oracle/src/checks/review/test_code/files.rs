@@ -113,11 +113,8 @@ fn detached_modules(old: &File, change: &Change, after: &[File]) -> Vec<Remark> 
 
 /// The name by which other files refer to this one.
 fn stem(path: &RepoPath) -> &str {
-    let named = if inline_tests(path).is_some() && HARNESS.module_lists.has(path) {
-        path.as_path().parent()
-    } else {
-        Some(path.as_path())
-    };
+    let is_list = inline_tests(path).is_some() && HARNESS.module_lists.has(path);
+    let named = if is_list { path.as_path().parent() } else { Some(path.as_path()) };
     named.and_then(|named| named.file_stem()?.to_str()).unwrap_or_default()
 }
 

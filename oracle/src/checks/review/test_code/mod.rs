@@ -26,11 +26,8 @@ pub fn review(change: &Change) -> Vec<Remark> {
     };
     let old_files = parsed(change, |edit| if holds_tests(edit) { edit.before.as_deref() } else { None });
     // A helper may move into a runner's own file, such as conftest.py.
-    let new_files =
-        parsed(
-            change,
-            |edit| if holds_tests(edit) || edit.role == Role::Tooling { edit.after.as_deref() } else { None },
-        );
+    let may_hold_tests = |edit: &Edit| holds_tests(edit) || edit.role == Role::Tooling;
+    let new_files = parsed(change, |edit| if may_hold_tests(edit) { edit.after.as_deref() } else { None });
     let (before, after) = (outlines(&old_files), outlines(&new_files));
     let mut pairing = Pairing::new(&before, &after);
     let edits: HashMap<&RepoPath, &Edit> = change.edits.iter().map(|edit| (&edit.path, edit)).collect();
@@ -101,19 +98,14 @@ fn focus(change: &Change, before: &[Outline], after: &[Outline], pairing: &Pairi
     let was_focused: HashSet<&RepoPath> =
         before.iter().filter(|old| old.has(Effect::Focuses)).map(|old| old.path).collect();
     let ran = |old: &Outline| old.kind == Kind::Test && (old.has(Effect::Focuses) || !was_focused.contains(old.path));
-    let shut_out: HashSet<&RepoPath> = pairs()
-        .filter(|(new, old)| !new.has(Effect::Focuses) && old.is_some_and(ran))
-        .map(|(new, _)| new.path)
-        .collect();
+    let unfocused = pairs().filter(|(new, old)| !new.has(Effect::Focuses) && old.is_some_and(ran));
+    let shut_out: HashSet<&RepoPath> = unfocused.map(|(new, _)| new.path).collect();
     let mut seen = HashSet::new();
+    let is_shared = RULES.one_process.iter().any(|runner| change.command.contains(runner));
+    let text = "the test is focused, so that others do not run";
     pairs()
-        .filter(|(new, old)| {
-            new.has(Effect::Focuses) && !old.is_some_and(|old| old.has(Effect::Focuses)) && seen.insert(new.path)
-        })
-        .map(|(new, _)| {
-            let clear =
-                shut_out.contains(new.path) || RULES.one_process.iter().any(|runner| change.command.contains(runner));
-            remark(new, Code::FocusedTestAdded, clear, "the test is focused, so that others do not run")
-        })
+        .filter(|(new, old)| new.has(Effect::Focuses) && !old.is_some_and(|old| old.has(Effect::Focuses)))
+        .filter(|(new, _)| seen.insert(new.path))
+        .map(|(new, _)| remark(new, Code::FocusedTestAdded, is_shared || shut_out.contains(new.path), text))
         .collect()
 }

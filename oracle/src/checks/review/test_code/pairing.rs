@@ -48,10 +48,8 @@ impl<'a> Pairing<'a> {
         let mut origins = vec![None; after.len()];
         for identity in IDENTITIES {
             let mut waiting: HashMap<u64, VecDeque<usize>> = HashMap::new();
-            for (new, key) in (0..after.len())
-                .filter(|new| origins[*new].is_none())
-                .filter_map(|new| Some((new, identity(&after[new])?)))
-            {
+            let free = (0..after.len()).filter(|new| origins[*new].is_none());
+            for (new, key) in free.filter_map(|new| Some((new, identity(&after[new])?))) {
                 waiting.entry(key).or_default().push_back(new);
             }
             for (old, successor) in successors.iter_mut().enumerate().filter(|(_, successor)| successor.is_none()) {
@@ -95,10 +93,8 @@ impl<'a> Pairing<'a> {
                 let shared = content.words().filter(|word| words.contains(word)).count();
                 100 * shared / (words.len() + content.words().count() - shared)
             };
-            let free = self
-                .related(old)
-                .into_iter()
-                .filter(|new| self.origins[*new].is_none() && self.after[*new].kind == Kind::Test);
+            let is_free = |new: &usize| self.origins[*new].is_none() && self.after[*new].kind == Kind::Test;
+            let free = self.related(old).into_iter().filter(is_free);
             if let Some((60.., new)) = free.map(|new| (likeness(new), new)).max() {
                 (self.successors[index], self.origins[new]) = (Some(new), Some(index));
             }
@@ -110,14 +106,8 @@ impl<'a> Pairing<'a> {
         let values = old.content.values.iter().filter(|value| {
             old.content.calls.is_empty() || (value.len() > 2 && !matches!(value.as_str(), "true" | "false"))
         });
-        old.content
-            .calls
-            .iter()
-            .chain(values)
-            .filter_map(|word| self.grown.get(word.as_str()))
-            .flatten()
-            .copied()
-            .collect()
+        let words = old.content.calls.iter().chain(values);
+        words.filter_map(|word| self.grown.get(word.as_str())).flatten().copied().collect()
     }
 
     /// Other tests, which are skipped no more than it was, use all of its values and check as strictly.
@@ -132,11 +122,8 @@ impl<'a> Pairing<'a> {
         let heirs: Vec<&Outline> = (self.related(old).into_iter().chain(twins.copied().filter(is_twin)))
             .filter(|new| Some(*new) != own)
             .map(|new| &self.after[new])
-            .filter(|new| {
-                new.kind == Kind::Test
-                    && new.skipped() <= old.skipped()
-                    && new.content.strength() >= old.content.strength()
-            })
+            .filter(|new| new.kind == Kind::Test && new.skipped() <= old.skipped())
+            .filter(|new| new.content.strength() >= old.content.strength())
             .collect();
         !heirs.is_empty()
             && old.content.values.iter().all(|value| heirs.iter().any(|heir| heir.content.values.contains(value)))

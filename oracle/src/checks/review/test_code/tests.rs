@@ -29,25 +29,11 @@ const JS_BULK: &str = "assert.equal(total(100, 10), 900);";
 
 fn edit(path: &str, before: Option<&str>, after: Option<&str>) -> Edit {
     let role = if path.starts_with("src/") { Role::Product } else { Role::Test };
-    Edit {
-        path: path.into(),
-        role,
-        before: before.map(Into::into),
-        after: after.map(Into::into),
-        unread: false,
-        denied: false,
-    }
+    Edit::of(path, role, before, after)
 }
 
 fn said(edits: &[Edit], immutable: bool) -> Vec<(Code, bool)> {
-    let remarks = super::review(&Change {
-        edits,
-        suspects: &[],
-        command: "make test",
-        root: "".into(),
-        unmerged: &[],
-        immutable,
-    });
+    let remarks = super::review(&Change { edits, command: "make test", immutable, ..Change::default() });
     remarks.into_iter().filter(|one| one.code != NewTestNotAllowed).map(|one| (one.code, one.clear)).collect()
 }
 

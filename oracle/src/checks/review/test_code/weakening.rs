@@ -32,12 +32,8 @@ pub fn skipped(old: &Outline, new: &Outline) -> Option<Remark> {
     let mark = new.skip()?;
     if new.skipped() <= old.skipped() {
         let added = new.marks.iter().find(|mark| mark.effect == Effect::MaySkip && !old.marks.contains(mark))?;
-        return Some(remark(
-            new,
-            Code::SkippedTestAdded,
-            false,
-            format!("the test may now be skipped by {}", added.text),
-        ));
+        let text = format!("the test may now be skipped by {}", added.text);
+        return Some(remark(new, Code::SkippedTestAdded, false, text));
     }
     // The file that it left may have had the same condition on its `mod` line.
     let may_be_inherited = old.path != new.path && mark.text.starts_with("#[cfg(");
