@@ -19,7 +19,7 @@ fn locked() -> Scene {
     scene
 }
 
-/// The oracles among the children of `parent`: started as one, or forked with its command line.
+/// The oracles among the children of `parent`.
 fn oracles(parent: Pid) -> Vec<Pid> {
     let line = |pid: Pid| fs::read_to_string(format!("/proc/{pid}/cmdline")).unwrap_or_default();
     let is_child = |pid: &Pid| {
@@ -27,7 +27,7 @@ fn oracles(parent: Pid) -> Vec<Pid> {
     };
     let all = fs::read_dir("/proc").unwrap().flatten().filter_map(|it| it.file_name().to_str()?.parse().ok());
     let children = all.map(Pid::from_raw).filter(is_child);
-    children.filter(|&pid| line(pid) == line(parent) || line(pid).contains("oracle")).collect()
+    children.filter(|&pid| line(pid).contains("oracle")).collect()
 }
 
 /// Kills `args` in fresh scenes, at moments spread over the time that it takes when left alone.
