@@ -3,6 +3,7 @@
 pub mod agents;
 pub mod checks;
 mod code;
+mod files;
 mod folder_id;
 mod git_config;
 mod glob;
@@ -29,6 +30,7 @@ pub mod yaml;
 
 pub use checks::{Area, Check, Checks};
 pub use code::Code;
+pub use files::{if_found, make_folder};
 pub use folder_id::FolderId;
 pub use git_config::{git_ignores_modes, git_setting, user_git_setting};
 pub use glob::{Glob, GlobError, GlobSet};
@@ -36,7 +38,7 @@ pub use ignored::IGNORED;
 pub use lock::{Allowance, Assumption, Budget, Keep, KeepKind, Lock, LockFile, Status, TestRules, TestRulesError};
 pub use lock_id::LockId;
 pub use no_follow::open_without_symlinks;
-pub use path::{AsOsString, RepoPath, folded, without_dots};
+pub use path::{AsOsString, RepoPath, folded, nul_joined, nul_separated, without_dots};
 pub use phrase::{shell_quoted, some_of};
 pub use policy::{CheckpointPolicy, Integrity, Policy, Severity};
 pub use project::{Project, ProjectError};

@@ -135,6 +135,15 @@ pub fn without_dots(path: &Path) -> PathBuf {
     plain
 }
 
+/// The paths in a list that NULs separate.
+pub fn nul_separated(list: &[u8]) -> Vec<PathBuf> {
+    list.split_str("\0").filter(|path| !path.is_empty()).map(|path| OsStr::from_bytes(path).into()).collect()
+}
+
+pub fn nul_joined(paths: &[PathBuf]) -> Vec<u8> {
+    bstr::join(b"\0", paths.iter().map(|path| path.as_os_str().as_bytes()))
+}
+
 /// A name or path as a file system that ignores case compares it. A Mac also takes `ſ` for `s`, and HFS+ skips
 /// some invisible characters.
 pub fn folded(name: &[u8]) -> Vec<u8> {

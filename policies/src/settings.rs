@@ -115,7 +115,8 @@ impl Settings {
     }
 }
 
-fn union<T: Ord + Clone>(lower: Vec<T>, upper: Vec<T>) -> Vec<T> {
+/// Both lists in their order, without repeats.
+pub(crate) fn union<T: Ord + Clone>(lower: Vec<T>, upper: Vec<T>) -> Vec<T> {
     let mut seen = std::collections::BTreeSet::new();
     lower.into_iter().chain(upper).filter(|value| seen.insert(value.clone())).collect()
 }

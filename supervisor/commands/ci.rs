@@ -3,7 +3,7 @@
 use std::process::ExitCode;
 
 use anyhow::{Context, Result, ensure};
-use cdir_policies::{LockId, Project};
+use cdir_policies::{LockId, Project, make_folder};
 use cdir_protocol::{CiRequest, Refusal, Request};
 use clap::Args;
 
@@ -42,7 +42,7 @@ pub fn main(project: &Project, args: &CiArgs) -> Result<ExitCode> {
         "cdir's state folder {} lies in the checkout; set CDIR_STATE_DIR to a folder outside it",
         home.display()
     );
-    let scratch = state::make_folder(home)
+    let scratch = make_folder(home)
         .and_then(|()| tempfile::Builder::new().prefix("ci-").tempdir_in(home))
         .with_context(|| Refusal::cannot_write_in(home))?;
     // Tells `cdir gc` that the folder is in use.

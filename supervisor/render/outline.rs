@@ -245,9 +245,8 @@ fn check(item: &Item) -> Row {
     let (mark, label) = match item.outcome {
         Outcome::Held => (Mark::Good, item.evidence_class.into()),
         Outcome::Violated => (Mark::Bad, item.evidence_class.into()),
-        _ if summary::needs_judgment(item) => (Mark::Doubt, ""),
-        Outcome::Unknown => (Mark::Doubt, ""),
-        Outcome::NotApplicable => (Mark::Plain, ""),
+        Outcome::NotApplicable if !summary::needs_judgment(item) => (Mark::Plain, ""),
+        Outcome::NotApplicable | Outcome::Unknown => (Mark::Doubt, ""),
     };
     let took = item.duration_ms.filter(|ms| *ms >= 100).map(|ms| format!(" ({:.1} s)", ms as f64 / 1000.0));
     let mut notes = some_notes("failed", item.failed_tests.as_deref().unwrap_or_default(), MAX_FAILED_TESTS);

@@ -3,10 +3,10 @@
 use std::fs;
 use std::path::PathBuf;
 
-use cdir_policies::Project;
+use cdir_policies::{Project, make_folder};
 use cdir_runner::{Error, Result, Tier, circumstances, prove, rehearse};
 
-use crate::{render, state};
+use crate::render;
 
 /// The forced tier, or else the strongest that works here and has proved itself.
 pub fn choose_tier(project: &Project, forced: Option<Tier>) -> Result<Tier> {
@@ -29,7 +29,7 @@ pub fn ensure(project: &Project, tier: Tier) -> Result<()> {
     // `cdir ci` leaves nothing behind.
     if let (Some(record), None) = (record(Some(project), tier), &project.scratch) {
         // A record that is missing or cut short costs only another proof.
-        let _ = record.parent().map_or(Ok(()), state::make_folder).and_then(|()| fs::write(&record, circumstances));
+        let _ = record.parent().map_or(Ok(()), make_folder).and_then(|()| fs::write(&record, circumstances));
     }
     Ok(())
 }

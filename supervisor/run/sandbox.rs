@@ -5,8 +5,8 @@ use std::os::unix::fs::MetadataExt;
 use std::path::Path;
 
 use anyhow::Result;
-use cdir_policies::Project;
 use cdir_policies::sandbox::{Agent, ConfigWatch, Environment, Grants, Places, Settings, lasting_cache, witnessed};
+use cdir_policies::{Project, make_folder};
 use cdir_protocol::{Aftermath, Network};
 use cdir_runner::{Exit, Job, Options, Outcome, Rules, Running, Tier, spawn_with};
 use tempfile::TempDir;
@@ -16,7 +16,7 @@ use super::grants;
 use super::network::Access;
 use super::terminal::SavedTerminal;
 use crate::tree::hard_links;
-use crate::{render, scratch, state};
+use crate::{render, scratch};
 
 /// A command with the work's default grants, ready to start. Keep it until the command has ended.
 pub struct Work {
@@ -49,7 +49,7 @@ impl Work {
         grants::warn_of_signing(project, &places, settings);
         // Where the state cannot be written, which `Grants::for_work` reports, the cache lasts for this run only.
         let cache = lasting_cache(project).unwrap_or_else(|_| folder.join("cache"));
-        state::make_folder(&cache)?;
+        make_folder(&cache)?;
         let mut environment = Environment::for_work(settings, &folder.join(scratch::TEMP), &cache);
         cdir_policies::worktree::name_real_tree(&mut environment.vars, &project.tree);
         if !environment.withheld.is_empty() {

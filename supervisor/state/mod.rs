@@ -6,23 +6,17 @@ pub mod replace;
 pub mod rescue;
 pub mod worktrees;
 
-use std::fs::{self, DirBuilder, File};
-use std::io::{self, ErrorKind};
-use std::os::unix::fs::DirBuilderExt;
+use std::fs::{self, File};
 use std::path::Path;
 
 use anyhow::{Context, Result};
-use cdir_policies::Project;
+use cdir_policies::{Project, if_found, make_folder};
 use cdir_protocol::Refusal;
 
 /// The projects that have state here. A folder whose record does not lead back to it is none of cdir's.
 pub fn known(home: &Path) -> Result<Vec<Project>> {
-    let folders = match fs::read_dir(home) {
-        Err(error) if error.kind() == ErrorKind::NotFound => return Ok(Vec::new()),
-        folders => {
-            folders.with_context(|| format!("cannot list cdir's state in {}; make it readable", home.display()))?
-        }
-    };
+    let failure = || format!("cannot list cdir's state in {}; make it readable", home.display());
+    let Some(folders) = if_found(fs::read_dir(home)).with_context(failure)? else { return Ok(Vec::new()) };
     let recorded = folders.flatten().filter_map(|folder| {
         let project = serde_json::from_slice(&fs::read(folder.path().join(Project::RECORD)).ok()?).ok()?;
         Some(Project { state_home: home.into(), ..project }).filter(|project| project.state_dir() == folder.path())
@@ -71,11 +65,6 @@ pub fn copy_state(old: &Project, new: &Project) -> Result<()> {
     }
     fs::write(draft.join(Project::RECORD), serde_json::to_vec(new)?)?;
     Ok(fs::rename(draft, new.state_dir())?)
-}
-
-/// Makes a folder that only its owner can enter, and those above it.
-pub fn make_folder(folder: &Path) -> io::Result<()> {
-    DirBuilder::new().recursive(true).mode(0o700).create(folder)
 }
 
 pub fn delete_folder(folder: &Path) -> Result<()> {

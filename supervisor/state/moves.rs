@@ -9,11 +9,11 @@ use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
-use cdir_policies::{FolderId, Project, sandbox};
+use cdir_policies::{FolderId, Project, make_folder, nul_joined, nul_separated, sandbox};
 use cdir_protocol::{Cause, Refusal};
 
 use super::replace::{self, Mode};
-use super::{claim, copy_state, drop_state, known, make_folder, missing, worktrees};
+use super::{claim, copy_state, drop_state, known, missing, worktrees};
 use crate::scratch::is_inside_run;
 
 const LIST: &str = "folders";
@@ -84,16 +84,14 @@ pub fn carry(old: &Project, new: &Project) -> Result<()> {
 
 /// The roots that this project's state has had before, oldest first.
 pub fn came_from(project: &Project) -> Vec<PathBuf> {
-    let roots = fs::read(project.state_dir().join(CAME_FROM)).unwrap_or_default();
-    roots.split(|byte| *byte == 0).filter(|root| !root.is_empty()).map(|root| OsStr::from_bytes(root).into()).collect()
+    nul_separated(&fs::read(project.state_dir().join(CAME_FROM)).unwrap_or_default())
 }
 
 fn note_root(project: &Project, root: &Path) -> io::Result<()> {
     let mut roots = came_from(project);
     roots.retain(|earlier| earlier != root);
     roots.push(root.into());
-    let roots: Vec<_> = roots.iter().map(|root| root.as_os_str().as_bytes()).collect();
-    replace::file(&project.state_dir().join(CAME_FROM), &roots.join(&0), Mode::LessUmask(0o600))
+    replace::file(&project.state_dir().join(CAME_FROM), &nul_joined(&roots), Mode::LessUmask(0o600))
 }
 
 /// Deals with the state of another folder that lay at this path. It waits under a path that does not exist, until

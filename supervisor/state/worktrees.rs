@@ -8,7 +8,7 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
 use cdir_policies::worktree::{Origin, read_record};
-use cdir_policies::{LockId, Project, sandbox};
+use cdir_policies::{LockId, Project, if_found, make_folder, sandbox};
 use cdir_protocol::Refusal;
 use serde::{Deserialize, Serialize};
 
@@ -59,11 +59,8 @@ impl Worktree {
 
     /// The locks that have a folder, whatever it holds.
     pub fn ids(checkout: &Project) -> Result<Vec<LockId>> {
-        let names = match fs::read_dir(checkout.worktrees_dir()) {
-            Err(error) if error.kind() == ErrorKind::NotFound => return Ok(Vec::new()),
-            names => names?.flatten(),
-        };
-        let mut ids: Vec<LockId> = names.filter_map(|entry| entry.file_name().to_str()?.parse().ok()).collect();
+        let Some(entries) = if_found(fs::read_dir(checkout.worktrees_dir()))? else { return Ok(Vec::new()) };
+        let mut ids: Vec<LockId> = entries.filter_map(|entry| entry.ok()?.file_name().to_str()?.parse().ok()).collect();
         ids.sort();
         Ok(ids)
     }
@@ -149,7 +146,7 @@ pub fn claim_file(checkout: &Project, name: &str) -> Result<File> {
     let folder = checkout.worktrees_dir();
     ensure!(!folder.starts_with(&checkout.tree), "{} lies in the checkout; move CDIR_STATE_DIR", folder.display());
     let open = || {
-        state::make_folder(&folder)?;
+        make_folder(&folder)?;
         File::options().create(true).append(true).open(folder.join(format!("{name}.claim")))
     };
     open().with_context(|| Refusal::cannot_write_in(&folder))

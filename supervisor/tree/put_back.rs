@@ -8,7 +8,7 @@ use std::os::unix::fs::{PermissionsExt, symlink};
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
-use cdir_policies::RepoPath;
+use cdir_policies::{RepoPath, if_found};
 use cdir_protocol::control::PutBacks;
 use cdir_protocol::{Original, PutBack, Request};
 
@@ -79,11 +79,10 @@ fn open_up(folder: &Path) -> io::Result<()> {
 
 /// A folder is moved aside and not deleted: it may be a repository's only copy.
 fn remove(path: &Path) -> io::Result<()> {
-    match path.symlink_metadata() {
-        Ok(meta) if meta.is_dir() => fs::rename(path, folder_aside(path.parent().unwrap_or(path))?),
-        Ok(_) => fs::remove_file(path),
-        Err(error) if error.kind() == io::ErrorKind::NotFound => Ok(()),
-        Err(error) => Err(error),
+    match if_found(path.symlink_metadata())? {
+        Some(meta) if meta.is_dir() => fs::rename(path, folder_aside(path.parent().unwrap_or(path))?),
+        Some(_) => fs::remove_file(path),
+        None => Ok(()),
     }
 }
 

@@ -30,7 +30,8 @@ pub fn go_back(project: &Project, options: UndoOptions, can_ask: bool) -> Result
     if !options.dry_run {
         put_back::control_files(&mut oracle)?;
     }
-    let mut plan = ask_plan(&mut oracle, options)?;
+    let mut ask_plan = |options| oracle.ask::<Plan>(&Request::Undo(UndoRequest::Plan(options)));
+    let mut plan = ask_plan(options)?;
     show(&plan)?;
     if plan.steps.is_empty() {
         say(if plan.losses.is_empty() { "Nothing to undo." } else { "Nothing else can be undone." })?;
@@ -45,7 +46,7 @@ pub fn go_back(project: &Project, options: UndoOptions, can_ask: bool) -> Result
         ensure!(can_ask, "nothing was undone: {conflict}; --force goes ahead, and saves what it overwrites");
         eprint!("Go ahead? A second `cdir undo` would bring back what this overwrites. [y/N] ");
         ensure!(render::hears_yes()?, "nothing was undone");
-        let agreed = std::mem::replace(&mut plan, ask_plan(&mut oracle, UndoOptions { force: true, ..options })?);
+        let agreed = std::mem::replace(&mut plan, ask_plan(UndoOptions { force: true, ..options })?);
         if (&agreed.lines, &agreed.conflicts) != (&plan.lines, &plan.conflicts) {
             bail!("nothing was undone, since the plan has changed meanwhile; undo again");
         }
@@ -61,10 +62,6 @@ pub fn go_back(project: &Project, options: UndoOptions, can_ask: bool) -> Result
     let result = if plan.losses.is_empty() { "Done." } else { "Not everything is back; see `not undone` above." };
     say(&format!("{result} `cdir undo` takes this undo back."))?;
     Ok(plan)
-}
-
-fn ask_plan(oracle: &mut Oracle, options: UndoOptions) -> Result<Plan> {
-    oracle.ask(&Request::Undo(UndoRequest::Plan(options)))
 }
 
 fn show(plan: &Plan) -> Result<()> {

@@ -8,7 +8,7 @@ use std::path::{Path, PathBuf};
 use super::{Lock, Status, with_status};
 use crate::no_follow::{create, open_folder, replace, write_new};
 use crate::yaml::{self, FileError};
-use crate::{LockId, Project};
+use crate::{LockId, Project, if_found};
 
 const FOLDER: &str = Project::LOCKS;
 /// Below the git folder that worktrees share: an empty file for each id that was ever handed out.
@@ -142,10 +142,8 @@ impl LockFile {
 }
 
 fn names_in(folder: &Path) -> io::Result<Vec<String>> {
-    match fs::read_dir(folder) {
-        Err(error) if error.kind() == io::ErrorKind::NotFound => Ok(Vec::new()),
-        entries => entries?.map(|entry| Ok(entry?.file_name().to_string_lossy().into_owned())).collect(),
-    }
+    let Some(entries) = if_found(fs::read_dir(folder))? else { return Ok(Vec::new()) };
+    entries.map(|entry| Ok(entry?.file_name().to_string_lossy().into_owned())).collect()
 }
 
 fn by_id(names: &[String]) -> BTreeMap<LockId, Vec<&str>> {

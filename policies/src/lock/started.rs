@@ -2,11 +2,9 @@
 //!
 //! A mark can only cause a refusal. None of them says which state a project gets.
 
-use std::fs::{self, DirBuilder};
 use std::io::{self, ErrorKind};
-use std::os::unix::fs::DirBuilderExt;
 use std::path::{Path, PathBuf};
-use std::{env, process};
+use std::{env, fs, process};
 
 use serde::{Deserialize, Serialize};
 
@@ -14,7 +12,7 @@ use super::Lock;
 use crate::no_follow::{create, open_folder};
 use crate::project::key;
 use crate::worktree::Origin;
-use crate::{FolderId, LockFile, LockId, Project, RepoPath};
+use crate::{FolderId, LockFile, LockId, Project, RepoPath, if_found, make_folder};
 
 /// Below the git folder, so that a copy of the repository has them too. The work can remove these.
 const IN_GIT: &str = "cdir/started";
@@ -89,10 +87,8 @@ impl Started {
 
     /// The marks of all the projects that share this state folder.
     pub fn marks(&self, project: &Project) -> io::Result<Vec<Mark>> {
-        let files = match fs::read_dir(self.in_state(project)) {
-            Err(error) if error.kind() == ErrorKind::NotFound => return Ok(Vec::new()),
-            files => files?.map(|entry| Ok(entry?.path())).collect::<io::Result<Vec<_>>>()?,
-        };
+        let Some(entries) = if_found(fs::read_dir(self.in_state(project)))? else { return Ok(Vec::new()) };
+        let files = entries.map(|entry| Ok(entry?.path())).collect::<io::Result<Vec<_>>>()?;
         let whole = files.iter().filter(|file| file.extension().is_none());
         whole.map(|file| Ok(serde_json::from_slice(&fs::read(file)?)?)).collect()
     }
@@ -134,7 +130,7 @@ fn write_once(file: &Path, bytes: &[u8]) -> io::Result<()> {
     if file.try_exists()? {
         return Ok(());
     }
-    DirBuilder::new().recursive(true).mode(0o700).create(file.parent().ok_or(ErrorKind::NotFound)?)?;
+    make_folder(file.parent().ok_or(ErrorKind::NotFound)?)?;
     let draft = file.with_extension(process::id().to_string());
     fs::write(&draft, bytes)?;
     fs::rename(draft, file)

@@ -5,6 +5,7 @@ use std::collections::BTreeMap;
 use regex::RegexSet;
 
 use crate::secrets::{MARK, Text, mask_for};
+use crate::settings::union;
 use crate::{Checks, Code, Glob, GlobError, GlobSet, Integrity, Lock, Policy, Severity};
 
 /// Paths and patterns are relative to the project's root.
@@ -31,20 +32,15 @@ impl TestRules {
         let allowance = |key, own: &[String], shared: &[String]| {
             Allowance::new(own.iter().chain(shared)).map_err(|error| TestRulesError(key, error))
         };
-        let mut result_files = Vec::new();
-        if let Some(checks) = checks {
+        let result_files = |checks: &Checks| {
             let run = checks.run_by(lock.verify_command.as_deref().unwrap_or_default());
-            for path in run.filter_map(|check| check.results.as_ref()).chain(&checks.results) {
-                if !result_files.contains(path) {
-                    result_files.push(path.clone());
-                }
-            }
-        }
+            union(run.filter_map(|check| check.results.clone()).collect(), checks.results.clone())
+        };
         Ok(Self {
             integrity: tests.integrity,
             harness: globs("harness", &tests.harness)?,
             product: globs("product", &tests.product)?,
-            result_files,
+            result_files: checks.map(result_files).unwrap_or_default(),
             may_change: allowance("mayChange", &lock.tests.may_change, &tests.may_change)?,
             may_fail: allowance("mayFail", &lock.tests.may_fail, &tests.may_fail)?,
             severities: tests.severity.clone(),

@@ -3,7 +3,6 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::fs::{self, File};
 use std::io::{self, Read};
-use std::os::unix::ffi::OsStrExt;
 use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 
@@ -12,7 +11,7 @@ use serde_json::Value;
 use sha2::{Digest, Sha256};
 
 use super::places::matching;
-use crate::Project;
+use crate::{Project, nul_joined};
 
 /// A larger file is known by its inode and times.
 const MAX_BYTES: u64 = 64 << 20;
@@ -47,8 +46,8 @@ pub struct ConfigWatch {
 
 impl ConfigWatch {
     pub(super) fn begin(project: &Project, agent: &str, watched: Watched) -> io::Result<Self> {
-        let places = [&project.tree].into_iter().chain(&watched.whole).map(|path| path.as_os_str().as_bytes());
-        let key = hex::encode(&Sha256::digest(bstr::join(b"\0", places))[..10]);
+        let places = [vec![project.tree.clone()], watched.whole.clone()].concat();
+        let key = hex::encode(&Sha256::digest(nul_joined(&places))[..10]);
         let record = project.state_home.join("seen").join(format!("{agent}-{key}"));
         let before = match fs::read(&record) {
             Err(error) if error.kind() == io::ErrorKind::NotFound => {

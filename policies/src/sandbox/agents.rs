@@ -2,8 +2,8 @@
 
 use std::collections::BTreeMap;
 use std::ffi::{OsStr, OsString};
-use std::fs::{self, DirBuilder, File};
-use std::os::unix::fs::{DirBuilderExt, OpenOptionsExt, PermissionsExt};
+use std::fs::{self, File};
+use std::os::unix::fs::{OpenOptionsExt, PermissionsExt};
 use std::path::{Path, PathBuf};
 use std::sync::LazyLock;
 use std::{env, io};
@@ -14,7 +14,7 @@ use super::agent_config::{ConfigWatch, Keys, Watched};
 use super::places::{Places, locate};
 use super::{Grants, Layers, NetworkMode, Settings, Source, toolchains};
 use crate::agents::FOLDERS;
-use crate::{Project, yaml};
+use crate::{Project, make_folder, yaml};
 
 /// `agents/README.md` explains each field.
 #[derive(Default, Deserialize)]
@@ -121,8 +121,7 @@ impl Agent {
     pub fn grant(&self, project: &Project, places: &Places, grants: &mut Grants) -> Result<ConfigWatch, AgentError> {
         let preset = self.preset;
         for folder in preset.state.iter().filter_map(|folder| places.path(folder)) {
-            let made = DirBuilder::new().recursive(true).mode(0o700).create(&folder);
-            let real = made.and_then(|()| folder.canonicalize()).map_err(unusable(&folder))?;
+            let real = make_folder(&folder).and_then(|()| folder.canonicalize()).map_err(unusable(&folder))?;
             if real.starts_with(&project.tree) {
                 continue;
             }

@@ -1,10 +1,10 @@
 //! The work's own cache folder, which lasts between the runs of one project. Neither the host nor a probe reads it.
 
 use std::ffi::OsStr;
-use std::fs::{self, DirBuilder, File, Permissions};
+use std::fs::{self, File, Permissions};
 use std::io;
 use std::os::fd::{AsFd, OwnedFd};
-use std::os::unix::fs::{DirBuilderExt, PermissionsExt};
+use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
 
 use nix::fcntl::{OFlag, openat};
@@ -13,7 +13,7 @@ use nix::unistd::symlinkat;
 use serde::Deserialize;
 
 use super::places;
-use crate::Project;
+use crate::{Project, make_folder};
 
 /// A tool's store of downloads, which the user's own copy cannot serve because that is read-only.
 #[derive(Deserialize)]
@@ -32,7 +32,7 @@ pub(super) struct PackageStore {
 
 pub fn lasting_cache(project: &Project) -> io::Result<PathBuf> {
     let folder = project.state_dir().with_extension("cache");
-    DirBuilder::new().recursive(true).mode(0o700).create(&folder)?;
+    make_folder(&folder)?;
     fs::set_permissions(&folder, Permissions::from_mode(0o700))?;
     Ok(folder)
 }

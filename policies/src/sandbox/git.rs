@@ -4,17 +4,16 @@
 //! only as they stood before the first work ran, which the state folder records.
 
 use std::ffi::OsStr;
-use std::fs::{self, DirBuilder, File};
+use std::fs::{self, File};
 use std::io::{self, Write};
-use std::os::unix::ffi::{OsStrExt, OsStringExt};
-use std::os::unix::fs::DirBuilderExt;
+use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
 
 use bstr::ByteSlice;
 
 use super::places::{FILES, Places, read_small};
-use crate::Project;
 use crate::no_follow::{open_folder, replace};
+use crate::{Project, if_found, make_folder, nul_joined, nul_separated};
 
 /// Bounds chains of includes and of alternates, which may be circular.
 const MAX_FILES: usize = 64;
@@ -48,11 +47,11 @@ fn config_at(path: &Path) -> Option<gix_config::File> {
 
 /// Records the pointers, unless that was done before.
 pub fn remember(project: &Project) -> io::Result<()> {
-    DirBuilder::new().recursive(true).mode(0o700).create(project.state_home.join("seen"))?;
+    make_folder(&project.state_home.join("seen"))?;
     for pointer in [Pointer::git_folder(project), Pointer::alternates(project)] {
         match File::create_new(&pointer.record) {
             Err(error) if error.kind() == io::ErrorKind::AlreadyExists => {}
-            file => file?.write_all(&pointer.encoded())?,
+            file => file?.write_all(&nul_joined(&pointer.targets))?,
         }
     }
     Ok(())
@@ -156,23 +155,14 @@ impl Pointer {
 
     /// Takes over the record of `other`, with each target where `moved` says that it is now.
     fn inherit(&self, other: &Self, moved: impl Fn(&Path) -> Option<PathBuf>) -> io::Result<()> {
-        let first = match fs::read(&other.record) {
-            Err(error) if error.kind() == io::ErrorKind::NotFound => return Ok(()),
-            first => first?,
-        };
-        let targets = first.split_str("\0").filter(|target| !target.is_empty());
-        let targets = targets.map(|target| Path::new(OsStr::from_bytes(target)));
-        let targets = targets.map(|target| moved(target).unwrap_or(target.into()).into_os_string().into_vec());
-        fs::write(&self.record, bstr::join(b"\0", targets))
-    }
-
-    fn encoded(&self) -> Vec<u8> {
-        bstr::join(b"\0", self.targets.iter().map(|target| target.as_os_str().as_bytes()))
+        let Some(first) = if_found(fs::read(&other.record))? else { return Ok(()) };
+        let targets = nul_separated(&first).into_iter().map(|target| moved(&target).unwrap_or(target));
+        fs::write(&self.record, nul_joined(&Vec::from_iter(targets)))
     }
 
     fn follow(self) -> Result<Vec<PathBuf>, String> {
         let unchanged = match fs::read(&self.record) {
-            Ok(first) => first == self.encoded(),
+            Ok(first) => first == nul_joined(&self.targets),
             // No work has run here yet.
             Err(error) => error.kind() == io::ErrorKind::NotFound,
         };

@@ -1,13 +1,12 @@
 //! An agent's files on disk: where they are, which symlinks may be followed there, and how one is read and replaced.
 
-use std::io::ErrorKind;
 use std::path::{Component, Path, PathBuf};
 use std::{env, fs};
 
 use anyhow::{Context, Result, bail};
-use cdir_policies::Project;
 use cdir_policies::install::ConfigFile;
 use cdir_policies::sandbox::locate;
+use cdir_policies::{Project, if_found};
 
 use super::pre_commit;
 use crate::state::replace::{self, Mode};
@@ -120,10 +119,7 @@ fn expand(pattern: &str) -> Option<PathBuf> {
 }
 
 pub fn read(path: &Path) -> Result<Option<String>> {
-    let meta = match path.metadata() {
-        Err(error) if error.kind() == ErrorKind::NotFound => return Ok(None),
-        meta => meta.context("cannot read it")?,
-    };
+    let Some(meta) = if_found(path.metadata()).context("cannot read it")? else { return Ok(None) };
     if !meta.is_file() {
         bail!("it is not a regular file");
     }

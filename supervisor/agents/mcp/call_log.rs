@@ -6,15 +6,15 @@ use std::os::unix::fs::OpenOptionsExt;
 use std::time::Instant;
 
 use anyhow::Result;
-use cdir_policies::Project;
+use cdir_policies::{Project, make_folder};
 use jiff::Timestamp;
 use rmcp::model::CallToolResponse;
 use serde_json::json;
 
 use super::outcome::Outcome;
 use super::tools::Tool;
+use crate::render;
 use crate::scratch::is_inside_run;
-use crate::{render, state};
 
 const ROTATE_AT: u64 = 5 << 20;
 
@@ -55,7 +55,7 @@ impl Entry {
             "outcome": outcome.end,
         });
         let folder = Project::state_home()?;
-        state::make_folder(&folder)?;
+        make_folder(&folder)?;
         let path = folder.join("mcp.log");
         if path.metadata().is_ok_and(|meta| meta.len() >= ROTATE_AT) {
             fs::rename(&path, path.with_added_extension("1"))?;

@@ -11,7 +11,7 @@ use std::rc::Rc;
 use std::time::{SystemTime, UNIX_EPOCH};
 
 use anyhow::{Context, Result};
-use cdir_policies::{IGNORED, Project, RepoPath, open_without_symlinks};
+use cdir_policies::{IGNORED, Project, RepoPath, make_folder, open_without_symlinks};
 use gix_ignore::Search;
 use gix_ignore::glob::pattern::Case;
 use nix::dir::{Dir, Type};
@@ -19,7 +19,7 @@ use nix::errno::Errno;
 use nix::fcntl::{AtFlags, OFlag, openat};
 use nix::sys::stat::{FileStat, Mode, fstatat};
 
-use crate::state::{make_folder, replace};
+use crate::state::replace;
 
 /// A younger folder could be changed again within the same tick of a coarse clock.
 const SETTLED_SECONDS: i64 = 2;

@@ -7,7 +7,7 @@ use std::path::Path;
 use std::process::{Command, Output};
 
 use anyhow::{Context, Result, ensure};
-use cdir_policies::text;
+use cdir_policies::{if_found, text};
 
 /// Git is to run no hook, and to start nothing beside what it was asked for.
 const SETTINGS: [&str; 6] = [
@@ -76,8 +76,5 @@ pub fn copy_index(from: &Path, to: &Path) -> io::Result<()> {
 }
 
 pub fn remove_if_any(file: &Path) -> io::Result<()> {
-    match fs::remove_file(file) {
-        Err(error) if error.kind() == io::ErrorKind::NotFound => Ok(()),
-        removed => removed,
-    }
+    if_found(fs::remove_file(file)).map(drop)
 }

@@ -9,6 +9,7 @@ use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
+use cdir_policies::nul_separated;
 
 use super::git::{Call, copy_index, current_branch, git, is_ancestor, remove_if_any, tip};
 
@@ -88,9 +89,7 @@ impl Landing<'_> {
     /// The files that it writes or deletes.
     fn paths(&self) -> Result<Vec<PathBuf>> {
         let list = ["diff-tree", "-r", "-z", "--name-only", "--no-renames", "--end-of-options", self.base, self.commit];
-        let listed = git(list).run()?;
-        let paths = listed.split(|byte| *byte == 0).filter(|path| !path.is_empty());
-        Ok(paths.map(|path| OsStr::from_bytes(path).into()).collect())
+        Ok(nul_separated(&git(list).run()?))
     }
 
     /// How those files stand in the checkout.
