@@ -49,7 +49,7 @@ pub fn learn(store: &Store, project: &Project, baselines: &[&Baseline], look: Lo
     let hidden = hidden_from_the_work(store, project)?;
     for baseline in baselines {
         for (path, entry) in files_at(store, baseline)?.iter() {
-            let is_hidden = hidden.iter().any(|hidden| path == hidden || path.below(hidden).is_some());
+            let is_hidden = hidden.iter().any(|hidden| path.below(hidden).is_some());
             if !is_hidden && known.insert(entry.hash) {
                 secrets.add_env_file(&store.bytes(entry.hash)?, Author::Owner);
             }

@@ -48,18 +48,14 @@ impl Extras {
                 Step::Take(part) => vec![(outermost.clone(), part)],
                 Step::Enter(part) => walk(top, vec![(outermost.clone(), part)], visit)?,
             };
-            let fits = cost.load(Relaxed) <= room;
-            if fits {
-                total += cost.into_inner()
+            let (installed, others): (Vec<_>, Vec<_>) =
+                found.into_iter().partition(|(_, part)| *part == Part::Dependency);
+            dependencies.extend(installed.into_iter().map(|(found, _)| found));
+            if cost.load(Relaxed) <= room {
+                total += cost.into_inner();
+                rest.extend(others.into_iter().map(|(found, _)| found));
             } else {
-                left_out.push(outermost.path.clone())
-            }
-            for (found, part) in found {
-                match part {
-                    Part::Dependency => dependencies.push(found),
-                    Part::Rest if fits => rest.push(found),
-                    Part::Rest => {}
-                }
+                left_out.push(outermost.path.clone());
             }
         }
         let dependencies = read(store, top, dependencies, Some("dependencies"))?;

@@ -23,18 +23,15 @@ pub struct Baseline {
     pub index: Hash,
     pub git_data: Hash,
     /// Git's control files, if a checkpoint took this baseline: work may then happen where no run watches them.
-    #[serde(default)]
     pub control: Option<Hash>,
     /// The lock went to its own worktree before anything had changed here.
     #[serde(default)]
     pub unused: bool,
     /// `None` for a branch, and in version 1 of the state.
-    #[serde(default)]
     pub net: Option<Net>,
     /// Copied only for a lock that runs probes.
     pub extras: Option<StoredExtras>,
     /// The `.env` files, ignored ones too. Without it, they are those that the other snapshots hold.
-    #[serde(default)]
     pub env_files: Option<Hash>,
     /// What the owner should know about the starting point.
     pub notes: Vec<String>,

@@ -37,7 +37,6 @@ pub struct Approval {
     #[serde(default)]
     pub elsewhere: bool,
     /// How the tree stood, if the lock had no baseline yet. See [`crate::service::gate::work::stamps`].
-    #[serde(default)]
     pub stamps: Option<crate::store::Hash>,
 }
 

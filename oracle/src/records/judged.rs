@@ -21,7 +21,6 @@ pub struct Judged {
     /// Names the judge's inputs.
     pub grounds: Hash,
     /// Names what was judged of HEAD, where that was not the tree.
-    #[serde(default)]
     pub shipped: Option<Hash>,
     /// The first of the report's reasons against the work.
     pub problems: Vec<String>,

@@ -14,7 +14,7 @@ use serde_json::{Value, json};
 
 use super::{Hash, Store};
 
-/// Stored as JSON, so a field that is added later needs a default.
+/// Stored as JSON, so a field that is added later needs a default, unless it is an `Option`.
 pub trait Record: Serialize + DeserializeOwned {
     const TABLE: &str;
 }

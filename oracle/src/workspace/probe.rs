@@ -69,18 +69,13 @@ pub struct Stream {
 
 impl Stream {
     pub(super) fn read(mut stream: impl Read) -> io::Result<Self> {
-        let (mut kept, mut chunk, mut hasher) = (VecDeque::new(), vec![0; 1 << 16], Sha256::new());
-        loop {
-            match stream.read(&mut chunk) {
-                Ok(0) => return Ok(Self { hash: Hash(hasher.finalize().into()), end: kept.into() }),
-                Ok(length) => {
-                    hasher.update(&chunk[..length]);
-                    kept.drain(..(kept.len() + length).saturating_sub(LONGEST_OUTPUT));
-                    kept.extend(&chunk[..length]);
-                }
-                Err(error) if error.kind() == io::ErrorKind::Interrupted => {}
-                Err(error) => return Err(error),
-            }
+        let (mut kept, mut chunk, mut hasher) = (VecDeque::<u8>::new(), Vec::new(), Sha256::new());
+        while stream.by_ref().take(1 << 16).read_to_end(&mut chunk)? > 0 {
+            hasher.update(&chunk);
+            kept.drain(..(kept.len() + chunk.len()).saturating_sub(LONGEST_OUTPUT));
+            kept.extend(&chunk);
+            chunk.clear();
         }
+        Ok(Self { hash: Hash(hasher.finalize().into()), end: kept.into() })
     }
 }

@@ -29,15 +29,11 @@ pub struct Checkpoint {
     #[serde(flatten)]
     pub before: Moment,
     /// What the run left, or what the undo set out to leave.
-    #[serde(default)]
     pub after: Option<Moment>,
     /// The row of the baseline that came with it, or whose work its run added to or its undo took back.
-    #[serde(default)]
     pub baseline: Option<i64>,
-    #[serde(default)]
     pub run: Option<Run>,
     /// Set until the undo has taken its last step.
-    #[serde(default)]
     pub unfinished: Option<Goal>,
     /// Files that the owner added after the baseline and the run deleted. No comparison with the baseline shows that.
     #[serde(default)]
@@ -87,9 +83,7 @@ pub struct Moment {
     pub watch: Vec<String>,
     pub ignore_rules: Hash,
     /// HEAD, the refs and the index, where there is no `net`, as in version 1 of the state.
-    #[serde(default)]
     pub git_data: Option<Hash>,
-    #[serde(default)]
     pub net: Option<Net>,
 }
 

@@ -1,14 +1,12 @@
 //! The checkpoint of a run: taken before the work starts, and closed when it has ended.
 
-use std::os::unix::fs::MetadataExt;
-
 use anyhow::Result;
 use cdir_policies::{Project, RepoPath};
 use serde::{Deserialize, Serialize};
 
 use super::{Checkpoint, Moment, net};
 use crate::change::baseline::Present;
-use crate::change::snapshot::{Found, Tree};
+use crate::change::snapshot::{Found, Stamp, Tree};
 use crate::records::is_lock_file;
 use crate::records::net::Net;
 use crate::store::{Row, Snapshot, Store};
@@ -77,12 +75,12 @@ fn without_old_files(store: &Store, before: &Moment, net: &Net, present: &Presen
 
 /// Whether any difference may be younger than the moment at which the work was last known to be alive.
 fn changed_after_the_work(store: &Store, project: &Project, before: &Moment, after: &Moment) -> Result<bool> {
-    let ended = project.work_ended_file().metadata().map_or(0, |meta| meta.ctime() * 1_000_000_000 + meta.ctime_nsec());
+    let ended = project.work_ended_file().metadata().map_or(0, |meta| Stamp::of(&meta).ctime_ns);
     let is_younger = |path: &RepoPath| {
         // A deletion shows in the folder above.
         let mut places = std::iter::once(path.as_bytes()).chain(path.ancestors()).chain([&b""[..]]);
         let found = places.find_map(|place| Found::at(&project.tree, RepoPath::new(place)).ok());
-        found.is_none_or(|found| found.stamp.ctime_ns >= ended.cast_unsigned())
+        found.is_none_or(|found| found.stamp.ctime_ns >= ended)
     };
     let files = [before.all_files(store)?, after.all_files(store)?];
     let git = [before.git(store, project)?, after.git(store, project)?];

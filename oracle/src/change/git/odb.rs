@@ -63,16 +63,13 @@ impl Odb {
         ends: &HashSet<ObjectId>,
         with_files: bool,
     ) -> impl Iterator<Item = ObjectId> {
-        let mut pending: VecDeque<ObjectId> = tips.into_iter().filter_map(|tip| tip.parse().ok()).collect();
+        let tips = tips.into_iter().filter_map(|tip| tip.parse::<ObjectId>().ok());
+        let mut pending: VecDeque<ObjectId> = tips.filter(|id| !ends.contains(id)).collect();
         let mut seen: HashSet<ObjectId> = pending.iter().copied().collect();
         std::iter::from_fn(move || {
-            loop {
-                let id = pending.pop_front()?;
-                if !ends.contains(&id) {
-                    pending.extend(self.links(id, with_files).into_iter().filter(|link| seen.insert(*link)));
-                    return Some(id);
-                }
-            }
+            let id = pending.pop_front()?;
+            pending.extend(self.links(id, with_files).into_iter().filter(|it| !ends.contains(it) && seen.insert(*it)));
+            Some(id)
         })
     }
 

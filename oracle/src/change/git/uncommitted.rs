@@ -10,10 +10,9 @@ use anyhow::Result;
 use bstr::ByteSlice;
 use cdir_policies::{Project, RepoPath};
 use gix::index::entry::Flags;
-use gix::objs;
 use rayon::prelude::*;
 
-use super::{Git, LARGEST_OBJECT, SHA1};
+use super::{Git, LARGEST_OBJECT, is_blob, listed};
 use crate::change::snapshot::{Found, IgnoreRules, Step, walk_in};
 use crate::store::{Hash, Kind};
 
@@ -67,7 +66,7 @@ fn is_edited(place: &Path, entry: &gix::index::Entry, written: i64) -> bool {
         }
         _ => None,
     };
-    let is_staged = |bytes: &[u8]| objs::compute_hash(SHA1, objs::Kind::Blob, bytes).is_ok_and(|id| id == entry.id);
+    let is_staged = |bytes: &[u8]| is_blob(&listed(mode, &entry.id), bytes);
     !content.is_some_and(|bytes| {
         is_staged(&bytes)
             || is_staged(&bytes.replace("\r\n", "\n"))

@@ -78,7 +78,7 @@ fn was_out_of_reach(read_only: &ReadOnly, project: &Project, path: &RepoPath) ->
         let is_sure = read_only.versions.is_some() || identity.born.is_some() && stamps_can_be_trusted(&place);
         is_sure && identity_of(&place).as_ref() == Some(identity)
     };
-    let mut above = read_only.places.iter().filter(|(place, _)| path == place || path.below(place).is_some());
+    let mut above = read_only.places.iter().filter(|(place, _)| path.below(place).is_some());
     !read_only.linked.contains(path) && above.any(stood)
 }
 

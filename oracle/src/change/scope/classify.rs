@@ -59,30 +59,21 @@ impl<'c> Rules<'c> {
             }
             let protected = self.protected(in_tree, &path).filter(|_| opener.is_none());
             let is_config = self.ci.is_some() && PROTECTED.protection(in_tree) == Some(Protection::Always);
-            let class = match (denied, protected) {
-                (Some(pattern), _) => {
-                    found.push(Violation::of_file(Rule::Deny, &path, format!("matches deny pattern \"{pattern}\"")));
-                    ChangeClass::Denied
-                }
-                (None, Some(why)) => {
-                    let rule = if is_config { Rule::ConfigChanged } else { Rule::Protected };
-                    found.push(Violation::of_file(rule, &path, why));
-                    ChangeClass::Denied
-                }
-                _ if is_config || self.lock_source() == Some(LockSource::None) => ChangeClass::InBudget,
-                _ if self.budget.iter().any(|glob| glob.matches(path.as_bytes())) => match outside_symbols {
-                    None => ChangeClass::InBudget,
-                    Some(place) => {
-                        let what = format!("changed at {place}, which is not in budget.symbols");
-                        found.push(Violation::of_file(Rule::OutOfBudget, &path, what));
-                        ChangeClass::OutOfBudget
-                    }
-                },
-                _ => {
-                    found.push(Violation::of_file(Rule::OutOfBudget, &path, "is not in budget.files"));
-                    ChangeClass::OutOfBudget
-                }
+            let breach = match (denied, protected) {
+                (Some(pattern), _) => Some((Rule::Deny, format!("matches deny pattern \"{pattern}\""))),
+                (None, Some(why)) if is_config => Some((Rule::ConfigChanged, why.to_string())),
+                (None, Some(why)) => Some((Rule::Protected, why.to_string())),
+                _ if is_config || self.lock_source() == Some(LockSource::None) => None,
+                _ if self.budget.iter().any(|glob| glob.matches(path.as_bytes())) => outside_symbols
+                    .map(|place| (Rule::OutOfBudget, format!("changed at {place}, which is not in budget.symbols"))),
+                _ => Some((Rule::OutOfBudget, "is not in budget.files".to_string())),
             };
+            let class = match &breach {
+                None => ChangeClass::InBudget,
+                Some((Rule::OutOfBudget, _)) => ChangeClass::OutOfBudget,
+                Some(_) => ChangeClass::Denied,
+            };
+            found.extend(breach.map(|(rule, what)| Violation::of_file(rule, &path, what)));
             let (path, status, matched_deny) = (path.to_string(), status.into(), denied.map(String::from));
             let protected = protected.is_some();
             scope.changed.push(Change { path, status, class, matched_deny, protected, layers, lines });

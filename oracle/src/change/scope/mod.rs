@@ -77,26 +77,24 @@ impl Comparison<'_> {
         scope.in_git = in_git::versions(self, &touches, is_readable)?;
         let git = self.present.git.as_ref().ok().map(|(git, _)| git);
         let lines = lines::count(self.store, git, &touches)?;
-        let mut outside_symbols = BTreeMap::new();
+        let mut changes = Vec::new();
         for (path, touch) in &touches {
-            match symbols::trespass(self.store, self.project, self.case, git, path, touch)? {
-                Some(symbols::Trespass::At(place)) => drop(outside_symbols.insert(path, place)),
+            let outside_symbols = match symbols::trespass(self.store, self.project, self.case, git, path, touch)? {
+                Some(symbols::Trespass::At(place)) => Some(place),
                 Some(symbols::Trespass::Unknown(why)) => {
                     let cause = format!("{path} did not parse ({why}), so budget.symbols was not checked");
                     scope.unknowns.push(Unknown::new(cause, settle::again(self.case)));
+                    None
                 }
-                None => {}
-            }
+                None => None,
+            };
+            let status = self.status(path, touch, lines.renamed.contains(path));
+            let lines = lines.by_path[path];
+            changes.push(classify::Unclassified { path, outside_symbols, status, layers: layers(touch), lines });
         }
-        let changes = touches.iter().map(|(path, touch)| classify::Unclassified {
-            path,
-            outside_symbols: outside_symbols.remove(path),
-            status: self.status(path, touch, lines.renamed.contains(path)),
-            layers: layers(touch),
-            lines: lines.by_path[path],
-        });
         let allow_expand = self.attempts.last().is_some_and(|attempt| attempt.allow_expand);
-        classify::Rules::of(self.project, self.case, Some(self.baseline), allow_expand)?.apply(changes, &mut scope);
+        let rules = classify::Rules::of(self.project, self.case, Some(self.baseline), allow_expand)?;
+        rules.apply(changes.into_iter(), &mut scope);
         control_files::judge(self, &mut scope)?;
         self.losses(&mut scope)?;
         self.remark(&touches, &mut scope)?;

@@ -58,7 +58,7 @@ pub fn walk<S: Copy + Send + Sync>(
 ) -> Result<Vec<(Found, S)>> {
     let (mut level, mut taken) = (start, Vec::new());
     while !level.is_empty() {
-        let lists = level.into_par_iter().map(|(folder, state)| -> Result<_> {
+        let lists = level.into_par_iter().map(|(folder, state)| -> Result<(Vec<_>, Vec<_>)> {
             let (mut taken, mut entered) = (Vec::new(), Vec::new());
             match list(top, &folder.path) {
                 Ok(children) => {
@@ -80,12 +80,9 @@ pub fn walk<S: Copy + Send + Sync>(
             }
             Ok((taken, entered))
         });
-        let lists: Vec<_> = lists.collect::<Result<_>>()?;
-        level = Vec::new();
-        for (files, folders) in lists {
-            taken.extend(files);
-            level.extend(folders);
-        }
+        let (files, folders): (Vec<Vec<_>>, Vec<Vec<_>>) = lists.collect::<Result<_>>()?;
+        taken.extend(files.into_iter().flatten());
+        level = folders.into_iter().flatten().collect();
     }
     Ok(taken)
 }

@@ -30,7 +30,7 @@ pub fn plan(task: &Task, draft: &mut Draft) -> Result<[Snapshot; 2]> {
     let now = read(task, changes.0.keys())?;
     let owners = OwnersFiles::since(store, project, &task.spans[0].before)?;
 
-    let (mut deletions, mut writes, mut kept) = (Vec::new(), Vec::new(), Vec::new());
+    let (mut deleted, mut writes, mut kept) = (Snapshot::default(), Vec::new(), Vec::new());
     let mut touched = Snapshot::default();
     for (path, changes) in &changes.0 {
         let is = now.get(path).copied();
@@ -68,7 +68,7 @@ pub fn plan(task: &Task, draft: &mut Draft) -> Result<[Snapshot; 2]> {
             draft.plan.conflicts.push(format!("{path} was changed again later, and would lose that change"));
         }
         match wanted {
-            None => deletions.push(path),
+            None => deleted.extend(is.map(|entry| (path.clone(), entry))),
             Some(entry) => writes.push((path, entry, is_merged && !conflicts)),
         }
     }
@@ -78,11 +78,10 @@ pub fn plan(task: &Task, draft: &mut Draft) -> Result<[Snapshot; 2]> {
 
     // Deletions come first, since a new file may stand where a folder was.
     let mut wanted = touched.clone();
-    let deleted: Snapshot = deletions.iter().map(|path| ((*path).clone(), now[*path])).collect();
-    for path in deletions {
+    for (path, entry) in deleted.iter() {
         draft.plan.lines.push(format!("delete  {path}"));
         draft.set(project, path, None, false);
-        touched.insert(path.clone(), now[path]);
+        touched.insert(path.clone(), *entry);
     }
     let nets = task.spans.iter().filter_map(|span| span.before.net.as_ref());
     let private: BTreeSet<&RepoPath> = nets.flat_map(|net| &net.private).collect();

@@ -18,6 +18,7 @@ use crate::records::net::Objects;
 use crate::store::{Entry, Kind, Snapshot, Store, text_of};
 
 /// Git's files, as they are and as they will be.
+#[derive(Default)]
 pub struct GitPlan {
     pub now: Snapshot,
     pub wanted: Snapshot,
@@ -72,9 +73,7 @@ pub fn plan(task: &Task, plan: &mut Plan) -> Result<GitPlan> {
         objects: objects::take(store, project, &read.object_folders, since)?,
         wanted: read.files.clone(),
         now: read.files,
-        restored_objects: Snapshot::default(),
-        removed: Vec::new(),
-        needed_folders: Vec::new(),
+        ..GitPlan::default()
     };
     if task.only.is_some() {
         return Ok(git);
