@@ -18,6 +18,11 @@ pub fn words(text: &str) -> impl Iterator<Item = &str> {
     text.split(|c: char| !c.is_alphanumeric() && c != '_').filter(|word| !word.is_empty())
 }
 
+/// Every folder above `path`, nearest first, and the top too.
+pub fn folders_above(path: &RepoPath) -> impl Iterator<Item = RepoPath> {
+    path.ancestors().map(RepoPath::new).chain([RepoPath::default()])
+}
+
 /// A file's name up to its first dot.
 pub fn stem(path: &RepoPath) -> String {
     String::from_utf8_lossy(path.file_name()).split('.').next().unwrap_or_default().to_owned()

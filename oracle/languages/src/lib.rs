@@ -8,6 +8,7 @@ pub mod files;
 mod language;
 mod manifest;
 pub mod parser;
+mod pattern;
 mod runner;
 pub mod shell;
 pub mod symbols;

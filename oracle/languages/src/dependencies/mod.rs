@@ -7,12 +7,12 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::sync::LazyLock;
 
 use cdir_policies::{RepoPath, some_of};
-use regex::Regex;
 use regex::bytes::RegexSet;
 
 use crate::languages::ALL;
 use crate::manifest::Pin;
 pub use crate::manifest::{Format, Installed, Kind, Packages, plain};
+use crate::pattern::Pattern;
 use crate::rules::HARNESS;
 
 const OPAQUE: Format =
@@ -36,7 +36,7 @@ pub fn installed() -> impl Iterator<Item = &'static Installed> {
 }
 
 /// The parts of an address that may hold a password.
-static PRIVATE: LazyLock<Regex> = LazyLock::new(|| Regex::new(r"(//)[^/\s]*@|\?\S*").expect("a built-in pattern"));
+static PRIVATE: Pattern = Pattern::fixed(r"(//)[^/\s]*@|\?\S*");
 
 /// A side is `None` if it cannot be read, and empty if the file is absent.
 pub struct Manifest {

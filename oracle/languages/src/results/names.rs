@@ -1,21 +1,17 @@
 //! Relates the name that a runner reports to the test's definition in the source.
 
-use std::sync::LazyLock;
-
 use cdir_policies::RepoPath;
-use regex::Regex;
 
 use super::{junit, tap};
 use crate::languages::{language_of, runners};
+use crate::pattern::Pattern;
 use crate::runner::{Runner, TestId};
 
 /// What `test.each` or a template literal fills in.
-static PLACEHOLDER: LazyLock<Regex> =
-    LazyLock::new(|| Regex::new(r"%[sdifjoOp#$]|\$\{[^}]*\}|\$[\w#][\w.]*").expect("a fixed pattern"));
+static PLACEHOLDER: Pattern = Pattern::fixed(r"%[sdifjoOp#$]|\$\{[^}]*\}|\$[\w#][\w.]*");
 
 /// A case of a pytest function, or a Go subtest, as a report names it.
-static CASE: LazyLock<Regex> =
-    LazyLock::new(|| Regex::new(r"^(\S*?::test\w*)\[.*\]$|^(\S*?::Test\w*)/\S+$").expect("a fixed pattern"));
+static CASE: Pattern = Pattern::fixed(r"^(\S*?::test\w*)\[.*\]$|^(\S*?::Test\w*)/\S+$");
 
 impl TestId {
     /// The innermost name, without parameters. For a Go subtest it is the function's.

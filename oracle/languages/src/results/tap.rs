@@ -1,18 +1,13 @@
 //! The Test Anything Protocol, from a file or from a command's output.
 
-use std::sync::LazyLock;
-
-use regex::Regex;
-
+use crate::pattern::Pattern;
 use crate::runner::{Outcome, Reported, TestId, UNFINISHED, numbered};
 
 pub const PACKAGE: &str = "tap";
 
-static PLAN: LazyLock<Regex> = LazyLock::new(|| Regex::new(r"(?mR)^1\.\.(\d+) *(#.*)?$").expect("a fixed pattern"));
-static POINT: LazyLock<Regex> = LazyLock::new(|| {
-    Regex::new(r"^(not )?ok(?: +\d+)?(?: +-)?(?: +(.*?))??(?: +# *(?:((?i:skip|todo)).*|time=.*))?$")
-        .expect("a fixed pattern")
-});
+static PLAN: Pattern = Pattern::fixed(r"(?mR)^1\.\.(\d+) *(#.*)?$");
+static POINT: Pattern =
+    Pattern::fixed(r"^(not )?ok(?: +\d+)?(?: +-)?(?: +(.*?))??(?: +# *(?:((?i:skip|todo)).*|time=.*))?$");
 
 /// A line that starts with `ok` means nothing without a plan.
 pub fn is_in(output: &str) -> bool {

@@ -5,10 +5,9 @@
 
 mod harness;
 
-use std::sync::{LazyLock, OnceLock};
+use std::sync::LazyLock;
 
 use cdir_policies::{GlobSet, RepoPath, Toolchains, yaml};
-use regex::Regex;
 use serde::Deserialize;
 use serde::de::DeserializeOwned;
 use serde_json::Value;
@@ -16,6 +15,7 @@ use serde_json::Value;
 pub use harness::Harness;
 
 use crate::languages::{ALL, runners};
+pub use crate::pattern::Pattern;
 
 pub static HARNESS: LazyLock<Harness> = LazyLock::new(|| section("harness", "{}"));
 pub static TYPE_CHECKERS: LazyLock<Vec<TypeChecker>> = LazyLock::new(|| section("typeCheckers", "[]"));
@@ -85,40 +85,5 @@ impl std::ops::Deref for Files {
 
     fn deref(&self) -> &GlobSet {
         &self.0
-    }
-}
-
-/// A regular expression, or a list of them. It is compiled when first used, since most changes need few.
-#[derive(Deserialize)]
-#[serde(from = "Alternatives")]
-pub struct Pattern(String, OnceLock<Regex>);
-
-#[derive(Deserialize)]
-#[serde(untagged)]
-enum Alternatives {
-    One(String),
-    Many(Vec<String>),
-}
-
-impl Pattern {
-    pub fn new(text: String) -> Self {
-        Self(text, OnceLock::new())
-    }
-}
-
-impl From<Alternatives> for Pattern {
-    fn from(alternatives: Alternatives) -> Self {
-        Self::new(match alternatives {
-            Alternatives::One(text) => text,
-            Alternatives::Many(all) => format!("(?:{})", all.join(")|(?:")),
-        })
-    }
-}
-
-impl std::ops::Deref for Pattern {
-    type Target = Regex;
-
-    fn deref(&self) -> &Regex {
-        self.1.get_or_init(|| Regex::new(&self.0).expect("cdir's own patterns are valid"))
     }
 }

@@ -11,6 +11,7 @@ pub use manifest::{Version, changes_unknown_keys, restore};
 
 use crate::languages::{has_test_syntax, source_of};
 use crate::rules::HARNESS;
+use crate::symbols::qualify;
 use crate::syntax::Node;
 
 /// A single value is a list of one. Tables in a list share their keys.
@@ -42,16 +43,12 @@ fn json(text: &str) -> Option<Settings> {
     }
 }
 
-fn join(key: &str, name: &str) -> String {
-    if key.is_empty() { name.into() } else { format!("{key}.{name}") }
-}
-
 fn data(root: &Value) -> Option<Settings> {
     let mut settings = Settings::new();
     let mut pending = vec![(String::new(), root)];
     while let Some((key, value)) = pending.pop() {
         match value {
-            Value::Object(members) => pending.extend(members.iter().map(|(name, value)| (join(&key, name), value))),
+            Value::Object(members) => pending.extend(members.iter().map(|(name, value)| (qualify(&key, name), value))),
             Value::Array(items) if items.is_empty() => _ = settings.entry(key).or_default(),
             Value::Array(items) => pending.extend(items.iter().rev().map(|item| (key.clone(), item))),
             Value::String(text) => settings.entry(key).or_default().push(text.clone()),
@@ -76,9 +73,9 @@ fn walk(node: Node, key: &str, depth: usize, settings: &mut Settings) -> Option<
     }
     let value = match node.kind() {
         _ if depth > DEEPEST => return None,
-        "pair" => return walk(node.field("value")?, &join(key, source(node.field("key")?)), depth + 1, settings),
+        "pair" => return walk(node.field("value")?, &qualify(key, source(node.field("key")?)), depth + 1, settings),
         "shorthand_property_identifier" => {
-            settings.entry(join(key, source(node))).or_default().push(format!("{COMPUTED}{}", source(node)));
+            settings.entry(qualify(key, source(node))).or_default().push(format!("{COMPUTED}{}", source(node)));
             return Some(());
         }
         kind if key.is_empty() || matches!(kind, "object" | "array") => {
@@ -113,7 +110,7 @@ fn ini(text: &str) -> Settings {
             continue;
         } else {
             let (name, value) = trimmed.split_once(['=', ':']).unwrap_or((trimmed, "true"));
-            (key, key_indent) = (Some(join(section, name.trim())), indent);
+            (key, key_indent) = (Some(qualify(section, name.trim())), indent);
             value
         };
         let Some(key) = &key else { continue };

@@ -13,6 +13,7 @@ use tree_sitter::Node;
 pub(crate) use facts::qualify;
 pub use facts::{Call, Facts, Import, Kind, Receiver, Symbol};
 
+use crate::files::folders_above;
 use crate::parser::{self, Grammar};
 
 /// Readers recurse, and need a stack of this size for the deepest tree.
@@ -70,8 +71,7 @@ impl Layout {
 
     /// The nearest config file of this name in a folder above `path`.
     pub fn config_above(&self, path: &RepoPath, name: &str) -> Option<(&RepoPath, &String)> {
-        let mut folders = path.ancestors().chain([&b""[..]]).map(RepoPath::new);
-        folders.find_map(|folder| self.configs.get_key_value(&folder.join(name)))
+        folders_above(path).find_map(|folder| self.configs.get_key_value(&folder.join(name)))
     }
 }
 

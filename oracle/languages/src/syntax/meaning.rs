@@ -155,9 +155,14 @@ impl<'a> Node<'a> {
         }
     }
 
+    /// From the end of a chain to its start.
+    pub(crate) fn links(self) -> impl Iterator<Item = Self> {
+        successors(Some(self), |link| link.receiver())
+    }
+
     /// The names along a chain: `expect(x).not.toBe(1)` gives `expect`, `not`, `toBe`. Another start is an empty name.
     pub fn path(self) -> Vec<&'a str> {
-        let links = successors(Some(self), |node| node.receiver()).take(2 * LONGEST_PATH);
+        let links = self.links().take(2 * LONGEST_PATH);
         let mut names: Vec<&str> = links
             .filter_map(|link| match link.receiver() {
                 None => Some(if link.is_name() { link.text() } else { "" }),

@@ -1,21 +1,15 @@
 //! The last assertion in a language that has no grammar here. Only a literal changes, so that the file still compiles.
 
-use std::sync::LazyLock;
-
-use regex::Regex;
-
 use super::Found;
+use crate::pattern::Pattern;
 use crate::syntax::change::is_named_like_a_check;
 use crate::syntax::wrong::{self, Splice};
 
 /// A comment, a string, a number, a name, an operator, or any other sign.
-static TOKEN: LazyLock<Regex> = LazyLock::new(|| {
-    Regex::new(
-        r#"(?x) /\*(?s:.*?)\*/ | //.* | \#.* | --\ .* | "(?:[^"\\\n]|\\.)*" | '(?:[^'\\\n]|\\.)*'
+static TOKEN: Pattern = Pattern::fixed(
+    r#"(?x) /\*(?s:.*?)\*/ | //.* | \#.* | --\ .* | "(?:[^"\\\n]|\\.)*" | '(?:[^'\\\n]|\\.)*'
         | [0-9][0-9A-Za-z_.]* | [A-Za-z_$][A-Za-z0-9_]* | [=!~]==? | \S | \n"#,
-    )
-    .expect("a fixed pattern")
-});
+);
 
 /// Besides those that are named like a check.
 const ASSERTIONS: [&str; 9] =

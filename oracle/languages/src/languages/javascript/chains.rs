@@ -11,11 +11,6 @@ pub fn wrong_pattern(value: Node) -> Option<Splice> {
     value.is("regex").then(|| (value.bytes(), "/(?!)/".into()))
 }
 
-/// From the end of a chain to its start.
-fn links(node: Node) -> impl Iterator<Item = Node> {
-    successors(Some(node), |link| link.receiver())
-}
-
 fn property(link: Node<'_>) -> Option<&str> {
     link.field("property").map(Node::text)
 }
@@ -28,7 +23,7 @@ fn is_expectation(node: Node) -> bool {
 }
 
 pub fn is_request(node: Node) -> bool {
-    links(node).any(is_expectation)
+    node.links().any(is_expectation)
 }
 
 /// The whole chain that `link` is part of.
@@ -52,7 +47,7 @@ pub fn expectation(call: Node, dice: u64) -> Option<Change> {
     let arguments = call.arguments();
     let splice = arguments.iter().rev().find_map(wrong)?;
     let chain = whole(call);
-    let mut later = links(chain).take_while(|link| *link != call).filter_map(property);
+    let mut later = chain.links().take_while(|link| *link != call).filter_map(property);
     let is_reported = later.all(|name| matches!(name, "expect" | "end"))
         && match chain.arguments().last() {
             Some(last) if is_sole_use_of_callback(*last) => true,
@@ -77,7 +72,7 @@ pub fn on_any_object(call: Node) -> Option<Assertion> {
     }
     let name = property(call.receiver()?)?;
     let owner = call.receiver()?.receiver()?;
-    let is_module = links(owner).any(|link| {
+    let is_module = owner.links().any(|link| {
         link.is_call() && link.path() == ["require"] && link.arguments().iter().any(|it| it.text().contains("assert"))
     });
     let is_listed =
@@ -92,8 +87,8 @@ fn matcher(node: Node<'_>) -> Option<(Vec<&str>, Node<'_>)> {
         property(*link) == Some("should")
             || link.is_call() && matches!(link.path()[..], ["expect"] | ["chai", "expect"])
     };
-    let start = links(node).filter(is_start).last()?;
-    Some((links(node).take_while(|link| *link != start).filter_map(property).collect(), start))
+    let start = node.links().filter(is_start).last()?;
+    Some((node.links().take_while(|link| *link != start).filter_map(property).collect(), start))
 }
 
 /// Whether a failure of this chain certainly gets out. `None` if it is no chain.
@@ -109,7 +104,7 @@ pub fn binds(node: Node) -> Option<bool> {
 /// Adds or removes `.not`, or takes away the error that the assertion waits for.
 pub fn opposite(node: Node) -> Option<Splice> {
     let Some((_, start)) = matcher(node) else { return without_error(node) };
-    let after = || links(node).take_while(|link| *link != start);
+    let after = || node.links().take_while(|link| *link != start);
     if let Some(not) = after().find(|link| property(*link) == Some("not")) {
         return Some((not.receiver()?.bytes().end..not.bytes().end, String::new()));
     }

@@ -1,7 +1,6 @@
 //! Tests and assertions in JavaScript and TypeScript: `node:test`, Jest, Vitest, Mocha, Chai, AVA, tape and tap.
 
 use std::collections::HashMap;
-use std::iter::successors;
 
 use super::chains;
 use crate::syntax::change::Change;
@@ -172,7 +171,7 @@ fn assertion(node: Node) -> Option<Assertion> {
     }
     let path = node.path();
     let name = *path.last()?;
-    let links = || successors(node.receiver(), |link| link.receiver());
+    let links = || node.links().skip(1);
     if let Some(at) = path[..path.len() - 1].iter().position(|name| matches!(*name, "expect" | "should")) {
         let subject = match path[at] {
             "expect" => *links().filter(|link| link.is_call()).last()?.arguments().first()?,

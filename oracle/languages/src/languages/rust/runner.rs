@@ -1,11 +1,11 @@
 //! `cargo test` and nextest. Cargo starts each test program through a wrapper, which has libtest write a log.
 
 use std::collections::BTreeSet;
-use std::sync::LazyLock;
 
 use cdir_policies::RepoPath;
-use regex::Regex;
 
+use crate::files::folders_above;
+use crate::pattern::Pattern;
 use crate::runner::{Chosen, Exists, Log, Outcome, Reported, Runner, TestId, Top, any_failed, argument, numbered};
 
 pub const RUNNER: Runner = Runner {
@@ -31,10 +31,8 @@ pub const RUNNER: Runner = Runner {
 const DOCTESTS: &str = "doctests";
 const BUILD: &str = "(build)";
 
-static DOCTEST: LazyLock<Regex> = LazyLock::new(|| {
-    Regex::new(r"^test (.+?) - (.*?) ?\(line (\d+)\)(?: - [a-z ]+)? \.\.\. (ok|FAILED|ignored)")
-        .expect("a fixed pattern")
-});
+static DOCTEST: Pattern =
+    Pattern::fixed(r"^test (.+?) - (.*?) ?\(line (\d+)\)(?: - [a-z ]+)? \.\.\. (ok|FAILED|ignored)");
 
 fn is_target(test: &TestId) -> bool {
     test.file.is_none() && test.package.ends_with(".rs") && !test.package.starts_with("./")
@@ -64,8 +62,7 @@ fn defines(test: &TestId, path: &RepoPath, name: &str) -> bool {
 fn commands(files: &[RepoPath], exists: Exists) -> Result<Vec<String>, RepoPath> {
     let mut commands = BTreeSet::new();
     for path in files {
-        let mut folders = path.ancestors().map(RepoPath::new).chain([RepoPath::default()]);
-        let package = folders.find(|folder| exists(&folder.join("Cargo.toml"))).ok_or(path.clone())?;
+        let package = folders_above(path).find(|folder| exists(&folder.join("Cargo.toml"))).ok_or(path.clone())?;
         let mut command =
             format!("cargo test --manifest-path {}", argument(&format!("./{}", package.join("Cargo.toml"))));
         if path.parent() == package.join("tests") {

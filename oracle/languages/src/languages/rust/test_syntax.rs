@@ -1,12 +1,12 @@
 //! Tests and assertions in Rust.
 
 use std::borrow::Cow;
-use std::sync::LazyLock;
 
 use cdir_policies::RepoPath;
-use regex::{Captures, Regex};
+use regex::Captures;
 
 use super::attributes;
+use crate::pattern::Pattern;
 use crate::syntax::{Assertion, Dialect, Effect, Mark, Node, Strength, Test, flow};
 
 pub const DIALECT: Dialect = Dialect {
@@ -30,9 +30,7 @@ pub const DIALECT: Dialect = Dialect {
 /// The grammar leaves a macro's arguments as bare tokens. This blanks just enough of the standard assertions and of
 /// `vec!` for theirs to be parsed as expressions, and moves nothing.
 fn with_macros_as_calls(text: &str) -> Cow<'_, str> {
-    static MACRO: LazyLock<Regex> = LazyLock::new(|| {
-        Regex::new(r"(?-u:\b)((?:debug_)?assert(?:_eq|_ne)?)!\(|(::)?(?-u:\b)vec!\[").expect("the pattern is valid")
-    });
+    static MACRO: Pattern = Pattern::fixed(r"(?-u:\b)((?:debug_)?assert(?:_eq|_ne)?)!\(|(::)?(?-u:\b)vec!\[");
     MACRO.replace_all(text, |found: &Captures| match (found.get(1), found.get(2)) {
         (Some(name), _) => format!("{} (", name.as_str()),
         (_, Some(_)) => found[0].to_string(),

@@ -1,11 +1,9 @@
 //! SwiftPM, CocoaPods and Carthage.
 
-use std::sync::LazyLock;
-
-use regex::Regex;
 use serde_json::Value;
 
 use crate::manifest::{Format, Kind, Packages, canonical, entries, json, list, yaml};
+use crate::pattern::Pattern;
 
 pub const FORMATS: &[Format] = &[
     Format::new(r"Package(@swift-[0-9.]+)?\.swift", Kind::Declarations, swift),
@@ -16,10 +14,8 @@ pub const FORMATS: &[Format] = &[
     Format::new(r"Cartfile\.resolved", Kind::Pins, cartfile),
 ];
 
-static SWIFT_TOKEN: LazyLock<Regex> =
-    LazyLock::new(|| Regex::new(r#"(?s)"(?:[^"\\\n]|\\.)*"|//[^\n]*|/\*.*?\*/|\w+|\S"#).expect("a built-in pattern"));
-static RUBY_TOKEN: LazyLock<Regex> =
-    LazyLock::new(|| Regex::new(r#""[^"]*"|'[^']*'|#.*|:\w+|\w+:|=>|[\w!]+|\S"#).expect("a built-in pattern"));
+static SWIFT_TOKEN: Pattern = Pattern::fixed(r#"(?s)"(?:[^"\\\n]|\\.)*"|//[^\n]*|/\*.*?\*/|\w+|\S"#);
+static RUBY_TOKEN: Pattern = Pattern::fixed(r#""[^"]*"|'[^']*'|#.*|:\w+|\w+:|=>|[\w!]+|\S"#);
 const POD_SETTINGS: [&str; 7] =
     ["platform", "target", "end", "use_frameworks!", "use_modular_headers!", "inhibit_all_warnings!", "inherit!"];
 

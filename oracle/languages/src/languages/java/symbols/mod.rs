@@ -136,6 +136,7 @@ impl<'a> Reader<'a> {
         let index = self.facts.add(Symbol {
             exported: owner.is_none_or(|owner| owner.exported) && is_visible,
             for_tests: self.for_tests || has("@Test") || has("@ParameterizedTest"),
+            inherits: Vec::from_iter(self.declared_type(node)),
             ..Symbol::new(owner.map_or("", |owner| &owner.qualified), name, kind, node, surface.into())
         });
         self.from = Some(index as u32);
@@ -161,8 +162,7 @@ impl<'a> Reader<'a> {
             (kind @ ("method_declaration" | "annotation_type_element_declaration" | "constructor_declaration"), _) => {
                 let name = if kind == "constructor_declaration" { "new" } else { name };
                 let surface = header(node, &words, None, source);
-                let index = self.declare(name, Kind::Method, node, owner, &words, &surface);
-                self.facts.symbols[index].inherits = Vec::from_iter(self.declared_type(node));
+                self.declare(name, Kind::Method, node, owner, &words, &surface);
                 listed.push(surface);
                 self.children(node);
             }
@@ -172,8 +172,7 @@ impl<'a> Reader<'a> {
                     let surface = header(node, &words, Some(declarator), source);
                     // Any other field could share its name, and so its id, with a method.
                     if name.starts_with(char::is_uppercase) {
-                        let index = self.declare(name, Kind::Const, node, owner, &words, &surface);
-                        self.facts.symbols[index].inherits = Vec::from_iter(self.declared_type(node));
+                        self.declare(name, Kind::Const, node, owner, &words, &surface);
                     }
                     listed.push(surface);
                     self.visit(declarator);
@@ -207,13 +206,11 @@ impl<'a> Reader<'a> {
         let from = self.from;
         for component in parts_of(node, "parameters") {
             let name = self.name(component);
-            let known = self.declared_type(component);
-            self.locals.bind(name, known.clone());
             if !name.is_empty() {
                 let surface = header(component, &[], None, self.source);
-                let accessor = self.declare(name, Kind::Method, component, Some(index), &["public".into()], &surface);
-                self.facts.symbols[accessor].inherits = Vec::from_iter(known);
+                self.declare(name, Kind::Method, component, Some(index), &["public".into()], &surface);
             }
+            self.locals.bind(name, self.declared_type(component));
         }
         self.from = from;
 

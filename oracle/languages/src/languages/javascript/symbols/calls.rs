@@ -180,7 +180,7 @@ impl<'a> Reader<'a> {
         Some(path)
     }
 
-    pub(super) fn enter_class(&mut self, node: Node, path: Path, base: Option<Path>) {
+    pub(super) fn in_class(&mut self, node: Node, path: Path, base: Option<Path>, read: impl FnOnce(&mut Self)) {
         self.context.scopes.push(Scope::default());
         self.declare_type_parameters(node);
         let mut fields = HashMap::new();
@@ -206,9 +206,7 @@ impl<'a> Reader<'a> {
             }
         }
         self.context.classes.push(Class { path, base, fields });
-    }
-
-    pub(super) fn leave_class(&mut self) {
+        read(self);
         self.context.scopes.pop();
         self.context.classes.pop();
     }

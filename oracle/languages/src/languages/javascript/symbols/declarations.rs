@@ -174,9 +174,8 @@ impl Reader<'_> {
         for part in parts(node).into_iter().filter(|part| matches!(part.kind(), "decorator" | "class_heritage")) {
             self.calls_from(index, part);
         }
-        self.enter_class(node, self.facts.symbols[index].qualified.split('.').map(String::from).collect(), base);
-        self.members(index, node);
-        self.leave_class();
+        let path = self.facts.symbols[index].qualified.split('.').map(String::from).collect();
+        self.in_class(node, path, base, |this| this.members(index, node));
     }
 
     fn members(&mut self, index: usize, node: Node) {

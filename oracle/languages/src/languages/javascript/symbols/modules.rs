@@ -5,6 +5,8 @@ use std::collections::{BTreeMap, HashSet};
 use cdir_policies::RepoPath;
 use serde_json::Value;
 
+use crate::files::folders_above;
+use crate::manifest::{entries, list};
 use crate::symbols::{Layout, Modules};
 
 const ENDINGS: [&str; 9] = [".ts", ".tsx", ".js", ".jsx", ".mts", ".mjs", ".cts", ".cjs", ".d.ts"];
@@ -84,15 +86,14 @@ impl<'a> Project<'a> {
     }
 
     fn nearest(&self, from: &RepoPath, names: &[&str]) -> Option<(&RepoPath, &Value)> {
-        let mut folders = from.ancestors().chain([&b""[..]]).map(RepoPath::new);
+        let mut folders = folders_above(from);
         folders.find_map(|folder| names.iter().find_map(|name| self.configs.get_key_value(&folder.join(name))))
     }
 
     /// By `paths` and `baseUrl`. A config that only lists `references` leaves these to the configs that it lists.
     fn mapped(&self, from: &RepoPath, module: &str) -> Option<RepoPath> {
         let (nearest, config) = self.nearest(from, &["tsconfig.json", "jsconfig.json"])?;
-        let listed = config["references"].as_array().into_iter().flatten();
-        let listed = listed.filter_map(|it| Some(nearest.parent().resolve(it["path"].as_str()?)));
+        let listed = list(&config["references"]).filter_map(|it| Some(nearest.parent().resolve(it["path"].as_str()?)));
         [nearest.clone()].into_iter().chain(listed.filter(|it| it.parent() == nearest.parent())).find_map(|config| {
             let option = |name| self.option(&config, name, &mut HashSet::new());
             let resolve = |folder: &RepoPath, path: &str| match path.strip_prefix("${configDir}") {
@@ -183,7 +184,7 @@ impl<'a> Project<'a> {
 
 /// What the best key of a map such as `paths` or `exports` gives for `wanted`.
 fn targets(map: &Value, wanted: &str) -> Vec<String> {
-    let patterns = map.as_object().into_iter().flatten().filter_map(|(key, value)| {
+    let patterns = entries(map).filter_map(|(key, value)| {
         let (before, after) = key.split_once('*')?;
         Some(((before.len(), after.len()), wanted.strip_prefix(before)?.strip_suffix(after)?, value))
     });

@@ -48,7 +48,7 @@ impl Reader<'_> {
                     self.class.members.insert(format!("self.{name}{}", annotation.unwrap_or_default()));
                 }
                 if !is_placeholder {
-                    self.class.fields.bind(name, known.into());
+                    self.class.fields.bind(name, Binding::Value(known));
                 }
             }
             ("identifier", Place::Top) => {
@@ -66,10 +66,10 @@ impl Reader<'_> {
                     self.class.members.insert(declared);
                 }
                 if !is_placeholder {
-                    self.class.fields.bind(name, known.into());
+                    self.class.fields.bind(name, Binding::Value(known));
                 }
             }
-            ("identifier", _) => self.scope.bind(name, known.into()),
+            ("identifier", _) => self.scope.bind(name, Binding::Value(known)),
             _ => parts(target).into_iter().for_each(|part| self.assign(part, node, None)),
         }
     }

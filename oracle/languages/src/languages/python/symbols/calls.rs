@@ -7,22 +7,16 @@ use std::collections::HashMap;
 use tree_sitter::Node;
 
 use super::{Place, Reader};
+use crate::symbols::locals::Known;
 use crate::symbols::nodes::{field, line, text};
 use crate::symbols::{Call, Receiver};
 
 #[derive(Clone, Debug, PartialEq)]
 pub enum Binding {
-    Unknown,
-    /// A value of the type with this path.
-    Value(Vec<String>),
+    /// A value, with its type.
+    Value(Known),
     /// Stands for another name of the file.
     Alias(String),
-}
-
-impl From<Option<Vec<String>>> for Binding {
-    fn from(path: Option<Vec<String>>) -> Self {
-        path.map_or(Self::Unknown, Self::Value)
-    }
 }
 
 #[derive(Default)]
@@ -36,7 +30,7 @@ impl<'a> Scope<'a> {
     pub fn bind(&mut self, name: &'a str, binding: Binding) {
         let known = self.names.entry(name).or_insert_with(|| binding.clone());
         if *known != binding {
-            *known = Binding::Unknown;
+            *known = Binding::Value(None);
         }
     }
 
@@ -47,7 +41,7 @@ impl<'a> Scope<'a> {
             let binding = |call: &Call| names.get(call.path.first()?.as_str());
             if call.receiver == Receiver::Named
                 && call.path.len() > 1
-                && let Some(Binding::Value(path)) = binding(&call)
+                && let Some(Binding::Value(Some(path))) = binding(&call)
             {
                 call.path.splice(..1, path.iter().cloned());
                 call.receiver = Receiver::Typed;
@@ -70,7 +64,7 @@ pub fn forget_receiver(call: &mut Call) {
 }
 
 impl Reader<'_> {
-    pub(super) fn path(&self, node: Node) -> Option<Vec<String>> {
+    pub(super) fn path(&self, node: Node) -> Known {
         match node.kind() {
             "identifier" => Some(vec![text(node, self.source).into()]),
             "attribute" => {
@@ -83,7 +77,7 @@ impl Reader<'_> {
     }
 
     /// The one class that an annotation names, quoted, optional or generic as it may be.
-    pub(super) fn type_path(&self, node: Node) -> Option<Vec<String>> {
+    pub(super) fn type_path(&self, node: Node) -> Known {
         let written = text(node, self.source).replace(['"', '\'', ' '], "");
         let name = written.trim_start_matches("typing.").trim_start_matches("Optional[").trim_start_matches("None|");
         let name = name.trim_end_matches("|None");
@@ -92,10 +86,10 @@ impl Reader<'_> {
         (is_dotted && !name.contains('|')).then(|| head.split('.').map(String::from).collect())
     }
 
-    pub(super) fn type_of(&self, value: Node) -> Option<Vec<String>> {
+    pub(super) fn type_of(&self, value: Node) -> Known {
         if value.kind() == "identifier" {
-            let Binding::Value(path) = self.scope.names.get(text(value, self.source))? else { return None };
-            return Some(path.clone());
+            let Binding::Value(known) = self.scope.names.get(text(value, self.source))? else { return None };
+            return known.clone();
         }
         let path = self.path(field(value, "function")?)?;
         path.last()?.trim_start_matches('_').starts_with(char::is_uppercase).then_some(path)

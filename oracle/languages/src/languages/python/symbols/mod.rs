@@ -196,7 +196,7 @@ impl<'a> Reader<'a> {
             symbol.surface.insert_str(0, &marks);
             self.from = Some(index as u32);
         } else if self.is_local() {
-            self.scope.bind(name, Binding::Unknown);
+            self.scope.bind(name, Binding::Value(None));
         }
         for decorator in decorators {
             // A bare decorator is a call too.
@@ -252,7 +252,7 @@ impl<'a> Reader<'a> {
                 match (call.path.len(), field, &own) {
                     (1 | 2, None, Some(own)) => drop(call.path.splice(..1, own.clone())),
                     (1 | 2, ..) => continue,
-                    (3, Some(Binding::Value(path)), _) => drop(call.path.splice(..2, path.clone())),
+                    (3, Some(Binding::Value(Some(path))), _) => drop(call.path.splice(..2, path.clone())),
                     _ => forget_receiver(&mut call),
                 }
             }
@@ -274,7 +274,7 @@ impl<'a> Reader<'a> {
                 self.scope.bind(text(name, self.source), Binding::Alias(OWN.into()));
             } else {
                 let annotated = field(node, "type").and_then(|annotation| self.type_path(annotation));
-                self.scope.bind(text(name, self.source), annotated.into());
+                self.scope.bind(text(name, self.source), Binding::Value(annotated));
             }
         }
     }
@@ -282,7 +282,7 @@ impl<'a> Reader<'a> {
     fn bind_all(&mut self, target: Node) {
         match target.kind() {
             _ if !self.is_local() => {}
-            "identifier" => self.scope.bind(text(target, self.source), Binding::Unknown),
+            "identifier" => self.scope.bind(text(target, self.source), Binding::Value(None)),
             "attribute" | "subscript" => {}
             "class_pattern" => parts(target).into_iter().skip(1).for_each(|part| self.bind_all(part)),
             _ => parts(target).into_iter().for_each(|part| self.bind_all(part)),

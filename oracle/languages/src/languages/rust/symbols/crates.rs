@@ -6,6 +6,7 @@ use cdir_policies::RepoPath;
 use toml::{Table, Value};
 
 use super::scope::PARENT;
+use crate::files::folders_above;
 use crate::symbols::{Layout, Modules};
 
 const TARGET_FOLDERS: [&str; 4] = ["src/bin", "tests", "examples", "benches"];
@@ -24,7 +25,7 @@ impl<'a> Crates<'a> {
     }
 
     fn manifests_above(&self, path: &RepoPath) -> impl Iterator<Item = (&RepoPath, &Table)> {
-        path.ancestors().chain([&b""[..]]).filter_map(|folder| self.manifests.get_key_value(&RepoPath::new(folder)))
+        folders_above(path).filter_map(|folder| self.manifests.get_key_value(&folder))
     }
 
     fn library(&self, folder: &RepoPath) -> Option<RepoPath> {

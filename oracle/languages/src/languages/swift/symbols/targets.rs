@@ -4,8 +4,10 @@ use std::collections::BTreeMap;
 
 use cdir_policies::RepoPath;
 
+use crate::files::folders_above;
+use crate::parser;
 use crate::symbols::nodes::{child, children, field, text};
-use crate::symbols::{Layout, Modules, facts_of};
+use crate::symbols::{Layout, Modules};
 
 pub struct Targets {
     /// The files of each module, by its folder.
@@ -32,8 +34,7 @@ impl Targets {
     }
 
     fn home(&self, layout: &Layout, file: &RepoPath) -> RepoPath {
-        let upwards = std::iter::successors(Some(file.parent()), |it| (!it.is_top()).then(|| it.parent()));
-        let folders = Vec::from_iter(upwards);
+        let folders = Vec::from_iter(folders_above(file));
         let is_target = |folder: &&RepoPath| {
             matches!(folder.parent().file_name(), b"Sources" | b"Source" | b"src" | b"Tests" | b"Plugins")
                 && layout.configs.contains_key(&folder.parent().parent().join("Package.swift"))
@@ -50,24 +51,21 @@ impl Targets {
 
 /// The name and the path of each target that gives both as plain strings.
 fn placed_targets(manifest: &str) -> Vec<(String, String)> {
+    let Ok(tree) = parser::parse(&tree_sitter_swift::LANGUAGE.into(), manifest.as_bytes()) else { return Vec::new() };
     let mut found = Vec::new();
-    facts_of(&tree_sitter_swift::LANGUAGE.into(), manifest, |root, _| {
-        let mut pending = vec![root];
-        while let Some(node) = pending.pop() {
-            pending.extend(children(node));
-            let Some(arguments) = child(node, "call_suffix").and_then(|it| child(it, "value_arguments")) else {
-                continue;
-            };
-            let argument = |label: &str| {
-                let is_it = |it: &_| field(*it, "name").is_some_and(|name| text(name, manifest) == label);
-                let value = field(children(arguments).into_iter().find(is_it)?, "value")?;
-                Some(text(value, manifest).strip_prefix('"')?.strip_suffix('"')?.to_owned())
-            };
-            if node.child(0).is_some_and(|callee| text(callee, manifest).ends_with("arget")) {
-                found.extend(argument("name").zip(argument("path")));
-            }
+    let mut pending = vec![tree.root_node()];
+    while let Some(node) = pending.pop() {
+        pending.extend(children(node));
+        let Some(arguments) = child(node, "call_suffix").and_then(|it| child(it, "value_arguments")) else { continue };
+        let argument = |label: &str| {
+            let is_it = |it: &_| field(*it, "name").is_some_and(|name| text(name, manifest) == label);
+            let value = field(children(arguments).into_iter().find(is_it)?, "value")?;
+            Some(text(value, manifest).strip_prefix('"')?.strip_suffix('"')?.to_owned())
+        };
+        if node.child(0).is_some_and(|callee| text(callee, manifest).ends_with("arget")) {
+            found.extend(argument("name").zip(argument("path")));
         }
-    });
+    }
     found
 }
 
