@@ -5,10 +5,10 @@ use cdir_languages::parser::LARGEST_FILE;
 use cdir_languages::symbols::{Facts, Symbol};
 use cdir_languages::{extract, language_of};
 use cdir_policies::{KeepKind, RepoPath, some_of};
-use cdir_protocol::{Claim, Evidence, Item};
+use cdir_protocol::{Evidence, Item};
 
 use super::{Check, Input, Outcomes, promise};
-use crate::records::{Case, settle};
+use crate::records::settle;
 use crate::store::{Entry, Snapshot, Store};
 use crate::workspace::Workspace;
 
@@ -16,26 +16,11 @@ pub struct ApiUnchanged;
 
 impl Check for ApiUnchanged {
     fn check(&self, input: Input, _: &mut Workspace, outcomes: &mut Outcomes) -> Result<()> {
-        let Input { store, case, trees, .. } = input;
-        let (root, after) = (input.project.prefix(), &trees.work.files);
-        let sides = trees.baseline.as_ref().map(|side| Sides { store, case, root, before: &side.files, after });
-        for id in case.promises(KeepKind::ApiUnchanged).flat_map(|keep| keep.symbols.iter().flatten()) {
-            let claim = promise(KeepKind::ApiUnchanged, id);
-            outcomes.add(match &sides {
-                Some(sides) => sides.check(claim, id)?,
-                None => input.no_baseline(claim),
-            });
+        for id in input.case.promises(KeepKind::ApiUnchanged).flat_map(|keep| keep.symbols.iter().flatten()) {
+            outcomes.add(compare(input, id)?);
         }
         Ok(())
     }
-}
-
-struct Sides<'a> {
-    store: &'a Store,
-    case: &'a Case,
-    root: RepoPath,
-    before: &'a Snapshot,
-    after: &'a Snapshot,
 }
 
 /// A file's facts. Those of a missing file are empty.
@@ -49,73 +34,72 @@ fn facts(store: &Store, path: &RepoPath, entry: Option<&Entry>) -> Result<Facts>
     })
 }
 
-impl Sides<'_> {
-    /// `id` is `file#symbol`, or `file#*` for the file's whole public surface.
-    fn check(&self, claim: Claim, id: &str) -> Result<Item> {
-        let Some((file, name)) = id.rsplit_once('#') else {
-            return Ok(claim.unknown(format!("{id} is not of the form FILE#SYMBOL"), settle::approve(self.case)));
-        };
-        let path = self.root.resolve(file);
-        let [before, after] = self.both(&path)?;
-        if let Some(flaw) = before.flaw.as_ref().or(after.flaw.as_ref()) {
-            return Ok(claim.unknown(format!("{file} did not parse ({flaw})"), settle::again(self.case)));
-        }
-        let [mut old, mut new] =
-            [&before, &after].map(|facts| if name == "*" { public_surface(facts) } else { surface(facts, name) });
-        if old.is_empty() && (name != "*" || !self.before.contains_key(&path)) {
-            return Ok(claim.unknown(format!("{id} was not in the baseline"), settle::approve(self.case)));
-        }
+/// `id` is `file#symbol`, or `file#*` for the file's whole public surface.
+fn compare(input: Input, id: &str) -> Result<Item> {
+    let claim = promise(KeepKind::ApiUnchanged, id);
+    let Some(baseline) = &input.trees.baseline else { return Ok(input.no_baseline(claim)) };
+    let sides @ [old_files, new_files] = [&baseline.files, &input.trees.work.files];
+    let both = |path: &RepoPath| -> Result<[Facts; 2]> {
+        Ok([facts(input.store, path, old_files.get(path))?, facts(input.store, path, new_files.get(path))?])
+    };
+    let Some((file, name)) = id.rsplit_once('#') else {
+        return Ok(claim.unknown(format!("{id} is not of the form FILE#SYMBOL"), settle::approve(input.case)));
+    };
+    let path = input.project.prefix().resolve(file);
+    let [before, after] = both(&path)?;
+    if let Some(flaw) = before.flaw.as_ref().or(after.flaw.as_ref()) {
+        return Ok(input.unknown(claim, format!("{file} did not parse ({flaw})")));
+    }
+    let [mut old, mut new] =
+        [&before, &after].map(|facts| if name == "*" { public_surface(facts) } else { surface(facts, name) });
+    if old.is_empty() && (name != "*" || !old_files.contains_key(&path)) {
+        return Ok(claim.unknown(format!("{id} was not in the baseline"), settle::approve(input.case)));
+    }
 
-        let artifact = format!("{file}: {} at the baseline, {} now", self.before.short(&path), self.after.short(&path));
-        if new.is_empty() && (name != "*" || !self.after.contains_key(&path)) {
-            return Ok(claim.violated(Evidence::Proven, format!("{id} no longer exists"), artifact));
-        }
+    let artifact = format!("{file}: {} at the baseline, {} now", old_files.short(&path), new_files.short(&path));
+    if new.is_empty() && (name != "*" || !new_files.contains_key(&path)) {
+        return Ok(claim.violated(Evidence::Proven, format!("{id} no longer exists"), artifact));
+    }
 
-        for other in self.may_extend(&path, &before, name) {
-            for (facts, lines) in self.both(other)?.iter().zip([&mut old, &mut new]) {
-                if let Some(flaw) = &facts.flaw {
-                    let cause = format!("{other}, which may add to it, did not parse ({flaw})");
-                    return Ok(claim.unknown(cause, settle::again(self.case)));
-                }
-                if facts.symbols.iter().all(|symbol| symbol.qualified != name) {
-                    lines.extend(members(facts, name));
-                }
+    for other in may_extend(sides, &path, &before, name) {
+        for (facts, lines) in both(other)?.iter().zip([&mut old, &mut new]) {
+            if let Some(flaw) = &facts.flaw {
+                return Ok(input.unknown(claim, format!("{other}, which may add to it, did not parse ({flaw})")));
+            }
+            if facts.symbols.iter().all(|symbol| symbol.qualified != name) {
+                lines.extend(members(facts, name));
             }
         }
-        let only_in = |lines: &[String], others: &[String]| {
-            Vec::from_iter(lines.iter().filter(|line| !others.contains(line)).cloned())
-        };
-        let (gone, added) = (only_in(&old, &new), only_in(&new, &old));
-        if gone.is_empty() && added.is_empty() {
-            return Ok(claim.held(Evidence::Proven, "signature unchanged", artifact));
-        }
-        // A type's surface has a line for each member, and only those that differ are of interest.
-        let [gone, added] = [gone, added]
-            .map(|surfaces| Vec::from_iter(surfaces.iter().flat_map(|text| text.lines()).map(String::from)));
-        let shown = |lines: &[String], others: &[String]| match only_in(lines, others) {
-            _ if lines.is_empty() => "absent".into(),
-            differing if differing.is_empty() => some_of(lines),
-            differing => some_of(differing),
-        };
-        let detail = format!("signature changed: {id}: was `{}`, is `{}`", shown(&gone, &added), shown(&added, &gone));
-        Ok(claim.violated(Evidence::Proven, detail, artifact))
     }
+    let only_in = |lines: &[String], others: &[String]| {
+        Vec::from_iter(lines.iter().filter(|line| !others.contains(line)).cloned())
+    };
+    let (gone, added) = (only_in(&old, &new), only_in(&new, &old));
+    if gone.is_empty() && added.is_empty() {
+        return Ok(claim.held(Evidence::Proven, "signature unchanged", artifact));
+    }
+    // A type's surface has a line for each member, and only those that differ are of interest.
+    let [gone, added] =
+        [gone, added].map(|surfaces| Vec::from_iter(surfaces.iter().flat_map(|text| text.lines()).map(String::from)));
+    let shown = |lines: &[String], others: &[String]| match only_in(lines, others) {
+        _ if lines.is_empty() => "absent".into(),
+        differing if differing.is_empty() => some_of(lines),
+        differing => some_of(differing),
+    };
+    let detail = format!("signature changed: {id}: was `{}`, is `{}`", shown(&gone, &added), shown(&added, &gone));
+    Ok(claim.violated(Evidence::Proven, detail, artifact))
+}
 
-    fn both(&self, path: &RepoPath) -> Result<[Facts; 2]> {
-        Ok([facts(self.store, path, self.before.get(path))?, facts(self.store, path, self.after.get(path))?])
-    }
-
-    /// The other changed files that could give the type `name` members.
-    fn may_extend(&self, path: &RepoPath, facts: &Facts, name: &str) -> Vec<&RepoPath> {
-        let is_type = facts.symbols.iter().any(|symbol| symbol.qualified == name && symbol.kind.is_type());
-        let is_open = is_type && language_of(path).is_some_and(|language| language.symbols.open_types);
-        let mut changed = if is_open { self.before.differences(self.after) } else { Vec::new() };
-        // A language with a package clause keeps a package in one folder.
-        let in_reach = |other: &RepoPath| facts.package.is_empty() || other.parent() == path.parent();
-        let language_name = |path| language_of(path).map(|language| language.name);
-        changed.retain(|other| *other != path && language_name(other) == language_name(path) && in_reach(other));
-        changed
-    }
+/// The other changed files that could give the type `name` members.
+fn may_extend<'a>([before, after]: [&'a Snapshot; 2], path: &RepoPath, facts: &Facts, name: &str) -> Vec<&'a RepoPath> {
+    let is_type = facts.symbols.iter().any(|symbol| symbol.qualified == name && symbol.kind.is_type());
+    let is_open = is_type && language_of(path).is_some_and(|language| language.symbols.open_types);
+    let mut changed = if is_open { before.differences(after) } else { Vec::new() };
+    // A language with a package clause keeps a package in one folder.
+    let in_reach = |other: &RepoPath| facts.package.is_empty() || other.parent() == path.parent();
+    let language_name = |path| language_of(path).map(|language| language.name);
+    changed.retain(|other| *other != path && language_name(other) == language_name(path) && in_reach(other));
+    changed
 }
 
 fn declaration(symbol: &Symbol) -> String {

@@ -59,7 +59,9 @@ fn compare_output(input: Input, workspace: &mut Workspace, command: &str) -> Res
         |captures| captures.iter().all(|capture| capture.exit_code == Some(0)),
     )?;
     if let Some(failed) = [&first, &second].into_iter().find(|capture| capture.exit_code != Some(0)) {
-        return Ok(failed_on_baseline(input, claim, failed));
+        let how = failed.exit_code.map_or("timed out".into(), |code| format!("exited {code}"));
+        let cause = format!("the command {how} on the baseline, so there is nothing to compare with");
+        return Ok(showing(input.unknown(claim, cause), tail(&failed.streams[STDERR].1)));
     }
     if !first.same(&second, STDOUT) {
         return Ok(unstable(input, claim, &first, &second));
@@ -81,14 +83,8 @@ fn compare_output(input: Input, workspace: &mut Workspace, command: &str) -> Res
     }
     Ok(match now.exit_code {
         None => input.timed_out(claim, timeout),
-        Some(code) => compared(claim, command, &first, (code, &now), watch_stderr),
+        Some(code) => compared(command, &first, (code, &now), watch_stderr),
     })
-}
-
-fn failed_on_baseline(input: Input, claim: Claim, failed: &Capture) -> Item {
-    let how = failed.exit_code.map_or("timed out".into(), |code| format!("exited {code}"));
-    let cause = format!("the command {how} on the baseline, so there is nothing to compare with");
-    showing(input.unknown(claim, cause), tail(&failed.streams[STDERR].1))
 }
 
 fn unstable(input: Input, claim: Claim, first: &Capture, second: &Capture) -> Item {
@@ -112,13 +108,8 @@ fn showing(mut item: Item, output: Option<String>) -> Item {
 }
 
 /// The work's output against a baseline whose stdout is stable. `watch_stderr` says that its stderr is too.
-fn compared(
-    claim: Claim,
-    command: &str,
-    before: &Capture,
-    (exit_code, now): (i32, &Capture),
-    watch_stderr: bool,
-) -> Item {
+fn compared(command: &str, before: &Capture, (exit_code, now): (i32, &Capture), watch_stderr: bool) -> Item {
+    let claim = promise(KeepKind::OutputUnchanged, command);
     let [old, new] = [before, now].map(|capture| capture.streams[STDOUT].0.short());
     let artifact = format!("{command} → stdout {old} at the baseline, {new} now");
     let held = |detail: &str| claim.clone().held(Evidence::Measured, detail, &artifact);

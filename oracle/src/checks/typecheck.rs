@@ -98,10 +98,9 @@ fn run_checker(
     config: &RepoPath,
 ) -> Result<Item> {
     let (name, trees) = (&checker.name, input.trees);
-    let claim = Claim::new(Source::Typecheck, format!("typecheck · {name}"));
     if trees.work.files.get(config).is_some_and(|entry| entry.kind() == Kind::Unreadable) {
         let config = config.relative_to(&input.project.prefix());
-        return Ok(input.unknown(claim, format!("{config} cannot be read; make it readable")));
+        return Ok(input.unknown(claim(name), format!("{config} cannot be read; make it readable")));
     }
     workspace.progress(&format!("running {name}"));
     let timeout = input.timeout().max(SHORTEST_TIMEOUT);
@@ -113,12 +112,12 @@ fn run_checker(
 
     let (files, held_back) = under_old_settings(input, outcomes, checker)?;
     let now = diagnose(&mut workspace.holding(&trees.work).with_sources(&files), checker, timeout)?;
-    let mut item = compare(input, claim.clone(), checker, before.as_ref(), &now, &files);
+    let mut item = compare(input, name, before.as_ref(), &now, &files);
     // The work's own settings must pass too, unless it deleted them.
     let own = (!held_back.is_empty() && trees.work.files.contains_key(config))
         .then(|| diagnose(&mut workspace.holding(&trees.work), checker, timeout))
         .transpose()?;
-    let own_item = own.as_ref().map(|own| compare(input, claim, checker, before.as_ref(), own, &trees.work.files));
+    let own_item = own.as_ref().map(|own| compare(input, name, before.as_ref(), own, &trees.work.files));
     match own_item {
         Some(own) if matches!(own.outcome, Outcome::Violated | Outcome::Unknown) => item = own,
         _ if item.outcome == Outcome::Violated && !held_back.is_empty() => {
@@ -171,16 +170,13 @@ fn under_old_settings(input: Input, outcomes: &mut Outcomes, checker: &TypeCheck
     Ok((files, held_back))
 }
 
-/// `now` is what the checker said of `files`.
-fn compare(
-    input: Input,
-    claim: Claim,
-    checker: &TypeChecker,
-    before: Option<&Diagnosis>,
-    now: &Diagnosis,
-    files: &Snapshot,
-) -> Item {
-    let name = &checker.name;
+fn claim(checker: &str) -> Claim {
+    Claim::new(Source::Typecheck, format!("typecheck · {checker}"))
+}
+
+/// `now` is what the checker `name` said of `files`.
+fn compare(input: Input, name: &str, before: Option<&Diagnosis>, now: &Diagnosis, files: &Snapshot) -> Item {
+    let claim = claim(name);
     let snapshot = input.trees.work.digest.short();
     let artifact = format!("{name} → exit {}, on snapshot {snapshot}", now.exit_code.unwrap_or_default());
     let mut item = match before {

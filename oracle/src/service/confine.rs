@@ -7,21 +7,14 @@ use anyhow::{Context, Result, anyhow, ensure};
 use cdir_policies::Project;
 use cdir_policies::lock::Started;
 use cdir_policies::sandbox::Grants;
-use cdir_protocol::{Open, Refusal};
+use cdir_protocol::Refusal;
 use cdir_runner::{Launcher, Tier};
 
 use crate::store::{Store, private_folder};
 use crate::workspace::{Line, Mirror, Workspace};
 
-/// What the oracle learned before it confined itself.
-pub struct Confined {
-    pub project: Project,
-    /// The user's global git ignore rules.
-    pub users_ignores: Vec<u8>,
-    pub workspace: Option<Workspace>,
-}
-
-pub fn confine(Open { project, tier, beside_run }: Open, line: &Line) -> Result<Confined> {
+/// With a `tier`, it also sets up the workspace for probes.
+pub fn confine(project: &Project, tier: Option<String>, beside_run: bool, line: &Line) -> Result<Option<Workspace>> {
     ensure!(
         !project.state_is_in_tree(),
         "cdir's state folder {} lies in the work tree, or is reached through it; set CDIR_STATE_DIR to a folder outside it",
@@ -32,7 +25,7 @@ pub fn confine(Open { project, tier, beside_run }: Open, line: &Line) -> Result<
     }
     let (state, busy) = (project.state_dir(), project.busy_file());
     private_folder(&state)?;
-    let (file, record) = (state.join(Project::RECORD), serde_json::to_vec(&project)?);
+    let (file, record) = (state.join(Project::RECORD), serde_json::to_vec(project)?);
     // The edit hook starts an oracle for each edit.
     if !fs::read(&file).is_ok_and(|known| known == record) {
         fs::write(file, record).with_context(|| Refusal::cannot_write_in(&state))?;
@@ -40,36 +33,35 @@ pub fn confine(Open { project, tier, beside_run }: Open, line: &Line) -> Result<
     let opened = fs::File::options().create(true).append(true).open(&busy);
     opened.with_context(|| Refusal::cannot_write_in(&project.state_home))?;
 
-    let users_ignores = users_ignores(&project);
     let mut read = vec![project.tree.clone(), project.common_dir.clone(), busy];
     if project.scratch.is_none() {
-        private_folder(&Started::state_folder(&project))?;
-        read.extend(Started::places(&project).into_iter().filter(|place| place.exists()));
+        private_folder(&Started::state_folder(project))?;
+        read.extend(Started::places(project).into_iter().filter(|place| place.exists()));
     }
     let Some(tier) = tier else {
         // Approvals and the index give no verdict, so they need not fail on a machine without a sandbox.
-        read.extend(borrowed_objects(&project));
+        read.extend(borrowed_objects(project));
         let _ = cdir_runner::confine_self(cdir_runner::TIERS[0], &read, &[state]);
-        return Ok(Confined { project, users_ignores, workspace: None });
+        return Ok(None);
     };
     let tier: Tier = tier.parse().map_err(|error| anyhow!("{error}"))?;
-    let (grants, gaps) = (Grants::for_probe(&project), cdir_runner::gaps(tier));
+    let (grants, gaps) = (Grants::for_probe(project), cdir_runner::gaps(tier));
     let launcher = Launcher::start()?;
     // Checks of the work so far never touch the mirror in which the verdict's checks and the held-out tests run.
     let mirror_dir = if beside_run { project.so_far_mirror_dir() } else { project.mirror_dir() };
-    let mirror = Mirror::new(&project, mirror_dir.clone(), tier)?;
+    let mirror = Mirror::new(project, mirror_dir.clone(), tier)?;
 
     let is_granted = |folder: &PathBuf| grants.read.iter().any(|granted| folder.starts_with(granted));
-    read.extend(borrowed_objects(&project).into_iter().filter(is_granted));
+    read.extend(borrowed_objects(project).into_iter().filter(is_granted));
     read.extend(mirror.outside_site_packages().iter().cloned());
     cdir_runner::confine_self(tier, &read, &[state.clone(), mirror_dir])?;
 
-    let workspace =
-        Workspace::new(launcher, tier, gaps, grants, mirror, Store::open(&state)?.aside(beside_run), line.clone());
-    Ok(Confined { project, users_ignores, workspace: Some(workspace) })
+    let store = Store::open(&state)?.aside(beside_run);
+    Ok(Some(Workspace::new(launcher, tier, gaps, grants, mirror, store, line.clone())))
 }
 
 /// `core.excludesFile`, or git's default for it. Rules that cannot be read ignore nothing.
+/// Call it before the process is confined.
 pub fn users_ignores(project: &Project) -> Vec<u8> {
     let home = env::home_dir().unwrap_or_default();
     let file = match cdir_policies::git_setting(project, "core.excludesFile") {

@@ -28,7 +28,7 @@ use std::time::Duration;
 use anyhow::{Context, Result, bail, ensure};
 use cdir_policies::Project;
 use cdir_policies::worktree::Origin;
-use cdir_protocol::{Channel, FrameError, Refusal, Reply, Request};
+use cdir_protocol::{Channel, FrameError, Open, Refusal, Reply, Request};
 use nix::poll::{PollFd, PollFlags, PollTimeout, poll};
 
 pub use receipt::serve_receipts;
@@ -36,7 +36,6 @@ pub use receipt::serve_receipts;
 use crate::change::displaced;
 use crate::change::env_files::Look;
 use crate::records::{Attempt, Case, Holdout, drafts, life};
-use crate::service::confine::{Confined, confine};
 use crate::store::Store;
 use crate::workspace::Line;
 
@@ -96,13 +95,13 @@ struct Session {
 }
 
 impl Session {
-    fn open(open: cdir_protocol::Open, line: Line) -> Result<Self> {
-        let beside_run = open.beside_run;
-        let origin = Origin::of(&open.project).context("cannot find the worktree's checkout")?;
+    fn open(Open { project, tier, beside_run }: Open, line: Line) -> Result<Self> {
+        let origin = Origin::of(&project).context("cannot find the worktree's checkout")?;
         if let Some(origin) = origin.as_ref().filter(|_| !beside_run) {
-            worktree::adopt(&open.project, origin)?;
+            worktree::adopt(&project, origin)?;
         }
-        let Confined { project, users_ignores, workspace } = confine(open, &line)?;
+        let users_ignores = confine::users_ignores(&project);
+        let workspace = confine::confine(&project, tier, beside_run, &line)?;
         let store = Store::open(&project.state_dir())?.aside(beside_run);
         let beside = if beside_run { store.latest_of_any_lock::<Attempt>()?.map(|row| row.id) } else { None };
         let oracle = Oracle { project, store, users_ignores, line, beside, in_worktree: origin.is_some() };

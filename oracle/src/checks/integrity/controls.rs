@@ -48,7 +48,8 @@ impl Tests<'_> {
         let missing: Vec<&Trouble> = trial.troubles.iter().filter(|trouble| !trouble.failed()).collect();
         let stopped =
             run.exit_code != Some(0) && (trial.excused.is_empty() || trial.troubles.iter().any(Trouble::failed));
-        let is_new_skip = |test: &&_| !self.before.results.contains_key(*test);
+        let new_skips = run.with(Outcome::Skipped).filter(|test| !self.before.results.contains_key(*test));
+        let new_skips: Vec<String> = new_skips.map(ToString::to_string).collect();
         let item = if !missing.is_empty() && !stopped {
             let remarks = missing.iter().map(|Trouble { test, now, .. }| {
                 let fate = if now.is_some() { "skipped" } else { "not run" };
@@ -66,20 +67,17 @@ impl Tests<'_> {
             }
         } else if !trial.is_green() && !self.before.ran_tests() {
             return Ok(());
-        } else if let Some(test) = run.unfinished().find(|test| !self.ends_early_on_baseline(test)).filter(|_| !stopped)
-        {
-            claim.unknown(format!("the process exited 0 before its tests had ended: {test}"), settle::again(self.case))
-        } else if !stopped
-            && run.with(Outcome::Skipped).any(|test| is_new_skip(&test))
-            && self.may_skip_tests(&replay.files)?
-        {
-            let names: Vec<String> = run.with(Outcome::Skipped).filter(is_new_skip).map(ToString::to_string).collect();
-            let allowed = names.iter().all(|name| self.case.tests.may_fail.covers_test(name));
-            let cause =
-                format!("{} never ran on the baseline, and the work added code that can skip a test", some_of(&names));
+        } else if !stopped && let Some(cause) = self.ended_early(run) {
+            claim.unknown(cause, settle::again(self.case))
+        } else if !stopped && !new_skips.is_empty() && self.may_skip_tests(&replay.files)? {
+            let allowed = new_skips.iter().all(|name| self.case.tests.may_fail.covers_test(name));
+            let cause = format!(
+                "{} never ran on the baseline, and the work added code that can skip a test",
+                some_of(&new_skips)
+            );
             match allowed {
                 true => claim.not_applicable(Exemption::OwnerAllows, format!("{cause}, which the owner allows")),
-                false => claim.unknown(cause, settle::allow(self.case, &names, Waiver::MayFail)),
+                false => claim.unknown(cause, settle::allow(self.case, &new_skips, Waiver::MayFail)),
             }
         } else if self.before.ran_tests() && self.has_inventory() {
             let but = match trial.excused.len() {

@@ -34,7 +34,7 @@ impl Tests<'_> {
         let item = if outcomes.all_pass() {
             workspace.progress("running the held-out tests");
             let excused = visible.excused_tests();
-            let selection = if excused.is_empty() { Selection::All } else { Selection::Except(&excused) };
+            let selection = Selection::Except(&excused);
             let work = workspace.holding(&self.trees.work).with_sources(files);
             let run = work.with_held_out(self.trees, &self.case.holdouts, |it| self.suite.run(it, selection))?;
             let may_skip = self.may_skip_tests(files)?;

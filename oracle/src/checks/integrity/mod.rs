@@ -221,12 +221,12 @@ impl Tests<'_> {
         let mut changed = baseline.snapshot.differences(work.snapshot);
         changed.retain(|path| path.below(&locks).is_none() && path.file_name() != b".git");
         let deny = self.case.deny()?;
-        let edits = changed.iter().zip(roles.of(&changed, work)?).map(|(path, role)| {
+        let edits = roles.of(&changed, work)?.into_iter().map(|(path, role)| {
             let denied = deny.iter().any(|glob| glob.matches(self.in_root(path).as_bytes()));
             let sides = [baseline.read(path)?, work.read(path)?];
             let unread = sides[1].is_some() && sides.contains(&Some(None));
             let [before, after] = sides.map(|side| side.map(Option::unwrap_or_default));
-            Ok(Edit { path: (*path).clone(), role, before, after, unread, denied })
+            Ok(Edit { path: path.clone(), role, before, after, unread, denied })
         });
         edits.collect()
     }

@@ -49,7 +49,7 @@ impl Tests<'_> {
     }
 
     /// The command stops before its tests on the baseline and in `run` alike, so the work is not to blame.
-    pub(super) fn is_set_up_failure(&self, run: &Run) -> bool {
+    fn is_set_up_failure(&self, run: &Run) -> bool {
         let stops_early = |run: &Run| {
             run.could_not_start()
                 || self.runner.is_some() && run.exited_with_error() && !run.reached_runner && run.results.is_empty()
@@ -90,8 +90,8 @@ impl Tests<'_> {
         } else if let Some(name) = first_step(run, StepOutcome::NotStarted) {
             let cause = format!("the command exited 0 before it started the step \"{name}\"");
             claim.unknown(cause, settle::again(self.case))
-        } else if let Some(test) = run.unfinished().find(|test| !self.ends_early_on_baseline(test)) {
-            claim.unknown(format!("the process exited 0 before its tests had ended: {test}"), settle::again(self.case))
+        } else if let Some(cause) = self.ended_early(run) {
+            claim.unknown(cause, settle::again(self.case))
         } else {
             let count = run.with(Outcome::Passed).count();
             let count = if count > 0 { format!(" {count} test(s)") } else { String::new() };
@@ -100,8 +100,11 @@ impl Tests<'_> {
         }
     }
 
-    pub(super) fn ends_early_on_baseline(&self, marker: &TestId) -> bool {
-        self.before.exit_code == Some(0) && self.before.results.contains_key(marker)
+    /// What to say if `run` left tests unfinished, unless a passing baseline does so too.
+    pub(super) fn ended_early(&self, run: &Run) -> Option<String> {
+        let is_usual = |marker: &TestId| self.before.exit_code == Some(0) && self.before.results.contains_key(marker);
+        let test = run.unfinished().find(|test| !is_usual(test))?;
+        Some(format!("the process exited 0 before its tests had ended: {test}"))
     }
 
     fn own_failure(&self, trial: &Trial, code: i32, artifact: String) -> Item {

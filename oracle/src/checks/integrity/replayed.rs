@@ -10,9 +10,8 @@ use cdir_policies::lock::Waiver;
 use cdir_policies::{Code, RepoPath, some_of};
 use cdir_protocol::{Evidence, WaiverKind};
 
-use super::files::Files;
 use super::inventory::Trouble;
-use super::replay::{Replay, Roles, Treatment};
+use super::replay::{Parts, Replay, Roles};
 use super::suite::{Run, Suite};
 use super::trial::{Terms, Trial};
 use super::unsure::Unsure;
@@ -43,16 +42,6 @@ pub struct Needed {
     pub tests: Vec<TestId>,
 }
 
-/// What one replay is made from.
-struct Parts<'p> {
-    baseline: Files<'p>,
-    edits: &'p [Edit],
-    /// The changed files of which the replay takes the work's version, whatever their role.
-    admitted: HashSet<&'p RepoPath>,
-    /// Those of them that a waiver covers.
-    allowed: Vec<&'p RepoPath>,
-}
-
 impl Tests<'_> {
     /// Holds back the unsure files first. They are laid over only if the tests fail without them.
     pub(super) fn replay(&self, workspace: &mut Workspace, outcomes: &mut Outcomes, diff: Diff) -> Result<Replayed> {
@@ -60,7 +49,8 @@ impl Tests<'_> {
         let may_change = &self.case.tests.may_change;
         let entry = |edit: &Edit| may_change.entry_for_path(self.in_root(&edit.path).as_bytes());
         let first_tests = self.writes_the_first_tests(diff);
-        let mut parts = Parts { baseline, edits, admitted: HashSet::new(), allowed: Vec::new() };
+        let work = self.files(&self.trees.work.files);
+        let mut parts = Parts { baseline, work, edits, admitted: HashSet::new(), allowed: Vec::new() };
         for edit in edits {
             if let Some(entry) = entry(edit) {
                 parts.allowed.push(&edit.path);
@@ -111,18 +101,12 @@ impl Tests<'_> {
 
     /// One replay, with the baseline's version of the harness and of the files in `held`.
     fn replay_without(&self, workspace: &mut Workspace, parts: &Parts, held: &HashSet<&RepoPath>) -> Result<Replayed> {
-        let Parts { baseline, edits, admitted, allowed } = parts;
+        let Parts { baseline, edits, admitted, allowed, .. } = parts;
         let (case, trees) = (self.case, self.trees);
-        let work = self.files(&trees.work.files);
-        let treatment = |edit: &Edit| match &edit.path {
-            path if admitted.contains(path) => Treatment::Admit,
-            path if held.contains(path) => Treatment::HoldBack,
-            _ => Treatment::ByRole,
-        };
-        let replay = Replay::build(*baseline, work, edits, &treatment, true)?;
+        let mut replay = Replay::build(parts, held, true)?;
         let may_run = |path: &RepoPath| baseline.has(path) || admitted.contains(path);
         let suite = self.suite.for_replay(&self.project.prefix(), &replay.files, may_run);
-        let expected = self.before.results.clone();
+        let expected = &self.before.results;
         let may_change: HashSet<&TestId> =
             expected.keys().filter(|test| self.may_change(test, allowed).is_some()).collect();
         let has_same_extras =
@@ -139,24 +123,24 @@ impl Tests<'_> {
             let is_baseline = !is_own_run && has_same_extras && edits.iter().all(is_old);
             let step = if is_own_run { "running" } else { "running the baseline's tests on the work's code:" };
             workspace.progress(&format!("{step} {}", suite.command));
-            let terms = Terms { suite: &suite, expected: &expected, new_names, excuses: &excuses, is_baseline };
+            let terms = Terms { suite: &suite, expected, new_names, excuses: &excuses, is_baseline };
             self.trial(workspace, &replay.files, &terms)
         };
 
-        let trial = attempt(workspace, &replay, &HashMap::new())?;
+        let mut trial = attempt(workspace, &replay, &HashMap::new())?;
         let did_not_build = trial.run.exit_code.is_some() && trial.run.with(Outcome::Failed).next().is_none();
-        if replay.spliced.is_empty() || trial.is_green() || !did_not_build {
-            return Ok(Replayed { replay, suite, trial, stranded: Vec::new(), needed: None });
+        let mut stranded = Vec::new();
+        if replay.is_spliced && !trial.is_green() && did_not_build {
+            // The old inline tests do not compile. The work's may stand in for them if they differ only by names.
+            let product = edits.iter().filter(|edit| edit.role == Role::Product);
+            let renamed = renamed_tests(&Vec::from_iter(product.map(|edit| (&edit.path, edit.texts()))));
+            if renamed.unmatched.is_empty() {
+                replay = Replay::build(parts, held, false)?;
+                trial = attempt(workspace, &replay, &renamed.new_names)?;
+            }
+            stranded = renamed.unmatched;
         }
-        // The old inline tests do not compile. The work's may stand in for them if they differ only by names.
-        let product = edits.iter().filter(|edit| edit.role == Role::Product);
-        let renamed = renamed_tests(&Vec::from_iter(product.map(|edit| (&edit.path, edit.texts()))));
-        if !renamed.unmatched.is_empty() {
-            return Ok(Replayed { replay, suite, trial, stranded: renamed.unmatched, needed: None });
-        }
-        let replay = Replay::build(*baseline, work, edits, &treatment, false)?;
-        let trial = attempt(workspace, &replay, &renamed.new_names)?;
-        Ok(Replayed { trial, replay, suite, stranded: Vec::new(), needed: None })
+        Ok(Replayed { replay, suite, trial, stranded, needed: None })
     }
 
     /// The command found no test to run on the baseline, and the work adds some: the project's first, or the very

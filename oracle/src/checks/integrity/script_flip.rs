@@ -135,7 +135,7 @@ impl Tests<'_> {
 
     fn fails_flipped(&self, target: &Target, script: &Script, mut holding: Holding<impl Phase>) -> Result<bool> {
         let excused = target.trial.excused_tests();
-        let selection = if excused.is_empty() { Selection::All } else { Selection::Except(&excused) };
+        let selection = Selection::Except(&excused);
         let run = match &script.path {
             Some(path) => {
                 let content = self.files(holding.sources()).flipped(path, &script.flip)?;

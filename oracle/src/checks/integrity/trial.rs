@@ -83,7 +83,7 @@ impl Tests<'_> {
         let failing: Vec<TestId> =
             excused.iter().filter(|trouble| trouble.failed()).map(|trouble| trouble.test.clone()).collect();
         let before_excuses = (!failing.is_empty()).then(|| run.clone());
-        let selection = if failing.is_empty() { Selection::All } else { Selection::Except(&failing) };
+        let selection = Selection::Except(&failing);
         if !failing.is_empty() && run.exited_with_error() {
             // Their failure may have stopped the command before its other tests and steps.
             workspace.progress("running the tests without those that may fail");

@@ -25,7 +25,7 @@ pub struct Unsure<'e> {
 
 impl<'e> Unsure<'e> {
     /// `is_admitted` says which files the owner has let in already.
-    pub fn among(edits: &'e [Edit], roles: &Roles<'e>, is_admitted: impl Fn(&Edit) -> bool) -> Result<Self> {
+    pub fn among(edits: &'e [Edit], roles: &Roles, is_admitted: impl Fn(&Edit) -> bool) -> Result<Self> {
         let (mut unsure, mut data) = (Self::default(), Vec::new());
         for edit in edits.iter().filter(|edit| !is_admitted(edit)) {
             let [before, after] = edit.texts();
@@ -44,20 +44,17 @@ impl<'e> Unsure<'e> {
                 _ => {}
             }
         }
-        unsure.with_grounds.extend(roles.read_by_product(&data)?);
-        unsure.without_grounds.extend(data.into_iter().filter(|path| !unsure.with_grounds.contains(path)));
+        unsure.without_grounds.extend(roles.not_named_by(Role::Product, &data)?);
+        unsure.with_grounds.extend(data.into_iter().filter(|path| !unsure.without_grounds.contains(path)));
         Ok(unsure)
-    }
-
-    pub fn all(&self) -> HashSet<&'e RepoPath> {
-        self.with_grounds.iter().chain(&self.without_grounds).chain(&self.by_budget).copied().collect()
     }
 
     /// What each replay in turn holds back, until one passes. The last holds back nothing.
     pub fn stages(&self, has_results: bool) -> Vec<HashSet<&'e RepoPath>> {
+        let not_by_budget = &self.with_grounds | &self.without_grounds;
         let mut stages = match has_results {
-            true => vec![self.all()],
-            false => vec![&self.with_grounds | &self.without_grounds, self.without_grounds.clone()],
+            true => vec![&not_by_budget | &self.by_budget],
+            false => vec![not_by_budget, self.without_grounds.clone()],
         };
         stages.push(HashSet::new());
         stages.dedup();

@@ -3,6 +3,8 @@
 mod loaders;
 mod roles;
 
+use std::collections::HashSet;
+
 use anyhow::Result;
 use cdir_languages::files::ProjectFiles;
 use cdir_languages::settings::{self, Version};
@@ -19,30 +21,27 @@ pub struct Replay {
     pub files: Snapshot,
     /// The files of which the replay has the baseline's version, in whole or in part.
     pub held_back: Vec<(RepoPath, Role)>,
-    /// The files whose inline tests were spliced back.
-    pub spliced: Vec<RepoPath>,
+    /// The inline tests of some file were spliced back.
+    pub is_spliced: bool,
 }
 
-/// What the replay does with one changed file.
-#[derive(Clone, Copy, PartialEq)]
-pub enum Treatment {
-    /// The work's version, whole.
-    Admit,
-    /// The work's version if it is not harness, with the baseline's tests and test settings in it.
-    ByRole,
-    HoldBack,
+/// What a replay is made from.
+pub struct Parts<'p> {
+    pub baseline: Files<'p>,
+    pub work: Files<'p>,
+    pub edits: &'p [Edit],
+    /// The changed files of which the replay takes the work's version, whatever their role.
+    pub admitted: HashSet<&'p RepoPath>,
+    /// Those of them that a waiver covers.
+    pub allowed: Vec<&'p RepoPath>,
 }
 
 impl Replay {
-    /// Without `splice`, the work's inline tests stay.
-    pub fn build(
-        baseline: Files,
-        work: Files,
-        edits: &[Edit],
-        treatment: &dyn Fn(&Edit) -> Treatment,
-        splice: bool,
-    ) -> Result<Self> {
-        let mut replay = Self { files: work.snapshot.clone(), held_back: Vec::new(), spliced: Vec::new() };
+    /// The files in `held` are the baseline's. Any other is the work's if it is not harness, with the baseline's tests
+    /// and test settings in it. Without `splice`, the work's inline tests stay.
+    pub fn build(parts: &Parts, held: &HashSet<&RepoPath>, splice: bool) -> Result<Self> {
+        let Parts { baseline, work, edits, .. } = *parts;
+        let mut replay = Self { files: work.snapshot.clone(), held_back: Vec::new(), is_spliced: false };
         let is_empty = |files: Files, folder: &RepoPath| files.snapshot.below(folder).next().is_none();
         for edit in edits {
             let path = &edit.path;
@@ -50,13 +49,13 @@ impl Replay {
             let new = work.snapshot.get(&edit.path);
             let [before, after] = edit.texts();
             let version = match edit.role {
-                _ if treatment(edit) == Treatment::Admit => Version::Work,
-                _ if treatment(edit) == Treatment::HoldBack => Version::Baseline,
+                _ if parts.admitted.contains(path) => Version::Work,
+                _ if held.contains(path) => Version::Baseline,
                 Role::Product | Role::Data if !edit.unread && has_test_syntax(path) => {
                     match with_old_tests(path, &baseline.text_bytes(path)?, &work.text_bytes(path)?, splice) {
                         Ok(None) => Version::Work,
                         Ok(Some(restored)) => {
-                            replay.spliced.extend(restored.is_spliced.then(|| path.clone()));
+                            replay.is_spliced |= restored.is_spliced;
                             Version::Mixed(restored.bytes)
                         }
                         // Nothing shows that the work left the tests in it alone.

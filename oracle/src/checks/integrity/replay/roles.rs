@@ -2,7 +2,7 @@
 //!
 //! Only the baseline and the owner's rules make a file harness, or keep it from being so.
 
-use std::collections::{BTreeSet, HashSet};
+use std::collections::{BTreeMap, BTreeSet, HashSet};
 
 use anyhow::Result;
 use cdir_languages::commands::{self, Reached};
@@ -70,15 +70,14 @@ impl<'a> Roles<'a> {
         }
     }
 
-    /// The roles of the changed paths, in their order.
-    pub fn of(&self, changed: &[&RepoPath], work: Files) -> Result<Vec<Role>> {
+    /// The roles of the changed paths.
+    pub fn of<'p>(&self, changed: &[&'p RepoPath], work: Files) -> Result<BTreeMap<&'p RepoPath, Role>> {
         let test_files: HashSet<_> = self.results.keys().filter_map(|test| test.file.as_ref()).collect();
-        let mut roles = Vec::new();
-        // Indexes of `changed`.
+        let mut roles = BTreeMap::new();
         let mut data = Vec::new();
         let mut sources = Vec::new();
         let mut new = Vec::new();
-        for (index, path) in changed.iter().enumerate() {
+        for &path in changed {
             let mut role = self.by_name(path);
             let in_root = path.relative_to(&self.root);
             if role.may_be_product() && !self.rules.product.matches(in_root.as_bytes()) {
@@ -92,34 +91,33 @@ impl<'a> Roles<'a> {
                     role = Role::Test;
                 } else {
                     if !self.baseline.has(path) {
-                        new.push(index);
+                        new.push(path);
                     }
                     if HARNESS.is_source(path) {
-                        sources.push(index);
+                        sources.push(path);
                     } else if role == Role::Data && self.may_be_test_data(path, &in_root) {
-                        data.push(index);
+                        data.push(path);
                     }
                 }
             }
-            roles.push(role);
+            roles.insert(path, role);
         }
-        self.place_sources(changed, &sources, work, &mut roles)?;
+        roles.extend(self.place_sources(&sources, work)?);
         let ran = self.results.iter().filter(|(_, outcome)| matches!(outcome, Outcome::Passed | Outcome::Failed));
         let ran = Vec::from_iter(BTreeSet::from_iter(ran.filter_map(|(test, _)| test.file.as_ref())));
-        let new_paths = Vec::from_iter(new.iter().map(|index| changed[*index]));
-        let shadowing = shadowing(&new_paths, &self.root, &self.baseline, &ran)?;
-        data.retain(|index| !shadowing.contains(changed[*index]));
-        for index in new.into_iter().filter(|index| shadowing.contains(changed[*index])) {
-            roles[index] = Role::Tooling;
+        let shadowing = shadowing(&new, &self.root, &self.baseline, &ran)?;
+        data.retain(|path| !shadowing.contains(*path));
+        for path in new.into_iter().filter(|path| shadowing.contains(*path)) {
+            roles.insert(path, Role::Tooling);
         }
         // Data is the tests' if they name it and the product does not.
-        let unknown_to_tests: HashSet<usize> = self.not_named_by(Role::Test, changed, &data)?;
-        data.retain(|index| !unknown_to_tests.contains(index));
-        for index in self.not_named_by(Role::Product, changed, &data)? {
-            roles[index] = Role::TestData;
+        let unknown_to_tests = self.not_named_by(Role::Test, &data)?;
+        data.retain(|path| !unknown_to_tests.contains(path));
+        for path in self.not_named_by(Role::Product, &data)? {
+            roles.insert(path, Role::TestData);
         }
         // A runner that lists its tests has shown that none lies in the documentation.
-        for (role, path) in roles.iter_mut().zip(changed) {
+        for (path, role) in &mut roles {
             if *role == Role::Data && HARNESS.is_prose(path) && !self.results.is_empty() {
                 *role = Role::Product;
             }
@@ -133,12 +131,6 @@ impl<'a> Roles<'a> {
         self.reached.scripts.contains(path) || self.by_name(path) == Role::Test || is_named()
     }
 
-    /// Those of `paths` that the baseline's product code names.
-    pub fn read_by_product(&self, paths: &[&'a RepoPath]) -> Result<Vec<&'a RepoPath>> {
-        let unnamed = self.not_named_by(Role::Product, paths, &Vec::from_iter(0..paths.len()))?;
-        Ok(paths.iter().enumerate().filter(|(index, _)| !unnamed.contains(index)).map(|(_, path)| *path).collect())
-    }
-
     /// Whether the command asserts something about this very file, and takes nothing from it.
     pub fn is_subject(&self, path: &RepoPath) -> bool {
         self.reached.inspected.contains(path) && !self.reached.compared.contains(path)
@@ -150,10 +142,11 @@ impl<'a> Roles<'a> {
         self.budget.iter().any(|glob| glob.literal_start().is_some() && glob.matches(in_root.as_bytes()))
     }
 
-    /// Tells the tests' helpers, and scripts that nothing loads, from the product. `sources` are indexes of `changed`.
-    fn place_sources(&self, changed: &[&RepoPath], sources: &[usize], work: Files, roles: &mut [Role]) -> Result<()> {
+    /// Tells the tests' helpers, and scripts that nothing loads, from the product.
+    fn place_sources<'p>(&self, sources: &[&'p RepoPath], work: Files) -> Result<Vec<(&'p RepoPath, Role)>> {
+        let mut placed = Vec::new();
         if sources.is_empty() {
-            return Ok(());
+            return Ok(placed);
         }
         let mut tests = Vec::new();
         let mut others = Vec::new();
@@ -167,23 +160,21 @@ impl<'a> Roles<'a> {
             }
         }
         let loaders = Loaders { baseline: self.baseline, root: &self.root, tests, others };
-        for &index in sources {
-            let path = changed[index];
-            let module = Module::of(changed[index]);
+        for &path in sources {
+            let module = Module::of(path);
             if self.baseline.has(path) && loaders.is_helper(&module)? {
-                roles[index] = Role::Test;
+                placed.push((path, Role::Test));
             } else if self.is_where_tools_look(path)
                 && !module.is_named_in(self.command)
                 && !loaders.is_loaded(&module)?
             {
-                let mut new_texts =
-                    sources.iter().filter(|other| **other != index).map(|other| work.text_of(changed[*other]));
+                let mut new_texts = sources.iter().filter(|other| **other != path).map(|other| work.text_of(other));
                 if !new_texts.try_fold(false, |named, text| anyhow::Ok(named || module.is_named_in(&text?)))? {
-                    roles[index] = Role::Data;
+                    placed.push((path, Role::Data));
                 }
             }
         }
-        Ok(())
+        Ok(placed)
     }
 
     /// A script at the top of a project or a package could be a tool's settings.
@@ -261,9 +252,9 @@ impl<'a> Roles<'a> {
         !named && !is_script
     }
 
-    /// Those of `data`, which are indexes into `changed`, that no source file of this role names.
-    fn not_named_by(&self, role: Role, changed: &[&RepoPath], data: &[usize]) -> Result<HashSet<usize>> {
-        let mut unnamed: Vec<_> = data.iter().map(|index| (*index, self.names_for(changed[*index]))).collect();
+    /// Those of `data` that no source file of this role names in the baseline.
+    pub fn not_named_by<'p>(&self, role: Role, data: &[&'p RepoPath]) -> Result<HashSet<&'p RepoPath>> {
+        let mut unnamed: Vec<_> = data.iter().map(|path| (*path, self.names_for(path))).collect();
         for source in self.baseline.snapshot.keys().filter(|path| HARNESS.is_source(path)) {
             if unnamed.is_empty() {
                 break;
@@ -283,7 +274,7 @@ impl<'a> Roles<'a> {
                 }
             }
         }
-        Ok(unnamed.into_iter().map(|(index, _)| index).collect())
+        Ok(unnamed.into_iter().map(|(path, _)| path).collect())
     }
 
     /// How code would name this file: at the end of a string, or by its folder if that holds nothing but data.
