@@ -181,11 +181,14 @@ fn attempt(scratch: &Scratch, suite: &str) -> Result<()> {
     scratch.commit()?;
     thread::sleep(SETTLING);
     let id = lock(scratch, &["--verify-command", suite])?;
-    small_run(scratch, &id)?;
-    let times = race(3, || {
+    scratch.run(CDIR, &["checkpoint", &id])?;
+    let both = || {
         change(scratch, 1)?;
         Ok((scratch.time(CDIR, &["run", &id, "--", "true"])?, scratch.time("sh", &["-c", suite])?))
-    })?;
+    };
+    // The first attempt also tests the baseline.
+    both()?;
+    let times = race(3, both)?;
     row("a warm attempt / the suite alone", times, Some(1.3).filter(|_| times.1 >= 10_000.0));
     Ok(())
 }
