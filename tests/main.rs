@@ -87,6 +87,7 @@ mod render {
 mod state {
     pub mod baselines;
     pub mod faults;
+    pub mod growth;
 }
 
 mod oracle {
@@ -103,6 +104,7 @@ mod oracle {
     pub mod integrity;
     pub mod isolation;
     pub mod ladder;
+    pub mod long_suites;
     pub mod mirror;
     pub mod new_work;
     pub mod preflight;
@@ -114,6 +116,7 @@ mod oracle {
     pub mod scope;
     pub mod services;
     pub mod shipping;
+    pub mod warm_builds;
 }
 
 mod languages {

@@ -48,7 +48,7 @@ impl RepoPath {
     }
 
     pub fn file_name(&self) -> &[u8] {
-        self.0.rsplit_once_str("/").map_or(&self.0, |(_, name)| name)
+        self.0.rfind_byte(b'/').map_or(&self.0, |slash| &self.0[slash + 1..])
     }
 
     /// The file's name without its last extension, as text.
@@ -62,12 +62,12 @@ impl RepoPath {
 
     /// The folder that holds this path; the top is its own parent.
     pub fn parent(&self) -> Self {
-        Self(self.0.rsplit_once_str("/").map_or(&[][..], |(parent, _)| parent).to_vec())
+        Self(self.ancestors().next().unwrap_or_default().to_vec())
     }
 
     /// Every folder above this path, nearest first, without the top.
     pub fn ancestors(&self) -> impl Iterator<Item = &[u8]> {
-        self.0.rfind_iter("/").map(|slash| &self.0[..slash])
+        (0..self.0.len()).rev().filter(|at| self.0[*at] == b'/').map(|slash| &self.0[..slash])
     }
 
     /// What is left of this path below `folder`; empty for the folder itself.

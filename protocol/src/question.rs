@@ -24,8 +24,8 @@ pub enum Question {
     /// Asks what is wrong with the symbol ids in that lock. Gets [`crate::Reply::Problems`].
     RunningSymbols,
     /// Checks that lock's work as it is now. Gets a [`crate::Reply::Report`] that is at best
-    /// [`crate::Verdict::Passing`].
-    CheckSoFar,
+    /// [`crate::Verdict::Passing`]. With `reuse`, the last such checks stand if the tree is the same.
+    CheckSoFar { reuse: bool },
 }
 
 /// What the governing lock says to a change that is about to be made or committed.

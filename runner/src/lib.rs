@@ -40,6 +40,8 @@ pub use helper::remove_folder;
 pub use job::{Account, Bind, Exit, Job, Options, Outcome, Rules, Shape, Version};
 pub use launcher::Launcher;
 pub use layout::Access;
+#[cfg(target_os = "linux")]
+pub use linux::stamps_mapped_writes;
 pub use network::{Network, Reach, point_at_proxy};
 pub use os::{TIERS, confine_self, gaps, mechanisms, own_program, usual_gaps};
 pub use proof::{choose_tier, circumstances, prove};

@@ -12,7 +12,7 @@ use clap::Args;
 use crate::oracle::{Oracle, UNEXPECTED, marks};
 use crate::render::{self, count, say};
 use crate::state::missing::{self, DAYS_KEPT, is_missing};
-use crate::state::{claim, delete_folder, drop_caches, drop_state, known, moves, worktrees};
+use crate::state::{claim, delete_folder, drop_caches, drop_state, known, moves, trim, worktrees};
 
 #[derive(Debug, Args)]
 pub struct GcArgs {
@@ -46,6 +46,9 @@ pub fn main(project: Result<Project>, args: &GcArgs) -> Result<()> {
             delete_folder(&folder)?;
         }
         say(&format!("{verb} {}, which a killed `cdir ci` left", folder.display()))?;
+    }
+    for (folder, bytes) in trim::trim(&Project::state_home()?, &[], args.dry_run)? {
+        say(&format!("{verb} {} ({bytes} bytes), since mirrors and caches are over their cap", folder.display()))?;
     }
     // Last, since a sweep needs room on the disk.
     if let Some(project) = project.filter(|project| project.state_dir().exists()) {

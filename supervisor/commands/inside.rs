@@ -35,7 +35,7 @@ pub fn intercept(command: &Command, project: impl Fn() -> Result<Project>) -> Re
         Ok((project, running))
     };
     let approved = |id| about(id).and_then(|(project, running)| approved(&project, &running));
-    let check_so_far = |id, judging: &Judging| {
+    let check_so_far = |id, judging: &Judging, reuse| {
         ensure!(
             judging.claims.is_none(),
             "claims are cross-checked when the run ends, not inside `cdir run`; drop --claims"
@@ -45,17 +45,17 @@ pub fn intercept(command: &Command, project: impl Fn() -> Result<Project>) -> Re
             "inside `cdir run` there is only a check of the work so far, which gets no receipt; drop --receipt"
         );
         let (project, _) = about(id)?;
-        conclude(&project, &oracle::question(&project, Question::CheckSoFar)?, judging, true)
+        conclude(&project, &oracle::question(&project, Question::CheckSoFar { reuse })?, judging, true)
     };
     let code = match command {
         Command::Receipt(_) => private("receipt"),
         Command::Verify(args) => {
             ensure!(args.test_timeout.is_none(), "inside `cdir run` the lock's timeout holds; drop --test-timeout");
             ensure!(!args.is_without_lock(), "inside `cdir run` the lock's rules hold; run `cdir verify` alone");
-            check_so_far(args.id, &args.judging)
+            check_so_far(args.id, &args.judging, false)
         }
         Command::Report(args) if args.attempt.is_some() => private("report --attempt"),
-        Command::Report(args) => check_so_far(args.lock.id, &args.judging),
+        Command::Report(args) => check_so_far(args.lock.id, &args.judging, !args.reverify),
         Command::Lock(command) => match command {
             LockCommand::Ls => {
                 let (file, approval) = approved(None)?;

@@ -27,6 +27,7 @@ use self::headless::Headless;
 use self::sandbox::{Ended, Work};
 use crate::oracle::{Oracle, UNEXPECTED, marks, receipts};
 use crate::render::{self, Format};
+use crate::state::trim;
 use crate::tree::{locks, put_back};
 
 // The flags of every command that ends in a report. A doc comment here would become each one's help.
@@ -222,6 +223,7 @@ pub fn judge(project: &Project, judging: &Judging) -> Result<Oracle> {
 fn hold(project: &Project, judging: &Judging) -> Result<(Oracle, Tier)> {
     let tier = proof::choose_tier(project, judging.sandbox)?;
     receipts::prepare(project, judging.receipt.as_deref(), tier)?;
+    trim::now_and_then(project)?;
     let mut oracle = Oracle::start_judge(project, tier)?;
     oracle.proxy = Some(network::registry_proxy);
     put_back::control_files(&mut oracle)?;

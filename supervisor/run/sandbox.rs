@@ -36,6 +36,8 @@ pub struct Work {
     pub streams: Option<(File, Option<PipeWriter>)>,
     agent_config: Option<ConfigWatch>,
     _pnpm: PnpmStore,
+    /// Its lock keeps the cache from being trimmed away.
+    _cache: Option<File>,
     _terminal: Option<SavedTerminal>,
     /// The sandbox's keeper deletes this too, in case we are killed.
     _scratch: TempDir,
@@ -61,6 +63,7 @@ impl Work {
         // Where the state cannot be written, which `Grants::for_work` reports, the cache lasts for this run only.
         let cache = lasting_cache(project).unwrap_or_else(|_| folder.join("cache"));
         make_folder(&cache)?;
+        let held_cache = File::open(&cache).ok().filter(|folder| folder.try_lock_shared().is_ok());
         let temp = folder.join(scratch::TEMP);
         let mut environment = Environment::passing(&settings.env, &temp, &cache);
         cdir_policies::worktree::name_real_tree(&mut environment.vars, &project.tree);
@@ -101,6 +104,7 @@ impl Work {
             streams: None,
             agent_config,
             _pnpm: pnpm,
+            _cache: held_cache,
             _terminal: SavedTerminal::save(),
             _scratch: scratch,
         })

@@ -4,10 +4,11 @@ pub mod missing;
 pub mod moves;
 pub mod replace;
 pub mod rescue;
+pub mod trim;
 pub mod worktrees;
 
 use std::fs::{self, File};
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
 use cdir_policies::{Project, if_found, make_folder};
@@ -37,14 +38,18 @@ pub fn drop_state(project: &Project) -> Result<()> {
     delete_folder(&project.state_dir())
 }
 
-/// What can be made again.
 pub fn drop_caches(project: &Project) -> Result<()> {
+    cache_folders(project).iter().try_for_each(|folder| delete_folder(folder))
+}
+
+/// What can be made again.
+fn cache_folders(project: &Project) -> Vec<PathBuf> {
     let [cache, links] = ["cache", "links"].map(|ending| project.state_dir().with_extension(ending));
     let mirrors = [project.mirror_dir(), project.so_far_mirror_dir()];
     let moved = mirrors.iter().filter_map(|mirror| project.plain_place(mirror));
     // Another user may have put a link in that place.
     let moved = Vec::from_iter(moved.filter(|place| place.canonicalize().is_ok_and(|real| real == *place)));
-    mirrors.into_iter().chain(moved).chain([cache, links]).try_for_each(|it| delete_folder(&it))
+    mirrors.into_iter().chain(moved).chain([cache, links]).collect()
 }
 
 /// Gives `new`, which has none, a copy of the state of `old`. It appears whole or not at all.

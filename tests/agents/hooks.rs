@@ -247,3 +247,16 @@ fn stop_lets_a_mere_answer_end_but_no_change() {
     scene.sh("echo more > a");
     stop(&scene).exits(2);
 }
+
+#[test]
+fn the_stop_hook_runs_no_check_on_a_tree_that_it_has_checked() {
+    let scene = Scene::new();
+    scene.commit(&[("a", "a\n")]);
+    scene.lock(&["--budget-files", "a", "--verify-command", "cat /proc/sys/kernel/random/uuid; grep a a"]);
+    let ask = "echo {} | cdir hook stop || true; cdir report --format json | grep '^ *.outputTail'";
+    let script =
+        format!("echo b > a; {ask}; {ask}; echo c > a; {ask}; cdir verify --format json | grep '^ *.outputTail'");
+    let said = scene.run(&format!("({script}) 2>/dev/null | sed 's/^/seen /' >&2")).stderr;
+    let seen = Vec::from_iter(said.lines().filter(|line| line.starts_with("seen ")));
+    assert!(seen[0] == seen[1] && seen[1] != seen[2] && seen[2] != seen[3], "{said}");
+}

@@ -96,7 +96,7 @@ fn only_what_the_baseline_built_outlasts_an_attempt() {
         let script = "t=target/debug/deps/lib; c=$XDG_CACHE_HOME; case $(cat mode) in
             baseline) mkdir -p target/debug/deps; echo clean | tee $t-warm $c/warm > $t-shared;;
             poison) echo bad | tee $t-shared $t-new stray $c/new > fixture; mkdir d; chmod 0 d;;
-            *) grep -q f fixture && ls $t-warm $c/warm && ! ls $t-shared && ! ls $t-new && ! ls stray && ! ls $c/new;;
+            *) grep -q f fixture && ls $t-warm $c/warm && grep clean $t-shared && ! ls $t-new && ! ls stray && ! ls $c/new;;
             esac";
         lock(scene, script);
         scene.run("echo poison > mode").verified();
@@ -192,18 +192,19 @@ fn make_builds_again_although_its_rules_do_not_name_the_header() {
 }
 
 #[test]
-fn a_build_folder_stays_warm_only_if_its_tool_knows_its_inputs() {
+fn a_build_folder_stays_warm_only_if_its_tool_lists_all_that_changed() {
     let scene = Scene::new();
-    scene.commit(&[("mode", "build\n"), ("spare", ""), (".gitignore", "build/\ndist/\ntarget/\n")]);
-    let script = "case $(cat mode) in
-        build) mkdir -p build/deep dist target __pycache__
+    scene.commit(&[("mode.c", "build\n"), ("spare.c", ""), (".gitignore", "build/\ndist/\ntarget/\n")]);
+    let script = "case $(cat mode.c) in
+        build) mkdir -p build/deep build/empty dist target __pycache__
             touch build/CMakeCache.txt build/deep/a dist/a target/a __pycache__/a.pyc;;
-        changed) ls build/deep/a __pycache__/a.pyc && ! ls dist/a && ! ls target/a;;
-        deleted) ls __pycache__/a.pyc && ! ls build/deep/a;;
-        esac";
+        changed) ls build/deep/a build/empty __pycache__/a.pyc && ! ls dist/a && ! ls target/a;;
+        unlisted) ls __pycache__/a.pyc && ! ls build/deep/a;;
+        esac && mkdir -p build && echo ../mode.c > build/.ninja_deps";
     lock(&scene, script);
-    scene.run("echo changed > mode").verified();
-    scene.run("echo deleted > mode; rm spare").verified();
+    scene.run("echo changed > mode.c").verified();
+    scene.run("echo unlisted > mode.c; echo more > spare.c").verified();
+    scene.run("rm spare.c").verified();
 }
 
 #[test]

@@ -150,16 +150,18 @@ fn a_state_folder_that_cannot_be_made_is_named() {
 }
 
 #[test]
-fn the_state_of_the_first_version_still_works() {
+fn the_state_of_each_version_still_works() {
     if !need("node") {
         return;
     }
-    let scene = Scene::new();
-    scene.env("FIXTURE", concat!(env!("CARGO_MANIFEST_DIR"), "/tests/states/1"));
-    scene.sh(r#"sh -e "$FIXTURE/put-in-place.sh""#);
-    scene.cdir(&["lock", "show", "IL-0001"]).exits(0).says("Held out");
-    scene.report().verified().changed(&["a"]);
-    scene.sh(r#"sh -e "$FIXTURE/use.sh""#);
-    scene.cdir(&["undo", "IL-0001"]).exits(0);
-    assert_eq!(scene.read("a"), "one\n");
+    for version in [1, 2] {
+        let scene = Scene::new();
+        scene.env("FIXTURE", format!("{}/tests/states/{version}", env!("CARGO_MANIFEST_DIR")));
+        scene.sh(r#"sh -e "$FIXTURE/put-in-place.sh""#);
+        scene.cdir(&["lock", "show", "IL-0001"]).exits(0).says("Held out");
+        scene.report().verified().changed(&["a"]);
+        scene.sh(r#"sh -e "$FIXTURE/use.sh""#);
+        scene.cdir(&["undo", "IL-0001"]).exits(0);
+        assert_eq!(scene.read("a"), "one\n");
+    }
 }

@@ -130,7 +130,8 @@ pub fn causes(case: &Case, baseline: &Sources, workspace: &Workspace, run: &Run,
         let said: BTreeSet<&str> = run.clues.iter().chain(&run.tail).flat_map(|text| words(text)).collect();
         let in_variables = Vec::from_iter(std::env::vars_os().filter_map(|(_, value)| local_port(value.to_str()?)));
         let is_meant = |port: &&u16| said.contains(&*port.to_string()) || in_variables.contains(port);
-        let ports: BTreeSet<&u16> = workspace.host.listening.iter().filter(is_meant).chain(ports_of_work).collect();
+        let listening = workspace.host.listening();
+        let ports: BTreeSet<&u16> = listening.iter().filter(is_meant).chain(ports_of_work).collect();
         let ports = Vec::from_iter(
             ports.into_iter().filter(|it| !workspace.settings.allow_ports.contains(it)).map(u16::to_string),
         );

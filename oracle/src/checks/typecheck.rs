@@ -49,16 +49,19 @@ impl Diagnosis {
 /// and those of its packages.
 fn used(case: &Case, Sources { store, root, files }: &Sources) -> Result<Vec<(&'static TypeChecker, RepoPath)>> {
     let command = case.lock.verify_command.as_deref().unwrap_or_default();
+    let package_files = Vec::from_iter(TYPE_CHECKERS.iter().filter_map(|it| it.package.as_deref().map(str::as_bytes)));
+    let is_package = |path: &&RepoPath| {
+        let name = || path.relative_to(root).to_string();
+        package_files.contains(&path.file_name())
+            && path.parent() != *root
+            && !HARNESS.is_test(name().as_bytes())
+            && !HARNESS.samples.is_match(&name())
+    };
+    let all_packages = Vec::from_iter(files.keys().filter(|path| path.below(root).is_some()).filter(is_package));
     let mut used = Vec::new();
     for checker in TYPE_CHECKERS.iter().filter(|it| it.unless.as_ref().is_none_or(|words| !words.is_match(command))) {
-        let is_package = |path: &&RepoPath| {
-            let name = path.relative_to(root).to_string();
-            checker.package.as_ref().is_some_and(|package| path.file_name() == package.as_bytes())
-                && path.parent() != *root
-                && !HARNESS.is_test(name.as_bytes())
-                && !HARNESS.samples.is_match(&name)
-        };
-        let packages = files.below(root).map(|(path, _)| path).filter(is_package).map(RepoPath::parent);
+        let is_its = |path: &&&RepoPath| checker.package.as_ref().is_some_and(|it| path.file_name() == it.as_bytes());
+        let packages = all_packages.iter().filter(is_its).map(|path| path.parent());
         for folder in [root.clone()].into_iter().chain(packages) {
             for (name, text) in checker.configs.iter().map(|config| config.split_once(':').unwrap_or((config, ""))) {
                 if let Some(entry) = files.get(&folder.join(name))
@@ -335,7 +338,7 @@ fn diagnose(
 ) -> Result<Diagnosis> {
     let folder = config.parent().below(&input.project.prefix()).map(RepoPath::new).unwrap_or_default();
     let there = format!("cd {} || exit; {}", shell_quoted(&format!("./{folder}")), HARNESS.with_programs(&checker.run));
-    let probed = holding.run(&HARNESS.with_programs(&there), timeout(input))?;
+    let probed = holding.run_cold(&HARNESS.with_programs(&there), timeout(input))?;
     let line_number = Regex::new(r"\bline \d+|:\d+:\d+")?;
     let errors = probed.output.lines().filter_map(|line| checker.error.captures(line)).map(|found| {
         let text = line_number.replace_all(found["text"].trim_start_matches([':', ' ']), "…");

@@ -11,6 +11,7 @@ use cdir_policies::sandbox::Grants;
 use cdir_protocol::Refusal;
 use cdir_runner::{Launcher, Tier};
 
+use crate::change::snapshot::try_overlays;
 use crate::store::{Store, private_folder};
 use crate::workspace::{Host, Line, Mirror, Workspace};
 
@@ -34,6 +35,8 @@ pub fn confine(project: &Project, tier: Option<String>, beside_run: bool, line: 
     let opened = fs::File::options().create(true).append(true).open(&busy);
     opened.with_context(|| Refusal::cannot_write_in(&project.state_home))?;
 
+    try_overlays(&[&state, &project.git_dir]);
+
     let mut read = vec![project.tree.clone(), project.common_dir.clone(), busy];
     if project.scratch.is_none() {
         private_folder(&Started::state_folder(project))?;
@@ -56,7 +59,7 @@ pub fn confine(project: &Project, tier: Option<String>, beside_run: bool, line: 
     let mirror = Mirror::new(project, mirror_dir.clone(), tier)?;
 
     let grants = Grants::for_probe(project);
-    let host = Host { gaps: cdir_runner::gaps(tier), listening: listening_ports() };
+    let host = Host::new(tier);
     read.extend(grants.caches.sources());
     let is_granted = |folder: &PathBuf| grants.read.iter().any(|granted| folder.starts_with(granted));
     read.extend(borrowed_objects(project).into_iter().filter(is_granted));
@@ -73,17 +76,6 @@ fn is_ours_alone(folder: &Path) -> bool {
     let is_ours =
         |meta: fs::Metadata| meta.is_dir() && meta.uid() == nix::unistd::geteuid().as_raw() && meta.mode() & 0o77 == 0;
     folder.symlink_metadata().is_ok_and(is_ours)
-}
-
-/// The TCP ports at which this machine has a server, where the system lists them.
-fn listening_ports() -> Vec<u16> {
-    const LISTENING: &str = "0A";
-    let tables = ["/proc/net/tcp", "/proc/net/tcp6"].map(|file| fs::read_to_string(file).unwrap_or_default());
-    let port = |row: &str| {
-        let fields = Vec::from_iter(row.split_whitespace().take(4));
-        u16::from_str_radix(fields.get(1)?.rsplit(':').next()?, 16).ok().filter(|_| fields.get(3) == Some(&LISTENING))
-    };
-    tables.iter().flat_map(|table| table.lines()).filter_map(port).collect()
 }
 
 /// `core.excludesFile`, or git's default for it. Rules that cannot be read ignore nothing.

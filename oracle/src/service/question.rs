@@ -2,7 +2,7 @@
 
 use anyhow::{Context, Result};
 use cdir_policies::{RepoPath, sandbox};
-use cdir_protocol::{ChecksFrom, Question, Refusal, Reply, Report, Standing, Verdict, View};
+use cdir_protocol::{Question, Refusal, Reply, Report, Standing, Verdict, View};
 
 use super::Oracle;
 use super::draft::lock_symbol_problems;
@@ -43,7 +43,9 @@ impl Oracle {
                 Ok(Reply::Standings(vec![standing]))
             }
             Question::RunningSymbols => Ok(Reply::Problems(lock_symbol_problems(project, &self.running()?.lock))),
-            Question::CheckSoFar => self.check_so_far(workspace).map(|report| Reply::Report(Box::new(report))),
+            Question::CheckSoFar { reuse } => {
+                self.check_so_far(workspace, reuse).map(|report| Reply::Report(Box::new(report)))
+            }
         }
     }
 
@@ -64,8 +66,8 @@ impl Oracle {
         Ok(settings.hide.iter().filter_map(|path| sandbox::in_tree(&self.project, path)).collect())
     }
 
-    /// Judges the tree as if the work had just ended well, and records nothing.
-    fn check_so_far(&self, workspace: Option<&mut Workspace>) -> Result<Report> {
+    /// Judges the tree as if the work had just ended well, and records no verdict.
+    fn check_so_far(&self, workspace: Option<&mut Workspace>, reuse: bool) -> Result<Report> {
         let mut case = self.running()?;
         let (store, project) = (&self.store, &self.project);
         life::ensure_not_abandoned(store, case.id)?;
@@ -90,9 +92,8 @@ impl Oracle {
         case.take_as_accepted(project, &scope.accepted)?;
         let case = &case;
         workspace.grant(project, case, probe_grants::of(store, project, case, Default::default())?);
-        let mut checks =
-            judge::run_checks(Input { store, project, case, trees, timeout_ms: None, is_at_head: false }, workspace)?;
-        checks.findings.extend(trees.findings.clone());
+        let input = Input { store, project, case, trees, timeout_ms: None, is_at_head: false };
+        let (checks, checks_from) = super::verdicts::checks(input, workspace, reuse, 0, true)?;
 
         let report = verdict::report(Facts {
             case,
@@ -102,7 +103,7 @@ impl Oracle {
             digest: trees.work.files_digest,
             scope,
             checks,
-            checks_from: ChecksFrom { at: crate::now(), attempt: None, reused: false, reason: None },
+            checks_from,
             sandbox: workspace.sandbox(),
         });
         let verdict = if report.verdict == Verdict::Verified { Verdict::Passing } else { report.verdict };

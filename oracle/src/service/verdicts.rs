@@ -65,7 +65,7 @@ impl Runs {
 
         oracle.line.progress("reading the work tree");
         let mut baseline = store.latest::<Baseline>(id)?;
-        let (scope, trees, judged) = match &mut baseline {
+        let (scope, trees, judged, present) = match &mut baseline {
             Some(baseline) => {
                 let present = left.map_or_else(|| Present::of(store, project, baseline), Ok)?;
                 env_files::learn(store, project, &[baseline], Look::In(&present.tree))?;
@@ -78,9 +78,12 @@ impl Runs {
                 let trees = judge::trees(&comparison, &scope)?;
                 let grounds = gate::grounds(&comparison, &scope, &trees)?;
                 let judged = gate::judged(store, project, baseline.id, &trees, grounds)?;
-                (scope, trees, Some(judged))
+                (scope, trees, Some(judged), present)
             }
-            None => (Scope::default(), Trees::without_baseline(project, stand_in(oracle, &case)?.0), None),
+            None => {
+                let (side, present) = stand_in(oracle, &case)?;
+                (Scope::default(), Trees::without_baseline(project, side), None, present)
+            }
         };
         if let Some(refusal) = edited.filter(|_| !by_the_work || scope.violations.is_empty()) {
             return Err(refusal);
@@ -93,7 +96,7 @@ impl Runs {
         case.take_as_accepted(project, &scope.accepted)?;
         self.offers = scope.offers.clone();
         let input = Input { store, project, case: &case, trees: &trees, timeout_ms, is_at_head: false };
-        let checks = self.checks(input, &mut workspace, reuse, made);
+        let checks = checks(input, &mut workspace, reuse, made, self.attempt.is_some());
         let sandbox = workspace.sandbox();
         self.workspace = Some(workspace);
 
@@ -123,7 +126,9 @@ impl Runs {
             after: None,
         }));
         let files = judged.as_ref().map_or_else(|| trees.work.files.save(store), |judged| Ok(judged.files))?;
-        case.approval.receipt_facts = Some(receipt::facts(project, &case, baseline, files, &report)?);
+        // Wrecked git data is among the violations.
+        let index = present.git.map(|(_, index)| index).unwrap_or_default();
+        case.approval.receipt_facts = Some(receipt::facts(&index, &case, baseline, files, &report)?);
         store.transaction(|| {
             if let Some(attempt) = attempts.last_mut().filter(|attempt| Some(attempt.id) == self.attempt) {
                 attempt.report = Some(report.clone());
@@ -137,49 +142,53 @@ impl Runs {
         })?;
         Ok(report)
     }
+}
 
-    /// With `reuse`, the lock's last checks stand if they ran under this approval on the same files.
-    fn checks(
-        &self,
-        input: Input,
-        workspace: &mut Workspace,
-        reuse: bool,
-        attempts: usize,
-    ) -> Result<(Outcomes, ChecksFrom)> {
-        let Input { store, case, trees, .. } = input;
-        // Only a setting in which probes run has ignore rules.
-        let notes = workspace.notes().iter().filter(|_| trees.ignore_rules.is_some());
-        let findings: Vec<_> = notes.map(Finding::new).chain(trees.findings.clone()).collect();
+/// With `reuse`, the lock's last checks stand if they ran under this approval on the same files.
+pub(super) fn checks(
+    input: Input,
+    workspace: &mut Workspace,
+    reuse: bool,
+    attempts: usize,
+    ends_run: bool,
+) -> Result<(Outcomes, ChecksFrom)> {
+    let Input { store, case, trees, .. } = input;
+    // Only a setting in which probes run has ignore rules.
+    let notes = workspace.notes().iter().filter(|_| trees.ignore_rules.is_some() && !store.is_aside());
+    let findings: Vec<_> = notes.map(Finding::new).chain(trees.findings.clone()).collect();
 
-        let sides = (trees.baseline.as_ref().map(|side| side.digest), trees.digest());
-        let holdouts = Vec::from_iter(case.holdouts.iter().map(|it| (&it.path, it.entry.hash, case.puts_off_held_out)));
-        let in_git = (&trees.unmerged, format!("{:?}", trees.in_git));
-        let files = Hash::of(serde_json::to_vec(&(sides, holdouts, in_git, &trees.changed, &trees.deleted))?);
-        let (baseline, approval) = (store.latest::<Baseline>(case.id)?.map(|row| row.id), case.approval.id);
-        let name = format!("checks of {}", case.id);
-        let last = store.cached_json::<Ran>(&name)?;
-        let reason = match &last {
-            _ if !reuse => Some(Rerun::Reverify),
-            None => Some(Rerun::NoChecks),
-            Some(last) if last.checks.failed_to_run => Some(Rerun::NoChecks),
-            Some(last) if last.baseline != baseline => Some(Rerun::BaselineMoved),
-            Some(last) if last.approval != approval => Some(Rerun::ApprovalChanged),
-            Some(last) => (last.files != files).then_some(Rerun::TreeChanged),
-        };
-        let ran = match last {
-            Some(last) if reason.is_none() => Ran { from: ChecksFrom { reused: true, reason, ..last.from }, ..last },
-            _ => {
-                let checks = judge::run_checks(input, workspace)?;
-                let (attempt, reason) = ((attempts > 0).then_some(attempts), reason.filter(|_| self.attempt.is_none()));
-                let from = ChecksFrom { at: crate::now(), attempt, reused: false, reason };
-                Ran { baseline, approval, files, from, checks }
-            }
-        };
+    let sides = (trees.baseline.as_ref().map(|side| side.digest), trees.digest());
+    let holdouts = Vec::from_iter(case.holdouts.iter().map(|it| (&it.path, it.entry.hash, case.puts_off_held_out)));
+    let in_git = (&trees.unmerged, format!("{:?}", trees.in_git));
+    let files = Hash::of(serde_json::to_vec(&(sides, holdouts, in_git, &trees.changed, &trees.deleted))?);
+    let (baseline, approval) = (store.latest::<Baseline>(case.id)?.map(|row| row.id), case.approval.id);
+    // The work may not learn what the verdict's checks found.
+    let name = format!("checks {} {}", if store.is_aside() { "so far of" } else { "of" }, case.id);
+    let last = store.cached_json::<Ran>(&name)?;
+    let reason = match &last {
+        _ if !reuse => Some(Rerun::Reverify),
+        None => Some(Rerun::NoChecks),
+        Some(last) if last.checks.failed_to_run => Some(Rerun::NoChecks),
+        Some(last) if last.baseline != baseline => Some(Rerun::BaselineMoved),
+        Some(last) if last.approval != approval => Some(Rerun::ApprovalChanged),
+        Some(last) => (last.files != files).then_some(Rerun::TreeChanged),
+    };
+    let ran = match last {
+        Some(last) if reason.is_none() => Ran { from: ChecksFrom { reused: true, reason, ..last.from }, ..last },
+        _ => {
+            let checks = judge::run_checks(input, workspace)?;
+            let (attempt, reason) = ((attempts > 0).then_some(attempts), reason.filter(|_| !ends_run));
+            let from = ChecksFrom { at: crate::now(), attempt, reused: false, reason };
+            Ran { baseline, approval, files, from, checks }
+        }
+    };
+    if !ran.from.reused {
         store.cache(&name, &serde_json::to_vec(&ran)?)?;
-        let Ran { mut checks, from, .. } = ran;
-        checks.findings.extend(findings);
-        Ok((checks, from))
+        store.trim_caches()?;
     }
+    let Ran { mut checks, from, .. } = ran;
+    checks.findings.extend(findings);
+    Ok((checks, from))
 }
 
 /// The tree as it stands, read as a baseline would be but not recorded as one.

@@ -14,9 +14,10 @@ use cdir_protocol::Refusal;
 use rusqlite::OptionalExtension;
 use sha2::{Digest, Sha256};
 
-use super::{Hash, Store};
+use super::{Hash, Store, pieces};
 
 const SMALL: u64 = 1 << 20;
+const LARGEST_VERSION: u64 = 32 << 20;
 /// The marker's extension.
 const DAMAGED: &str = "damaged";
 
@@ -26,11 +27,22 @@ pub struct Intake {
     pub size: u64,
     /// `None` when it is large, and so already in its place.
     bytes: Option<Vec<u8>>,
+    /// It is kept in [`pieces`].
+    is_version: bool,
 }
 
 impl Intake {
     pub fn small(bytes: Vec<u8>) -> Self {
-        Self { hash: Hash::of(&bytes), size: bytes.len() as u64, bytes: Some(bytes) }
+        Self { hash: Hash::of(&bytes), size: bytes.len() as u64, bytes: Some(bytes), is_version: false }
+    }
+
+    /// As [`Self::read`], for a file that is much like its earlier versions.
+    pub fn read_version(mut file: impl Read, expected_size: u64, objects: &Path) -> io::Result<Self> {
+        let mut bytes = Vec::new();
+        if file.by_ref().take(LARGEST_VERSION + 1).read_to_end(&mut bytes)? as u64 > LARGEST_VERSION {
+            return Self::read(bytes.chain(file), expected_size, objects);
+        }
+        Ok(Self { is_version: bytes.len() >= pieces::SHORTEST, ..Self::small(bytes) })
     }
 
     /// Needs no database, so that many files can be read at once. `objects` is [`Store::objects`].
@@ -54,7 +66,7 @@ impl Intake {
             // A marker that stays costs only another write.
             let _ = fs::remove_file(place.with_extension(DAMAGED));
         }
-        Ok(Self { hash, size, bytes: None })
+        Ok(Self { hash, size, bytes: None, is_version: false })
     }
 }
 
@@ -64,15 +76,33 @@ impl Store {
     }
 
     pub fn keep(&self, intake: &Intake) -> Result<()> {
-        if let Some(bytes) = &intake.bytes {
-            self.db.prepare_cached("INSERT OR IGNORE INTO contents VALUES (?, ?)")?.execute((intake.hash.0, bytes))?;
+        match &intake.bytes {
+            Some(bytes) if intake.is_version => self.keep_in_pieces(intake.hash, bytes)?,
+            Some(bytes) => {
+                let mut insert = self.db.prepare_cached("INSERT OR IGNORE INTO contents VALUES (?, ?, 0)")?;
+                insert.execute((intake.hash.0, bytes))?;
+            }
+            None => {}
         }
         Ok(())
     }
 
+    pub(super) fn has_row(&self, hash: Hash) -> Result<bool> {
+        Ok(self.db.prepare_cached("SELECT 1 FROM contents WHERE hash = ?")?.exists([hash.0])?)
+    }
+
+    /// As [`Self::put`], for content that is much like its earlier versions.
+    pub fn put_version(&self, bytes: &[u8]) -> Result<Hash> {
+        if bytes.len() < pieces::SHORTEST {
+            return self.put(bytes);
+        }
+        let hash = Hash::of(bytes);
+        self.keep_in_pieces(hash, bytes).map(|()| hash)
+    }
+
     /// Whether large content, which was stored once, has gone or was found damaged.
     pub fn has_lost(&self, hash: Hash, size: u64) -> bool {
-        size > SMALL && needs_writing(&self.objects().join(hash.to_string()))
+        size > SMALL && needs_writing(&self.objects().join(hash.to_string())) && !self.has_row(hash).unwrap_or(false)
     }
 
     pub fn put(&self, bytes: &[u8]) -> Result<Hash> {
@@ -86,8 +116,11 @@ impl Store {
     }
 
     pub fn bytes(&self, hash: Hash) -> Result<Vec<u8>> {
+        if let Some(bytes) = self.small(hash)? {
+            return Ok(bytes);
+        }
         let mut bytes = Vec::new();
-        self.reader(hash)?.read_to_end(&mut bytes)?;
+        self.large(hash)?.read_to_end(&mut bytes)?;
         Ok(bytes)
     }
 
@@ -118,10 +151,11 @@ impl Store {
     }
 
     fn small(&self, hash: Hash) -> Result<Option<Vec<u8>>> {
-        let mut select = self.db.prepare_cached("SELECT bytes FROM contents WHERE hash = ?")?;
-        let bytes: Option<Vec<u8>> = select.query_row([hash.0], |row| row.get(0)).optional()?;
-        bytes.iter().try_for_each(|bytes| ensure_intact(hash, Hash::of(bytes)))?;
-        Ok(bytes)
+        let mut select = self.db.prepare_cached("SELECT bytes, is_list FROM contents WHERE hash = ?")?;
+        let row = select.query_row([hash.0], |row| Ok((row.get::<_, Vec<u8>>(0)?, row.get(1)?))).optional()?;
+        let Some((stored, is_list)) = row else { return Ok(None) };
+        let bytes = if is_list { self.joined(&stored)? } else { stored };
+        ensure_intact(hash, Hash::of(&bytes)).map(|()| Some(bytes))
     }
 
     fn large(&self, hash: Hash) -> Result<File> {

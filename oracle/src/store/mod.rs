@@ -3,10 +3,12 @@
 mod chain;
 mod content;
 mod hash;
+mod pieces;
 mod records;
 mod snapshot;
 mod sweep;
 
+use std::cell::RefCell;
 use std::fs::{self, Permissions};
 use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
@@ -14,7 +16,7 @@ use std::time::Duration;
 
 use anyhow::{Context, Result, ensure};
 use cdir_protocol::{Cause, Refusal};
-use rusqlite::{Connection, ErrorCode, OptionalExtension, Transaction, TransactionBehavior};
+use rusqlite::{Connection, ErrorCode, Transaction, TransactionBehavior};
 
 pub use content::Intake;
 pub use hash::Hash;
@@ -22,12 +24,14 @@ pub use records::{Record, Row};
 pub use snapshot::{Entry, Fields, Kind, Snapshot, bytes_of, text_of};
 
 /// Step N takes the schema from version N to N + 1. A released step never changes.
-const MIGRATIONS: &[&str] = &[include_str!("schema-1.sql")];
+const MIGRATIONS: &[&str] = &[include_str!("schema-1.sql"), include_str!("schema-2.sql")];
 
 pub struct Store {
     db: Connection,
     folder: PathBuf,
     aside: bool,
+    /// The large snapshots that were last loaded. One judgement asks for the same few many times.
+    loaded: RefCell<Vec<(Hash, Snapshot)>>,
 }
 
 impl Store {
@@ -38,12 +42,17 @@ impl Store {
             db.busy_timeout(Duration::from_secs(120))?;
             // The oracle may write nowhere else, so SQLite gets no temporary files.
             db.execute_batch("PRAGMA journal_mode = WAL; PRAGMA synchronous = NORMAL; PRAGMA temp_store = MEMORY")?;
-            let store = Self { db, folder: folder.into(), aside: false };
+            let store = Self { db, folder: folder.into(), aside: false, loaded: RefCell::default() };
             store.migrate()?;
             private_folder(&folder.join("objects"))?;
             Ok(store)
         };
         store().with_context(|| format!("cannot open cdir's state in {}", folder.display()))
+    }
+
+    /// Another connection, for another thread.
+    pub fn reopen(&self) -> Result<Self> {
+        Ok(Self::open(&self.folder)?.aside(self.aside))
     }
 
     fn migrate(&self) -> Result<()> {
@@ -86,10 +95,12 @@ impl Store {
     }
 
     pub fn cached(&self, name: &str) -> Result<Option<Vec<u8>>> {
-        match self.cached_as(&self.own_name(name))? {
-            None if self.aside => self.cached_as(name),
-            found => Ok(found),
-        }
+        self.look_at_cached(name, |bytes| bytes.map(Into::into))
+    }
+
+    /// Without a copy. What is missing is empty.
+    pub fn with_cached<T>(&self, name: &str, look: impl FnOnce(&[u8]) -> T) -> Result<T> {
+        self.look_at_cached(name, |bytes| look(bytes.unwrap_or_default()))
     }
 
     /// What was cached as JSON. `None` also if it cannot be read as a `T`.
@@ -102,8 +113,14 @@ impl Store {
         if self.aside { format!("aside: {name}") } else { name.into() }
     }
 
-    fn cached_as(&self, name: &str) -> Result<Option<Vec<u8>>> {
-        Ok(self.db.query_row("SELECT bytes FROM caches WHERE name = ?", [name], |row| row.get(0)).optional()?)
+    fn look_at_cached<T>(&self, name: &str, look: impl FnOnce(Option<&[u8]>) -> T) -> Result<T> {
+        let mut select = self.db.prepare("SELECT bytes FROM caches WHERE name = ?")?;
+        for name in [self.own_name(name)].into_iter().chain(self.aside.then(|| name.into())) {
+            if let Some(row) = select.query([name])?.next()? {
+                return Ok(look(Some(row.get_ref(0)?.as_blob()?)));
+            }
+        }
+        Ok(look(None))
     }
 
     pub fn cache(&self, name: &str, bytes: &[u8]) -> Result<()> {

@@ -8,8 +8,13 @@ use anyhow::{Context, Result};
 use cdir_policies::RepoPath;
 use cdir_protocol::Refusal;
 use serde::{Deserialize, Serialize};
+use sha2::{Digest, Sha256};
 
 use super::{Hash, Store};
+
+/// A store holds on to so many snapshots, of at least so many files.
+const MOST_LOADED: usize = 3;
+const LARGE: usize = 1000;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Kind {
@@ -92,22 +97,43 @@ pub struct Snapshot(Arc<BTreeMap<RepoPath, Entry>>);
 
 impl Snapshot {
     /// The stored form: for each path in order, its mode (4 bytes), size (8), hash (32), the path and a NUL.
-    fn manifest<'a>(entries: impl Iterator<Item = (&'a RepoPath, &'a Entry)>) -> Vec<u8> {
+    fn manifest<'a>(entries: impl Iterator<Item = (&'a RepoPath, &'a Entry)>, mut take: impl FnMut(&[u8])) {
         let mut bytes = Vec::new();
         for (path, entry) in entries {
-            let fields =
-                [&entry.mode.to_le_bytes()[..], &entry.size.to_le_bytes(), &entry.hash.0, path.as_bytes(), &[0]];
-            fields.iter().for_each(|field| bytes.extend_from_slice(field));
+            bytes.extend_from_slice(&entry.mode.to_le_bytes());
+            bytes.extend_from_slice(&entry.size.to_le_bytes());
+            bytes.extend_from_slice(&entry.hash.0);
+            bytes.extend_from_slice(path.as_bytes());
+            bytes.push(0);
+            if bytes.len() >= 32 << 10 {
+                take(&bytes);
+                bytes.clear();
+            }
         }
-        bytes
+        take(&bytes);
     }
 
     pub fn save(&self, store: &Store) -> Result<Hash> {
-        store.put(&Self::manifest(self.iter()))
+        let hash = self.digest(|_| true);
+        if store.has_row(hash)? {
+            return Ok(hash);
+        }
+        let mut bytes = Vec::new();
+        Self::manifest(self.iter(), |part| bytes.extend_from_slice(part));
+        store.put_version(&bytes)
     }
 
     pub fn load(store: &Store, hash: Hash) -> Result<Self> {
-        Self::parse(&store.bytes(hash)?).context(Refusal::damaged("a snapshot is cut short"))
+        if let Some((_, known)) = store.loaded.borrow().iter().find(|(known, _)| *known == hash) {
+            return Ok(known.clone());
+        }
+        let snapshot = Self::parse(&store.bytes(hash)?).context(Refusal::damaged("a snapshot is cut short"))?;
+        if snapshot.len() >= LARGE {
+            let mut loaded = store.loaded.borrow_mut();
+            loaded.truncate(MOST_LOADED - 1);
+            loaded.insert(0, (hash, snapshot.clone()));
+        }
+        Ok(snapshot)
     }
 
     pub fn parse(bytes: &[u8]) -> Option<Self> {
@@ -116,7 +142,7 @@ impl Snapshot {
             (!fields.0.is_empty()).then(|| {
                 let (mode, size) = (u32::from_le_bytes(fields.take()?), u64::from_le_bytes(fields.take()?));
                 let hash = Hash(fields.take()?);
-                Some((fields.path()?, Entry { mode, size, hash }))
+                Some((RepoPath::new(fields.path()?), Entry { mode, size, hash }))
             })
         });
         entries.collect()
@@ -124,20 +150,33 @@ impl Snapshot {
 
     /// Names the content of the paths that `counts` accepts.
     pub fn digest(&self, counts: impl Fn(&RepoPath) -> bool) -> Hash {
-        Hash::of(Self::manifest(self.iter().filter(|(path, _)| counts(path))))
+        let mut hasher = Sha256::new();
+        Self::manifest(self.iter().filter(|(path, _)| counts(path)), |part| hasher.update(part));
+        Hash(hasher.finalize().into())
     }
 
     /// Every path that is not the same in both, in order.
     pub fn differences<'a>(&'a self, other: &'a Snapshot) -> Vec<&'a RepoPath> {
-        let (mut ours, mut theirs, mut paths) = (self.iter().peekable(), other.iter().peekable(), Vec::new());
+        if Arc::ptr_eq(&self.0, &other.0) {
+            return Vec::new();
+        }
+        let (mut ours, mut theirs, mut paths) = (self.iter(), other.iter(), Vec::new());
+        let (mut a, mut b) = (ours.next(), theirs.next());
         loop {
-            let next = match (ours.peek(), theirs.peek()) {
-                (Some((a, _)), Some((b, _))) => *a.min(b),
-                (Some((path, _)), None) | (None, Some((path, _))) => *path,
-                (None, None) => return paths,
-            };
-            if ours.next_if(|(path, _)| *path == next) != theirs.next_if(|(path, _)| *path == next) {
-                paths.push(next);
+            match (a, b) {
+                (Some(our), Some(their)) if our.0 == their.0 => {
+                    paths.extend((our.1 != their.1).then_some(our.0));
+                    (a, b) = (ours.next(), theirs.next());
+                }
+                (Some((path, _)), their) if their.is_none_or(|(their, _)| path < their) => {
+                    paths.push(path);
+                    a = ours.next();
+                }
+                (_, Some((path, _))) => {
+                    paths.push(path);
+                    b = theirs.next();
+                }
+                _ => return paths,
             }
         }
     }
@@ -201,17 +240,17 @@ impl<'a> FromIterator<(&'a RepoPath, &'a Entry)> for Snapshot {
 /// What is left of a stored list of records.
 pub struct Fields<'a>(pub &'a [u8]);
 
-impl Fields<'_> {
+impl<'a> Fields<'a> {
     pub fn take<const N: usize>(&mut self) -> Option<[u8; N]> {
         let (field, rest) = self.0.split_first_chunk()?;
         self.0 = rest;
         Some(*field)
     }
 
-    pub fn path(&mut self) -> Option<RepoPath> {
-        let (path, rest) = bstr::ByteSlice::split_once_str(self.0, b"\0")?;
-        self.0 = rest;
-        Some(RepoPath::new(path))
+    pub fn path(&mut self) -> Option<&'a [u8]> {
+        let (path, rest) = self.0.split_at(bstr::ByteSlice::find_byte(self.0, 0)?);
+        self.0 = &rest[1..];
+        Some(path)
     }
 }
 

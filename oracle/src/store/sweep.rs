@@ -16,9 +16,23 @@ const OLD_CHECKPOINTS: &str =
 const DROP_CACHES: &str = "DELETE FROM caches WHERE name NOT LIKE 'draft of %' AND name NOT LIKE 'commit of %' \
                            AND name != 'edits to ignored files'";
 
+/// How many results of each kind stay cached, by the start of their names.
+const RESULTS_KEPT: [(&str, u32); 4] = [("baseline ", 64), ("checks ", 32), ("duration ", 32), ("evidence ", 256)];
+
 impl Store {
+    /// Drops the oldest cached results.
+    pub fn trim_caches(&self) -> Result<()> {
+        let delete = "DELETE FROM caches WHERE rowid IN (SELECT rowid FROM caches WHERE name GLOB ? \
+                      ORDER BY rowid DESC LIMIT -1 OFFSET ?)";
+        for (start, most) in RESULTS_KEPT {
+            self.db.prepare_cached(delete)?.execute((format!("{start}*"), most))?;
+            self.db.prepare_cached(delete)?.execute((format!("aside: *{start}*"), most))?;
+        }
+        Ok(())
+    }
+
     pub fn sweep(&self, dry_run: bool) -> Result<UndoReply> {
-        let (checkpoints, small, large) = self.transaction(|| {
+        let (checkpoints, small, large, pieces) = self.transaction(|| {
             let mut select = self.db.prepare("SELECT hash, length(bytes) FROM contents")?;
             let rows = select.query_map([], |row| Ok((Hash(row.get(0)?), u64::from(row.get::<_, u32>(1)?))))?;
             let mut small = rows.collect::<Result<Vec<_>, _>>()?;
@@ -32,6 +46,7 @@ impl Store {
             let live = self.mark(&small.iter().chain(&large).map(|(hash, _)| *hash).collect())?;
             small.retain(|(hash, _)| !live.contains(hash));
             large.retain(|(hash, _)| !live.contains(hash));
+            let pieces = self.pieces_only_of(&small.iter().map(|(hash, _)| *hash).collect())?;
 
             let count = format!("SELECT count(*) FROM checkpoints WHERE {OLD_CHECKPOINTS}");
             let checkpoints = self.db.query_row(&count, [], |row| row.get::<_, u32>(0))? as usize;
@@ -43,8 +58,11 @@ impl Store {
                 for (hash, _) in &small {
                     self.db.prepare_cached("DELETE FROM contents WHERE hash = ?")?.execute([hash.0])?;
                 }
+                for (id, _) in &pieces {
+                    self.db.prepare_cached("DELETE FROM pieces WHERE id = ?")?.execute([id])?;
+                }
             }
-            Ok((checkpoints, small, large))
+            Ok((checkpoints, small, large, pieces))
         })?;
         // Only now, so that a crash leaves no cache that names a missing file.
         if !dry_run {
@@ -53,7 +71,7 @@ impl Store {
                 self.db.execute_batch("VACUUM; PRAGMA wal_checkpoint(TRUNCATE)")?;
             }
         }
-        let bytes = small.iter().chain(&large).map(|(_, size)| size).sum();
+        let bytes = small.iter().chain(&large).map(|(_, size)| size).chain(pieces.iter().map(|(_, size)| size)).sum();
         Ok(UndoReply::Swept { checkpoints, contents: small.len() + large.len(), bytes })
     }
 

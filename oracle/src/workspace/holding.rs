@@ -29,7 +29,7 @@ pub trait Phase {
 }
 
 pub enum OfBaseline {}
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct OfWork;
 /// The work's, with the held-out tests laid over them.
 pub enum OfHeldOut {}
@@ -172,6 +172,49 @@ impl<P: Phase> Holding<'_, P> {
         selection: Selection,
         result_files: &[String],
     ) -> Result<(Probed, Recorded)> {
+        self.probe(|holding| holding.record(command, timeout, selection, result_files), |(probed, _)| probed.exit_code)
+    }
+
+    pub fn run(&mut self, command: &str, timeout: Duration) -> Result<Probed> {
+        let run = |holding: &mut Self| match holding.failed_refresh(timeout)? {
+            Some(failed) => Ok(failed),
+            None => holding.execute(&holding.job(command, timeout)),
+        };
+        self.probe(run, |probed| probed.exit_code)
+    }
+
+    /// The same for a command that is known to make no build.
+    pub fn run_cold(&mut self, command: &str, timeout: Duration) -> Result<Probed> {
+        self.workspace.mirror.cold = true;
+        self.run(command, timeout)
+    }
+
+    /// The exit code, and stdout and stderr each by itself.
+    pub fn run_apart(&mut self, command: &str, timeout: Duration) -> Result<(Option<i32>, [Stream; 2])> {
+        self.probe(|holding| holding.execute_apart(command, timeout), |(exit_code, _)| *exit_code)
+    }
+
+    /// Warm build output has a control: if the command did not bring it up to date, it runs again without.
+    fn probe<T>(&mut self, run: impl Fn(&mut Self) -> Result<T>, exit_code: impl Fn(&T) -> Option<i32>) -> Result<T> {
+        let mut result = run(self)?;
+        if exit_code(&result).is_some_and(|code| self.mirror.has_skipped_the_build(code == 0)) {
+            (self.workspace.mirror.cold, self.workspace.mirror.afresh) = (true, true);
+            result = run(self)?;
+        }
+        if P::IS_BASELINE {
+            let layers = Layers { sources: &self.sources, extras: &self.extras, git_data: &self.git_data };
+            self.workspace.mirror.keep_build_products(&self.workspace.store, layers)?;
+        }
+        Ok(result)
+    }
+
+    fn record(
+        &mut self,
+        command: &str,
+        timeout: Duration,
+        selection: Selection,
+        result_files: &[String],
+    ) -> Result<(Probed, Recorded)> {
         if let Some(failed) = self.failed_refresh(timeout)? {
             return Ok((Probed { is_unprepared: true, ..failed }, Recorded::default()));
         }
@@ -191,21 +234,10 @@ impl<P: Phase> Holding<'_, P> {
             .context("cannot prepare the mirror for reading test results")?;
         let mut probed = self.execute(&job)?;
         let recorded = recording.finish(&mut probed.output).context("cannot read the test results")?;
-        self.finish()?;
         Ok((probed, recorded))
     }
 
-    pub fn run(&mut self, command: &str, timeout: Duration) -> Result<Probed> {
-        if let Some(failed) = self.failed_refresh(timeout)? {
-            return Ok(failed);
-        }
-        let probed = self.execute(&self.job(command, timeout))?;
-        self.finish()?;
-        Ok(probed)
-    }
-
-    /// The exit code, and stdout and stderr each by itself.
-    pub fn run_apart(&mut self, command: &str, timeout: Duration) -> Result<(Option<i32>, [Stream; 2])> {
+    fn execute_apart(&mut self, command: &str, timeout: Duration) -> Result<(Option<i32>, [Stream; 2])> {
         if let Some(failed) = self.failed_refresh(timeout)? {
             return Ok((failed.exit_code, [Stream::read(io::empty())?, Stream::read(failed.output.as_bytes())?]));
         }
@@ -218,7 +250,6 @@ impl<P: Phase> Holding<'_, P> {
         let readers = [stdout, stderr].map(|pipe| thread::spawn(|| Stream::read(pipe)));
         let exit_code = exit_code(running)?;
         let [stdout, stderr] = readers.map(|reader| reader.join().expect("reading a pipe does not panic"));
-        self.finish()?;
         Ok((exit_code, [stdout?, stderr?]))
     }
 
@@ -242,10 +273,6 @@ impl<P: Phase> Holding<'_, P> {
 
     fn failed_refresh(&mut self, timeout: Duration) -> Result<Option<Probed>> {
         Ok(self.prepare(timeout)?.pop().filter(|run| run.exit_code != Some(0)))
-    }
-
-    fn finish(&mut self) -> Result<()> {
-        if P::IS_BASELINE { self.workspace.mirror.keep_build_products(&self.workspace.store) } else { Ok(()) }
     }
 
     pub(super) fn execute(&self, job: &Job) -> Result<Probed> {

@@ -2,7 +2,9 @@
 //!
 //! A command runs only through a [`Holding`], whose type says whose files the mirror holds.
 
+mod beside;
 mod holding;
+mod host;
 mod installer;
 mod line;
 mod mirror;
@@ -14,6 +16,7 @@ mod trees;
 
 use std::collections::{BTreeSet, HashMap};
 use std::path::Path;
+use std::sync::Arc;
 
 use anyhow::Result;
 use cdir_policies::sandbox::{self, Environment, Grants, Settings};
@@ -21,7 +24,9 @@ use cdir_policies::{Project, RepoPath};
 use cdir_protocol::Sandbox;
 use cdir_runner::{Access, Launcher, Rules, Tier};
 
+pub use beside::Beside;
 pub use holding::{Holding, OfBaseline, OfWork, Phase};
+pub use host::Host;
 pub use installer::{Changes, Installed};
 pub use line::Line;
 pub use mirror::Mirror;
@@ -31,16 +36,8 @@ use crate::change::snapshot::{self, Found};
 use crate::records::Case;
 use crate::store::{Snapshot, Store};
 
-/// What the oracle found out about this machine before it confined itself.
-pub struct Host {
-    /// Those of the tier.
-    pub gaps: Vec<String>,
-    /// The ports at which it has a server.
-    pub listening: Vec<u16>,
-}
-
 pub struct Workspace {
-    launcher: Launcher,
+    launcher: Arc<Launcher>,
     pub tier: Tier,
     pub host: Host,
     defaults: Grants,
@@ -73,7 +70,7 @@ impl Workspace {
         line: Line,
     ) -> Self {
         Self {
-            launcher,
+            launcher: Arc::new(launcher),
             tier,
             host,
             defaults: grants.clone(),

@@ -19,7 +19,7 @@ use crate::store::{Hash, Kind, Snapshot, Store};
 use crate::workspace::mirror::Layers;
 
 /// One state of the project, whole.
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct Side<P> {
     pub files: Snapshot,
     pub extras: Extras,

@@ -50,8 +50,7 @@ pub static LASTING: Set = Set::new(|| GlobSet::at_any_depth([
     "__pycache__/*", "target/**/.fingerprint/**", "target/**/deps/*-*", "target/**/build/*-*/**",
     "target/**/incremental/*-*/**",
 ]));
-/// A folder of build output that holds one of these belongs to a tool that knows its inputs: CMake, Ninja or Mix. The
-/// mirror keeps it until a source file is deleted, whose output would linger.
+/// A folder that holds one of these is the build output of CMake, Ninja or Mix.
 pub const BUILD_MARKERS: &[&str] = &["CMakeCache.txt", "build.ninja", "compile.elixir"];
 /// These tell a tool that output which lies elsewhere is up to date. Never copied, even among the dependencies.
 pub static JOURNALS: Set = Set::new(|| GlobSet::at_any_depth(["*.tsbuildinfo"]));

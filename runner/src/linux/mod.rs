@@ -14,6 +14,7 @@ mod files;
 mod guards;
 mod keeper;
 mod listeners;
+mod mapping;
 mod mechanisms;
 mod mounts;
 mod notify;
@@ -26,6 +27,7 @@ mod witness;
 pub use confine::{confine_self, may_be_copied};
 pub use enter::split;
 pub use keeper::carry_out;
+pub use mapping::stamps_mapped_writes;
 pub use mechanisms::{circumstances, mechanisms};
 pub use plan::{gaps, usual_gaps};
 

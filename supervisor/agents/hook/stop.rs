@@ -56,7 +56,7 @@ fn what_is_missing(project: &Project, lock: &mut Option<LockId>) -> Result<Optio
             return Ok(None);
         }
         // The verdict comes only after the agent has ended.
-        let report: Report = oracle::question(project, Question::CheckSoFar)?;
+        let report: Report = oracle::question(project, Question::CheckSoFar { reuse: true })?;
         let of_owner = report.owners_part().map(|text| format!("\n{text}")).unwrap_or_default();
         let reasons = listed(&[report.violations, Vec::from_iter(report.incomplete_reason)].concat()) + &of_owner;
         return Ok((report.verdict != Verdict::Passing).then(|| {

@@ -36,7 +36,7 @@ pub fn verify(job: &Job) -> Result<Outcome> {
     if !is_inside_run() {
         return Ok(verdict("verify", &judge(job, false)?));
     }
-    let report: Report = oracle::question(&job.project, Question::CheckSoFar)?;
+    let report: Report = oracle::question(&job.project, Question::CheckSoFar { reuse: false })?;
     let id = report.lock_id;
     ensure!(
         job.arguments.lock_id.is_none() || job.arguments.id()? == id,

@@ -41,8 +41,6 @@ harness:
   prose: [md, rst, adoc]
   # Config of runners and of the tools that a test command runs, and files that a runner loads unasked.
   tooling: [.tool-versions, .mise.toml, mise.toml]
-  # While build output with such a text in its path is kept after a change, these sources are made to look new.
-  buildStamps: {}
   # Settings in the INI format whose names do not say so.
   iniFiles: []
 
@@ -125,6 +123,15 @@ typeCheckers: []
 builds:
   - { file: Makefile, holds: '(?m)^build *:($|[^=])', run: make build, fallback: true }
   - { file: Makefile, run: make, fallback: true }
+
+# Tools that build only what changed. One is in use if the mirror has one of its `records`, in which it lists the files
+# that it has read, unless they are `opaque`. It is sure to notice an edit to one of its `sources` that is listed there,
+# and with `findsNew` a new one. Any other change, but for one to a test that it does not build, may escape it.
+# Its output then goes: the `folders`, each folder with one of the `markers`, and what it `emits` under a source's name.
+# With `package`, the file that makes a folder one, the output stays and the sources are made to look new instead. So
+# are, after any change, those of a record that matches `runs`: code that runs during the build may have read anything.
+incrementalBuilds:
+  - { sources: ["*.ex"], records: [compile.elixir], opaque: true, findsNew: true, folders: [_build] }
 
 # How the oracle fetches what `manifests` ask for. Of the rows for a manifest, the first counts whose `sign`, with a match
 # for `signHolds`, lies in its folder or above. It runs there. A row without a sign runs beside the manifest.

@@ -56,7 +56,6 @@ pub struct Harness {
     pub ini_files: Files,
     pub opaque_manifests: Vec<String>,
     pub samples: Pattern,
-    pub build_stamps: HashMap<String, Files>,
     pub not_tests: Files,
     pub installed_tools: Vec<String>,
     programs: Vec<String>,

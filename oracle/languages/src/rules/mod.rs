@@ -20,6 +20,7 @@ pub use crate::pattern::Pattern;
 pub static HARNESS: LazyLock<Harness> = LazyLock::new(|| section("harness", "{}"));
 pub static TYPE_CHECKERS: LazyLock<Vec<TypeChecker>> = LazyLock::new(|| section("typeCheckers", "[]"));
 pub static BUILDS: LazyLock<Vec<Build>> = LazyLock::new(|| section("builds", "[]"));
+pub static INCREMENTAL_BUILDS: LazyLock<Vec<IncrementalBuild>> = LazyLock::new(|| section("incrementalBuilds", "[]"));
 pub static INSTALLERS: LazyLock<Vec<Installer>> = LazyLock::new(|| section("installers", "[]"));
 pub static TOOLCHAINS: LazyLock<Toolchains> = LazyLock::new(|| Toolchains {
     tests_pass_extensions: runners().flat_map(|runner| runner.extensions).copied().collect(),
@@ -80,6 +81,21 @@ pub struct Build {
 }
 
 /// `common.yaml` explains each field.
+#[derive(Default, Deserialize)]
+#[serde(default, rename_all = "camelCase", deny_unknown_fields)]
+pub struct IncrementalBuild {
+    pub sources: Files,
+    pub records: Files,
+    pub opaque: bool,
+    pub finds_new: bool,
+    pub folders: Files,
+    pub markers: Vec<String>,
+    pub emits: Vec<String>,
+    pub package: Option<String>,
+    pub runs: Option<Pattern>,
+}
+
+/// `common.yaml` explains each field.
 #[derive(Deserialize)]
 #[serde(rename_all = "camelCase", deny_unknown_fields)]
 pub struct Installer {
@@ -97,7 +113,7 @@ pub struct Installer {
 }
 
 /// Patterns for files, which apply in any folder.
-#[derive(Deserialize)]
+#[derive(Default, Deserialize)]
 #[serde(from = "Vec<String>")]
 pub struct Files(GlobSet);
 

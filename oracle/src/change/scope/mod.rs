@@ -134,7 +134,11 @@ impl Comparison<'_> {
         let mut touches: BTreeMap<_, _> = paths.into_iter().map(|path| (path.clone(), touch(path))).collect();
         touches.retain(|_, touch| touch.in_tree());
 
-        let index = Snapshot::load(self.store, self.baseline.index)?;
+        // Most work stages nothing, and hashing an index is quicker than loading one.
+        let index = match &self.present.git {
+            Ok((_, index)) if index.digest(|_| true) == self.baseline.index => index.clone(),
+            _ => Snapshot::load(self.store, self.baseline.index)?,
+        };
         let left_out = &crate::change::sparse::of_baseline(self.store, self.baseline)?;
         let past = Past { refs: &self.baseline.refs, index: &index, files: before, left_out };
         let git = self.present.git.as_ref().map_err(|error| anyhow::anyhow!("{error:#}"));

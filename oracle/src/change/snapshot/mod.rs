@@ -1,13 +1,16 @@
 //! Reads the disk into snapshots.
 
+mod cache;
 mod ignore;
 mod read;
 mod stamp;
 mod tree;
+mod trust;
 mod walk;
 
 pub use ignore::IgnoreRules;
 pub use read::{LARGEST_FILE, SETTLED, batches, read};
-pub use stamp::{Stamp, Stamps, stamps_can_be_trusted};
+pub use stamp::{Stamp, Stamps};
 pub use tree::{Survey, Tree};
+pub use trust::{stamps_can_be_trusted, try_overlays};
 pub use walk::{Found, Step, walk, walk_in};

@@ -1,5 +1,6 @@
 //! Turns walked files into a snapshot, storing their content.
 
+use std::collections::HashMap;
 use std::fs::{self, File};
 use std::io::{self, ErrorKind, Read};
 use std::os::unix::ffi::OsStringExt;
@@ -8,10 +9,11 @@ use std::path::Path;
 use std::time::{Duration, SystemTime, UNIX_EPOCH};
 
 use anyhow::{Context, Result, ensure};
+use cdir_policies::RepoPath;
 use nix::fcntl::OFlag;
 use rayon::prelude::*;
 
-use super::{Found, Stamps, stamps_can_be_trusted};
+use super::{Found, Stamp, cache, stamps_can_be_trusted};
 use crate::store::{Entry, Hash, Intake, Kind, Snapshot, Store};
 
 pub const LARGEST_FILE: u64 = 4 << 30;
@@ -30,34 +32,46 @@ const STAMP_COST: u64 = 32;
 pub fn read(store: &Store, top: &Path, mut files: Vec<Found>, cache: Option<&str>) -> Result<Snapshot> {
     files.par_sort_unstable_by(|a, b| a.path.cmp(&b.path));
     let cache = cache.filter(|_| stamps_can_be_trusted(top));
-    let mut known = cache.map(|name| Stamps::load(store, name)).transpose()?.unwrap_or_default();
+    let mut known = cache.map_or_else(|| Ok(vec![None; files.len()]), |name| cache::look_up(store, name, &files))?;
     let settled_before = (SystemTime::now() - SETTLED).duration_since(UNIX_EPOCH)?.as_nanos() as u64;
-    let device = fs::metadata(top)?.dev();
+    // Something else may be mounted inside, and an overlay may give each layer's files a device of their own.
+    let mut devices = HashMap::from([(fs::metadata(top)?.dev(), true)]);
+    let mut is_on_trusted_device = |path: &RepoPath, stamp: &Stamp| {
+        let place = top.join(path.as_path());
+        let kind = |place: &Path| nix::sys::statfs::statfs(place).ok().map(|it| (it.blocks(), it.files()));
+        let is_like_its_folder = |folder: &Path| stamps_can_be_trusted(folder) && kind(folder) == kind(&place);
+        *devices.entry(stamp.device).or_insert_with(|| place.parent().is_some_and(is_like_its_folder))
+    };
 
-    let (mut entries, mut unread) = (Vec::with_capacity(files.len()), Vec::new());
-    for Found { path, stamp } in files {
+    let (mut entries, mut unread, mut places) = (vec![None; files.len()], Vec::new(), Vec::new());
+    for (place, Found { path, stamp }) in files.iter().enumerate() {
         ensure!(
             stamp.size <= LARGEST_FILE,
             "{path} is over the limit of 4 GiB for one file; ignore it in git or move it"
         );
-        match known.content(&path, stamp).filter(|hash| !store.has_lost(*hash, stamp.size)) {
-            Some(hash) => entries.push((path, Entry { mode: stamp.mode, size: stamp.size, hash })),
-            None => unread.push(Found { path, stamp }),
+        known[place] = known[place].filter(|hash| !store.has_lost(*hash, stamp.size));
+        entries[place] = known[place].map(|hash| Entry { mode: stamp.mode, size: stamp.size, hash });
+        if entries[place].is_none() {
+            unread.push(files[place].clone());
+            places.push(place);
         }
     }
 
     refuse_holes(top, &unread)?;
-    let (objects, mut learned) = (store.objects(), 0);
+    let (objects, mut places, mut learned) = (store.objects(), places.into_iter(), 0);
     for batch in batches(&unread) {
         let work_is_alive = store.is_aside();
         let intakes: Vec<_> = batch.par_iter().map(|found| intake(top, found, &objects, work_is_alive)).collect();
         store.transaction(|| {
-            for (Found { path, stamp }, intake) in batch.iter().zip(intakes) {
+            for ((Found { path, stamp }, intake), place) in batch.iter().zip(intakes).zip(&mut places) {
                 let entry = match intake {
                     Ok(intake) => {
                         store.keep(&intake)?;
-                        if stamp.ctime_ns < settled_before && stamp.device == device && stamp.size == intake.size {
-                            known.0.insert(path.clone(), (*stamp, intake.hash));
+                        if stamp.ctime_ns < settled_before
+                            && stamp.size == intake.size
+                            && is_on_trusted_device(path, stamp)
+                        {
+                            known[place] = Some(intake.hash);
                             learned += stamp.size + OPENING_COST;
                         }
                         Entry { mode: stamp.mode, size: intake.size, hash: intake.hash }
@@ -68,19 +82,17 @@ pub fn read(store: &Store, top: &Path, mut files: Vec<Found>, cache: Option<&str
                     }
                     Err(error) => return Err(error).with_context(|| format!("cannot read and store {path}")),
                 };
-                entries.push((path.clone(), entry));
+                entries[place] = Some(entry);
             }
             Ok(())
         })?;
     }
 
-    let snapshot = Snapshot::from_iter(entries);
     // Writing the whole cache for a few small files would take longer than reading those again.
-    if let Some(name) = cache.filter(|_| learned > known.0.len() as u64 * STAMP_COST) {
-        known.0.retain(|path, _| snapshot.contains_key(path));
-        known.save(store, name)?;
+    if let Some(name) = cache.filter(|_| learned > files.len() as u64 * STAMP_COST) {
+        cache::save(store, name, &files, &known)?;
     }
-    Ok(snapshot)
+    Ok(files.into_iter().zip(entries).filter_map(|(found, entry)| Some((found.path, entry?))).collect())
 }
 
 /// As many files at a time as may be held in memory.
@@ -111,18 +123,20 @@ fn refuse_holes(top: &Path, files: &[Found]) -> Result<()> {
 
 fn intake(top: &Path, found: &Found, objects: &Path, work_is_alive: bool) -> io::Result<Intake> {
     let path = top.join(found.path.as_path());
+    // Git's index and logs differ little from one run to the next.
+    let read = if path.iter().any(|part| part == ".git") { Intake::read_version } else { Intake::read };
     match found.stamp.kind() {
         // The work could swap a folder on the way for a link to cdir's state, and have a check print the copy.
         // Only git's control files lie above `top`, and no check gets those.
         Kind::File if work_is_alive && !found.path.as_path().starts_with("..") => {
             let file = cdir_policies::open_without_symlinks(top, found.path.as_path())?;
-            Intake::read(file.take(LARGEST_FILE), found.stamp.size, objects)
+            read(file.take(LARGEST_FILE), found.stamp.size, objects)
         }
         Kind::File => {
             // If it was swapped since the walk, neither follow a link nor wait on a FIFO.
             let flags = OFlag::O_NOFOLLOW | OFlag::O_NONBLOCK;
             let file = File::options().read(true).custom_flags(flags.bits()).open(path)?;
-            Intake::read(file.take(LARGEST_FILE), found.stamp.size, objects)
+            read(file.take(LARGEST_FILE), found.stamp.size, objects)
         }
         Kind::Symlink => Ok(Intake::small(fs::read_link(path)?.into_os_string().into_vec())),
         // A walk returns only those folders that it could not list.

@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 use std::fs::Metadata;
 use std::os::unix::fs::MetadataExt;
-use std::path::Path;
+use std::time::{Duration, SystemTime, UNIX_EPOCH};
 
 use anyhow::Result;
 use cdir_policies::RepoPath;
@@ -38,6 +38,10 @@ impl Stamp {
         Kind::of(self.mode)
     }
 
+    pub fn modified(&self) -> SystemTime {
+        UNIX_EPOCH + Duration::from_nanos(self.mtime_ns)
+    }
+
     pub fn to_bytes(self) -> impl Iterator<Item = u8> {
         let fields = [self.mode.into(), self.size, self.device, self.inode, self.mtime_ns, self.ctime_ns];
         fields.into_iter().flat_map(u64::to_le_bytes)
@@ -51,45 +55,39 @@ pub struct Stamps(pub HashMap<RepoPath, (Stamp, Hash)>);
 impl Stamps {
     /// What is missing or cut short is merely unknown.
     pub fn load(store: &Store, name: &str) -> Result<Self> {
-        let bytes = store.cached(name)?.unwrap_or_default();
-        let mut fields = Fields(&bytes);
-        let entries = std::iter::from_fn(|| {
-            let mut next = || fields.take().map(u64::from_le_bytes);
-            let (mode, size, device) = (next()? as u32, next()?, next()?);
-            let stamp = Stamp { mode, size, device, inode: next()?, mtime_ns: next()?, ctime_ns: next()? };
-            let hash = Hash(fields.take()?);
-            Some((fields.path()?, (stamp, hash)))
-        });
-        // An entry takes about this many bytes. Growing step by step would hash each path twice.
-        let mut stamps = HashMap::with_capacity(bytes.len() / 100);
-        stamps.extend(entries);
-        Ok(Self(stamps))
+        store.with_cached(name, |bytes| {
+            let mut fields = Fields(bytes);
+            let entries = std::iter::from_fn(|| Self::next(&mut fields));
+            // An entry takes about this many bytes. Growing step by step would hash each path twice.
+            let mut stamps = HashMap::with_capacity(bytes.len() / 100);
+            stamps.extend(entries.map(|(path, stamp, hash)| (RepoPath::new(path), (stamp, hash))));
+            Self(stamps)
+        })
     }
 
     pub fn save(&self, store: &Store, name: &str) -> Result<()> {
+        store.cache(name, &Self::packed(self.0.iter().map(|(path, (stamp, hash))| (path, *stamp, *hash))))
+    }
+
+    pub(super) fn next<'a>(fields: &mut Fields<'a>) -> Option<(&'a [u8], Stamp, Hash)> {
+        let mut next = || fields.take().map(u64::from_le_bytes);
+        let (mode, size, device) = (next()? as u32, next()?, next()?);
+        let stamp = Stamp { mode, size, device, inode: next()?, mtime_ns: next()?, ctime_ns: next()? };
+        let hash = Hash(fields.take()?);
+        Some((fields.path()?, stamp, hash))
+    }
+
+    pub(super) fn packed<'a>(entries: impl Iterator<Item = (&'a RepoPath, Stamp, Hash)>) -> Vec<u8> {
         let mut bytes = Vec::new();
-        for (path, (stamp, hash)) in &self.0 {
+        for (path, stamp, hash) in entries {
             bytes.extend(stamp.to_bytes().chain(hash.0));
             bytes.extend_from_slice(path.as_bytes());
             bytes.push(0);
         }
-        store.cache(name, &bytes)
+        bytes
     }
 
     pub fn content(&self, path: &RepoPath, stamp: Stamp) -> Option<Hash> {
         self.0.get(path).filter(|(known, _)| *known == stamp).map(|(_, hash)| *hash)
     }
-}
-
-/// Whether every write on this file system moves `ctime`. On tmpfs, for one, a write through `mmap` may not.
-#[cfg(target_os = "linux")]
-pub fn stamps_can_be_trusted(folder: &Path) -> bool {
-    use nix::sys::statfs::{BTRFS_SUPER_MAGIC, EXT4_SUPER_MAGIC, FsType, statfs};
-    const XFS: FsType = FsType(0x5846_5342);
-    statfs(folder).is_ok_and(|found| [EXT4_SUPER_MAGIC, XFS, BTRFS_SUPER_MAGIC].contains(&found.filesystem_type()))
-}
-
-#[cfg(not(target_os = "linux"))]
-pub fn stamps_can_be_trusted(folder: &Path) -> bool {
-    nix::sys::statfs::statfs(folder).is_ok_and(|found| found.filesystem_type_name() == "apfs")
 }

@@ -3,6 +3,7 @@
 //! In order: the replay with its inventory, the work's own tests, the flip, the static review, the held-out tests,
 //! and the evidence about the new work.
 
+mod affected;
 mod asking;
 mod behaviour;
 mod can_fail;
@@ -19,10 +20,13 @@ mod replay;
 mod replayed;
 mod rulings;
 mod script_flip;
+mod sooner;
 mod steps;
 mod suite;
 mod trial;
 mod unsure;
+
+use std::cell::RefCell;
 
 use anyhow::Result;
 use cdir_languages::files::ProjectFiles;
@@ -43,7 +47,7 @@ use crate::checks::review::{self, Change, Edit, Remark, Role, Suspect};
 use crate::checks::{Input, Outcomes, Sources, setup};
 use crate::records::{Case, settle};
 use crate::store::{Snapshot, Store};
-use crate::workspace::{Trees, Workspace};
+use crate::workspace::{Beside, Trees, Workspace};
 
 /// A suite, and what its run on the baseline showed. Each step is a module that adds its methods, and gets the
 /// workspace only if it runs a command.
@@ -64,6 +68,8 @@ struct Tests<'a> {
     has_test_files: bool,
     /// Test runners that the work's manifests add or change.
     new_runners: Vec<String>,
+    /// The first run of the work's own tests, if it was started beside the replay.
+    own_ahead: RefCell<Option<Beside<Run>>>,
 }
 
 /// The baseline's files, and how the work changed them.
@@ -101,6 +107,7 @@ impl Suite {
             runner: None,
             has_test_files: false,
             new_runners,
+            own_ahead: RefCell::default(),
         };
         outcomes.to_allow.clear();
         outcomes.to_ask.clear();
@@ -153,8 +160,19 @@ impl Tests<'_> {
             outcomes.findings.push(Finding::new(reason));
         }
 
+        if let Some(own) = self.first_failures(workspace, diff)? {
+            self.judge_own_run(workspace, outcomes, &own);
+            let text = "tests that the change affects fail, so the rest of the suite was not run";
+            outcomes.findings.push(Finding::new(text));
+            self.review(outcomes, Vec::new(), edits, &[], roles);
+            return Ok(());
+        }
+
         let replayed = self.replay(workspace, outcomes, diff)?;
         let (replay, trial) = (&replayed.replay, &replayed.trial);
+        if trial.is_green() {
+            self.note_duration(&trial.run)?;
+        }
         if self.lacks_build_output(workspace, outcomes, trial)? || self.lacks_set_up(workspace, outcomes, trial) {
             return Ok(());
         }

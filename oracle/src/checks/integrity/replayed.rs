@@ -135,7 +135,11 @@ impl Tests<'_> {
             let is_baseline = !is_own_run && has_same_extras && edits.iter().all(is_old);
             let step = if is_own_run { "running" } else { "running the baseline's tests on the work's code:" };
             workspace.progress(&format!("{step} {}", suite.command));
-            let terms = Terms { suite: &suite, expected, new_names, excuses: &excuses, is_baseline };
+            if !is_own_run && !is_baseline && self.own_ahead.borrow().is_none() {
+                self.own_ahead.replace(self.start_own_run(workspace)?);
+            }
+            let first = is_baseline.then_some(&self.before);
+            let terms = Terms { suite: &suite, expected, new_names, excuses: &excuses, first };
             self.trial(workspace, &replay.files, &terms)
         };
 

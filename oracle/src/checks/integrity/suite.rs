@@ -93,7 +93,11 @@ impl Suite {
     /// With the time that a flip gets. A wrong expected value can make a test wait for ever.
     pub(super) fn hurried(&self, usual: &[&Run]) -> Self {
         let longest = usual.iter().map(|run| run.duration_ms).max().unwrap_or_default();
-        Self { timeout: self.timeout.min(Duration::from_millis(3 * longest + 5000)), ..self.clone() }
+        self.within(Duration::from_millis(3 * longest + 5000))
+    }
+
+    pub(super) fn within(&self, time: Duration) -> Self {
+        Self { timeout: self.timeout.min(time), ..self.clone() }
     }
 
     /// What the report says about the command itself.

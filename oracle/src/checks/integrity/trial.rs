@@ -16,6 +16,7 @@ use crate::workspace::Workspace;
 /// How often a test must pass by itself, after two whole runs, to count as steady.
 const STEADY_RUNS: usize = 3;
 
+#[derive(Default)]
 pub struct Trial {
     /// The last run, with each test's best outcome over all runs.
     pub run: Run,
@@ -39,8 +40,8 @@ pub struct Terms<'a> {
     /// The old names of Rust tests that were renamed, with their new ones.
     pub new_names: &'a HashMap<String, String>,
     pub excuses: &'a dyn Fn(&Trouble) -> bool,
-    /// The files are the baseline's, so its run stands for the first.
-    pub is_baseline: bool,
+    /// The first run, if one on these files has been made already.
+    pub first: Option<&'a Run>,
 }
 
 impl Terms<'_> {
@@ -78,7 +79,7 @@ impl Tests<'_> {
         let run_afresh = |workspace: &mut Workspace, selection: Selection| {
             terms.suite.run(&mut workspace.holding(&self.trees.work).with_sources(files).afresh(), selection)
         };
-        let mut run = if terms.is_baseline { self.before.clone() } else { run_afresh(workspace, Selection::All)? };
+        let mut run = terms.first.cloned().map_or_else(|| run_afresh(workspace, Selection::All), Ok)?;
         let (excused, _) = terms.troubles(&run);
         let failing: Vec<TestId> =
             excused.iter().filter(|trouble| trouble.failed()).map(|trouble| trouble.test.clone()).collect();

@@ -8,7 +8,6 @@ use serde_json::{Value, json};
 
 use super::listing::{Line, Listing, gitlinks};
 use super::scrub::{Scrubber, without_secrets};
-use crate::change::git::Git;
 use crate::records::{Baseline, Case, ReceiptFacts};
 use crate::store::{Hash, Snapshot, Store};
 
@@ -29,9 +28,9 @@ pub struct OwnPlace {
     pub replaces: Option<Line>,
 }
 
-/// `files` is the stored snapshot that was judged.
+/// `files` is the stored snapshot that was judged, and `index` is git's.
 pub fn facts(
-    project: &Project,
+    index: &Snapshot,
     case: &Case,
     baseline: Option<&Baseline>,
     files: Hash,
@@ -88,10 +87,8 @@ pub fn facts(
         let refused = network.refused.iter().map(|refused| &refused.host);
         hosts.extend(network.reached.iter().chain(&network.failed).chain(refused).cloned());
     }
-    // Wrecked git data is among the violations.
-    let index = Git::of(project).and_then(|git| git.index());
     let baseline_files = baseline.map(|baseline| baseline.files);
-    Ok(ReceiptFacts { files, baseline_files, gitlinks: gitlinks(&index.unwrap_or_default()), hosts, predicate })
+    Ok(ReceiptFacts { files, baseline_files, gitlinks: gitlinks(index), hosts, predicate })
 }
 
 pub(super) fn statement(

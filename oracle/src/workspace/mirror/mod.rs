@@ -1,5 +1,7 @@
 //! The mirror: the oracle's private copy of the work tree, in which every probe runs.
 
+mod basis;
+mod builds;
 mod plan;
 mod relocate;
 mod sync;
@@ -16,7 +18,7 @@ use relocate::Relocation;
 pub use sync::Code;
 
 use crate::change::extras::Extras;
-use crate::change::snapshot::Stamps;
+use crate::change::snapshot::{Found, Stamps};
 use crate::store::{Snapshot, private_folder};
 
 /// What the mirror is to hold.
@@ -37,10 +39,18 @@ pub struct Mirror {
     relocation: Option<Relocation>,
     /// The stamp of each file that may stay. `None` until it is loaded.
     ledger: Option<Stamps>,
+    /// The same for the files of the [basis](basis).
+    basis: Option<Stamps>,
+    /// Holds the copies of the basis's products. No probe can reach it.
+    copies: PathBuf,
+    /// Build output was kept across a change. It is current once a file of each group has been rewritten.
+    awaited: Vec<Vec<Found>>,
     /// The work's code has run here since the last sweep.
     exposed: bool,
     /// The next probe may not build on the last one.
     pub afresh: bool,
+    /// The next probe keeps no tool's output across a change.
+    pub cold: bool,
     /// Paths in the tree that are left out.
     pub hidden: Vec<RepoPath>,
 }
@@ -50,6 +60,9 @@ const TEMP: &str = "tmp";
 const OBJECTS: &str = "objects";
 /// Only the installer writes here, so it is never swept.
 const FETCHED: &str = "fetched";
+const COPIES: &str = "built";
+/// Another mirror, which shares the basis.
+const SECOND: &str = "second";
 
 impl Mirror {
     pub fn new(project: &Project, folder: PathBuf, tier: Tier) -> Result<Self> {
@@ -58,8 +71,20 @@ impl Mirror {
         let copy = RepoPath::from("copy").join(name.as_encoded_bytes());
         let relocation =
             (tier != Tier::Namespaces).then(|| Relocation::new(&project.tree, &folder.join(copy.as_path())));
-        let project = project.clone();
-        Ok(Self { project, folder, copy, relocation, ledger: None, exposed: false, afresh: false, hidden: Vec::new() })
+        Ok(Self {
+            project: project.clone(),
+            copies: folder.join(COPIES),
+            folder,
+            copy,
+            relocation,
+            ledger: None,
+            basis: None,
+            awaited: Vec::new(),
+            exposed: false,
+            afresh: false,
+            cold: false,
+            hidden: Vec::new(),
+        })
     }
 
     /// The oracle reads these to find editable installs of the project.
@@ -125,6 +150,11 @@ impl Mirror {
         if let Some(relocation) = &self.relocation {
             relocation.redirect(command, variables);
         }
+    }
+
+    /// A file's path in the tree, or else in the mirror's folder.
+    fn name<'a>(&self, path: &'a RepoPath) -> &'a [u8] {
+        path.below(&self.copy).unwrap_or(path.as_bytes())
     }
 
     fn at(&self, path: &RepoPath) -> PathBuf {

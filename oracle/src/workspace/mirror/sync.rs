@@ -11,13 +11,14 @@ use std::os::unix::ffi::OsStrExt;
 use std::os::unix::fs::{PermissionsExt, symlink};
 use std::path::Path;
 use std::sync::Mutex;
-use std::time::{Duration, UNIX_EPOCH};
+use std::time::{Duration, SystemTime, UNIX_EPOCH};
 
 use anyhow::{Context, Result};
 use cdir_policies::{RepoPath, ignored};
 
-use super::plan::{BUILT, Plan, mode};
-use super::{CACHE, FETCHED, Layers, Mirror, OBJECTS, TEMP};
+use super::basis::{BUILT, is_written};
+use super::plan::{Given, Plan, mode};
+use super::{CACHE, COPIES, FETCHED, Layers, Mirror, OBJECTS, SECOND, TEMP};
 use crate::change::extras::holds_dependencies;
 use crate::change::snapshot::{Found, Stamp, Stamps, Step, read, stamps_can_be_trusted, walk, walk_in};
 use crate::store::{Entry, Kind, Snapshot, Store};
@@ -40,40 +41,67 @@ impl Mirror {
         let wanted = self.wanted(store, layers)?;
         let continuing = !std::mem::take(&mut self.afresh) && self.exposed && code == Code::Work;
         let mut ledger = self.take_ledger(store, continuing)?;
-        let (files, folders) = self.inventory()?;
-        let Plan { current, kept, missing } = self.plan(&wanted, &ledger, &files, continuing);
+        let (basis, present) = (self.take_basis(store)?, self.inventory()?);
+        let cold = std::mem::take(&mut self.cold);
+        let given = Given {
+            layers,
+            wanted: &wanted,
+            ledger: &ledger,
+            present: &present,
+            basis: (!continuing).then_some(&basis),
+            cold,
+        };
+        let Plan { staying, folders: kept_folders, restored, missing, awaited } = self.plan(&given);
 
-        let stays = |path: &RepoPath| current.contains(path) || kept.contains(path);
-        for Found { path, .. } in files.iter().filter(|found| !stays(&found.path)) {
+        let (folders, files): (Vec<_>, Vec<_>) = present.iter().partition(|found| found.stamp.kind() == Kind::Folder);
+        for Found { path, .. } in files.iter().filter(|found| !staying.contains(&found.path)) {
             fs::remove_file(self.at(path)).with_context(|| format!("cannot clear {path} from the mirror"))?;
         }
-        self.fit_folders(&folders, wanted.keys().chain(kept.iter().copied()))?;
+        let all = wanted.keys().chain(staying.iter().chain(&kept_folders).copied());
+        let above = all.chain(restored.iter().map(|(path, _)| *path)).flat_map(RepoPath::ancestors);
+        let folders = BTreeSet::from_iter(folders.iter().map(|found| found.path.as_bytes()));
+        self.fit_folders(&folders, above.chain(kept_folders.iter().map(|path| path.as_bytes())))?;
 
         // Every symlink that was in the way has gone, so no write below can be led elsewhere.
-        ledger.0.retain(|path, _| stays(path));
-        for (path, entry) in missing {
-            let stamp =
-                self.write(store, layers, path, entry).with_context(|| format!("cannot write {path} in the mirror"))?;
-            ledger.0.insert(path.clone(), (stamp, entry.hash));
+        let mut written = Vec::new();
+        for (path, stamp) in restored {
+            let stamp = self.restore(path, stamp).with_context(|| format!("cannot put {path} back in the mirror"))?;
+            written.push((path.clone(), (stamp, BUILT)));
         }
+        for (path, entry, time) in missing {
+            let stamp = self.write(store, layers, path, entry, time);
+            written.push((
+                path.clone(),
+                (stamp.with_context(|| format!("cannot write {path} in the mirror"))?, entry.hash),
+            ));
+        }
+        let staying = HashSet::<RepoPath>::from_iter(staying.into_iter().cloned());
+        ledger.0.retain(|path, _| staying.contains(path));
+        ledger.0.extend(written);
         ledger.save(store, &self.ledger_name())?;
-        (self.ledger, self.exposed) = (Some(ledger), code == Code::Work);
+
+        // What the last probe was to build and did not is still to be built.
+        let earlier = std::mem::take(&mut self.awaited).into_iter().filter(|_| continuing);
+        let mut earlier = Vec::from_iter(earlier.filter(|group| !self.has_rewritten(group)));
+        let stamped = |group: Vec<RepoPath>| group.into_iter().flat_map(|path| Found::at(&self.folder, path)).collect();
+        earlier.extend(awaited.into_iter().map(stamped));
+        (self.ledger, self.basis, self.awaited) = (Some(ledger), Some(basis), earlier);
+        self.exposed = code == Code::Work;
         // From here on, any write gets a later stamp than those in the ledger.
         std::thread::sleep(TICK);
         Ok(())
     }
 
-    /// Enters what a probe of the baseline has just built in the ledger.
-    pub fn keep_build_products(&mut self, store: &Store) -> Result<()> {
-        let mut ledger = self.ledger.take().unwrap_or_default();
-        for Found { path, stamp } in self.inventory()?.0 {
-            if ledger.0.get(&path).is_none_or(|(_, hash)| *hash == BUILT) && self.is_build_product(&path) {
-                ledger.0.insert(path, (stamp, BUILT));
-            }
-        }
-        ledger.save(store, &self.ledger_name())?;
-        self.ledger = Some(ledger);
-        Ok(())
+    /// Whether the last probe may have used output that is older than a changed source. One that failed may have
+    /// stopped half way through its build.
+    pub fn has_skipped_the_build(&self, has_passed: bool) -> bool {
+        let skipped = self.awaited.iter().filter(|group| !self.has_rewritten(group)).count();
+        skipped > 0 && (has_passed || skipped == self.awaited.len())
+    }
+
+    pub(super) fn has_rewritten(&self, group: &[Found]) -> bool {
+        let modified = |found: &Found| Found::at(&self.folder, found.path.clone()).ok().map(|now| now.stamp.modified());
+        group.iter().any(|found| modified(found) != Some(found.stamp.modified()))
     }
 
     /// Whether a file that the oracle wrote, by its path in the tree, has been touched since.
@@ -85,9 +113,9 @@ impl Mirror {
 
     /// The files in the copy that the ledger lacks and that are no known build products, by their paths in the tree.
     pub fn strays(&self) -> Result<Vec<RepoPath>> {
-        let is_known = |path: &RepoPath| self.ledger.as_ref().is_some_and(|ledger| ledger.0.contains_key(path));
-        let (files, _) = self.inventory()?;
-        let strays = files.into_iter().filter(|found| !is_known(&found.path) && !self.is_build_product(&found.path));
+        let is_known = |path: &RepoPath| self.ledger.as_ref().is_some_and(|ledger| is_written(ledger, path));
+        let files = self.inventory()?.into_iter().filter(|found| found.stamp.kind() != Kind::Folder);
+        let strays = files.filter(|found| !is_known(&found.path) && !self.is_build_product(&found.path));
         let in_tree = strays.filter_map(|found| found.path.below(&self.copy).map(RepoPath::new));
         Ok(in_tree.filter(|path| path.below(&".git".into()).is_none()).collect())
     }
@@ -115,12 +143,13 @@ impl Mirror {
         Ok((folders.into_inner().expect("no walker panicked"), all))
     }
 
-    /// Leaves the mirror's own folders and those above `files`, and no others. `present` are the folders it has now.
-    fn fit_folders<'a>(&self, present: &BTreeSet<RepoPath>, files: impl Iterator<Item = &'a RepoPath>) -> Result<()> {
+    /// Leaves the mirror's own folders and the `wanted` ones, and no others. `present` are the folders it has now.
+    fn fit_folders<'a>(&self, present: &BTreeSet<&[u8]>, wanted: impl Iterator<Item = &'a [u8]>) -> Result<()> {
         let own = [self.copy.clone(), self.copy.parent(), CACHE.into(), TEMP.into(), OBJECTS.into()];
-        let mut needed: HashSet<&[u8]> = files.flat_map(RepoPath::ancestors).collect();
+        let mut needed: HashSet<&[u8]> = wanted.collect();
         needed.extend(own.iter().map(RepoPath::as_bytes));
-        for folder in present.iter().rev().filter(|folder| !needed.contains(folder.as_bytes())) {
+        for folder in present.iter().rev().filter(|folder| !needed.contains(*folder)) {
+            let folder = &RepoPath::new(*folder);
             fs::remove_dir(self.at(folder)).with_context(|| format!("cannot clear {folder} from the mirror"))?;
         }
         for folder in BTreeSet::from_iter(needed).into_iter().filter(|folder| !present.contains(*folder)) {
@@ -140,8 +169,9 @@ impl Mirror {
     }
 
     /// Files are written differently for the two ways of showing the mirror, so each has its own ledger.
-    fn ledger_name(&self) -> String {
-        format!("mirror at {}", self.top().display())
+    pub(super) fn ledger_name(&self) -> String {
+        let which = if self.copies.starts_with(&self.folder) { "mirror" } else { "second mirror" };
+        format!("{which} at {}", self.top().display())
     }
 
     /// By their paths in the mirror's folder. Later layers win.
@@ -160,13 +190,13 @@ impl Mirror {
     }
 
     /// All files and all folders in the mirror. A folder that a probe locked is opened again on the way.
-    fn inventory(&self) -> Result<(Vec<Found>, BTreeSet<RepoPath>)> {
-        let folders = Mutex::new(BTreeSet::new());
-        let files = walk_in(&self.folder, vec![Found::at(&self.folder, RepoPath::default())?], |found| {
+    pub(super) fn inventory(&self) -> Result<Vec<Found>> {
+        let folders = Mutex::new(Vec::new());
+        let mut files = walk_in(&self.folder, vec![Found::at(&self.folder, RepoPath::default())?], |found| {
             if found.stamp.kind() != Kind::Folder {
                 return Ok(Step::Take(()));
             }
-            if found.path.as_bytes() == FETCHED.as_bytes() {
+            if [FETCHED, COPIES, SECOND].iter().any(|own| found.path.as_bytes() == own.as_bytes()) {
                 return Ok(Step::Skip);
             }
             if found.stamp.mode & 0o700 != 0o700 {
@@ -180,14 +210,22 @@ impl Mirror {
                 })?;
                 return Ok(Step::Skip);
             }
-            folders.lock().expect("no walker panicked").insert(found.path.clone());
+            folders.lock().expect("no walker panicked").push(found.clone());
             Ok(Step::Enter(()))
         })?;
-        Ok((files, folders.into_inner().expect("no walker panicked")))
+        files.extend(folders.into_inner().expect("no walker panicked"));
+        Ok(files)
     }
 
-    /// A new file has the current time, so every build tool takes it for changed.
-    fn write(&self, store: &Store, layers: Layers, path: &RepoPath, entry: &Entry) -> Result<Stamp> {
+    /// Without a `time` the file has the current one, so every build tool takes it for changed.
+    fn write(
+        &self,
+        store: &Store,
+        layers: Layers,
+        path: &RepoPath,
+        entry: &Entry,
+        time: Option<SystemTime>,
+    ) -> Result<Stamp> {
         let (place, in_tree) = (self.at(path), path.below(&self.copy).unwrap_or_default());
         let relocated = || {
             let bytes = store.bytes(entry.hash)?;
@@ -205,8 +243,9 @@ impl Mirror {
             store.copy_to(entry.hash, &mut file)?;
         }
         // An ignored file of unknown origin may be generated from the sources, and must not look newer than they do.
-        if layers.extras.rest.contains_key(in_tree) && !layers.sources.contains_key(in_tree) {
-            file.set_modified(UNIX_EPOCH + Duration::from_secs(1_000_000_000))?;
+        let is_ignored = layers.extras.rest.contains_key(in_tree) && !layers.sources.contains_key(in_tree);
+        if let Some(time) = time.or(is_ignored.then(|| UNIX_EPOCH + Duration::from_secs(1_000_000_000))) {
+            file.set_modified(time)?;
         }
         file.set_permissions(Permissions::from_mode(mode(entry) & 0o777))?;
         Ok(Stamp::of(&file.metadata()?))

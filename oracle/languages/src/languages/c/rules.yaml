@@ -11,6 +11,11 @@ harness:
 builds:
   - { file: CMakeLists.txt, run: cmake -S . -B build && cmake --build build, fallback: true }
 
+incrementalBuilds:
+  - sources: ["*.c", "*.cc", "*.cpp", "*.cxx", "*.h", "*.hh", "*.hpp", "*.hxx"]
+    records: ["CMakeFiles/**/*.o.d", .ninja_deps]
+    markers: [CMakeCache.txt, build.ninja]
+
 toolchains:
   languages: { C: [c], C++: [cc, cpp, hpp], C/Obj-C header: [h] }
   tools: [{ words: ctest, covers: [C, C++, C/Obj-C header] }]

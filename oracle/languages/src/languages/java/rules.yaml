@@ -12,6 +12,13 @@ harness:
   toolchains: [java, mvn, gradle]
   exits: ['\baddShutdownHook\b']
 
+incrementalBuilds:
+  - sources: ["src/*/java/**/*.java", "src/*/java/**/*.kt", "src/*/kotlin/**/*.kt"]
+    records: [executionHistory.bin]
+    opaque: true
+    findsNew: true
+    folders: [build, .gradle, .kotlin]
+
 toolchains:
   languages: { Java: [java] }
   tools: [{ words: 'gradle|gradlew|mvn|mvnw', covers: [Java, Kotlin] }]

@@ -62,6 +62,12 @@ builds:
   - { file: package.json, holds: '"workspaces"\s*:', run: npm run build --workspaces --if-present }
   - { file: package.json, holds: '"compile"\s*:', run: npm run compile }
 
+incrementalBuilds:
+  - sources: ["*.ts", "*.tsx", "*.mts", "*.cts"]
+    records: ["*.tsbuildinfo"]
+    findsNew: true
+    emits: [.js, .jsx, .mjs, .cjs, .d.ts, .d.mts, .d.cts, .js.map, .mjs.map, .cjs.map, .d.ts.map]
+
 installers:
   - name: pnpm
     manifests: [package.json, pnpm-lock.yaml]

@@ -4,7 +4,6 @@ harness:
   sources: [rs]
   buildFiles: [build.rs]
   # Cargo does not know all that a macro or a build script reads.
-  buildStamps: { /.fingerprint/: ["*.rs"] }
   dependencyFiles: [Cargo.lock]
   tooling: [.cargo/config, .cargo/config.toml, .config/nextest.toml, rust-toolchain, rust-toolchain.toml, clippy.toml,
     .clippy.toml]
@@ -28,6 +27,12 @@ typeCheckers:
     run: cargo check --workspace --all-targets --keep-going --message-format short
     claimedAs: [cargo check --workspace --all-targets, cargo check --all-targets --workspace]
     error: '^(?<file>.+?):\d+:\d+: error(?<text>.*)'
+
+incrementalBuilds:
+  - sources: ["*.rs"]
+    records: ["deps/*.d", "build/*/build_script_*.d"]
+    package: Cargo.toml
+    runs: 'build_script_|\.(so|dylib):'
 
 installers:
   - &cargo
