@@ -2,6 +2,8 @@
 //!
 //! `DIR` is a real project with its dependencies installed. `CDIR_BENCH` picks parts by name, joined with commas.
 
+mod builds;
+mod daily;
 mod scratch;
 
 use std::fs::{self, File};
@@ -36,6 +38,21 @@ fn main() -> Result<()> {
     }
     if wanted("suite") {
         slow_suite()?;
+    }
+    if wanted("builds") {
+        builds::warm_attempts()?;
+    }
+    if wanted("long") {
+        daily::long_suites()?;
+    }
+    if wanted("unchanged") {
+        SIZES[1..].iter().try_for_each(|files| daily::unchanged_tree(*files))?;
+    }
+    if wanted("overlay") {
+        daily::overlay()?;
+    }
+    if wanted("state") {
+        daily::many_locks()?;
     }
     if wanted("extremes") {
         extremes()?;
@@ -140,7 +157,7 @@ fn scope(scratch: &Scratch, is_bound: bool) -> Result<[f64; 3]> {
     change(scratch, 3)?;
     let status = || scratch.time("git", &["status", "--porcelain"]);
     let verify = race(11, || Ok((scratch.time(CDIR, &["verify", &id])?, status()?)))?;
-    row("verify, 3 changed / git status", verify, bound(3.0));
+    row("verify, 3 changed / git status", verify, bound(1.5));
     let run = race(11, || Ok((small_run(scratch, &lock(scratch, &[])?)?, status()?)))?;
     row("a later lock's run of one edit / git status", run, bound(6.0));
     Ok([first.0, verify.0, run.0])
