@@ -6,7 +6,9 @@ use std::process::Command;
 
 fn main() {
     println!("cargo::rerun-if-changed=build.rs");
-    let is_for_this_machine = env::var("HOST") == env::var("TARGET");
+    println!("cargo::rerun-if-env-changed=CDIR_PORTABLE");
+    // `.ci/release` builds for this kind of machine too, but for an older C library.
+    let is_for_this_machine = env::var("HOST") == env::var("TARGET") && env::var_os("CDIR_PORTABLE").is_none();
     if is_for_this_machine && glibc_version().is_some_and(|version| version >= (2, 36)) {
         println!("cargo::rustc-link-arg-bins=-Wl,-z,pack-relative-relocs");
     }

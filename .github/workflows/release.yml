@@ -16,25 +16,21 @@ jobs:
       - uses: actions/checkout@v4
         with:
           persist-credentials: false
-      # The binary needs the glibc that it was built with, so Linux builds in an older system than the runner's.
-      - if: runner.os == 'Linux'
-        run: |
-          docker run --rm --volume "$PWD:/src" --workdir /src rust:1.95-bullseye cargo build --locked --release
-          .ci/release dist target/release/cdir
-      - if: runner.os == 'macOS'
-        run: |
-          rustup toolchain install 1.95 && rustup default 1.95
-          .ci/release dist
-      - name: Run the demo from the archive
-        run: |
-          tar -xzf dist/*.tar.gz -C "$RUNNER_TEMP" --strip-components=1
-          cd "$RUNNER_TEMP"
-          bin/cdir demo
-          [ "$GITHUB_REF_TYPE" != tag ] || [ "v$(bin/cdir --version)" = "$GITHUB_REF_NAME" ]
+      - run: rustup toolchain install 1.95 && rustup default 1.95
+      - run: .ci/release dist
+        env:
+          CDIR_NPM_SCOPE: ${{ vars.NPM_SCOPE }}
+      - run: packaging/try dist
+      - if: github.ref_type == 'tag'
+        name: The tag names the binary's version
+        run: test -f "dist/cdir-${GITHUB_REF_NAME#v}-$(uname -s | tr '[:upper:]' '[:lower:]')-$(uname -m).tar.gz"
+      - if: matrix.os != 'ubuntu-24.04'
+        name: Leave the main npm package to one job
+        run: rm dist/*cdir-cli-[0-9]*.tgz
       - uses: actions/upload-artifact@v4
         with:
           name: ${{ matrix.os }}
-          path: dist/*.tar.gz
+          path: dist/
           if-no-files-found: error
   draft:
     if: github.ref_type == 'tag'
@@ -46,8 +42,10 @@ jobs:
       - uses: actions/download-artifact@v4
         with:
           merge-multiple: true
-      - run: sha256sum -- *.tar.gz > SHA256SUMS
-      - run: gh release create "$GITHUB_REF_NAME" --draft --verify-tag --generate-notes ./*.tar.gz SHA256SUMS
+      # The action takes a release's binary only if COMMIT is its own.
+      - run: echo "$GITHUB_SHA" > COMMIT
+      - run: sha256sum -- *.tar.gz *.whl *.tgz COMMIT > SHA256SUMS
+      - run: gh release create "$GITHUB_REF_NAME" --draft --verify-tag --generate-notes ./*
         env:
           GH_TOKEN: ${{ github.token }}
           GH_REPO: ${{ github.repository }}
