@@ -30,7 +30,7 @@ inputs:
     description: The project's folder in the checkout
     default: .
   binary:
-    description: The absolute path of a cdir outside the checkout; by default the action builds its own
+    description: The absolute path of a cdir outside the checkout; by default the binary released from the action's commit, or else one that it builds
 
 outputs:
   report:
@@ -48,6 +48,7 @@ runs:
       shell: bash
       env:
         INPUT_BINARY: ${{ inputs.binary }}
+        ACTION_REPOSITORY: ${{ github.action_repository }}
       run: exec bash "$GITHUB_ACTION_PATH/action/build.sh"
     - id: accepted
       shell: bash

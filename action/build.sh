@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# Finds or builds the cdir that judges. It never comes from the branch under test.
+# Finds, downloads or builds the cdir that judges. It never comes from the branch under test.
 set -euo pipefail
 
 ensure_outside_checkout() {
@@ -14,9 +14,10 @@ binary=${INPUT_BINARY:-}
 if [[ -z $binary ]]; then
     # cargo and rustup read settings from the current folder, which must not be the branch's.
     cd "$GITHUB_ACTION_PATH"
-    # Link-time optimisation would take minutes, to save a gate a millisecond.
-    CARGO_PROFILE_RELEASE_LTO=false CARGO_PROFILE_RELEASE_CODEGEN_UNITS=16 \
-        cargo build --release --locked --bin cdir --target-dir "$RUNNER_TEMP/cdir-build"
+    binary=$(bash action/download.sh)
+fi
+if [[ -z $binary ]]; then
+    cargo build --release --locked --bin cdir --target-dir "$RUNNER_TEMP/cdir-build"
     binary=$RUNNER_TEMP/cdir-build/release/cdir
 fi
 if [[ $binary != /* || ! -x $binary ]]; then

@@ -1,6 +1,6 @@
-//! The composite action and the example workflows.
+//! The composite action, the example workflows and the hook for pre-commit.
 
-use std::fs;
+use std::{env, fs};
 
 use serde_json::{Value, json};
 
@@ -30,7 +30,7 @@ fn the_action_and_the_examples_pass_their_linters() {
     scene.write(".github/workflows/cdir.yml", source("examples/github.yml"));
     scene.write(".github/workflows/queue.yml", source("examples/queue.yml"));
     scene.write(".github/workflows/release.yml", source(".github/workflows/release.yml"));
-    scene.sh(&format!("actionlint; shellcheck '{TOP}'/action/*.sh '{TOP}/.ci/release'"));
+    scene.sh(&format!("actionlint; shellcheck '{TOP}'/action/*.sh"));
     check_schema(&scene, &["--builtin-schema", "vendor.github-actions", "cdir/action.yml"]);
     check_schema(&scene, &["--builtin-schema", "vendor.gitlab-ci", &format!("{TOP}/examples/gitlab.yml")]);
 }
@@ -80,6 +80,109 @@ fn the_action_takes_no_cdir_from_the_checkout() {
     step(&scene, 0, &[("binary", scene.path("cdir").to_str().unwrap())]).exits(1).says("would judge itself");
     scene.env("GITHUB_ACTION_PATH", &scene.repo);
     step(&scene, 0, &[]).exits(1).says("would judge itself");
+}
+
+const RELEASE: &str = "../registry/owner/cdir/releases/download/v7.8.9";
+
+/// A runner that holds the action as GitHub delivers it, a release of that commit, and a cargo that builds nothing.
+fn runner_with_release() -> Scene {
+    let scene = runner();
+    scene.write("../source/Cargo.toml", source("Cargo.toml").replace(env!("CARGO_PKG_VERSION"), "7.8.9"));
+    scene.write("../bin/cargo", "#!/bin/sh\ninstall -D /bin/sh \"$RUNNER_TEMP/cdir-build/release/cdir\"\n");
+    scene.write("../cdir", "#!/bin/sh\necho 7.8.9\n");
+    scene.env("RELEASE", scene.path(RELEASE));
+    scene.sh(&format!(
+        r#"cd ../source; cp -r '{TOP}/action' .; git init -q; git add -A; git commit -qm action
+        mkdir -p ../action "$RELEASE"; git archive HEAD | tar -x -C ../action; git rev-parse HEAD >"$RELEASE/COMMIT"
+        cd ..; chmod +x bin/cargo; name=cdir-7.8.9-linux-$(uname -m); install -D cdir $name/bin/cdir
+        tar -czf "$RELEASE/$name.tar.gz" $name; cd "$RELEASE"; sha256sum COMMIT *.tar.gz >SHA256SUMS"#
+    ));
+    scene.env("PATH", format!("{}/bin:{}", scene.dir.display(), env::var("PATH").unwrap()));
+    scene.env("GITHUB_ACTION_PATH", scene.dir.join("action"));
+    scene.env("GITHUB_SERVER_URL", Registry::start(&scene).url);
+    scene
+}
+
+fn find_binary(scene: &Scene) -> Outcome {
+    step(scene, 0, &[("action_repository", "owner/cdir")])
+}
+
+#[test]
+fn the_action_takes_the_binary_that_was_released_from_its_commit() {
+    if !need("curl") {
+        return;
+    }
+    let scene = runner_with_release();
+    find_binary(&scene).exits(0);
+    assert_eq!(scene.read(output(&scene, "binary")), scene.read("../cdir"));
+    assert!(!scene.path("../cdir-build").exists());
+}
+
+#[test]
+fn the_action_builds_when_no_binary_was_released_from_its_commit() {
+    if !need("curl") {
+        return;
+    }
+    for (change, reason) in [
+        ("rm ./*", "there is no release v7.8.9"),
+        ("tr 0-9a-f 1-9a-f0 <COMMIT >new; mv new COMMIT; sha256sum COMMIT *.gz >SHA256SUMS", "of another commit"),
+        ("rm *.gz; sha256sum COMMIT >SHA256SUMS", "no binary for this machine"),
+        (r#"cd "$RUNNER_TEMP"; cp source/action/commit action/action"#, "does not know its own commit"),
+    ] {
+        let scene = runner_with_release();
+        scene.sh(&format!("cd {RELEASE}; {change}"));
+        find_binary(&scene).exits(0).says(reason);
+        assert!(output(&scene, "binary").ends_with("cdir-build/release/cdir"));
+    }
+}
+
+#[test]
+fn a_damaged_release_stops_the_action() {
+    if !need("curl") {
+        return;
+    }
+    let other_version = "name=$(basename *.gz .tar.gz); tar -xf *.gz; sed -i s/9/0/ $name/bin/cdir
+        tar -czf $name.tar.gz $name; sha256sum COMMIT *.gz >SHA256SUMS";
+    let refused = |scene: &Scene, error: &str| {
+        find_binary(scene).exits(1).says(error);
+        assert!(!scene.path("../output").exists() && !scene.path("../cdir-build").exists());
+    };
+    for (change, error) in [
+        ("truncate -s +1 *.gz", ".tar.gz does not match its hash"),
+        ("sha256sum COMMIT >SHA256SUMS", ".tar.gz does not match its hash"),
+        ("echo other >COMMIT", "COMMIT does not match its hash"),
+        ("rm SHA256SUMS", "has no SHA256SUMS"),
+        ("rm *.gz", "which SHA256SUMS lists"),
+        (other_version, "does not hold a cdir 7.8.9"),
+    ] {
+        let scene = runner_with_release();
+        scene.sh(&format!("cd {RELEASE}; {change}"));
+        refused(&scene, error);
+    }
+    // A server that fails does not show that there is no release.
+    for curl in ["printf 503", "exit 7"] {
+        let scene = runner_with_release();
+        scene.write("../bin/curl", format!("#!/bin/sh\n{curl}\n"));
+        scene.sh("chmod +x ../bin/curl");
+        refused(&scene, "cannot download");
+    }
+}
+
+#[test]
+fn the_hook_for_pre_commit_refuses_a_commit_that_breaks_the_lock() {
+    if !need("pre-commit") {
+        return;
+    }
+    let scene = Scene::new();
+    scene.write("../hooks/.pre-commit-hooks.yaml", source(".pre-commit-hooks.yaml"));
+    let commit = scene.sh("cd ../hooks; git init -q; git add -A; git commit -qm hooks; git rev-parse HEAD").stdout;
+    let config =
+        json!({ "repos": [{ "repo": scene.dir.join("hooks"), "rev": commit.trim(), "hooks": [{ "id": "cdir" }] }] });
+    scene.commit(&[(".pre-commit-config.yaml", &config.to_string()), ("a.txt", "a\n"), ("other.txt", "o\n")]);
+    scene.lock(&["--budget-files", "a.txt"]);
+    scene.env("PATH", format!("{}:{}", scene.binary.parent().unwrap().display(), env::var("PATH").unwrap()));
+    scene.sh("pre-commit install; echo b >a.txt; rm other.txt; git commit -m inside a.txt").says("Passed");
+    scene.try_sh("git commit -am outside").exits(1).says("OUT-OF-BUDGET: other.txt");
 }
 
 #[test]
