@@ -81,7 +81,7 @@ fn cmake() -> Project {
     let test = "#include <assert.h>\nint twice(int n);\nint main(void) {\n  assert(twice(3) == 6);\n  return 0;\n}\n";
     let function =
         "int fN(int *a, int n) { int s = N; for (int i = 0; i < n; i++) s += a[i] * (s % 7 + i); return s; }\n";
-    let files = owned(&[("CMakeLists.txt", lists), ("test/doubles.c", test), ("src/big.c", &numbered(function, 4000))]);
+    let files = owned(&[("CMakeLists.txt", lists), ("test/doubles.c", test), ("src/big.c", &numbered(function, 600))]);
     let source = ("src/tiny.c", "int twice(int n) { return n * 2 + N - N; }\n");
     Project {
         tool: "cmake",
@@ -101,7 +101,7 @@ fn gradle() -> Project {
     let files = owned(&[
         ("settings.gradle", "include 'big', 'tiny'\n"),
         ("big/build.gradle", "plugins { id 'java' }\n"),
-        ("big/src/main/java/Big.java", &numbered(class, 3000)),
+        ("big/src/main/java/Big.java", &numbered(class, 1000)),
         ("tiny/build.gradle", tiny),
         ("tiny/src/test/java/TinyTest.java", test),
     ]);

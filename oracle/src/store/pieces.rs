@@ -20,7 +20,7 @@ impl Store {
             return Ok(());
         }
         // A change costs a piece and a new list, so longer content gets longer pieces.
-        let usual = (bytes.len() / 1024).next_power_of_two().clamp(512, 16 << 10) as u32;
+        let usual = (bytes.len() / 2048).next_power_of_two().clamp(256, 16 << 10) as u32;
         self.transaction(|| {
             let mut list = Vec::new();
             for cut in FastCDC::new(bytes, usual / 4, usual, usual * 4) {
@@ -32,12 +32,13 @@ impl Store {
     }
 
     fn keep_piece(&self, bytes: &[u8]) -> Result<u32> {
-        let hash = Hash::of(bytes);
+        // Half a hash is enough, since the whole content is checked against its own whenever it is read.
+        let hash = &Hash::of(bytes).0[..16];
         let mut select = self.db.prepare_cached("SELECT id FROM pieces WHERE hash = ?")?;
-        if let Some(id) = select.query_row([hash.0], |row| row.get(0)).optional()? {
+        if let Some(id) = select.query_row([hash], |row| row.get(0)).optional()? {
             return Ok(id);
         }
-        self.db.prepare_cached("INSERT INTO pieces (hash, bytes) VALUES (?, ?)")?.execute((hash.0, bytes))?;
+        self.db.prepare_cached("INSERT INTO pieces (hash, bytes) VALUES (?, ?)")?.execute((hash, bytes))?;
         Ok(self.db.last_insert_rowid().try_into()?)
     }
 

@@ -2,9 +2,9 @@
 //!
 //! A mark can only cause a refusal. None of them says which state a project gets.
 
-use std::io::{self, ErrorKind};
+use std::io::{self, ErrorKind, Write};
 use std::path::{Path, PathBuf};
-use std::{env, fs, process};
+use std::{env, fs};
 
 use serde::{Deserialize, Serialize};
 
@@ -52,7 +52,7 @@ impl Started {
         self.mark_in_state(project)?;
         if !Origin::is_worktree(project) {
             _ = open_folder(&project.git_dir, IN_GIT).and_then(|folder| create(&folder, self.name(project).as_ref()));
-            _ = self.in_home(project).map(|file| write_once(&file, b""));
+            _ = self.in_home(project).map(|file| touch(&file));
         }
         Ok(())
     }
@@ -60,7 +60,7 @@ impl Started {
     /// For a project whose tree may be gone.
     pub fn mark_in_state(&self, project: &Project) -> io::Result<()> {
         if Origin::is_worktree(project) {
-            return write_once(&project.tree.with_file_name(NAME), b"");
+            return touch(&project.tree.with_file_name(NAME));
         }
         let mark = Mark {
             root: project.root.clone(),
@@ -69,9 +69,15 @@ impl Started {
             head: self.head.clone(),
             drafted: LockFile::was_reserved(project, self.id),
         };
-        let bytes = serde_json::to_vec(&mark)?;
         let name = key(&mark.root.join(mark.folder.map(|id| id.to_string()).unwrap_or_default()));
-        write_once(&self.in_state(project).join(name), &bytes)
+        let file = Self::state_folder(project).join(name);
+        // The first mark stands, since it was made before any work could change what it records.
+        if self.mark_in(&file)?.is_some() {
+            return Ok(());
+        }
+        make_folder(&Self::state_folder(project))?;
+        let line = format!("\n{}{}", self.line_start(), serde_json::to_string(&mark)?);
+        fs::File::options().create(true).append(true).open(file)?.write_all(line.as_bytes())
     }
 
     /// Whether the lock's own worktree has had a baseline.
@@ -87,10 +93,15 @@ impl Started {
 
     /// The marks of all the projects that share this state folder.
     pub fn marks(&self, project: &Project) -> io::Result<Vec<Mark>> {
-        let Some(entries) = if_found(fs::read_dir(self.in_state(project)))? else { return Ok(Vec::new()) };
+        let Some(entries) = if_found(fs::read_dir(Self::state_folder(project)))? else { return Ok(Vec::new()) };
         let files = entries.map(|entry| Ok(entry?.path())).collect::<io::Result<Vec<_>>>()?;
-        let whole = files.iter().filter(|file| file.extension().is_none());
-        whole.map(|file| Ok(serde_json::from_slice(&fs::read(file)?)?)).collect()
+        files.iter().filter(|file| file.is_file()).filter_map(|file| self.mark_in(file).transpose()).collect()
+    }
+
+    /// Each project's file has a line for each lock. One that a crash cut short is of a run that never began.
+    fn mark_in(&self, file: &Path) -> io::Result<Option<Mark>> {
+        let (text, start) = (if_found(fs::read_to_string(file))?.unwrap_or_default(), self.line_start());
+        Ok(text.lines().find_map(|line| serde_json::from_str(line.strip_prefix(&start)?).ok()))
     }
 
     pub fn state_folder(project: &Project) -> PathBuf {
@@ -108,8 +119,8 @@ impl Started {
         format!("{}-{}", self.id, key(Path::new(&lock)))
     }
 
-    fn in_state(&self, project: &Project) -> PathBuf {
-        Self::state_folder(project).join(format!("{}-{}", self.id, key(Path::new(&self.created_at))))
+    fn line_start(&self) -> String {
+        format!("{}-{} ", self.id, key(Path::new(&self.created_at)))
     }
 
     /// The one mark that neither the work nor the loss of the state folder takes away.
@@ -125,13 +136,7 @@ fn home_folder() -> Option<PathBuf> {
     Some(data.join("cdir").join(NAME))
 }
 
-/// The first mark stands, since it was made before any work could change what it records.
-fn write_once(file: &Path, bytes: &[u8]) -> io::Result<()> {
-    if file.try_exists()? {
-        return Ok(());
-    }
+fn touch(file: &Path) -> io::Result<()> {
     make_folder(file.parent().ok_or(ErrorKind::NotFound)?)?;
-    let draft = file.with_extension(process::id().to_string());
-    fs::write(&draft, bytes)?;
-    fs::rename(draft, file)
+    fs::File::options().create(true).append(true).open(file).map(drop)
 }

@@ -59,6 +59,8 @@ harness:
   moduleLists: []
   # A file with such a name, up to its first dot, is loaded by its folder's.
   entryNames: []
+  # Files that are imported by the name of their package.
+  packageEntries: []
   # Files that are run by their folder's name.
   mainFiles: []
   # Files of which all in one folder make one module, and files that name modules with dots.

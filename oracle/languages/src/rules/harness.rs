@@ -46,6 +46,7 @@ pub struct Harness {
     pub main_files: Files,
     pub shared_setup: Files,
     pub entry_names: Vec<String>,
+    pub package_entries: Files,
     pub module_endings: Vec<String>,
     pub folder_modules: Files,
     pub dotted_modules: Files,

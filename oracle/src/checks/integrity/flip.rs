@@ -218,7 +218,9 @@ impl Candidate<'_> {
 
 /// The words by which a test would import this file.
 pub fn module_names(path: &RepoPath) -> Vec<String> {
-    let name = stem(path);
-    let name = if HARNESS.entry_names.contains(&name) { stem(&path.parent()) } else { name };
+    let is_entry = HARNESS.entry_names.contains(&stem(path)) || HARNESS.package_entries.has(path);
+    // A package goes by its own folder, and not by the `src` in it.
+    let package = path.ancestors().map(RepoPath::new).find(|folder| folder.file_name() != b"src");
+    let name = if is_entry { stem(&package.unwrap_or_else(|| path.parent())) } else { stem(path) };
     words(&name).map(String::from).collect()
 }

@@ -16,6 +16,7 @@ harness:
       build-dependencies, target, profile, badges]
   moduleLists: [mod.rs]
   entryNames: [mod]
+  packageEntries: [src/lib.rs]
   toolchains: [cargo, rustc]
 
 typeCheckers:
