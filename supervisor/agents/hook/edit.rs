@@ -10,7 +10,7 @@ use cdir_policies::Project;
 use cdir_protocol::{Cause, Gate, Question, Refusal};
 use serde_json::json;
 
-use super::payload::{Dialect, Payload, is_agents_note};
+use super::payload::{Dialect, Payload};
 use super::{BLOCK, answer, folders, listed, message, place};
 use crate::oracle;
 use crate::render::remedy;
@@ -82,7 +82,7 @@ fn check(payload: &Payload, root: &Path, on_any_machine: bool) -> Result<Decisio
     // A project below the agent's folder, or beside it, is found from the file.
     let starts = folders.iter().map(PathBuf::as_path).chain(files.iter().filter_map(|file| file.parent()));
     let Some(project) = place::project(starts)? else { return Ok(without_lock) };
-    files.retain(|file| file.starts_with(&project.tree) || !on_any_machine && !is_agents_note(file));
+    files.retain(|file| file.starts_with(&project.tree) || !on_any_machine && !place::is_agents_note(file));
 
     let question = Question::Edit(files.into_iter().map(Into::into).collect());
     let start = Instant::now();

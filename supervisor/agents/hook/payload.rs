@@ -6,12 +6,9 @@ use std::sync::LazyLock;
 
 use anyhow::{Context, Result, ensure};
 use cdir_policies::agents::scopes;
-use cdir_policies::sandbox::locate;
 use cdir_policies::yaml;
 use serde::Deserialize;
 use serde_json::Value;
-
-use super::place;
 
 const LARGEST: u64 = 64 << 20;
 
@@ -76,7 +73,11 @@ impl Payload {
             io::stdin().take(LARGEST + 1).read_to_end(&mut bytes).context("cannot read the hook's input")?;
         }
         ensure!(bytes.len() as u64 <= LARGEST, "the hook's input is larger than the limit of 64 MiB");
-        Ok(Self(serde_json::from_str(&cdir_policies::text(&bytes)).unwrap_or_default()))
+        Self::parse(&bytes)
+    }
+
+    pub fn parse(bytes: &[u8]) -> Result<Self> {
+        Ok(Self(serde_json::from_str(&cdir_policies::text(bytes)).unwrap_or_default()))
     }
 
     pub fn dialect(&self) -> Dialect {
@@ -127,13 +128,6 @@ impl Payload {
         let patches = patches.flat_map(|value| value.as_array().map_or(std::slice::from_ref(value), Vec::as_slice));
         Some(named.into_iter().chain(patches.filter_map(text).flat_map(in_patch)).collect())
     }
-}
-
-pub fn is_agents_note(file: &Path) -> bool {
-    let variables = std::env::vars_os().collect();
-    let folders = scopes().flat_map(|agent| agent.notes).filter_map(|pattern| locate(pattern, &variables));
-    // The agent could aim a symlink in its own folder, so the last step is not followed.
-    folders.filter_map(|folder| place::real_entry(&folder).ok()).any(|folder| file.starts_with(folder))
 }
 
 fn text(value: &Value) -> Option<&str> {

@@ -4,7 +4,8 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
 use cdir_policies::Project;
-use cdir_policies::sandbox::Route;
+use cdir_policies::agents::scopes;
+use cdir_policies::sandbox::{Route, locate};
 
 use crate::oracle::channel;
 use crate::scratch::is_inside_run;
@@ -42,4 +43,11 @@ pub fn real(path: &Path) -> Result<PathBuf> {
 /// The same for removing it, which follows no symlink in the last step.
 pub fn real_entry(path: &Path) -> Result<PathBuf> {
     path.parent().zip(path.file_name()).map_or_else(|| real(path), |(folder, name)| Ok(real(folder)?.join(name)))
+}
+
+pub fn is_agents_note(file: &Path) -> bool {
+    let variables = std::env::vars_os().collect();
+    let folders = scopes().flat_map(|agent| agent.notes).filter_map(|pattern| locate(pattern, &variables));
+    // The agent could aim a symlink in its own folder, so the last step is not followed.
+    folders.filter_map(|folder| real_entry(&folder).ok()).any(|folder| file.starts_with(folder))
 }

@@ -4,6 +4,7 @@ mod files;
 mod junit;
 mod names;
 mod notes;
+pub mod reading;
 #[cfg(test)]
 mod real_runners;
 mod recording;

@@ -17,7 +17,7 @@ pub struct Note {
 }
 
 impl Note {
-    pub(super) fn parse(line: &str, top: &Top) -> Option<Self> {
+    pub fn parse(line: &str, top: &Top) -> Option<Self> {
         let mut parts = line.splitn(3, '\t');
         let mark = parts.next()?.parse().ok()?;
         let place = parts.next().and_then(|path| top.find(path));

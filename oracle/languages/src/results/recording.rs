@@ -12,7 +12,7 @@ use anyhow::Result;
 use cdir_policies::RepoPath;
 
 use super::files::Folder;
-use super::{Note, Recorded, Selection, junit, merge, tap};
+use super::{Note, Recorded, Selection, merge, reading, tap};
 use crate::languages::runners;
 use crate::runner::{Chosen, Outcome, Reports, Runner, Top, Variables, quoted};
 
@@ -131,17 +131,12 @@ impl<'a> Recording<'a> {
         for pattern in &self.result_files {
             for text in self.copy.read(pattern)? {
                 reached = true;
-                let text = text.trim_start();
-                reported.extend(if text.starts_with('<') { junit::read(text, &self.top) } else { tap::read(text) });
+                reported.extend(reading::result_file(&text, &self.top));
             }
         }
-        if reported.is_empty() && tap::is_in(output) {
-            reached = true;
-            reported = tap::read(output);
-        }
         if reported.is_empty() {
-            reported.extend(runners().flat_map(|runner| (runner.read_output)(output)));
-            reached |= !reported.is_empty();
+            reported = reading::output(output);
+            reached |= !reported.is_empty() || tap::is_in(output);
         }
         self.hooks.iter().try_for_each(|hook| self.copy.remove(hook))?;
 
