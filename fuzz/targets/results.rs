@@ -89,7 +89,8 @@ fn check_tap(text: &str, reported: &Reported) {
     for line in text.lines() {
         let is_failure = line.strip_prefix("not ok").is_some_and(|rest| !rest.starts_with(char::is_alphanumeric));
         assert!(!is_failure && !line.starts_with("Bail out!"), "{line:?} was read as green");
-        let planned = line.strip_prefix("1..").and_then(|count| count.parse::<u128>().ok().filter(|_| is_digits(count)));
+        let planned =
+            line.strip_prefix("1..").and_then(|count| count.parse::<u128>().ok().filter(|_| is_digits(count)));
         assert!(planned.is_none_or(|planned| planned <= reported.len() as u128), "{line:?} was not kept to");
     }
 }

@@ -13,30 +13,38 @@ pub fn read(xml: &str, top: &Top) -> Reported {
     let id = |name| TestId { package: PACKAGE.into(), file: None, name };
     let mut tests = Vec::new();
     let mut suites = Vec::new();
-    let mut open = None;
+    let mut cases = Vec::new();
+    let mut depth = 0_usize;
+    let mut has_root = false;
     let complete = loop {
-        match reader.read_event() {
-            Ok(Event::Start(tag)) => match (tag.local_name().as_ref(), &mut open) {
+        let Ok(event) = reader.read_event() else { break false };
+        match event {
+            Event::Start(_) => depth += 1,
+            Event::End(_) => depth = depth.saturating_sub(1),
+            _ => {}
+        }
+        has_root |= depth > 0;
+        match event {
+            Event::Start(tag) => match (tag.local_name().as_ref(), cases.last_mut()) {
                 (b"testsuite", _) => suites.push(attribute(&tag, "name")),
                 (b"testcase", _) => {
                     let group = attribute(&tag, "classname").or_else(|| suites.last().cloned().flatten());
                     let group = group.map(|group| top.find(&group).map_or(group, |file| file.to_string()));
                     let name = group.into_iter().chain(attribute(&tag, "name")).collect::<Vec<_>>().join("::");
                     let ran = !matches!(attribute(&tag, "status").as_deref(), Some("notrun" | "disabled" | "skipped"));
-                    open = Some((id(name), if ran { Outcome::Passed } else { Outcome::Skipped }));
+                    cases.push((id(name), if ran { Outcome::Passed } else { Outcome::Skipped }));
                 }
                 (b"failure" | b"error", Some((_, outcome))) => *outcome = Outcome::Failed,
                 (b"skipped", Some((_, outcome @ Outcome::Passed))) => *outcome = Outcome::Skipped,
                 _ => {}
             },
-            Ok(Event::End(tag)) => match tag.local_name().as_ref() {
+            Event::End(tag) => match tag.local_name().as_ref() {
                 b"testsuite" => drop(suites.pop()),
-                b"testcase" => tests.extend(open.take()),
+                b"testcase" => tests.extend(cases.pop()),
                 _ => {}
             },
-            Ok(Event::Eof) => break suites.is_empty() && open.is_none(),
-            Err(_) => break false,
-            Ok(_) => {}
+            Event::Eof => break has_root && depth == 0,
+            _ => {}
         }
     };
     tests.extend((!complete).then(|| (id("(malformed XML)".into()), Outcome::Broken)));

@@ -5,9 +5,11 @@ use crate::runner::{Outcome, Reported, TestId, UNFINISHED, numbered};
 
 pub const PACKAGE: &str = "tap";
 
-static PLAN: Pattern = Pattern::fixed(r"(?mR)^1\.\.(\d+) *(#.*)?$");
+static PLAN: Pattern = Pattern::fixed(r"(?mR)^1\.\.([0-9]+) *(#.*)?$");
 static POINT: Pattern =
     Pattern::fixed(r"^(not )?ok(?: +\d+)?(?: +-)?(?: +(.*?))??(?: +# *(?:((?i:skip|todo)).*|time=.*))?$");
+/// A failure counts however its line goes on.
+static ODD_FAILURE: Pattern = Pattern::fixed(r"^not ok[^0-9A-Za-z]");
 
 /// A line that starts with `ok` means nothing without a plan.
 pub fn is_in(output: &str) -> bool {
@@ -40,12 +42,14 @@ pub fn read(text: &str) -> Reported {
             };
             let name = point.get(2).map(|name| name.as_str()).filter(|name| !name.is_empty());
             tests.push((id(name.unwrap_or("(unnamed)")), outcome));
+        } else if ODD_FAILURE.is_match(line) {
+            tests.push((id(line), Outcome::Failed));
         } else if line.starts_with("Bail out!") {
             tests.push((id("(bailed out)"), Outcome::Broken));
         }
     }
     // A stream that has begun must have a plan, and keep to it.
-    let plans: Vec<usize> = PLAN.captures_iter(text).filter_map(|plan| plan[1].parse().ok()).collect();
+    let plans: Vec<usize> = PLAN.captures_iter(text).map(|plan| plan[1].parse().unwrap_or(usize::MAX)).collect();
     let streams = text.lines().filter(|line| line.starts_with("TAP version ")).count();
     if streams > plans.len() || plans.into_iter().fold(0, usize::saturating_add) > points {
         tests.push((id(UNFINISHED), Outcome::Skipped));

@@ -53,7 +53,7 @@ fn a_test_in_a_report_is_found_by_its_name() {
 
 #[test]
 fn tap_that_stops_short_of_its_plan_is_unfinished() {
-    for text in ["1..2\nok 1 - a\n", "TAP version 13\nok 1 - a\n"] {
+    for text in ["1..2\nok 1 - a\n", "TAP version 13\nok 1 - a\n", "1..99999999999999999999\nok 1 - a\n"] {
         assert_eq!(shown(tap::read(text)), ["Passed a", "Skipped (unfinished)"]);
     }
     assert_eq!(shown(tap::read("TAP version 13\n    ok 1 - a\n    1..1\nok 1 - b\n1..1\n")), ["Passed a", "Passed b"]);
@@ -75,6 +75,28 @@ fn junit_gives_each_case_and_says_when_it_is_cut_short() {
         shown(junit::read(xml, &Top("/top".into()))),
         ["Passed s::a & b", "Failed c.js::x", "Skipped s::y", "Passed s::y #2", "Broken (malformed XML)"]
     );
+}
+
+#[test]
+fn junit_is_whole_only_once_its_outermost_element_has_ended() {
+    let read = |xml| shown(junit::read(xml, &Top("/top".into())));
+    let cut = "<testsuites><testsuite><testcase name='a'/></testsuite>";
+    assert_eq!(read(cut), ["Passed a", "Broken (malformed XML)"]);
+    assert_eq!(read("<?xml version='1.0'?>"), ["Broken (malformed XML)"]);
+    assert!(read("<testsuites/>").is_empty());
+}
+
+#[test]
+fn a_junit_case_inside_another_hides_no_failure() {
+    for inside in ["<failure/><testcase name='b'/>", "<testcase name='b'/><failure/>"] {
+        let xml = format!("<testcase name='a'>{inside}</testcase>");
+        assert_eq!(shown(junit::read(&xml, &Top("/top".into()))), ["Passed b", "Failed a"]);
+    }
+}
+
+#[test]
+fn a_tap_failure_counts_however_its_line_goes_on() {
+    assert_eq!(shown(tap::read("not ok\t1 a\nnot ok: b\nnot okay\n")), ["Failed not ok\t1 a", "Failed not ok: b"]);
 }
 
 #[test]
@@ -115,7 +137,7 @@ proptest! {
         end in prop::sample::select(vec!["\n", "\r\n"]),
         cut: prop::sample::Index,
     ) {
-        let (mut xml, mut points, mut expected) = (String::from("<testsuite>"), String::new(), Vec::new());
+        let (mut xml, mut points, mut expected) = (String::from("<testsuites><testsuite>"), String::new(), Vec::new());
         for (name, kind) in &tests {
             let (outcome, tag, ok, note) =
                 [("Passed", "", "ok", ""), ("Failed", "<failure/>", "not ok", ""), ("Skipped", "<skipped/>", "ok", " # SKIP")][*kind];
@@ -123,7 +145,7 @@ proptest! {
             points += &format!("{ok} {} - {name}{note}{end}", expected.len() + 1);
             expected.push(format!("{outcome} {name}"));
         }
-        xml += "</testsuite>";
+        xml += "</testsuite></testsuites>";
         let top = Top("/top".into());
         prop_assert_eq!(&shown(junit::read(&xml, &top)), &expected);
         prop_assert_eq!(&shown(tap::read(&points)), &expected);
