@@ -8,6 +8,7 @@ use anyhow::{Context, Result, ensure};
 use cdir_policies::agents::scopes;
 use cdir_policies::yaml;
 use serde::Deserialize;
+use serde::de::IgnoredAny;
 use serde_json::Value;
 
 const LARGEST: u64 = 64 << 20;
@@ -76,8 +77,16 @@ impl Payload {
         Self::parse(&bytes)
     }
 
+    /// JSON that is beyond the parser's limits is an error, since it may be an edit.
     pub fn parse(bytes: &[u8]) -> Result<Self> {
-        Ok(Self(serde_json::from_str(&cdir_policies::text(bytes)).unwrap_or_default()))
+        let json = cdir_policies::text(bytes);
+        match serde_json::from_str(&json) {
+            Ok(value) => Ok(Self(value)),
+            Err(_) if serde_json::from_str::<IgnoredAny>(&json).is_err() => Ok(Self::default()),
+            Err(_) => {
+                serde_json::from_str(&without_lone_surrogates(&json)).map(Self).context("cannot read the hook's input")
+            }
+        }
     }
 
     pub fn dialect(&self) -> Dialect {
@@ -119,7 +128,7 @@ impl Payload {
         let is_named = |words: &[String]| words.iter().any(|word| tool.contains(word));
         if !is_named(&TABLE.edit_words) || TABLE.not_edits.contains(&tool) {
             let command = text(&input["command"])?;
-            let program = command.trim_start().split([' ', '<']).next()?;
+            let program = command.trim_start().split([' ', '\t', '\n', '<']).next()?;
             return TABLE.patch_commands.iter().any(|known| known == program).then(|| in_patch(command));
         }
         let path = TABLE.path_keys.iter().find_map(|key| text(&input[key]));
@@ -128,6 +137,25 @@ impl Payload {
         let patches = patches.flat_map(|value| value.as_array().map_or(std::slice::from_ref(value), Vec::as_slice));
         Some(named.into_iter().chain(patches.filter_map(text).flat_map(in_patch)).collect())
     }
+}
+
+/// JavaScript's strings can hold half of a surrogate pair, which it writes to a file or a path as U+FFFD.
+/// `json` must be well formed.
+fn without_lone_surrogates(json: &str) -> String {
+    let unit = |escape: &str| u16::from_str_radix(escape.strip_prefix("\\u")?.get(..4)?, 16).ok();
+    let mut mended = String::new();
+    let mut rest = json;
+    while let Some(at) = rest.find('\\') {
+        let (before, escape) = rest.split_at(at);
+        let (kept, after) = match (unit(escape), escape.get(6..).and_then(unit)) {
+            (Some(0xd800..=0xdbff), Some(0xdc00..=0xdfff)) => escape.split_at(12),
+            (Some(0xd800..=0xdfff), _) => ("\u{fffd}", &escape[6..]),
+            _ => escape.split_at(2),
+        };
+        mended.extend([before, kept]);
+        rest = after;
+    }
+    mended + rest
 }
 
 fn text(value: &Value) -> Option<&str> {
@@ -149,4 +177,36 @@ fn in_patch(patch: &str) -> Vec<Target<'_>> {
         }
     }
     targets
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn paths(tool: &str, input: &str) -> Result<Vec<String>> {
+        let payload = Payload::parse(format!(r#"{{"tool_name":"{tool}","tool_input":{input}}}"#).as_bytes())?;
+        Ok(payload.targets().into_iter().flatten().map(|target| target.path.into()).collect())
+    }
+
+    #[test]
+    fn half_a_surrogate_pair_hides_no_edit() {
+        let input = r#"{"content":"\ude00","file_path":"\ud83d\ud83d\ude00\\ud83d\u00e9\ud83d"}"#;
+        assert_eq!(paths("Write", input).unwrap(), ["\u{fffd}\u{1f600}\\ud83dé\u{fffd}"]);
+    }
+
+    #[test]
+    fn json_beyond_the_parsers_limits_is_refused_and_other_text_says_nothing() {
+        for content in ["1e999".into(), "[".repeat(200) + &"]".repeat(200)] {
+            assert!(paths("Write", &format!(r#"{{"content":{content},"file_path":"a"}}"#)).is_err(), "{content}");
+        }
+        assert!(Payload::parse(b"{not json").unwrap().tool().is_none());
+    }
+
+    #[test]
+    fn any_blank_ends_the_name_of_a_patch_command() {
+        for blank in [" ", r"\t", r"\n", ""] {
+            let input = format!(r#"{{"command":"apply_patch{blank}<<E\n*** Add File: a\nE"}}"#);
+            assert_eq!(paths("Bash", &input).unwrap(), ["a"], "{blank}");
+        }
+    }
 }
