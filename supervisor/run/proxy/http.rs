@@ -120,8 +120,8 @@ pub async fn read_response(from: &mut (impl AsyncBufRead + Unpin)) -> io::Result
     let head = read_head(from).await?;
     let mut headers = [httparse::EMPTY_HEADER; MAX_HEADERS];
     let mut response = httparse::Response::new(&mut headers);
-    response.parse(&head).map_err(io::Error::other)?;
-    let (Some(version), Some(status)) = (response.version, response.code) else {
+    let complete = response.parse(&head).map_err(io::Error::other)?.is_complete();
+    let (true, Some(version), Some(status @ 100..)) = (complete, response.version, response.code) else {
         return Err(io::Error::other("the answer is not HTTP"));
     };
     let start = format!("HTTP/1.{version} {status} {}\r\n", response.reason.unwrap_or_default());
@@ -186,5 +186,13 @@ mod tests {
         ] {
             assert!(Request::parse(format!("{head}\r\n\r\n").as_bytes()).is_err(), "{head}");
         }
+    }
+
+    #[test]
+    fn a_status_below_100_is_no_answer() {
+        let runtime = tokio::runtime::Builder::new_current_thread().build().unwrap();
+        let read = |status| runtime.block_on(read_response(&mut format!("HTTP/1.1 {status} OK\r\n\r\n").as_bytes()));
+        assert_eq!(read("100").unwrap(), (100, b"HTTP/1.1 100 OK\r\n\r\n".into()));
+        assert_eq!(read("099").unwrap_err().to_string(), "the answer is not HTTP");
     }
 }
