@@ -1,13 +1,14 @@
 //! Runs a second agent in a folder of its own, with a copy of the files and a new conversation. No author can see it.
 
 use std::collections::BTreeSet;
-use std::path::Path;
-use std::{env, fs};
+use std::fs::{self, File};
+use std::path::{Path, PathBuf};
+use std::{env, io};
 
 use anyhow::{Context, Result};
-use cdir_policies::drive::Heard;
+use cdir_policies::drive::{Driver, Heard};
 use cdir_policies::sandbox::{Settings, in_tree, locate};
-use cdir_policies::{LockId, Project, RepoPath, make_folder};
+use cdir_policies::{LockId, Project, RepoPath, if_found, make_folder};
 use cdir_protocol::{Copied, Role, Spent};
 use cdir_runner::Tier;
 
@@ -20,6 +21,8 @@ use crate::tree::worktree::steps::Step;
 use crate::tree::worktree::{Place, SandboxedGit};
 use crate::{render, state};
 
+const PREFIX: &str = "aside-";
+
 pub struct Aside<'a> {
     pub worker: &'a Worker,
     /// The folder of its own.
@@ -28,6 +31,8 @@ pub struct Aside<'a> {
     pub site: Project,
     tier: Tier,
     settings: Settings,
+    /// Shows that the folder is in use.
+    _claim: File,
 }
 
 /// How it ended.
@@ -41,12 +46,10 @@ impl<'a> Aside<'a> {
     /// It gets the author's `settings`, but for what the author may write or publish.
     pub fn new(checkout: &Project, site: &Project, worker: &'a Worker, tier: Tier, settings: Settings) -> Result<Self> {
         let home = checkout.worktrees_dir();
-        let made = make_folder(&home).and_then(|()| tempfile::Builder::new().prefix("aside-").tempdir_in(&home));
-        let tree = made.with_context(|| format!("cannot make a folder in {}", home.display()))?.keep();
-        let (root, git_dir) = (tree.iter().chain(checkout.prefix().as_path()).collect(), tree.join(".git"));
-        let project = Project { root, tree, common_dir: git_dir.clone(), git_dir, ..checkout.clone() };
+        let (tree, _claim) = claim_new(&home).with_context(|| format!("cannot make a folder in {}", home.display()))?;
+        let project = project_at(checkout, tree);
         let settings = Settings { agent: None, allow_write: Vec::new(), publish_ports: Vec::new(), ..settings };
-        let aside = Self { worker, project, site: site.clone(), tier, settings };
+        let aside = Self { worker, project, site: site.clone(), tier, settings, _claim };
         SandboxedGit { checkout: checkout.clone(), tier }.run(Place::Worktree(&aside.project.tree), Step::Init)?;
         fs::create_dir_all(&aside.project.root)?;
         Ok(aside)
@@ -75,7 +78,7 @@ impl<'a> Aside<'a> {
         let (project, command) = (&self.project, self.worker.command(None, true));
         let mut work = Work::prepare(project, self.tier, &self.settings, &command, &project.root)?;
         let rules = &mut work.job.rules;
-        rules.read.extend(command.first().map(Into::into).filter(|program: &std::path::PathBuf| program.is_absolute()));
+        rules.read.extend(command.first().map(Into::into).filter(|program: &PathBuf| program.is_absolute()));
         if role != Role::Examiner {
             rules.read.extend(rules.write.extract_if(.., |path| path.starts_with(&project.tree)));
         }
@@ -90,33 +93,65 @@ impl<'a> Aside<'a> {
         };
         Ok(Answer { said, spent: Spent { usage, ..*ended.aftermath.spent.last().context("it was not timed")? } })
     }
-
-    fn clear_up(&self) -> Result<()> {
-        let name = self.project.tree.file_name().unwrap_or_default().to_string_lossy().to_lowercase();
-        let variables = env::vars_os().collect();
-        let places = self.worker.driver().iter().flat_map(|driver| driver.aside.traces.clone()).collect::<Vec<_>>();
-        let entries =
-            places.iter().filter_map(|place| fs::read_dir(locate(place, &variables)?).ok()).flatten().flatten();
-        let is_its_own = |path: &Path| {
-            let said_root = || {
-                fs::read(path.join(".project_root"))
-                    .is_ok_and(|root| Path::new(&*cdir_policies::text(&root)) == self.project.root)
-            };
-            path.file_name().is_some_and(|own| own.to_string_lossy().to_lowercase().contains(&name)) || said_root()
-        };
-        entries
-            .map(|entry| entry.path())
-            .filter(|path| is_its_own(path))
-            .try_for_each(|path| state::delete_folder(&path))?;
-        state::drop_caches(&self.project)?;
-        state::delete_folder(&self.project.tree)
-    }
 }
 
 impl Drop for Aside<'_> {
     fn drop(&mut self) {
-        if let Err(error) = self.clear_up() {
-            render::warn(&format!("{error:#}"));
+        clear_up(&self.project, self.worker.driver());
+    }
+}
+
+/// Clears up after the second agents of a cdir that was killed. An examiner's conversation holds the held-out tests.
+pub fn clear_abandoned(checkout: &Project) -> Result<()> {
+    let home = checkout.worktrees_dir();
+    let Some(_turn) = if_found(locked(&home))? else { return Ok(()) };
+    for entry in fs::read_dir(&home)?.flatten() {
+        let is_aside = entry.file_name().to_string_lossy().starts_with(PREFIX);
+        if is_aside && File::open(entry.path()).is_ok_and(|folder| folder.try_lock().is_ok()) {
+            clear_up(&project_at(checkout, entry.path()), &Vec::from_iter(Driver::all()));
         }
+    }
+    Ok(())
+}
+
+/// A new folder in `home`, which is claimed before [`clear_abandoned`] can see it.
+fn claim_new(home: &Path) -> io::Result<(PathBuf, File)> {
+    make_folder(home)?;
+    let _turn = locked(home)?;
+    let tree = tempfile::Builder::new().prefix(PREFIX).tempdir_in(home)?.keep();
+    locked(&tree).map(|claim| (tree, claim))
+}
+
+fn locked(folder: &Path) -> io::Result<File> {
+    let folder = File::open(folder)?;
+    folder.lock().map(|()| folder)
+}
+
+fn project_at(checkout: &Project, tree: PathBuf) -> Project {
+    let root = tree.iter().chain(checkout.prefix().as_path()).collect();
+    let git_dir = tree.join(".git");
+    Project { root, tree, common_dir: git_dir.clone(), git_dir, ..checkout.clone() }
+}
+
+/// The folder goes last, since its name is how the rest is found.
+fn clear_up<'d>(project: &Project, drivers: impl IntoIterator<Item = &'d Driver>) {
+    let name = project.tree.file_name().unwrap_or_default().to_string_lossy().to_lowercase();
+    let variables = env::vars_os().collect();
+    let places = drivers.into_iter().flat_map(|driver| &driver.aside.traces);
+    let entries = places.filter_map(|place| fs::read_dir(locate(place, &variables)?).ok()).flatten().flatten();
+    let is_its_own = |path: &PathBuf| {
+        let said_root = || {
+            fs::read(path.join(".project_root"))
+                .is_ok_and(|root| Path::new(&*cdir_policies::text(&root)) == project.root)
+        };
+        path.file_name().is_some_and(|own| own.to_string_lossy().to_lowercase().contains(&name)) || said_root()
+    };
+    let mut traces = entries.map(|entry| entry.path()).filter(is_its_own);
+    let cleared = traces
+        .try_for_each(|path| state::delete_folder(&path))
+        .and_then(|()| state::drop_caches(project))
+        .and_then(|()| state::delete_folder(&project.tree));
+    if let Err(error) = cleared {
+        render::warn(&format!("{error:#}"));
     }
 }

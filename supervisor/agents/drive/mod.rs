@@ -42,6 +42,7 @@ pub struct Loop<'a> {
 impl Loop<'_> {
     /// Goes on from wherever the lock stands. `keep` gets verified work before an attempt that could spoil it.
     pub fn run(&self, keep: impl Fn(&Report)) -> Result<(Report, Stop)> {
+        aside::clear_abandoned(self.checkout).context("cannot clear up after a `cdir do` that was killed")?;
         let mut course = self.course()?;
         let mut report = match course.attempts {
             0 => None,

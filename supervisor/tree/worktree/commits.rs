@@ -4,14 +4,18 @@ use std::ffi::OsStr;
 use std::fs::{self, File};
 use std::path::Path;
 use std::process::Command;
+use std::thread;
+use std::time::Duration;
 
 use anyhow::{Context, Result, ensure};
 use cdir_policies::RepoPath;
 
-use super::git::{Call, commit_tree, current_branch, fetch_local, git, is_ancestor, tip};
+use super::git::{Call, commit_tree, current_branch, fetch_local, git, git_path, is_ancestor, remove_if_any, tip};
 
 /// Scope passes over the refs in that folder.
 const PACKAGE: &str = "refs/prefetch/delivery";
+/// Ten times as long as git itself waits for the lock on a ref.
+const PATIENCE: Duration = Duration::from_secs(1);
 
 /// Commits `index` on top of `base` and of the `earlier` delivery, so that a pushed branch only moves forward.
 pub fn package(index: &Path, base: &str, earlier: Option<&str>, message: &str) -> Result<String> {
@@ -32,8 +36,18 @@ pub fn receive(from: &OsStr, branch: &str, commit: &str) -> Result<()> {
         }
         ensure!(is_ancestor(&there, commit)?, "{branch} holds other commits; rename that branch");
     }
+    unlock_own(branch)?;
     // Unlike update-ref, this refuses a branch that is checked out.
     fetch_local().args([".", &format!("{commit}:{branch}")]).run().map(drop)
+}
+
+/// The branch is cdir's and the caller holds its worktree, so a lock file that stays was left by a git that was killed.
+fn unlock_own(branch: &str) -> Result<()> {
+    let lock = git_path(&["--git-path", &format!("{branch}.lock")])?;
+    if lock.exists() {
+        thread::sleep(PATIENCE);
+    }
+    Ok(remove_if_any(&lock)?)
 }
 
 /// Gives HEAD, and a commit on top of it with these files as they are on disk. No ref or index changes.

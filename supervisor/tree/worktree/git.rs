@@ -3,7 +3,8 @@
 use std::ffi::OsStr;
 use std::fs::{self, File};
 use std::io;
-use std::path::Path;
+use std::os::unix::ffi::OsStrExt;
+use std::path::{Path, PathBuf};
 use std::process::{Command, Output};
 
 use anyhow::{Context, Result, ensure};
@@ -57,6 +58,11 @@ impl Call for Command {
 pub fn tip(branch: &str) -> Result<String> {
     let tip = git(["rev-parse", "-q", "--verify", &format!("{branch}^{{commit}}")]).answer()?;
     tip.with_context(|| format!("{branch} is gone, or has no commit yet"))
+}
+
+pub fn git_path(question: &[&str]) -> Result<PathBuf> {
+    let printed = git(["rev-parse"]).args(question).run()?;
+    Ok(OsStr::from_bytes(printed.strip_suffix(b"\n").unwrap_or(&printed)).into())
 }
 
 /// `None` if HEAD is detached.

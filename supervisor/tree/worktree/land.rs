@@ -11,7 +11,7 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result, ensure};
 use cdir_policies::nul_separated;
 
-use super::git::{Call, copy_index, current_branch, fetch_local, git, is_ancestor, remove_if_any, tip};
+use super::git::{Call, copy_index, current_branch, fetch_local, git, git_path, is_ancestor, remove_if_any, tip};
 
 pub const LOCK: &str = "index.lock";
 /// Opens the text of a lock that is cdir's. The base and the commit follow.
@@ -130,9 +130,4 @@ impl Landing<'_> {
         }
         Ok(path.is_file() && !git(["cat-file", "--filters"]).arg(blob).run()?.starts_with(&fs::read(path)?))
     }
-}
-
-fn git_path(question: &[&str]) -> Result<PathBuf> {
-    let printed = git(["rev-parse"]).args(question).run()?;
-    Ok(OsStr::from_bytes(printed.strip_suffix(b"\n").unwrap_or(&printed)).into())
 }

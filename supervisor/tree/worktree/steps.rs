@@ -76,6 +76,7 @@ fn take(step: Step, scratch: &Path) -> Result<Vec<u8>> {
         Step::Move { commit, branch, base, tip } => move_to(&commit, &branch, &base, &tip).map(nothing),
         Step::Package { locks, base, earlier, message } => {
             let index = scratch.join("index");
+            unlock()?;
             being_merged()?;
             copy_index(".git/index".as_ref(), &index)?;
             stage(&index, &locks, &base)?;
