@@ -14,7 +14,7 @@ use std::io::{self, Write};
 use std::os::unix::fs::{PermissionsExt, lchown};
 use std::os::unix::process::CommandExt;
 use std::path::{Path, PathBuf};
-use std::process::{Command, Stdio};
+use std::process::{Command, Output, Stdio};
 use std::sync::{Arc, Mutex, Weak};
 use std::{env, fmt, fs, thread};
 
@@ -68,7 +68,7 @@ pub fn skip(reason: &str) {
 }
 
 /// Writes past the test harness, which hides what a passing test prints.
-fn say(message: &str) {
+pub fn say(message: &str) {
     let line = format!("{}: {message}\n", thread::current().name().unwrap_or_default());
     io::stderr().write_all(line.as_bytes()).unwrap();
 }
@@ -282,11 +282,16 @@ pub struct Outcome {
     pub stderr: String,
 }
 
-impl Outcome {
-    pub fn of(command: &mut Command) -> Self {
-        let output = command.output().unwrap();
+impl From<Output> for Outcome {
+    fn from(output: Output) -> Self {
         let text = |bytes| String::from_utf8_lossy(bytes).into_owned();
         Self { code: output.status.code().unwrap_or(-1), stdout: text(&output.stdout), stderr: text(&output.stderr) }
+    }
+}
+
+impl Outcome {
+    pub fn of(command: &mut Command) -> Self {
+        command.output().unwrap().into()
     }
 
     #[track_caller]
