@@ -48,7 +48,7 @@ pub static REBUILT: Set = Set::new(|| GlobSet::at_any_depth([
 /// product depends on. These last longer: Python's bytecode, and what cargo files under a crate's name and hash.
 pub static LASTING: Set = Set::new(|| GlobSet::at_any_depth([
     "__pycache__/*", "target/**/.fingerprint/**", "target/**/deps/*-*", "target/**/build/*-*/**",
-    "target/**/incremental/*-*/**",
+    "target/**/incremental/*-*/**", "target/.rustc_info.json",
 ]));
 /// A folder that holds one of these is the build output of CMake, Ninja or Mix.
 pub const BUILD_MARKERS: &[&str] = &["CMakeCache.txt", "build.ninja", "compile.elixir"];
