@@ -15,7 +15,7 @@ pub enum Question {
     Staged(Option<std::ffi::OsString>),
     /// Gets [`crate::Reply::Status`].
     Status(Option<LockId>),
-    /// Has anything changed under this lock? Gets [`crate::Reply::HasWork`].
+    /// Has anything changed under this lock, which is not being run? Gets [`crate::Reply::HasWork`].
     HasWork(LockId),
     /// Asks the code index. Gets [`crate::Reply::Answer`].
     Index(Query),
@@ -26,6 +26,8 @@ pub enum Question {
     /// Checks that lock's work as it is now. Gets a [`crate::Reply::Report`] that is at best
     /// [`crate::Verdict::Passing`]. With `reuse`, the last such checks stand if the tree is the same.
     CheckSoFar { reuse: bool },
+    /// The same with `reuse`, if any work has been done. Gets [`crate::Reply::Obstacle`].
+    CheckAnyWork,
 }
 
 /// What the governing lock says to a change that is about to be made or committed.

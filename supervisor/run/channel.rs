@@ -167,7 +167,11 @@ impl Oracles {
     }
 
     fn answer(&self, question: Question, client: &UnixStream, progress: &mut dyn FnMut(&str)) -> Result<Reply> {
-        let lane = if matches!(question, Question::CheckSoFar { .. }) { &self.checks } else { &self.lookups };
+        let lane = if matches!(question, Question::CheckSoFar { .. } | Question::CheckAnyWork) {
+            &self.checks
+        } else {
+            &self.lookups
+        };
         let mut place = lane.oracle.lock();
         let ensure_open = || {
             ensure!(!self.closed.load(Ordering::SeqCst), "the run has ended");

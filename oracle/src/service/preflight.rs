@@ -108,7 +108,7 @@ fn obstacles(
     let outputs: &[RepoPath] = &baseline.extras.outputs;
     if causes.is_empty() && !outputs.is_empty() && workspace.refresh.is_empty() {
         let copied = Extras::read(store, project, &present.tree, &[case.copied(project), outputs.into()].concat())?;
-        let with_them = suite.on_baseline(workspace, &baseline.with_extras(project, copied), 0)?;
+        let with_them = suite.on_baseline(workspace, &baseline.with_extras(copied), 0)?;
         causes.extend(with_them.is_better_than(&run).then(|| Cause::outputs(case, &sources.root, outputs)));
     }
     Ok(Some((causes, run.tail)))

@@ -10,7 +10,7 @@ use super::run::NO_SANDBOX;
 use crate::change::attempt;
 use crate::change::baseline::Present;
 use crate::change::env_files::{self, Look};
-use crate::change::scope::Comparison;
+use crate::change::scope::{Comparison, Scope};
 use crate::checks::Input;
 use crate::judge;
 use crate::records::{Attempt, Baseline, Case, life, probe_grants};
@@ -33,9 +33,9 @@ impl Oracle {
                 gate::status(store, project, users_ignores, id).map(|status| Reply::Status(status.map(Box::new)))
             }
             Question::HasWork(id) => {
-                let case = if store.is_aside() { self.running()? } else { Case::load(store, project, id)? };
-                anyhow::ensure!(id == case.id, "inside `cdir run`, cdir answers only for {}", case.id);
-                gate::work::has_work(store, project, users_ignores, &case).map(Reply::HasWork)
+                anyhow::ensure!(!store.is_aside(), "inside `cdir run`, cdir answers only for the running lock");
+                gate::work::has_work(store, project, users_ignores, &Case::load(store, project, id)?)
+                    .map(Reply::HasWork)
             }
             Question::Running => {
                 let Case { id, approval, .. } = self.running()?;
@@ -44,7 +44,13 @@ impl Oracle {
             }
             Question::RunningSymbols => Ok(Reply::Problems(lock_symbol_problems(project, &self.running()?.lock))),
             Question::CheckSoFar { reuse } => {
-                self.check_so_far(workspace, reuse).map(|report| Reply::Report(Box::new(report)))
+                let report = self.check_so_far(workspace, reuse, |_| true)?.context("the work was not checked")?;
+                Ok(Reply::Report(Box::new(report)))
+            }
+            Question::CheckAnyWork => {
+                let is_edited = self.running()?.ensure_unedited(project).is_err();
+                let report = self.check_so_far(workspace, true, |scope| is_edited || gate::work::shows_work(scope))?;
+                Ok(Reply::Obstacle(report.map(Box::new)))
             }
         }
     }
@@ -67,7 +73,12 @@ impl Oracle {
     }
 
     /// Judges the tree as if the work had just ended well, and records no verdict.
-    fn check_so_far(&self, workspace: Option<&mut Workspace>, reuse: bool) -> Result<Report> {
+    fn check_so_far(
+        &self,
+        workspace: Option<&mut Workspace>,
+        reuse: bool,
+        is_worth_it: impl Fn(&Scope) -> bool,
+    ) -> Result<Option<Report>> {
         let mut case = self.running()?;
         let (store, project) = (&self.store, &self.project);
         life::ensure_not_abandoned(store, case.id)?;
@@ -84,6 +95,9 @@ impl Oracle {
         let attempts = &attempts;
         let comparison = Comparison { store, project, case: &case, baseline, present: &present, attempts };
         let scope = comparison.scope()?;
+        if !is_worth_it(&scope) {
+            return Ok(None);
+        }
         // Even under another seed, a flip would show the work which few assertions the last one chooses among.
         let trees = &judge::trees(&comparison, &scope)?.without_flips();
 
@@ -107,6 +121,6 @@ impl Oracle {
             sandbox: workspace.sandbox(),
         });
         let verdict = if report.verdict == Verdict::Verified { Verdict::Passing } else { report.verdict };
-        super::masking::finished(Report { verdict, view: View::SoFar, command_exit_code: None, ..report })
+        super::masking::finished(Report { verdict, view: View::SoFar, command_exit_code: None, ..report }).map(Some)
     }
 }

@@ -82,7 +82,7 @@ impl Runs {
             }
             None => {
                 let (side, present) = stand_in(oracle, &case)?;
-                (Scope::default(), Trees::without_baseline(project, side), None, present)
+                (Scope::default(), Trees::without_baseline(side), None, present)
             }
         };
         if let Some(refusal) = edited.filter(|_| !by_the_work || scope.violations.is_empty()) {

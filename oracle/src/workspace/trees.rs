@@ -31,22 +31,34 @@ pub struct Side<P> {
     pub digest: Hash,
 }
 
+/// Files with their [`digest`].
+struct Digested(Snapshot, Hash);
+
+impl Digested {
+    fn of(project: &Project, files: &Snapshot) -> Self {
+        Self(files.clone(), digest(project, files))
+    }
+}
+
 impl Side<OfBaseline> {
     /// `present` was read by this baseline's rules, and so holds its files.
     pub fn of_baseline(store: &Store, project: &Project, baseline: &Baseline, present: &Present) -> Result<Self> {
-        let extras = baseline.extras.as_ref().map(|stored| Extras::load(store, stored)).transpose()?;
-        let git_data = Snapshot::load(store, baseline.git_data)?;
-        Ok(Self::new(project, present.before.clone(), extras.unwrap_or_default(), git_data))
+        Self::load(store, baseline, Digested::of(project, &present.before))
     }
 
-    pub fn with_extras(&self, project: &Project, extras: Extras) -> Self {
-        Self::new(project, self.files.clone(), extras, self.git_data.clone())
+    fn load(store: &Store, baseline: &Baseline, files: Digested) -> Result<Self> {
+        let extras = baseline.extras.as_ref().map(|stored| Extras::load(store, stored)).transpose()?;
+        Ok(Self::new(files, extras.unwrap_or_default(), Snapshot::load(store, baseline.git_data)?))
+    }
+
+    pub fn with_extras(&self, extras: Extras) -> Self {
+        Self::new(Digested(self.files.clone(), self.files_digest), extras, self.git_data.clone())
     }
 }
 
 impl<P> Side<P> {
-    fn new(project: &Project, files: Snapshot, extras: Extras, git_data: Snapshot) -> Self {
-        let parts = [digest(project, &files), extras.dependencies.digest(|_| true), extras.rest.digest(|_| true)];
+    fn new(Digested(files, files_digest): Digested, extras: Extras, git_data: Snapshot) -> Self {
+        let parts = [files_digest, extras.dependencies.digest(|_| true), extras.rest.digest(|_| true)];
         let [files_digest, extras_digest @ ..] = parts;
         let digest = Hash::of(parts.map(|hash| hash.0).concat());
         Self { files, extras, git_data, phase: PhantomData, files_digest, extras_digest, digest }
@@ -109,7 +121,8 @@ impl Trees {
     /// With `files` as the work.
     fn of(comparison: &Comparison, scope: &Scope, files: &Snapshot, with_probes: bool) -> Result<Self> {
         let &Comparison { store, project, baseline, present, .. } = comparison;
-        let (before, tree) = (Side::of_baseline(store, project, baseline, present)?, &present.tree);
+        let (old, new) = rayon::join(|| Digested::of(project, &present.before), || Digested::of(project, files));
+        let (before, tree) = (Side::load(store, baseline, old)?, &present.tree);
         let trees = |before, work| Self {
             baseline: Some(before),
             changed: scope.paths.clone(),
@@ -122,7 +135,7 @@ impl Trees {
             ..Self::default()
         };
         if !with_probes {
-            return Ok(trees(before, Side::new(project, files.clone(), Extras::default(), Snapshot::default())));
+            return Ok(trees(before, Side::new(new, Extras::default(), Snapshot::default())));
         }
 
         let on_disk = Extras::read(store, project, tree, &comparison.case.copied(project))?;
@@ -162,13 +175,13 @@ impl Trees {
             stale,
             unmerged: present.git.as_ref().map_or(Ok(Vec::new()), |(git, _)| git.unmerged())?,
             ignore_rules: Some(baseline.ignore_rules),
-            ..trees(before, Side::new(project, files.clone(), extras, git_data))
+            ..trees(before, Side::new(new, extras, git_data))
         })
     }
 
     /// The tree as it stands, with nothing to compare it to.
-    pub fn without_baseline(project: &Project, present: Side<OfBaseline>) -> Self {
-        let work = Side::new(project, present.files, present.extras, present.git_data);
+    pub fn without_baseline(present: Side<OfBaseline>) -> Self {
+        let work = Side::new(Digested(present.files, present.files_digest), present.extras, present.git_data);
         Self { work, flips: true, ..Self::default() }
     }
 }

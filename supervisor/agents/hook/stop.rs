@@ -50,13 +50,14 @@ pub fn main(root: &Path) -> ExitCode {
 fn what_is_missing(project: &Project, lock: &mut Option<LockId>) -> Result<Option<String>> {
     let Some(gate) = oracle::question::<Option<Gate>>(project, Question::Edit(Vec::new()))? else { return Ok(None) };
     let id = *lock.insert(gate.lock_id);
-    let has_work = || oracle::question::<bool>(project, Question::HasWork(id));
     if is_inside_run() {
-        if scratch::is_blocked() || !has_work()? {
+        if scratch::is_blocked() {
             return Ok(None);
         }
         // The verdict comes only after the agent has ended.
-        let report: Report = oracle::question(project, Question::CheckSoFar { reuse: true })?;
+        let Some(report) = oracle::question::<Option<Report>>(project, Question::CheckAnyWork)? else {
+            return Ok(None);
+        };
         let of_owner = report.owners_part().map(|text| format!("\n{text}")).unwrap_or_default();
         let reasons = listed(&[report.violations, Vec::from_iter(report.incomplete_reason)].concat()) + &of_owner;
         return Ok((report.verdict != Verdict::Passing).then(|| {
@@ -64,6 +65,7 @@ fn what_is_missing(project: &Project, lock: &mut Option<LockId>) -> Result<Optio
         }));
     }
     let status = oracle::status(project, Some(id))?.context("the oracle has lost the lock")?;
+    let has_work = || oracle::question::<bool>(project, Question::HasWork(id));
     Ok((!status.is_verified() && has_work()?).then(|| {
         let next = status::next(&status).map(|step| format!("\nNext: {step}.")).unwrap_or_default();
         format!("{id} is not verified for the present tree:\n{}{next}", listed(&status.reasons))

@@ -14,7 +14,7 @@ use crate::store::{Hash, Store};
 
 /// What cannot be told counts as work.
 pub fn has_work(store: &Store, project: &Project, users_ignores: &[u8], case: &Case) -> Result<bool> {
-    if !store.is_aside() && governing::is_busy(project)? || case.ensure_unedited(project).is_err() {
+    if governing::is_busy(project)? || case.ensure_unedited(project).is_err() {
         return Ok(true);
     }
     match store.latest::<Baseline>(case.id)? {
@@ -26,9 +26,11 @@ pub fn has_work(store: &Store, project: &Project, users_ignores: &[u8], case: &C
 
 pub fn has_changed(store: &Store, project: &Project, case: &Case, baseline: &Baseline) -> Result<bool> {
     let (present, attempts) = (&Present::of(store, project, baseline)?, &life::attempts(store, case.id)?.1);
-    let scope = Comparison { store, project, case, baseline, present, attempts }.scope()?;
-    let Scope { changed, deleted, violations, unknowns, .. } = scope;
-    Ok(!(changed.is_empty() && deleted.is_empty() && violations.is_empty() && unknowns.is_empty()))
+    Ok(shows_work(&Comparison { store, project, case, baseline, present, attempts }.scope()?))
+}
+
+pub fn shows_work(Scope { changed, deleted, violations, unknowns, .. }: &Scope) -> bool {
+    !(changed.is_empty() && deleted.is_empty() && violations.is_empty() && unknowns.is_empty())
 }
 
 /// Names what `stat` says of each file that counts, so that a write shows though nothing was read or stored.
