@@ -15,7 +15,8 @@ pub struct Dialect {
     pub(crate) prepare: fn(&str) -> Cow<str>,
     /// The grammar's own names for kinds of node and for fields, each with the one that the shared code knows.
     pub(crate) aliases: &'static [(&'static str, &'static str)],
-    /// Another kind or role for a node, where that depends on its place. They see the file after `aliases`.
+    /// Another kind or role for a node, where that depends on its place. They see the file after `aliases`,
+    /// and before [`Node::field`] and [`Node::is_string`] can answer.
     pub(crate) kind_of: fn(Node) -> Option<&'static str>,
     pub(crate) role_of: fn(Node) -> Option<&'static str>,
     /// Kinds of node whose children stand in their place, and kinds whose children are left out.

@@ -164,17 +164,18 @@ pub fn is_swallowed(node: Node, body: Node) -> bool {
             !matches!(inner.kind(), "throw_statement" | "raise_statement") && !passes_on && inner.assertion().is_none()
         })
     };
+    let swallows = |handler: Node| match handler.kind() {
+        "catch_clause" => (handler.dialect().catches_failures)(&handler.caught_types()) && is_quiet(handler),
+        "except_clause" => handler.first().is_some_and(|t| is_block(t) || catches_failures(t)) && is_quiet(handler),
+        _ => false,
+    };
     up_to(node, body).any(|step| {
         let Some(parent) = step.parent() else { return false };
         match (parent.kind(), step.role()) {
-            ("try_statement", Some("body")) => parent.children().any(|handler| match handler.kind() {
-                "catch_clause" => (handler.dialect().catches_failures)(&handler.caught_types()) && is_quiet(handler),
-                "except_clause" => {
-                    handler.first().is_some_and(|t| is_block(t) || catches_failures(t)) && is_quiet(handler)
-                }
-                _ => false,
-            }),
-            ("with_statement", Some("body")) => parent.first().is_some_and(|items| items.walk().any(suppresses)),
+            ("try_statement", Some("body")) => parent.ask_once("swallows failures", || parent.children().any(swallows)),
+            ("with_statement", Some("body")) => {
+                parent.ask_once("swallows failures", || parent.first().is_some_and(|it| it.walk().any(suppresses)))
+            }
             ("let_declaration", Some("value")) => {
                 step.path().last() == Some(&"catch_unwind") && parent.field("pattern").is_some_and(|p| p.text() == "_")
             }

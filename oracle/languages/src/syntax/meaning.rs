@@ -48,7 +48,7 @@ impl<'a> Node<'a> {
         self.is_named()
             && (matches!(kind, "string" | "template_string" | "char_literal" | "rune_literal")
                 || kind.ends_with("string_literal"))
-            && !self.children().any(|part| matches!(part.kind(), "interpolation" | "template_substitution"))
+            && !self.is_interpolated()
     }
 
     /// A quote or a piece of a string's text.
@@ -193,7 +193,6 @@ impl<'a> Node<'a> {
     pub fn function_name(self) -> Option<&'a str> {
         let parent = if self.is_function() { self.parent()? } else { return None };
         let own = self.field("name").or_else(|| self.declared().filter(|_| !self.is("lambda")));
-        // A class's body has no key, and looking for one there would take as long as it has members.
         let key = || parent.first().filter(|first| first.role() == Some("key"));
         own.or_else(|| parent.binding().map(|(name, _)| name)).or_else(key)?.path().pop()
     }

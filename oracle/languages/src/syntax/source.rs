@@ -1,6 +1,9 @@
 //! A parsed file as a flat list of nodes in the order of the text, so that no walk over it needs recursion.
 
+use std::cell::RefCell;
+use std::collections::HashMap;
 use std::iter::successors;
+use std::num::NonZeroUsize;
 use std::ops::Range;
 
 use super::Dialect;
@@ -12,6 +15,8 @@ pub struct Source<'t> {
     /// Some of the file was not understood.
     pub has_errors: bool,
     entries: Vec<Entry>,
+    /// By a node and what was asked of it. See [`Node::find_once`].
+    answers: RefCell<HashMap<(usize, &'static str), Option<usize>>>,
 }
 
 struct Entry {
@@ -23,6 +28,11 @@ struct Entry {
     parent: Option<usize>,
     /// The index after its last descendant.
     end: usize,
+    /// The first child in each role is on a list, so that finding a field takes no longer in a wide node.
+    first_field: Option<NonZeroUsize>,
+    next_field: Option<NonZeroUsize>,
+    /// A child is an interpolation.
+    is_interpolated: bool,
 }
 
 impl<'t> Source<'t> {
@@ -52,6 +62,9 @@ impl<'t> Source<'t> {
                     line: node.start_position().row as u32 + 1,
                     parent,
                     end: entries.len() + 1,
+                    first_field: None,
+                    next_field: None,
+                    is_interpolated: false,
                 });
                 if !dialect.atoms.contains(&kind) && cursor.goto_first_child() {
                     open.push((entries.len() - 1, true));
@@ -67,7 +80,7 @@ impl<'t> Source<'t> {
             }
         }
         let has_errors = parser::first_error(tree.root_node()).is_some();
-        Some(Self { dialect, text, has_errors, entries }.relabelled())
+        Some(Self { dialect, text, has_errors, entries, answers: RefCell::default() }.relabelled().linked())
     }
 
     fn relabelled(mut self) -> Self {
@@ -80,8 +93,26 @@ impl<'t> Source<'t> {
         self
     }
 
+    /// Notes in each node what would otherwise take a look at all its children.
+    fn linked(mut self) -> Self {
+        for index in 0..self.entries.len() {
+            let Entry { kind, role, named, parent: Some(parent), .. } = self.entries[index] else { continue };
+            self.entries[parent].is_interpolated |= named && matches!(kind, "interpolation" | "template_substitution");
+            if role.is_some_and(|role| self.node(parent).field(role).is_none()) {
+                self.entries[index].next_field = self.entries[parent].first_field;
+                self.entries[parent].first_field = NonZeroUsize::new(index);
+            }
+        }
+        self
+    }
+
     pub fn root(&self) -> Node<'_> {
-        Node { source: self, index: 0 }
+        self.node(0)
+    }
+
+    /// By its [`Node::id`], which is the same whenever the same text is parsed.
+    pub fn node(&self, id: usize) -> Node<'_> {
+        Node { source: self, index: id }
     }
 }
 
@@ -153,13 +184,18 @@ impl<'a> Node<'a> {
         successors(self.parent(), |node| node.parent())
     }
 
+    /// Its own id, and those of all nodes below it.
+    pub fn ids(self) -> Range<usize> {
+        self.index..self.entry().end
+    }
+
     pub fn contains(self, other: Self) -> bool {
-        (self.index..self.entry().end).contains(&other.index)
+        self.ids().contains(&other.index)
     }
 
     /// Itself and all below it, punctuation too.
     pub fn walk(self) -> impl Iterator<Item = Self> {
-        (self.index..self.entry().end).map(move |index| self.at(index))
+        self.ids().map(move |index| self.at(index))
     }
 
     /// Like [`Self::walk`], but leaves out each descendant that `closed` accepts, and all below it.
@@ -208,7 +244,29 @@ impl<'a> Node<'a> {
     }
 
     pub fn field(self, name: &str) -> Option<Self> {
-        self.parts().find(|part| part.role() == Some(name))
+        let at = |index: Option<NonZeroUsize>| Some(self.at(index?.get()));
+        successors(at(self.entry().first_field), |part| at(part.entry().next_field)).find(|it| it.role() == Some(name))
+    }
+
+    pub(super) fn is_interpolated(self) -> bool {
+        self.entry().is_interpolated
+    }
+
+    /// What `find` gave when this `question` was first asked of the node. Each of many nodes may ask the same about
+    /// one that is around them all.
+    pub fn find_once(self, question: &'static str, find: impl FnOnce() -> Option<Self>) -> Option<Self> {
+        let known = self.source.answers.borrow().get(&(self.index, question)).copied();
+        let answer = known.unwrap_or_else(|| {
+            let answer = find().map(Self::id);
+            self.source.answers.borrow_mut().insert((self.index, question), answer);
+            answer
+        });
+        answer.map(|index| self.at(index))
+    }
+
+    /// [`Self::find_once`], for a yes or a no.
+    pub fn ask_once(self, question: &'static str, holds: impl FnOnce() -> bool) -> bool {
+        self.find_once(question, || holds().then_some(self)).is_some()
     }
 
     pub fn is_leaf(self) -> bool {

@@ -1,6 +1,6 @@
 //! The last assertion of a script in a language that has a grammar here.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 
 use cdir_policies::RepoPath;
 
@@ -26,14 +26,13 @@ pub fn last(path: &RepoPath, text: &str, dice: u64) -> Option<Found> {
             calls.entry(name).or_default().push(call);
         }
     }
-    let mut off = source.tests();
-    off.retain(Test::is_off);
+    let off: HashSet<usize> = source.tests().into_iter().filter(Test::is_off).map(|test| test.node.id()).collect();
     let asserts = |node: &Node| {
         let is_check =
             change::assertion(*node).is_some_and(|one| change::is_check(&one)) && !(dialect.needs_own_change)(*node);
         (is_check || helpers.is_call(*node) || (dialect.own_change)(*node, dice).is_some())
             && !flow::is_dead(*node, root)
-            && !off.iter().any(|test| test.node.contains(*node))
+            && !node.ancestors().chain([*node]).any(|outer| off.contains(&outer.id()))
     };
     let routes = root.walk().filter(asserts).filter_map(|node| route(node, &calls));
     let route = routes.max_by_key(|route| route.iter().rev().map(|step| step.bytes().end).collect::<Vec<_>>())?;

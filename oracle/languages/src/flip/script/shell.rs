@@ -41,21 +41,18 @@ struct Script<'a> {
     functions: HashMap<&'a str, &'a List<'a>>,
     /// In the order of the text.
     commands: Vec<&'a [Word<'a>]>,
+    /// Those that are a `set`, and of these the ones that stand alone at the top.
+    sets: Vec<&'a [Word<'a>]>,
+    top_sets: Vec<&'a [Word<'a>]>,
+    /// The functions that hold a comparison.
+    comparing: HashSet<&'a str>,
     followed: HashSet<&'a str>,
     dice: u64,
 }
 
 pub fn last(text: &str, dice: u64) -> Option<Found> {
     let top = tree::parse(text)?;
-    let mut script =
-        Script { text, top: &top, functions: HashMap::new(), commands: Vec::new(), followed: HashSet::new(), dice };
-    for command in within(&top) {
-        match command {
-            Command::Function(name, body) => drop(script.functions.insert(name, body)),
-            Command::Simple(words) => script.commands.push(words),
-            _ => {}
-        }
-    }
+    let mut script = Script::new(text, &top, dice);
     let (splice, is_sure) = script.in_list(&top, Place { is_certain: true, decides: true, is_tested: false })??;
     let is_sure = is_sure && !script.may_end_before(splice.0.start);
     Some((splice, is_sure))
@@ -106,6 +103,31 @@ fn is_comparison(words: &[Word]) -> bool {
 }
 
 impl<'a> Script<'a> {
+    fn new(text: &'a str, top: &'a List<'a>, dice: u64) -> Self {
+        let (mut functions, mut commands) = (HashMap::new(), Vec::<&[Word]>::new());
+        for command in within(top) {
+            match command {
+                Command::Function(name, body) => drop(functions.insert(*name, body)),
+                Command::Simple(words) => commands.push(words),
+                _ => {}
+            }
+        }
+        let is_set = |words: &&[Word]| words[0].text == "set";
+        let compares = |command: &&Command| matches!(command, Command::Simple(words) if is_comparison(words));
+        let comparing = functions.iter().filter(|(_, body)| within(body).iter().any(compares));
+        Self {
+            text,
+            top,
+            sets: commands.iter().copied().filter(is_set).collect(),
+            top_sets: top.iter().filter_map(lone).filter(is_set).collect(),
+            comparing: comparing.map(|(name, _)| *name).collect(),
+            functions,
+            commands,
+            followed: HashSet::new(),
+            dice,
+        }
+    }
+
     fn in_list(&mut self, list: &'a [Chain<'a>], place: Place) -> Option<Assertion> {
         let end = list.iter().position(|chain| lone(chain).is_some_and(|words| words[0].text == "exit"));
         list[..end.unwrap_or(list.len())].iter().enumerate().rev().find_map(|(at, chain)| {
@@ -197,9 +219,8 @@ impl<'a> Script<'a> {
             let is_new = body.is_some() && self.followed.len() < MOST_FUNCTIONS && self.followed.insert(name);
             return if is_new { self.in_list(body?, place) } else { None };
         }
-        let compares = |command: &&Command| matches!(command, Command::Simple(words) if is_comparison(words));
-        let is_helper = is_named_like_a_check(name) && !name.contains('.')
-            || body.is_some_and(|body| within(body).iter().any(compares) && arguments.len() > 1);
+        let is_helper =
+            is_named_like_a_check(name) && !name.contains('.') || self.comparing.contains(name) && arguments.len() > 1;
         // The expected value follows what was computed, and a message follows that.
         let computed = arguments.iter().rposition(|word| word.text.contains(['$', '`']));
         let (before, after) = arguments.split_at(computed.unwrap_or(arguments.len()));
@@ -317,13 +338,13 @@ impl<'a> Script<'a> {
             words.iter().any(|word| word.starts_with(sign) && word.contains('e') && !word.starts_with("--"))
                 || words.windows(2).any(|pair| pair[0].starts_with(sign) && pair[1] == "errexit")
         };
-        let first_line = self.text.lines().next().filter(|line| line.starts_with("#!")).unwrap_or_default();
-        let is_before = |words: &&[Word]| words[0].text == "set" && words[0].start < pipeline.bytes.start;
-        let set = self.top.iter().filter_map(lone).filter(is_before).rfind(|words| has(&texts(words), '-'));
+        let first_line = if self.text.starts_with("#!") { self.text.lines().next().unwrap_or_default() } else { "" };
+        let is_before = |words: &&[Word]| words[0].start < pipeline.bytes.start;
+        let set = self.top_sets.iter().copied().filter(is_before).rfind(|words| has(&texts(words), '-'));
         let since = set.map(|words| words[0].start).or(has(&Vec::from_iter(first_line.split(' ')), '-').then_some(0));
         let Some(since) = since else { return false };
-        let unsets = |words: &&[Word]| words[0].text == "set" && words[0].start > since && has(&texts(words), '+');
-        !place.is_tested && !self.commands.iter().any(unsets)
+        let unsets = |words: &&[Word]| words[0].start > since && has(&texts(words), '+');
+        !place.is_tested && !self.sets.iter().any(unsets)
     }
 
     /// Whether the script may end well before it gets to `at`, or may choose its exit code afterwards.

@@ -63,7 +63,7 @@ fn is_failure(call: Node) -> bool {
 fn failure(branch: Node) -> Option<Node> {
     let block = branch.field("consequence")?;
     let statements = block.first().filter(|list| list.is("statement_list")).unwrap_or(block);
-    statements.children().filter_map(Node::first).find(|call| is_failure(*call))
+    branch.find_once("failure", || statements.children().filter_map(Node::first).find(|call| is_failure(*call)))
 }
 
 fn assertion(node: Node) -> Option<Assertion> {

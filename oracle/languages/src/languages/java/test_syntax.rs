@@ -68,11 +68,12 @@ pub fn assertion(node: Node) -> Option<Assertion> {
 
 /// JUnit 4 and Hamcrest do, and the later libraries put it last.
 fn puts_message_first(call: Node, name: &str) -> bool {
-    let header = call.root().children().take_while(|part| !part.is("class_declaration") && !part.is_function());
+    let mut header = call.root().children().take_while(|part| !part.is("class_declaration") && !part.is_function());
     let is_later = |import: Node| {
         ["junit.jupiter.api.Assert", "junit.jupiter.api.*", "kotlin.test", "testng"]
             .iter()
             .any(|it| import.text().contains(it))
     };
-    name == "assertThat" || call.path()[0] != "Assertions" && !header.into_iter().any(is_later)
+    name == "assertThat"
+        || call.path()[0] != "Assertions" && !call.root().ask_once("imports a later library", || header.any(is_later))
 }

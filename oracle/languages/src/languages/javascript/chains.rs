@@ -61,8 +61,9 @@ pub fn expectation(call: Node, dice: u64) -> Option<Change> {
 fn is_sole_use_of_callback(name: Node) -> bool {
     let Some(function) = name.function_around() else { return false };
     let parameter = function.field("parameters").and_then(Node::first).or(function.field("parameter"));
+    let mentions = || function.walk().filter(|other| other.is_name() && other.text() == name.text()).count();
     parameter.is_some_and(|parameter| parameter.text() == name.text())
-        && function.walk().filter(|other| other.is_name() && other.text() == name.text()).count() == 2
+        && function.ask_once("uses its first parameter once", || mentions() == 2)
 }
 
 /// An assertion on an object of any name, such as tape's `st.equal(a, b)` or `require('assert').ok(x)`.
