@@ -3,6 +3,7 @@
 //! A language is a folder in `languages/` and a row of the table there. It fills in a [`Language`].
 
 // What a language is written with. These know no language.
+pub mod diff;
 pub mod embedded;
 pub mod files;
 mod language;

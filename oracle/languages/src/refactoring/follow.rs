@@ -146,7 +146,8 @@ fn with_declarations(text: &str, new: &str, mut needed: HashSet<String>) -> Stri
         let (was, is) = (&old[op.old_range()], &new[op.new_range()]);
         let is_needed = op.tag() != DiffTag::Equal && is.iter().any(|line| names_one(line));
         let keeps_old = || {
-            was.iter().flat_map(|line| words(line)).all(|word| is.iter().any(|line| words(line).any(|it| it == word)))
+            let kept: HashSet<&str> = is.iter().flat_map(|line| words(line)).collect();
+            was.iter().flat_map(|line| words(line)).all(|word| kept.contains(word))
         };
         if is_needed && was.iter().chain(is).all(|line| IMPORT.is_match(line)) && keeps_old() {
             result.extend(is.iter().copied());

@@ -35,34 +35,41 @@ impl Refactoring {
     /// From each changed file of the product, before and after.
     pub fn of(product: &[[Version; 2]]) -> Self {
         let mut found = Self::default();
-        let sides = Vec::from_iter(product.iter().map(|sides| sides.map(|(path, text)| tokens(path, text))));
-        let declared: HashSet<&str> = sides.iter().flat_map(|[_, new]| declared_names(new)).collect();
-        let mut rename = |old: &str, new: &str| {
-            if old != new {
-                found.renames.entry(old.into()).or_default().insert(new.into());
-            }
-        };
-        for ([(was, _), (is, _)], [old, new]) in product.iter().zip(&sides) {
-            let own: HashSet<&str> = declared_names(old).collect();
-            let is_gone = |name: &str| own.contains(name) && !declared.contains(name);
-            replaced(old, new)
-                .iter()
-                .filter(|(a, b)| is_gone(a.text) && b.is_name())
-                .for_each(|(a, b)| rename(a.text, b.text));
-            rename(&stem(was), &stem(is));
+        let mut declared = HashSet::new();
+        let mut successors = Vec::new();
+        let mut parameters = Vec::new();
+        for sides @ [(was, _), (is, _)] in product {
+            let [old, new] = sides.map(|(path, text)| tokens(path, text));
+            declared.extend(declared_names(&new));
+            let own: HashSet<&str> = declared_names(&old).collect();
+            let names = replaced(&old, &new).into_iter().filter(|(a, b)| own.contains(a.text) && b.is_name());
+            successors.extend(names.map(|(a, b)| (a.text, b.text)));
+            parameters.push([required_parameters(&old), required_parameters(&new)]);
+            found.rename(&stem(was), &stem(is));
             let [was, is] = [was, is].map(|path| path.parent().to_string());
-            was.split('/').zip(is.split('/')).for_each(|(old, new)| rename(old, new));
+            was.split('/').zip(is.split('/')).for_each(|(old, new)| found.rename(old, new));
         }
-        for [old, new] in &sides {
-            let before = required_parameters(old);
-            for (name, count) in required_parameters(new) {
-                let mut former =
-                    found.renames.iter().filter(|(_, to)| to.contains(name)).map(|(from, _)| from.as_str());
-                let known = before.get(name).or_else(|| former.find_map(|from| before.get(from)));
+        for (old, new) in successors.into_iter().filter(|(old, _)| !declared.contains(old)) {
+            found.rename(old, new);
+        }
+        let mut former_names = HashMap::<&str, Vec<&str>>::new();
+        for (old, new) in found.renames.iter().flat_map(|(old, all)| all.iter().map(move |new| (old, new))) {
+            former_names.entry(new).or_default().push(old);
+        }
+        for [before, after] in parameters {
+            for (name, count) in after {
+                let former = former_names.get(name).into_iter().flatten();
+                let known = [&name].into_iter().chain(former).find_map(|name| before.get(name));
                 found.widened.extend(known.filter(|known| count > **known).map(|_| name.to_owned()));
             }
         }
         found
+    }
+
+    fn rename(&mut self, old: &str, new: &str) {
+        if old != new {
+            self.renames.entry(old.into()).or_default().insert(new.into());
+        }
     }
 
     pub fn is_empty(&self) -> bool {

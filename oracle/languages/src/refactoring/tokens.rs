@@ -1,10 +1,10 @@
 //! Splits source in any language into words, strings and punctuation, and finds the lists in round brackets.
 
 use std::ops::Range;
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
 use cdir_policies::RepoPath;
-use similar::{Algorithm, DiffOp};
+use similar::DiffOp;
 
 use crate::files::extension;
 use crate::pattern::Pattern;
@@ -67,7 +67,7 @@ pub fn tokens<'a>(path: &RepoPath, text: &'a str) -> Vec<Token<'a>> {
 }
 
 pub fn diff(old: &[&str], new: &[&str]) -> Vec<DiffOp> {
-    similar::capture_diff_slices_deadline(Algorithm::Myers, old, new, Some(Instant::now() + Duration::from_secs(2)))
+    crate::diff::diff(old, new, Duration::from_secs(2))
 }
 
 pub fn texts<'a>(tokens: &[Token<'a>]) -> Vec<&'a str> {

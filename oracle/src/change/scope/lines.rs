@@ -6,8 +6,9 @@ use std::time::Duration;
 
 use anyhow::Result;
 use bstr::ByteSlice;
+use cdir_languages::diff::diff;
 use cdir_policies::RepoPath;
-use similar::{DiffTag, TextDiff};
+use similar::{DiffTag, DiffableStr};
 
 use super::Touches;
 use crate::change::git::Git;
@@ -100,8 +101,8 @@ pub fn difference(before: &[u8], after: &[u8]) -> u64 {
     if [before, after].iter().all(|bytes| bytes.is_empty() || is_binary(bytes)) {
         return 0;
     }
-    let diff = TextDiff::configure().timeout(Duration::from_secs(5)).diff_lines(before, after);
-    let edits = diff.ops().iter().filter(|op| op.tag() != DiffTag::Equal);
+    let ops = diff(&before.tokenize_lines(), &after.tokenize_lines(), Duration::from_secs(5));
+    let edits = ops.iter().filter(|op| op.tag() != DiffTag::Equal);
     edits.map(|op| (op.old_range().len() + op.new_range().len()) as u64).sum()
 }
 
