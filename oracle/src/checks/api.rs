@@ -1,5 +1,7 @@
 //! `api-unchanged`: compares declarations in the baseline's stored bytes and in the work's. Nothing is run.
 
+use std::collections::HashSet;
+
 use anyhow::Result;
 use cdir_languages::parser::LARGEST_FILE;
 use cdir_languages::symbols::{Facts, Lookup, Symbol};
@@ -77,6 +79,7 @@ fn compare(input: Input, id: &str) -> Result<Item> {
         }
     }
     let only_in = |lines: &[String], others: &[String]| {
+        let others: HashSet<&String> = others.iter().collect();
         Vec::from_iter(lines.iter().filter(|line| !others.contains(line)).cloned())
     };
     let (gone, added) = (only_in(&old, &new), only_in(&new, &old));

@@ -8,7 +8,7 @@ use std::ops::Range;
 use serde::{Deserialize, Serialize};
 use tree_sitter::Node;
 
-use super::nodes::{line, with_preamble};
+use super::nodes::line;
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Facts {
@@ -21,6 +21,9 @@ pub struct Facts {
     /// The bytes of each statement that only imports. A re-export is not among them.
     #[serde(skip)]
     pub import_statements: Vec<Range<usize>>,
+    /// While the file is read: more such statements, by their nodes' ids, whose preambles count as part of them.
+    #[serde(skip)]
+    pub commented_imports: Vec<(usize, Range<usize>)>,
     /// The package that the file declares, in languages that have such a clause.
     pub package: String,
     /// Why the file was skipped, or the line of its first syntax error. No promise about it can be proven.
@@ -47,6 +50,9 @@ pub struct Symbol {
     /// With its decorators, attributes and the comment attached to it.
     #[serde(skip)]
     pub bytes: Range<usize>,
+    /// While the file is read: the id of its node, above which those are yet to be found.
+    #[serde(skip)]
+    pub node: Option<usize>,
     /// Other modules can use it. A member is exported only if its owner is.
     #[serde(rename = "g", skip_serializing_if = "is_default")]
     pub exported: bool,
@@ -149,7 +155,8 @@ impl Symbol {
             owner: owner.into(),
             kind,
             lines: (line(node), node.end_position().row as u32 + 1),
-            bytes: with_preamble(node),
+            bytes: node.byte_range(),
+            node: Some(node.id()),
             signature: surface.clone(),
             surface,
             ..Self::default()

@@ -5,6 +5,7 @@ pub(crate) mod hidden_bases;
 pub(crate) mod locals;
 pub(crate) mod nodes;
 pub(crate) mod outline;
+mod preambles;
 #[cfg(feature = "more-languages")]
 pub(crate) mod tags;
 
@@ -161,6 +162,7 @@ pub(crate) fn facts_of(grammar: &Grammar, source: &str, read: impl FnOnce(Node, 
     let flaw = first_error(tree.root_node()).map(|line| format!("syntax error at line {line}"));
     let mut facts = Facts { flaw, ..Facts::default() };
     read(tree.root_node(), &mut facts);
+    preambles::add(tree.root_node(), &mut facts);
     facts
 }
 

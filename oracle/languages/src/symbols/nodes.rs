@@ -2,7 +2,6 @@
 
 use std::cell::RefCell;
 use std::num::NonZeroU16;
-use std::ops::Range;
 
 use tree_sitter::Node;
 
@@ -64,28 +63,28 @@ pub fn text<'a>(node: Node, source: &'a str) -> &'a str {
     source.get(node.byte_range()).unwrap_or_default()
 }
 
-/// The bytes of `node` with the comments, attributes and decorators that stand directly above it.
-pub fn with_preamble(node: Node) -> Range<usize> {
-    let mut first = node;
-    while let Some(above) = first.prev_sibling()
-        && (matches!(above.kind(), "attribute_item" | "decorator")
-            || above.kind().ends_with("comment") && above.end_position().row + 1 >= first.start_position().row)
-    {
-        first = above;
-    }
-    first.start_byte()..node.end_byte()
-}
-
 /// The tokens of `node` in one spelling, whatever the formatting: no comments, no trailing commas, and none of the
 /// subtrees that `skip` picks.
 pub fn spelled(node: Node, source: &str, skip: impl Fn(Node) -> bool) -> String {
+    spelled_together(&[node], source, skip)
+}
+
+/// As if `nodes` were all the children of one node.
+pub fn spelled_together(nodes: &[Node], source: &str, skip: impl Fn(Node) -> bool) -> String {
     let mut result = String::new();
+    nodes.iter().for_each(|node| spell(*node, source, &skip, &mut result));
+    result.truncate(result.trim_end_matches([',', ';', ':', ' ']).len());
+    result
+}
+
+fn spell(node: Node, source: &str, skip: impl Fn(Node) -> bool, result: &mut String) {
     let mut cursor = node.walk();
     let is_word = |character: char| character.is_alphanumeric() || "_$\"'`".contains(character);
     loop {
         let at = cursor.node();
-        let wanted = !at.kind().ends_with("comment") && !skip(at);
-        let is_atom = at.kind().contains("string") || at.kind() == "lifetime";
+        let kind = at.kind();
+        let wanted = !kind.ends_with("comment") && !skip(at);
+        let is_atom = kind.contains("string") || kind == "lifetime";
         if wanted && !is_atom && cursor.goto_first_child() {
             continue;
         }
@@ -104,11 +103,11 @@ pub fn spelled(node: Node, source: &str, skip: impl Fn(Node) -> bool) -> String 
             if !result.is_empty() && !token.is_empty() && (after_mark || between_words || spaced(token)) {
                 result.push(' ');
             }
-            result += token;
+            result.push_str(token);
         }
         while !cursor.goto_next_sibling() {
             if !cursor.goto_parent() {
-                return result.trim_end_matches([',', ';', ':', ' ']).to_owned();
+                return;
             }
         }
     }

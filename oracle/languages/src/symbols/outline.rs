@@ -1,6 +1,6 @@
 //! Builds a file's facts from what a language says of single nodes. It knows no variable's type.
 
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 
 use tree_sitter::Node;
 
@@ -107,6 +107,9 @@ pub struct Outline<'a> {
     facts: &'a mut Facts,
     scopes: Vec<Scope>,
     locals: HashSet<String>,
+    /// The indexes of the first `listed` symbols. Few files have an afterthought, so it is filled only for one.
+    by_name: HashMap<String, Vec<usize>>,
+    listed: usize,
 }
 
 /// `tag` gets each named node with its parent.
@@ -133,7 +136,7 @@ pub fn read(source: &str, root: Node, facts: &mut Facts, tag: for<'t> fn(Node<'t
 
 impl<'a> Outline<'a> {
     pub fn new(source: &'a str, facts: &'a mut Facts) -> Self {
-        Self { source, facts, scopes: Vec::new(), locals: HashSet::new() }
+        Self { source, facts, scopes: Vec::new(), locals: HashSet::new(), by_name: HashMap::new(), listed: 0 }
     }
 
     /// Nodes must come in the order of the text, each before those inside it.
@@ -158,12 +161,7 @@ impl<'a> Outline<'a> {
             }
             Tag::Package(name) => self.facts.package = name,
             Tag::Section(is_public) => self.scopes.last_mut().into_iter().for_each(|it| it.is_public = is_public),
-            Tag::Afterthought(names, is_public) => {
-                let names = HashSet::<String>::from_iter(names);
-                let members = self.facts.symbols[around.map_or(0, |index| index + 1)..].iter_mut().rev();
-                let named = members.take(MOST_MEMBERS).filter(|member| names.contains(&member.name));
-                named.for_each(|member| member.exported = is_public);
-            }
+            Tag::Afterthought(names, is_public) => self.set_visibility(around, &names, is_public),
             Tag::Definitions(all) if all.len() > MOST_AT_ONCE => {
                 self.facts.flaw =
                     Some(format!("more than {MOST_AT_ONCE} names in the declaration at line {}", line(node)));
@@ -172,6 +170,21 @@ impl<'a> Outline<'a> {
                 let is_local = around.is_some_and(|index| !holds_members(self.facts.symbols[index].kind));
                 let entered = all.into_iter().filter(|_| !is_local).filter_map(|one| self.define(node, one)).last();
                 self.scopes.extend(entered);
+            }
+        }
+    }
+
+    /// Of the members so far of the symbol `around` that have these `names`.
+    fn set_visibility(&mut self, around: Option<usize>, names: &[String], is_public: bool) {
+        let symbols = &mut self.facts.symbols;
+        for (index, symbol) in symbols.iter().enumerate().skip(self.listed) {
+            self.by_name.entry(symbol.name.clone()).or_default().push(index);
+        }
+        self.listed = symbols.len();
+        let first = around.map_or(0, |index| index + 1).max(symbols.len().saturating_sub(MOST_MEMBERS));
+        for namesakes in names.iter().filter_map(|name| self.by_name.get(name)) {
+            for index in namesakes.iter().rev().take_while(|index| **index >= first) {
+                symbols[*index].exported = is_public;
             }
         }
     }
@@ -185,7 +198,9 @@ impl<'a> Outline<'a> {
         let is_member = !definition.path.is_empty() || around.is_some_and(|symbol| symbol.kind.is_type());
         let kind = if definition.kind == Kind::Function && is_member { Kind::Method } else { definition.kind };
         let is_public = definition.is_public.unwrap_or(scope.is_none_or(|scope| scope.is_public));
-        let surface = spelled(node, self.source, |part| definition.hidden.contains(&part));
+        definition.hidden.sort_unstable_by_key(Node::id);
+        let is_hidden = |part: Node| definition.hidden.binary_search_by_key(&part.id(), Node::id).is_ok();
+        let surface = spelled(node, self.source, is_hidden);
         let symbol = Symbol {
             exported: is_public && around.is_none_or(|symbol| symbol.exported),
             is_prototype: definition.is_prototype,

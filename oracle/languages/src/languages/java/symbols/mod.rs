@@ -156,13 +156,13 @@ impl<'a> Reader<'a> {
         self.bind_names(parts_of(node, "type_parameters").into_iter().flat_map(parts), "type_identifier");
         match (node.kind(), type_kind(node.kind())) {
             (_, Some(kind)) => {
-                let index = self.declare(name, kind, node, owner, &words, &header(node, &words, None, source));
+                let index = self.declare(name, kind, node, owner, &words, &header(node, &words, source));
                 self.named_type(node, index);
                 listed.extend(self.facts.symbols[index].surface.lines().map(|line| format!("{name}: {line}")));
             }
             (kind @ ("method_declaration" | "annotation_type_element_declaration" | "constructor_declaration"), _) => {
                 let name = if kind == "constructor_declaration" { "new" } else { name };
-                let surface = header(node, &words, None, source);
+                let surface = header(node, &words, source);
                 self.declare(name, Kind::Method, node, owner, &words, &surface);
                 listed.push(surface);
                 self.children(node);
@@ -170,7 +170,7 @@ impl<'a> Reader<'a> {
             ("field_declaration" | "constant_declaration", _) => {
                 for declarator in declarators(node) {
                     let name = self.name(declarator);
-                    let surface = header(node, &words, Some(declarator), source);
+                    let surface = surface::variable(field(node, "type"), declarator, &words, source);
                     // Any other field could share its name, and so its id, with a method.
                     if name.starts_with(char::is_uppercase) {
                         self.declare(name, Kind::Const, node, owner, &words, &surface);
@@ -208,7 +208,7 @@ impl<'a> Reader<'a> {
         for component in parts_of(node, "parameters") {
             let name = self.name(component);
             if !name.is_empty() {
-                let surface = header(component, &[], None, self.source);
+                let surface = header(component, &[], self.source);
                 self.declare(name, Kind::Method, component, Some(index), &["public".into()], &surface);
             }
             self.locals.bind(name, self.declared_type(component));

@@ -2,7 +2,7 @@
 
 use tree_sitter::Node;
 
-use crate::symbols::nodes::{field, parts, spelled};
+use crate::symbols::nodes::{child, field, parts, spelled, spelled_together};
 
 const UNSEEN: [&str; 6] = ["synchronized", "native", "strictfp", "@Override", "@SuppressWarnings", "@SafeVarargs"];
 
@@ -14,17 +14,21 @@ pub fn modifiers(node: Node, source: &str) -> Vec<String> {
     words
 }
 
-/// Of the variables that a field declares, only `declarator` is kept.
-pub fn header(node: Node, modifiers: &[String], declarator: Option<Node>, source: &str) -> String {
+pub fn header(node: Node, modifiers: &[String], source: &str) -> String {
     let body = field(node, "body");
-    let value = declarator.and_then(|node| field(node, "value"));
     let rest = spelled(node, source, |part| match part.kind() {
         "modifiers" => Some(part) == node.child(0),
-        "variable_declarator" => declarator.is_some_and(|kept| kept != part),
-        "," | "=" => declarator.is_some_and(|kept| part.parent() == Some(node) || part.parent() == Some(kept)),
         "final" => true,
-        _ => Some(part) == body || Some(part) == value,
+        _ => Some(part) == body,
     });
+    [modifiers, &[rest]].concat().join(" ")
+}
+
+/// One of the variables that a field of this type declares, without its value.
+pub fn variable(written_type: Option<Node>, declarator: Node, modifiers: &[String], source: &str) -> String {
+    let hidden = [child(declarator, "="), field(declarator, "value")];
+    let nodes = Vec::from_iter(written_type.into_iter().chain([declarator]));
+    let rest = spelled_together(&nodes, source, |part| hidden.contains(&Some(part)));
     [modifiers, &[rest]].concat().join(" ")
 }
 

@@ -92,6 +92,7 @@ fn read(path: &RepoPath, source: &str, root: Node, facts: &mut Facts) {
 impl Visitor for Reader<'_> {
     fn visit(&mut self, node: Node) {
         match node.kind() {
+            "identifier" => return,
             "function_definition" | "class_definition" => return self.definition(node, node),
             "decorated_definition" => {
                 return field(node, "definition").map_or((), |inner| self.definition(inner, node));
@@ -113,8 +114,19 @@ impl Visitor for Reader<'_> {
             "named_expression" => field(node, "name").into_iter().for_each(|name| self.bind_all(name)),
             "as_pattern_target" | "case_pattern" => self.bind_all(node),
             // Most of a file is data. Apart from its own bracket, it has no `(` to call with and no `:=` to bind with.
-            "argument_list" | "attribute" | "dictionary" | "keyword_argument" | "list" | "string" | "subscript"
-            | "tuple" => {
+            "argument_list"
+            | "attribute"
+            | "dictionary"
+            | "keyword_argument"
+            | "list"
+            | "string"
+            | "subscript"
+            | "tuple"
+            | "binary_operator"
+            | "boolean_operator"
+            | "comparison_operator"
+            | "not_operator"
+            | "return_statement" => {
                 let inside = text(node, self.source).strip_prefix('(').unwrap_or(text(node, self.source));
                 if !inside.contains('(') && !inside.contains(":=") {
                     return;

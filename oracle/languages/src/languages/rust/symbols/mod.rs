@@ -16,7 +16,7 @@ use tree_sitter::Node;
 use self::scope::{Path, Reader};
 use self::surface::{attributed, header, is_visible, marks, parts};
 use crate::languages::rust::attributes::is_for_tests;
-use crate::symbols::nodes::{children, field, spelled, with_preamble};
+use crate::symbols::nodes::{children, field, spelled};
 use crate::symbols::{Facts, Import, Kind, Lookup, Symbol, Symbols, qualify};
 
 #[rustfmt::skip]
@@ -187,7 +187,7 @@ impl Reader<'_> {
     fn module_file(&mut self, item: Node, name: String, attributes: &[String], for_tests: bool) {
         let public = !for_tests && is_visible(item, self.source);
         if !public {
-            self.facts.import_statements.push(with_preamble(item));
+            self.facts.commented_imports.push((item.id(), item.byte_range()));
         }
         let path = [&self.modules[..], &[name]].concat();
         let file = attributes.iter().find_map(|attribute| attribute.strip_prefix("path = "));

@@ -5,7 +5,7 @@ use std::collections::HashMap;
 use tree_sitter::Node;
 
 use crate::symbols::locals::Locals;
-use crate::symbols::nodes::{children, field, text, with_preamble};
+use crate::symbols::nodes::{children, field, text};
 use crate::symbols::{Facts, Import};
 
 /// A `super` that does not start its path. Spelt apart, so that no glob import seems to provide `super`.
@@ -105,7 +105,7 @@ impl<'s> Reader<'s> {
     pub fn import(&mut self, node: Node, at_top: bool, for_tests: bool) {
         let public = !for_tests && super::surface::is_visible(node, self.source);
         if !public {
-            self.facts.import_statements.push(with_preamble(node));
+            self.facts.commented_imports.push((node.id(), node.byte_range()));
         }
         let mut leaves = Vec::new();
         match (field(node, "argument"), field(node, "name")) {
