@@ -1,6 +1,6 @@
 //! Tests that live among product code: inline tests, and examples in documentation. The replay puts the baseline's back.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::ops::Range;
 
 use anyhow::Result;
@@ -59,7 +59,7 @@ impl Examples {
         let mut edits = Vec::new();
         for (item, old) in self.documentation(grammar, before)? {
             let Some(place) = new.get(&item) else { continue };
-            let kept = (self.examples)(&after[place.clone()]);
+            let kept = HashSet::<Vec<u8>>::from_iter((self.examples)(&after[place.clone()]));
             if !(self.examples)(&before[old.clone()]).iter().all(|example| kept.contains(example)) {
                 edits.push((place.clone(), before[old].to_vec()));
             }

@@ -1,5 +1,6 @@
 //! Rust's tests live among the product code. This takes the work's out and splices the baseline's back.
 
+use std::collections::HashMap;
 use std::ops::Range;
 
 use anyhow::Result;
@@ -31,7 +32,7 @@ pub struct Item {
     pub tokens: Vec<Token>,
 }
 
-#[derive(Clone, Copy, PartialEq)]
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub enum Kind {
     Use,
     Module,
@@ -186,14 +187,18 @@ fn splice(before: &str, after: &str) -> Result<Option<String>, PastLimit> {
         return Ok(None);
     }
     let mut edits = removals(&new);
+    // Of namesakes, the first counts.
+    let (mut starts, mut ends) = (HashMap::new(), HashMap::from([(String::new(), Some(after.len()))]));
+    for item in outermost(&new) {
+        starts.entry((&item.container, &item.name, item.kind)).or_insert(item.range.start);
+    }
+    for item in new.iter().filter(|item| !item.for_tests) {
+        ends.entry(item.path()).or_insert(item.end_of_body);
+    }
     for item in outermost(&old) {
         // Where the work has the same item, since a macro must come before its uses.
-        let same = outermost(&new)
-            .find(|other| (&other.container, &other.name, other.kind) == (&item.container, &item.name, item.kind));
-        let container = new.iter().find(|other| !other.for_tests && other.path() == item.container);
-        let end = container.and_then(|container| container.end_of_body);
-        let end = if item.container.is_empty() { Some(after.len()) } else { end };
-        if let Some(at) = same.map(|same| same.range.start).or(end) {
+        let same = starts.get(&(&item.container, &item.name, item.kind)).copied();
+        if let Some(at) = same.or_else(|| *ends.get(&item.container)?) {
             edits.push((at..at, format!("\n{}\n", &before[item.range.clone()]).into()));
         }
     }

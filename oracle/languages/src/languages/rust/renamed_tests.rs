@@ -1,6 +1,7 @@
 //! Tells whether the work's inline Rust tests are the baseline's, but for identifiers that the product renamed.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::{BTreeSet, HashMap, HashSet, VecDeque};
+use std::hash::{DefaultHasher, Hash, Hasher};
 
 use cdir_policies::RepoPath;
 
@@ -26,12 +27,25 @@ impl<'a> Unit<'a> {
     fn tokens(&self) -> impl Iterator<Item = (&'a str, bool)> {
         self.item.tokens.iter().map(|token| (&self.source[token.range.clone()], token.is_identifier))
     }
+
+    /// The same for units that differ only in their words.
+    fn shape(&self) -> u64 {
+        let mut hasher = DefaultHasher::new();
+        for (text, _) in self.tokens() {
+            let is_word = text.starts_with(|first: char| first.is_alphabetic() || first == '_');
+            if is_word { "" } else { text }.hash(&mut hasher);
+        }
+        hasher.finish()
+    }
 }
 
 pub fn compare(files: &[Changed]) -> RenamedTests {
     let products: Vec<[String; 2]> = files.iter().map(|(_, texts)| texts.map(product_code)).collect();
     let [was, is] = [0, 1].map(|side| products.iter().flat_map(|texts| words(&texts[side])).collect::<HashSet<_>>());
-    let mut new: Vec<Unit> = files.iter().flat_map(|(path, [_, after])| Unit::all(path, after)).collect();
+    let new: Vec<Unit> = files.iter().flat_map(|(path, [_, after])| Unit::all(path, after)).collect();
+    // The indexes of those that are no old unit's counterpart yet.
+    let mut by_shape = HashMap::<u64, VecDeque<usize>>::new();
+    new.iter().enumerate().for_each(|(index, unit)| by_shape.entry(unit.shape()).or_default().push_back(index));
 
     let mut new_names = HashMap::new();
     let mut unmatched = Vec::new();
@@ -48,17 +62,20 @@ pub fn compare(files: &[Changed]) -> RenamedTests {
                     a == b || is_identifier && (is_renamed(a, b) || is_its_name(a, b))
                 })
         };
-        match new.iter().position(is_counterpart).map(|at| new.remove(at)) {
+        let alike = by_shape.entry(old.shape()).or_default();
+        let at = alike.iter().position(|index| is_counterpart(&new[*index]));
+        match at.and_then(|at| alike.remove(at)).map(|index| &new[index]) {
             Some(counterpart) => {
                 renames.extend(old.tokens().zip(counterpart.tokens()).filter(|(a, b)| a != b).map(|(a, b)| (a.0, b.0)));
-                new_names.insert(old.item.name, counterpart.item.name);
+                new_names.insert(old.item.name, counterpart.item.name.clone());
             }
             None => unmatched.push((old.path.clone(), old.item.name)),
         }
     }
     if unmatched.is_empty() {
-        let helpers = new.into_iter().filter(|unit| !unit.item.is_test);
-        unmatched.extend(helpers.map(|unit| (unit.path.clone(), unit.item.name)));
+        let spare = BTreeSet::from_iter(by_shape.into_values().flatten());
+        let helpers = spare.into_iter().map(|index| &new[index]).filter(|unit| !unit.item.is_test);
+        unmatched.extend(helpers.map(|unit| (unit.path.clone(), unit.item.name.clone())));
     }
     RenamedTests { new_names, unmatched }
 }
