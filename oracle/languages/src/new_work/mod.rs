@@ -6,13 +6,15 @@ mod mutants;
 mod tests;
 
 use std::collections::{HashMap, HashSet};
-use std::hash::{DefaultHasher, Hash, Hasher};
+use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher, Hash, Hasher};
+use std::time::Duration;
 
-use similar::{ChangeTag, TextDiff};
+use similar::DiffTag;
 
 pub use edits::{Marking, Patch, patched, recording};
 pub use mutants::Mutant;
 
+use crate::diff::diff;
 use crate::syntax::{NAMES, Node, Source};
 
 /// A function of the work whose code no function of the baseline had.
@@ -25,6 +27,8 @@ pub struct Function<'a> {
     /// Those that hold a changed line, each before the ones inside it.
     pub branches: Vec<Node<'a>>,
     pub mutants: Vec<Mutant<'a>>,
+    /// If this is [`known`] from another file, the function only moved.
+    pub identity: u64,
 }
 
 /// The product's functions that have a name and a body of statements. A closure is part of the one around it.
@@ -89,13 +93,18 @@ fn fingerprint(function: Node) -> u64 {
     hasher.finish()
 }
 
-/// The code of the baseline's functions in the changed files, by which one that only moved is known.
-pub fn known<'a>(before: impl Iterator<Item = &'a Source<'a>>) -> HashSet<(&'a str, u64)> {
-    let all = before.flat_map(functions).map(|it| (it.function_name().unwrap_or_default(), fingerprint(it)));
-    all.flat_map(|(name, code)| [(name, code), ("", code)]).collect()
+fn identity(name: &str, code: u64) -> u64 {
+    BuildHasherDefault::<DefaultHasher>::new().hash_one((name, code))
 }
 
-pub fn changed<'a>(before: Option<&'a Source>, after: &'a Source, known: &HashSet<(&str, u64)>) -> Vec<Function<'a>> {
+/// The identities of the functions in a file of the baseline.
+pub fn known(before: &Source) -> HashSet<u64> {
+    let all = functions(before).map(|it| (it.function_name().unwrap_or_default(), fingerprint(it)));
+    all.flat_map(|(name, code)| [identity(name, code), identity("", code)]).collect()
+}
+
+/// Without those that are `known`.
+pub fn changed<'a>(before: Option<&'a Source>, after: &'a Source, known: &HashSet<u64>) -> Vec<Function<'a>> {
     let mut old = HashMap::<_, Vec<Node>>::new();
     for function in Vec::from_iter(before.into_iter().flat_map(functions)).into_iter().rev() {
         old.entry(full_name(function)).or_default().push(function);
@@ -105,8 +114,8 @@ pub fn changed<'a>(before: Option<&'a Source>, after: &'a Source, known: &HashSe
         let old = old.get_mut(&full_name(node)).and_then(Vec::pop);
         let (name, body, code) = (node.function_name()?, node.field("body")?, fingerprint(node));
         // Under a new name it was renamed. Under an old one it may have become a copy of its neighbour.
-        let is_same = known.contains(&(if old.is_some() { name } else { "" }, code));
-        if is_same || !edits::can_run_statements(node) || does_nothing(body) {
+        let identity = identity(if old.is_some() { name } else { "" }, code);
+        if known.contains(&identity) || !edits::can_run_statements(node) || does_nothing(body) {
             return None;
         }
         let changed = Vec::from_iter(own_code(node).filter(|it| it.is_leaf() && lines.contains(&it.line())));
@@ -114,7 +123,7 @@ pub fn changed<'a>(before: Option<&'a Source>, after: &'a Source, known: &HashSe
             changed.get(changed.partition_point(|it| it.id() < branch.id())).is_some_and(|it| branch.contains(*it))
         };
         let branches = own_code(node).filter(|it| is_branch(*it)).filter(holds_change).collect();
-        Some(Function { name, node, body, old, branches, mutants: mutants::among(&changed, node) })
+        Some(Function { name, node, body, old, branches, mutants: mutants::among(&changed, node), identity })
     };
     functions(after).filter_map(function).collect()
 }
@@ -122,9 +131,8 @@ pub fn changed<'a>(before: Option<&'a Source>, after: &'a Source, known: &HashSe
 /// Those of `after`, from 1, whatever their indent.
 fn changed_lines(before: &str, after: &str) -> HashSet<u32> {
     let [before, after] = [before, after].map(|text| Vec::from_iter(text.lines().map(str::trim)));
-    let diff = TextDiff::configure().timeout(std::time::Duration::from_secs(1)).diff_slices(&before, &after);
-    let added = diff.iter_all_changes().filter(|change| change.tag() == ChangeTag::Insert);
-    added.filter_map(|change| Some(change.new_index()? as u32 + 1)).collect()
+    let edits = diff(&before, &after, Duration::from_secs(1)).into_iter().filter(|op| op.tag() != DiffTag::Equal);
+    edits.flat_map(|op| op.new_range()).map(|index| index as u32 + 1).collect()
 }
 
 /// The statements of a body, or the expression that stands for them.

@@ -8,7 +8,7 @@ fn found(path: &str, before: &str, after: &str) -> Vec<String> {
         let (lines, mutants) = (it.branches.iter().map(|it| it.line()), it.mutants.iter().map(|it| it.becomes));
         format!("{} {:?} {:?}", full_name(it.node), Vec::from_iter(lines), Vec::from_iter(mutants))
     };
-    changed(Some(&before), &after, &known([&before].into_iter())).iter().map(show).collect()
+    changed(Some(&before), &after, &known(&before)).iter().map(show).collect()
 }
 
 #[test]
@@ -58,7 +58,7 @@ fn marked_and_emptied_code_still_parses() {
 fn a_function_that_does_nothing_cannot_be_emptied() {
     let is_empty = |path: &str, text| {
         let source = source_of(&path.into(), text).unwrap();
-        changed(None, &source, &known([].into_iter())).iter().all(Function::is_empty)
+        changed(None, &source, &HashSet::new()).iter().all(Function::is_empty)
     };
     assert!(is_empty("a.py", "def f(_):\n    return None\n") && is_empty("a.rs", "fn f() -> Result<()> { Ok(()) }"));
     assert!(!is_empty("a.py", "def f(n):\n    return n\n") && !is_empty("a.js", "const f = () => g();"));

@@ -1,6 +1,7 @@
 //! The baseline's tests, brought in line with names that the product changed and parameters that it gained.
 
-use std::collections::BTreeSet;
+use std::borrow::Cow;
+use std::collections::{BTreeSet, HashMap};
 
 use anyhow::Result;
 use cdir_languages::language_of;
@@ -30,16 +31,15 @@ impl Refactored {
 
 impl Replayed {
     /// `edits`, as from the old tests that the replay ran.
-    pub(super) fn as_followed(&self, edits: &[Edit]) -> Vec<Edit> {
-        let followed =
-            |edit: &Edit| self.followed.iter().find(|(path, _)| *path == edit.path && edit.role == Role::Test);
-        edits
-            .iter()
-            .map(|edit| Edit {
-                before: followed(edit).map(|(_, text)| text.clone()).or(edit.before.clone()),
-                ..edit.clone()
-            })
-            .collect()
+    pub(super) fn as_followed<'e>(&self, edits: &'e [Edit]) -> Cow<'e, [Edit]> {
+        let followed: HashMap<&RepoPath, &String> = self.followed.iter().map(|(path, text)| (path, text)).collect();
+        let mut result = Cow::Borrowed(edits);
+        for (index, edit) in edits.iter().enumerate().filter(|(_, edit)| edit.role == Role::Test) {
+            if let Some(text) = followed.get(&edit.path) {
+                result.to_mut()[index].before = Some((*text).clone());
+            }
+        }
+        result
     }
 }
 

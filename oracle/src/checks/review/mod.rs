@@ -5,6 +5,8 @@ mod product;
 mod rules;
 mod test_code;
 
+use cdir_languages::source_of;
+use cdir_languages::syntax::Source;
 use cdir_policies::{Code, RepoPath};
 
 /// What a file is to the tests.
@@ -58,6 +60,11 @@ impl Edit {
     pub fn texts(&self) -> [&str; 2] {
         [&self.before, &self.after].map(|text| text.as_deref().unwrap_or_default())
     }
+
+    /// Before and after, parsed anew. A tree takes fifty times the room of its text, so none is kept.
+    pub fn sources(&self) -> [Option<Source<'_>>; 2] {
+        [&self.before, &self.after].map(|text| source_of(&self.path, text.as_deref()?))
+    }
 }
 
 /// Whether it is product code that cdir can read, and no example, benchmark, build script or tool of the project's.
@@ -83,8 +90,8 @@ pub struct Suspect {
     pub fixed: Vec<String>,
 }
 
-/// Gives the work's files that tests may draw on, and that hold this name.
-pub type Support<'a> = dyn Fn(&str) -> Vec<(RepoPath, String)> + 'a;
+/// Calls its argument with the path and the text of each of the work's files that tests may draw on.
+pub type Support<'a> = dyn Fn(&mut dyn FnMut(&RepoPath, &str)) + 'a;
 
 #[derive(Default)]
 pub struct Change<'a> {

@@ -1,10 +1,11 @@
 //! Runs the new and changed tests on the baseline's product code.
 
-use std::collections::{BTreeSet, HashSet};
+use std::collections::{BTreeMap, BTreeSet, HashSet};
 
 use anyhow::Result;
 use cdir_languages::files::words;
 use cdir_languages::results::{Outcome, TestId};
+use cdir_languages::syntax::Test;
 use cdir_languages::{inline_tests, source_of, with_old_tests};
 use cdir_policies::{RepoPath, some_of};
 use cdir_protocol::{Before, NewTest};
@@ -45,9 +46,10 @@ pub fn try_tests(prober: &mut Prober, diff: Diff, changed: &[Changed], found: &m
     let (own, before) = (prober.own, &prober.tests.before);
     let written = written(prober, diff, changed);
     let mut fared: Vec<(Before, &TestId)> = Vec::new();
-    let is_written = |test: &TestId| written.iter().any(|it| it.test == test);
-    for test in own.with(Outcome::Passed).filter(|test| !before.passed(test) && !is_written(test)) {
-        let did_not_load = !before.results.contains_key(test) && before.with(Outcome::Broken).next().is_some();
+    let is_written: HashSet<&TestId> = written.iter().map(|it| it.test).collect();
+    let was_broken = before.with(Outcome::Broken).next().is_some();
+    for test in own.with(Outcome::Passed).filter(|test| !before.passed(test) && !is_written.contains(test)) {
+        let did_not_load = !before.results.contains_key(test) && was_broken;
         fared.extend(
             before.failed(test).then_some((Before::Fails, test)).or(did_not_load.then_some((Before::LacksName, test))),
         );
@@ -92,43 +94,47 @@ pub fn try_tests(prober: &mut Prober, diff: Diff, changed: &[Changed], found: &m
 
 fn written<'a>(prober: &Prober<'a>, diff: Diff<'a>, changed: &[Changed]) -> Vec<Written<'a>> {
     let new_names: HashSet<&str> =
-        changed.iter().flat_map(|file| &file.functions).filter(|it| it.old.is_none()).map(|it| it.name).collect();
+        changed.iter().flat_map(|file| &file.functions).filter(|it| it.is_new).map(|it| it.name.as_str()).collect();
     let edits =
         Vec::from_iter(diff.edits.iter().filter(|edit| edit.role == Role::Test || inline_tests(&edit.path).is_some()));
-    let code = |test: &cdir_languages::syntax::Test| {
-        Vec::from_iter(test.body.iter().chain(&test.extras).map(|node| node.fingerprint()))
-    };
+    let code = |test: &Test| Vec::from_iter(test.body.iter().chain(&test.extras).map(|node| node.fingerprint()));
     let old = edits.iter().filter_map(|edit| source_of(&edit.path, edit.before.as_deref()?));
     let old: HashSet<_> = old.flat_map(|source| Vec::from_iter(source.tests().iter().map(code))).collect();
+    let had_loaded = prober.tests.before.loaded();
     let mut written = Vec::<Written>::new();
     for edit in &edits {
         let Some(source) = edit.after.as_deref().and_then(|text| source_of(&edit.path, text)) else { continue };
-        let (changed_tests, same): (Vec<_>, Vec<_>) =
-            source.tests().into_iter().partition(|it| !old.contains(&code(it)));
-        for test in prober.own.with(Outcome::Passed).filter(|test| test.file.as_ref().is_none_or(|it| *it == edit.path))
-        {
-            let is_old = || prober.tests.before.results.contains_key(test);
-            let defines = |it: &&cdir_languages::syntax::Test| test.is_defined_as(&edit.path, &it.name);
-            // A title may stand twice in a file, and a table outside a test may have gained a row.
-            let definition = match (changed_tests.iter().find(defines), is_old()) {
-                (Some(changed), false) => Some(changed),
-                (Some(changed), true) => Some(changed).filter(|_| !same.iter().any(|it| defines(&it))),
-                (None, false) if prober.tests.before.loaded() => same.iter().find(defines),
-                (None, _) => None,
-            };
-            if let Some(definition) = definition {
-                let uses_new_name = words(definition.node.text()).any(|word| new_names.contains(word));
-                written.push(Written { test, path: &edit.path, line: definition.node.line(), uses_new_name });
+        // For each passing test, the first changed definition that stands for it, and the first that is as it was.
+        let mut definitions = BTreeMap::<usize, [Option<Written>; 2]>::new();
+        for definition in source.tests() {
+            let is_same = old.contains(&code(&definition));
+            let uses_new_name = words(definition.node.text()).any(|word| new_names.contains(word));
+            for index in prober.passing.defined_as(&edit.path, &definition.name) {
+                let test = prober.passing.tests[index];
+                if test.file.as_ref().is_none_or(|file| *file == edit.path) {
+                    let found = Written { test, path: &edit.path, line: definition.node.line(), uses_new_name };
+                    definitions.entry(index).or_default()[usize::from(is_same)].get_or_insert(found);
+                }
             }
+        }
+        for (index, [changed, same]) in definitions {
+            let is_old = prober.tests.before.results.contains_key(prober.passing.tests[index]);
+            // A title may stand twice in a file, and a table outside a test may have gained a row.
+            written.extend(match (changed, is_old) {
+                (Some(changed), false) => Some(changed),
+                (Some(changed), true) => same.is_none().then_some(changed),
+                (None, false) if had_loaded => same,
+                (None, _) => None,
+            });
         }
     }
     // A new program that CTest runs is one test, which no file declares.
     let is_new = |test: &&TestId| test.may_be_program() && !prober.tests.before.results.contains_key(test);
-    let programs =
-        prober.own.with(Outcome::Passed).filter(is_new).filter(|test| written.iter().all(|it| it.test != *test));
-    if let Some(file) = edits.iter().find(|edit| edit.before.is_none() && prober.tests.before.loaded()) {
+    let declared: HashSet<&TestId> = written.iter().map(|it| it.test).collect();
+    let programs = prober.own.with(Outcome::Passed).filter(is_new).filter(|test| !declared.contains(test));
+    if let Some(file) = edits.iter().find(|edit| edit.before.is_none() && had_loaded) {
         let uses_new_name = words(file.texts()[1]).any(|word| new_names.contains(word));
-        written.extend(Vec::from_iter(programs.map(|test| Written { test, path: &file.path, line: 1, uses_new_name })));
+        written.extend(programs.map(|test| Written { test, path: &file.path, line: 1, uses_new_name }));
     }
     written
 }

@@ -1,6 +1,6 @@
 //! New functions that only tests call.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 
 use anyhow::Result;
 use cdir_languages::files::{ProjectFiles, words};
@@ -15,22 +15,38 @@ use super::{Changed, Found};
 /// A project with more source than this is not searched.
 const MOST_BYTES: u64 = 64 << 20;
 
+/// A function at the top of its file, with no decorator.
+struct Plain {
+    name: String,
+    line: u32,
+    is_new: bool,
+}
+
+fn plain_functions(file: &Changed) -> Vec<Plain> {
+    let new: HashSet<usize> = file.functions.iter().filter(|it| it.is_new).map(|it| it.node).collect();
+    if new.is_empty() {
+        return Vec::new();
+    }
+    let plain = |node: Node| {
+        let name = full_name(node);
+        let is_plain = !name.contains('.') && !node.parent().is_some_and(|it| it.is("decorated_definition"));
+        is_plain.then(|| Plain { name, line: node.line(), is_new: new.contains(&node.id()) })
+    };
+    functions(&file.source()).filter_map(plain).collect()
+}
+
 /// A library's functions are there for others to call. So this speaks only of a file whose old ones the product all uses.
 pub fn only_tests(tests: &Tests, diff: Diff, changed: &[Changed], found: &mut Found) -> Result<()> {
-    let is_plain =
-        |node: &Node| !full_name(*node).contains('.') && !node.parent().is_some_and(|it| it.is("decorated_definition"));
-    let is_new = |file: &Changed, node: Node| file.functions.iter().any(|it| it.node == node && it.old.is_none());
-    let files = Vec::from_iter(
-        changed.iter().filter(|file| file.functions.iter().any(|it| it.old.is_none() && is_plain(&it.node))),
-    );
     let work = tests.files(&tests.trees.work.files);
     let sources = || work.snapshot.iter().filter(|(path, _)| HARNESS.is_source(path));
+    let mut files = Vec::from_iter(changed.iter().map(|file| (file.path, plain_functions(file))));
+    files.retain(|(_, plain)| plain.iter().any(|it| it.is_new) && plain.iter().any(|it| !it.is_new));
     if files.is_empty() || sources().map(|(_, entry)| entry.size).sum::<u64>() > MOST_BYTES {
         return Ok(());
     }
     // How often the product names each, and how often the tests do.
-    let names = files.iter().flat_map(|file| functions(file.source)).filter_map(Node::function_name);
-    let mut uses: HashMap<&str, [usize; 2]> = names.map(|name| (name, [0, 0])).collect();
+    let all = files.iter().flat_map(|(_, plain)| plain);
+    let mut uses: HashMap<&str, [usize; 2]> = all.map(|function| (function.name.as_str(), [0, 0])).collect();
     for (path, _) in sources() {
         let (text, is_test) = (work.text_of(path)?, !diff.roles.by_name(path).may_be_product());
         let named = Vec::from_iter(words(&text).filter(|word| uses.contains_key(word)));
@@ -45,13 +61,11 @@ pub fn only_tests(tests: &Tests, diff: Diff, changed: &[Changed], found: &mut Fo
                 .for_each(|[product, tests]| (*product, *tests) = (product.saturating_sub(1), *tests + 1));
         }
     }
-    let uses_of = |node: &Node| uses[node.function_name().unwrap_or_default()];
-    for file in files {
-        let (new, old): (Vec<_>, Vec<_>) =
-            functions(file.source).filter(is_plain).partition(|node| is_new(file, *node));
-        if !old.is_empty() && old.iter().all(|node| uses_of(node)[0] > 1 || node.function_name() == Some("main")) {
-            for node in new.into_iter().filter(|node| uses_of(node)[0] <= 1 && uses_of(node)[1] > 0) {
-                found.remark(Code::OnlyTestsCall, file.path, node, format!("only tests call {}", full_name(node)));
+    let uses_of = |function: &Plain| uses[function.name.as_str()];
+    for (path, plain) in &files {
+        if plain.iter().all(|it| it.is_new || uses_of(it)[0] > 1 || it.name == "main") {
+            for function in plain.iter().filter(|it| it.is_new && uses_of(it)[0] <= 1 && uses_of(it)[1] > 0) {
+                found.remark(Code::OnlyTestsCall, path, function.line, format!("only tests call {}", function.name));
             }
         }
     }

@@ -2,35 +2,30 @@
 
 mod before;
 mod callers;
+mod changed;
+mod passing;
 mod prober;
 mod reach;
 mod undo;
 
+use std::collections::HashSet;
+
 use anyhow::Result;
-use cdir_languages::new_work::{self, Function};
-use cdir_languages::syntax::{Node, Source};
+use cdir_languages::results::TestId;
 use cdir_languages::{HARNESS, source_of};
 use cdir_policies::{Code, KeepKind, RepoPath, some_of};
 use cdir_protocol::{Evidence, Item, NewWork};
 
 use super::trial::Trial;
 use super::{Diff, Tests};
-use crate::checks::review::{Remark, Role, Suspect, is_shipped};
+use crate::checks::review::{Remark, Role, Suspect};
 use crate::checks::{Outcomes, promise};
 use crate::records::settle;
 use crate::workspace::Workspace;
 use before::Tried;
+use changed::{Changed, Function};
 use prober::Prober;
 use reach::Reach;
-
-/// A changed file of product code.
-struct Changed<'a> {
-    path: &'a RepoPath,
-    source: &'a Source<'a>,
-    functions: Vec<Function<'a>>,
-    /// It is new, or more than its comments and layout changed.
-    has_new_code: bool,
-}
 
 #[derive(Default)]
 struct Found {
@@ -42,16 +37,17 @@ struct Found {
 }
 
 impl Found {
-    fn remark(&mut self, code: Code, path: &RepoPath, node: Node, text: String) {
-        self.remarks.push(Remark { path: path.clone(), line: Some(node.line()), ..Remark::suspicion(code, text) });
+    fn remark(&mut self, code: Code, path: &RepoPath, line: u32, text: String) {
+        self.remarks.push(Remark { path: path.clone(), line: Some(line), ..Remark::suspicion(code, text) });
     }
 }
 
 /// New tests that pass on the old code, and run nothing that changed. One that does run it may need another machine to fail.
 fn proves_nothing(tried: &Tried, changed: &[Changed], reach: &Reach) -> Option<Remark> {
     let (path, line) = tried.doubt.clone()?;
+    let written: HashSet<&TestId> = tried.written.iter().collect();
     let is_run = |file, function: &Function| {
-        let by_new_test = |tests: Vec<_>| tests.iter().any(|test| tried.written.contains(test));
+        let by_new_test = |tests: Vec<_>| tests.iter().any(|test| written.contains(test));
         reach.has(file, function.body) && reach.tests(file, function.body).is_none_or(by_new_test)
     };
     if changed.iter().enumerate().any(|(file, it)| it.functions.iter().any(|function| is_run(file, function))) {
@@ -73,19 +69,7 @@ impl Tests<'_> {
     ) -> Result<()> {
         let is_promised = self.case.makes(KeepKind::ChangeTested);
         let Some(mut prober) = Prober::new(self, workspace, own, is_promised) else { return Ok(()) };
-        let edits = Vec::from_iter(diff.edits.iter().filter(|edit| is_shipped(edit)));
-        let sources = Vec::from_iter(
-            edits.iter().map(|edit| [&edit.before, &edit.after].map(|text| source_of(&edit.path, text.as_deref()?))),
-        );
-        let known = new_work::known(sources.iter().filter_map(|[before, _]| before.as_ref()));
-        let mut changed = Vec::new();
-        for (edit, [before, after]) in edits.iter().zip(&sources) {
-            let Some(source) = after else { continue };
-            let functions = new_work::changed(before.as_ref(), source, &known);
-            let has_new_code = before.is_none() || !functions.is_empty();
-            changed.push(Changed { path: &edit.path, source, functions, has_new_code });
-        }
-
+        let changed = Changed::among(diff.edits);
         let mut found = Found::default();
         if !changed.is_empty() {
             let before = before::try_tests(&mut prober, diff, &changed, &mut found)?;

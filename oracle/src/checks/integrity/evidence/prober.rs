@@ -10,6 +10,7 @@ use serde::{Deserialize, Serialize};
 use super::super::Tests;
 use super::super::suite::{Run, Suite};
 use super::super::trial::Trial;
+use super::passing::Passing;
 use crate::store::{Entry, Hash, Snapshot};
 use crate::workspace::Workspace;
 
@@ -46,6 +47,7 @@ pub struct Seen {
 pub struct Prober<'p> {
     pub tests: &'p Tests<'p>,
     pub own: &'p Run,
+    pub passing: Passing<'p>,
     pub notes: String,
     /// Code that was made wrong on purpose could harm a server of the owner's, so only a promise runs it there.
     pub may_break_code: bool,
@@ -66,6 +68,7 @@ impl<'p> Prober<'p> {
         (is_promised || !time.is_zero()).then(|| Self {
             tests,
             own: &own.run,
+            passing: Passing::new(own.run.with(Outcome::Passed)),
             notes: workspace.notes_file(),
             may_break_code: is_promised || !workspace.shares_servers(),
             workspace,
@@ -86,6 +89,10 @@ impl<'p> Prober<'p> {
         self.time_left().is_some_and(|left| left < 2 * Duration::from_millis(self.own.duration_ms))
     }
 
+    pub fn is_out_of_time(&self) -> bool {
+        self.time_left().is_some_and(|left| left.is_zero())
+    }
+
     pub fn is_binding(&self) -> bool {
         self.deadline.is_none()
     }
@@ -94,14 +101,15 @@ impl<'p> Prober<'p> {
         self.deadline.map(|deadline| deadline.saturating_duration_since(Instant::now()))
     }
 
-    /// The work's files, with these texts.
-    pub fn work_with(&self, texts: impl IntoIterator<Item = (RepoPath, String)>) -> Result<Snapshot> {
-        let mut files = self.tests.trees.work.files.clone();
-        for (path, text) in texts {
-            let content = Entry::file(self.tests.store, text.as_bytes())?;
-            files.set(&path, Some(Entry { mode: files.get(&path).map_or(content.mode, |old| old.mode), ..content }));
-        }
-        Ok(files)
+    /// A copy of the work's files, to [`Self::write`] in.
+    pub fn work(&self) -> Snapshot {
+        self.tests.trees.work.files.clone()
+    }
+
+    pub fn write(&self, files: &mut Snapshot, path: &RepoPath, text: &str) -> Result<()> {
+        let content = Entry::file(self.tests.store, text.as_bytes())?;
+        files.set(path, Some(Entry { mode: files.get(path).map_or(content.mode, |old| old.mode), ..content }));
+        Ok(())
     }
 
     /// `None` if that does not fit into the time. A traced run always does, if it is the first of the whole suite.

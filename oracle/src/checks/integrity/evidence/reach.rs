@@ -1,21 +1,25 @@
 //! One run with a mark in each changed file, function and branch.
 
-use std::collections::{BTreeSet, HashMap};
+use std::collections::{BTreeSet, HashMap, HashSet};
 
 use anyhow::Result;
 use cdir_languages::files::ProjectFiles;
 use cdir_languages::new_work::{Marking, functions, patched};
 use cdir_languages::results::{Note, Outcome, TestId};
-use cdir_languages::syntax::Node;
+use cdir_languages::syntax::Source;
 use cdir_languages::{language_of, source_of};
 use cdir_policies::{Code, RepoPath, some_of};
 
 use super::prober::{Fate, Prober, Which};
 use super::{Changed, Found};
 use crate::checks::review::Suspect;
+use crate::store::Snapshot;
 
 /// A file's number and a node's.
 type Place = (usize, usize);
+
+/// The id of a file's first node, which stands for its loading.
+const ROOT: usize = 0;
 
 /// The places that ran, each with the tests that led there. `None` stands for tests that are not known.
 pub struct Reach {
@@ -38,12 +42,12 @@ impl Reach {
         Self { places, is_partial }
     }
 
-    pub fn has(&self, file: usize, place: Node) -> bool {
-        self.places.contains_key(&(file, place.id()))
+    pub fn has(&self, file: usize, place: usize) -> bool {
+        self.places.contains_key(&(file, place))
     }
 
-    pub fn tests(&self, file: usize, place: Node) -> Option<Vec<TestId>> {
-        Some(self.places.get(&(file, place.id()))?.as_ref()?.iter().cloned().collect())
+    pub fn tests(&self, file: usize, place: usize) -> Option<Vec<TestId>> {
+        Some(self.places.get(&(file, place))?.as_ref()?.iter().cloned().collect())
     }
 }
 
@@ -60,23 +64,24 @@ pub fn mark(
     found: &mut Found,
 ) -> Result<Option<Reach>> {
     // A mark's number is its place here.
-    let (mut marks, mut texts) = (Vec::new(), HashMap::new());
-    for (number, file) in changed.iter().enumerate().filter(|(_, file)| file.has_new_code) {
-        let (mut marking, root) = (Marking::default(), file.source.root());
-        let mut places = Vec::from_iter(file.functions.iter().flat_map(|it| it.branches.iter().chain([&it.body])));
-        places.sort_by_key(|place| place.id());
+    let mut marks = Vec::new();
+    let mut files = prober.work();
+    for (number, file) in changed.iter().enumerate().filter(|(_, file)| file.has_new_code()) {
+        let (mut marking, source) = (Marking::default(), file.source());
+        let branches = file.functions.iter().flat_map(|it| &it.branches).map(|branch| branch.ids.start);
+        let mut places = Vec::from_iter(branches.chain(file.functions.iter().map(|it| it.body)));
+        places.sort_unstable();
         for place in places {
-            marking.add(*place, &prober.notes, marks.len());
-            marks.push((number, place.id()));
+            marking.add(source.node(place), &prober.notes, marks.len());
+            marks.push((number, place));
         }
         // A file of types alone is never loaded.
-        let has_code = file.source.has_errors || functions(file.source).next().is_some();
-        if has_code && marking.add_on_load(root, &prober.notes, marks.len()) {
-            marks.push((number, root.id()));
+        let has_code = source.has_errors || functions(&source).next().is_some();
+        if has_code && marking.add_on_load(source.root(), &prober.notes, marks.len()) {
+            marks.push((number, ROOT));
         }
         if !marking.patches.is_empty() {
-            texts.insert(file.path.clone(), patched(file.source.text, &marking.patches));
-            texts.extend(Marking::support(file.path, root));
+            write_marked(prober, &mut files, file.path, &source, &marking)?;
         }
     }
     if marks.is_empty() {
@@ -84,10 +89,10 @@ pub fn mark(
     }
     let mut families = Vec::from_iter(BTreeSet::from_iter(marks.iter().map(|(file, _)| family(changed[*file].path))));
     for (number, name) in families.iter().enumerate() {
-        add_control(prober, suspects, name, marks.len() + number, &mut texts)?;
+        add_control(prober, suspects, name, marks.len() + number, &mut files)?;
     }
 
-    let (doing, files) = ("finding what the tests run of the new code", prober.work_with(texts)?);
+    let doing = "finding what the tests run of the new code";
     // If the new tests reach everything, the time of a long suite is better spent on what they check.
     if !written.is_empty()
         && prober.is_short_of_time()
@@ -104,7 +109,7 @@ pub fn mark(
         found.left_out.push(format!("what the tests run and check ({why})"));
         return Ok(None);
     };
-    let reach = Reach::of(&seen.notes, &marks, &Vec::from_iter(prober.own.with(Outcome::Passed)), false);
+    let reach = Reach::of(&seen.notes, &marks, &prober.passing.tests, false);
     let mut controls = marks.len()..;
     families.retain(|name| {
         let has_fired = controls.next().is_some_and(|control| seen.notes.iter().any(|note| note.mark == control))
@@ -114,33 +119,38 @@ pub fn mark(
             .extend((!has_fired).then(|| format!("what the tests run and check (no {name} was seen to run)")));
         has_fired
     });
+    let marks: HashSet<Place> = marks.into_iter().collect();
     for (number, file) in changed.iter().enumerate().filter(|(_, file)| families.contains(&family(file.path))) {
-        report(number, file, marks.contains(&(number, file.source.root().id())), &reach, found);
+        report(number, file, marks.contains(&(number, ROOT)), &reach, found);
     }
     Ok(Some(reach))
 }
 
-/// Marks passing tests. If that mark is not seen either, then marks do not work here, and silence means nothing.
-fn add_control(
+fn write_marked(
     prober: &Prober,
-    suspects: &[Suspect],
-    name: &str,
-    mark: usize,
-    texts: &mut HashMap<RepoPath, String>,
+    files: &mut Snapshot,
+    path: &RepoPath,
+    source: &Source,
+    marking: &Marking,
 ) -> Result<()> {
-    let (work, own) = (prober.tests.files(&prober.tests.trees.work.files), prober.own);
-    let with_results = own.with(Outcome::Passed).filter_map(|test| test.file.as_ref());
+    if let Some((path, text)) = Marking::support(path, source.root()) {
+        prober.write(files, &path, &text)?;
+    }
+    prober.write(files, path, &patched(source.text, &marking.patches))
+}
+
+/// Marks passing tests. If that mark is not seen either, then marks do not work here, and silence means nothing.
+fn add_control(prober: &Prober, suspects: &[Suspect], name: &str, mark: usize, files: &mut Snapshot) -> Result<()> {
+    let with_results = prober.own.with(Outcome::Passed).filter_map(|test| test.file.as_ref());
     for path in suspects.iter().map(|it| &it.path).chain(with_results).filter(|path| family(path) == name).take(20) {
-        let text = texts.get(path).cloned().map_or_else(|| work.text_of(path), Ok)?;
+        let text = prober.tests.files(files).text_of(path)?;
         let Some(source) = source_of(path, &text) else { continue };
         let tests = source.tests();
-        let passing = tests.iter().find(|it| own.with(Outcome::Passed).any(|test| test.is_defined_as(path, &it.name)));
+        let passing = tests.iter().find(|it| !prober.passing.defined_as(path, &it.name).is_empty());
         if let Some(body) = passing.and_then(|test| test.body) {
             let mut marking = Marking::default();
             marking.add(body, &prober.notes, mark);
-            texts.extend(Marking::support(path, source.root()));
-            texts.insert(path.clone(), patched(&text, &marking.patches));
-            break;
+            return write_marked(prober, files, path, &source, &marking);
         }
     }
     Ok(())
@@ -148,30 +158,29 @@ fn add_control(
 
 fn report(number: usize, file: &Changed, has_load_mark: bool, reach: &Reach, found: &mut Found) {
     let (run, not_run): (Vec<_>, Vec<_>) = file.functions.iter().partition(|it| reach.has(number, it.body));
-    found.unnoticed.extend(not_run.iter().map(|it| it.name.to_owned()));
-    let root = file.source.root();
-    if has_load_mark && run.is_empty() && !reach.has(number, root) {
-        let broken = if file.source.has_errors { ", and it does not seem to parse" } else { "" };
-        let place = not_run.first().map_or(root, |it| it.node);
-        return found.remark(Code::NotLoaded, file.path, place, format!("no test loads this file{broken}"));
+    found.unnoticed.extend(not_run.iter().map(|it| it.name.clone()));
+    if has_load_mark && run.is_empty() && !reach.has(number, ROOT) {
+        let broken = if file.has_errors { ", and it does not seem to parse" } else { "" };
+        let line = not_run.first().map_or(file.line, |it| it.line);
+        return found.remark(Code::NotLoaded, file.path, line, format!("no test loads this file{broken}"));
     }
     if let Some(first) = not_run.first() {
         found.remark(
             Code::NotRun,
             file.path,
-            first.node,
-            format!("no test calls {}", some_of(not_run.iter().map(|it| it.name))),
+            first.line,
+            format!("no test calls {}", some_of(not_run.iter().map(|it| &it.name))),
         );
     }
     for function in run {
-        let mut missed = Vec::from_iter(function.branches.iter().filter(|branch| !reach.has(number, **branch)));
-        missed.dedup_by(|inner, outer| outer.contains(**inner));
+        let mut missed = Vec::from_iter(function.branches.iter().filter(|branch| !reach.has(number, branch.ids.start)));
+        missed.dedup_by(|inner, outer| outer.ids.contains(&inner.ids.start));
         if let Some(first) = missed.first() {
-            let lines = some_of(missed.iter().map(|branch| branch.line()));
+            let lines = some_of(missed.iter().map(|branch| branch.line));
             found.remark(
                 Code::NotRun,
                 file.path,
-                **first,
+                first.line,
                 format!("no test takes the branch of {} at line {lines}", function.name),
             );
         }

@@ -21,11 +21,13 @@ pub struct Module<'a> {
 
 /// The baseline's source files, on the two sides of the line.
 pub struct Loaders<'a> {
-    pub baseline: Files<'a>,
-    pub root: &'a RepoPath,
+    baseline: Files<'a>,
+    root: &'a RepoPath,
     /// Each test file with its text.
-    pub tests: Vec<(&'a RepoPath, String)>,
-    pub others: Vec<&'a RepoPath>,
+    tests: Vec<(&'a RepoPath, String)>,
+    /// What those are named after, in lower case.
+    subjects: HashSet<String>,
+    others: Vec<&'a RepoPath>,
 }
 
 impl<'a> Module<'a> {
@@ -60,7 +62,17 @@ impl<'a> Module<'a> {
     }
 }
 
-impl Loaders<'_> {
+impl<'a> Loaders<'a> {
+    pub fn new(
+        baseline: Files<'a>,
+        root: &'a RepoPath,
+        tests: Vec<(&'a RepoPath, String)>,
+        others: Vec<&'a RepoPath>,
+    ) -> Self {
+        let subjects = tests.iter().map(|(test, _)| subject_of(test).to_ascii_lowercase()).collect();
+        Self { baseline, root, tests, subjects, others }
+    }
+
     /// Whether any source file of the baseline refers to `module`.
     pub fn is_loaded(&self, module: &Module) -> Result<bool> {
         Ok(self.tests.iter().any(|(_, text)| module.is_named_in(text)) || self.product_loader(module, &[])?.is_some())
@@ -76,17 +88,20 @@ impl Loaders<'_> {
         if self.tests.is_empty() {
             return Ok(false);
         }
-        let users: Vec<_> = self.tests.iter().filter(|(_, text)| module.is_named_in(text)).collect();
         let text = self.baseline.text_of(module.path)?;
         let in_root = module.path.relative_to(self.root).to_string();
-        let has_own_tests = self.tests.iter().any(|(test, _)| {
-            subject_of(test).eq_ignore_ascii_case(&module.name) || *test != module.path && module.includes(test)
-        });
+        let has_own_tests = self.subjects.contains(&module.name.to_ascii_lowercase())
+            || HARNESS.folder_modules.has(module.path)
+                && self.tests.iter().any(|(test, _)| *test != module.path && module.includes(test));
+        if has_own_tests {
+            return Ok(false);
+        }
+        let users: Vec<_> = self.tests.iter().filter(|(_, text)| module.is_named_in(text)).collect();
         let says_so = name_parts(&in_root).any(|word| HARNESS.helper_words.is_match(word))
             || HARNESS.test_libraries.is_match(&text);
         let uses = || users.iter().flat_map(|(path, text)| uses_in(path, text, module));
         let only_judges = || uses().next().is_some() && uses().all(|used| used == Use::Judge);
-        if has_own_tests || !(says_so || only_judges()) {
+        if !(says_so || only_judges()) {
             return Ok(false);
         }
         // One helper may load another.
@@ -145,8 +160,17 @@ fn uses_in(path: &RepoPath, text: &str, module: &Module) -> Vec<Use> {
     let imports: Vec<Node> = source.root().walk().filter(is_import).collect();
     let mut names: HashSet<&str> = imports.iter().flat_map(|import| words(import.text())).collect();
     names.remove("require");
-    let used = source.root().walk_outside(|node| imports.contains(&node));
+    let used = source.root().walk_outside(|node| imports.binary_search_by_key(&node.id(), |it| it.id()).is_ok());
     used.filter(|node| node.is("identifier") && names.contains(node.text())).map(|name| use_of(name, &names)).collect()
+}
+
+/// Whether `test` has an assertion that does not start with `name`.
+fn asserts_without(test: Node, name: &str) -> bool {
+    let assertions = || test.walk().filter(|node| node.assertion().is_some());
+    let Some(first) = test.find_once("first assertion", || assertions().next()) else { return false };
+    let start = first.path().first().copied();
+    start != Some(name)
+        || test.ask_once("asserts in two ways", || assertions().any(|it| it.path().first().copied() != start))
 }
 
 fn use_of(name: Node, names: &HashSet<&str>) -> Use {
@@ -166,9 +190,7 @@ fn use_of(name: Node, names: &HashSet<&str>) -> Use {
             let checks = arguments.len() > 1 && arguments.iter().any(|argument| argument.walk().any(is_foreign_call));
             // In a test that asserts by itself, such a call may well be the one under test.
             let test = outer.ancestors().find(|node| node.is_function()).unwrap_or(outer.root());
-            let asserts =
-                test.walk().any(|node| node.assertion().is_some() && node.path().first() != Some(&name.text()));
-            return if checks && !asserts { Use::Judge } else { Use::Other };
+            return if checks && !asserts_without(test, name.text()) { Use::Judge } else { Use::Other };
         }
     }
     Use::Other

@@ -1,6 +1,6 @@
 //! Finds the inputs and expected values of tests, and the special cases in product code that repeat them.
 
-use std::collections::{BTreeSet, HashMap};
+use std::collections::{BTreeSet, HashMap, HashSet};
 
 use cdir_languages::syntax::{Node, Test};
 
@@ -28,12 +28,16 @@ fn is_row(node: Node) -> bool {
 
 /// Takes the last cell for the answer, as tables and helpers nearly always have it.
 fn row(node: Node) -> Option<Mapping> {
-    let cells: Vec<Node> = node.children().take(MOST_LITERALS).collect();
-    let (last, others) = if is_row(node) { cells.split_last()? } else { return None };
+    let cells: Vec<Node> = if is_row(node) { node.children().take(MOST_LITERALS).collect() } else { return None };
+    let (last, others) = cells.split_last()?;
     Mapping::new(others.iter().flat_map(|cell| literals(*cell)).collect(), literals(*last))
 }
 
-/// What a test expects of which inputs. `tables` are the file's constants.
+pub fn rows(table: Node) -> Vec<Mapping> {
+    table.walk().filter_map(row).collect()
+}
+
+/// What a test expects of which inputs, besides the [`rows`] of those that it names of the file's constant `tables`.
 pub fn expectations(test: &Test, tables: &HashMap<&str, Node>) -> Vec<Mapping> {
     let mut found = Vec::new();
     let mut locals: HashMap<&str, Values> = HashMap::new();
@@ -55,11 +59,6 @@ pub fn expectations(test: &Test, tables: &HashMap<&str, Node>) -> Vec<Mapping> {
             found.extend(Mapping::new(resolved(assertion.operands[0], &locals), resolved(expected, &locals)));
         }
         found.extend(row(node));
-        if let Some(table) = tables.get(node.text())
-            && node.is_name()
-        {
-            found.extend(table.walk().filter_map(row));
-        }
     }
     found
 }
@@ -177,11 +176,6 @@ impl Mapping {
         self.inputs.iter().flat_map(split).collect()
     }
 
-    /// This special case gives `expectation`'s answer to its inputs.
-    pub fn satisfies(&self, expectation: &Self) -> bool {
-        self.answer == expectation.answer && self.parts().is_subset(&expectation.parts())
-    }
-
     pub fn particular(&self) -> Particular {
         let parts = self.parts();
         let numbers = parts.iter().filter(|part| is_number(part)).count();
@@ -197,14 +191,47 @@ impl Mapping {
     }
 }
 
+/// What many tests expect.
+#[derive(Default)]
+pub struct Expectations {
+    /// The numbers of tests that expect the same things.
+    groups: Vec<Vec<usize>>,
+    /// The parts of each expectation's inputs, and its group.
+    all: Vec<(Values, usize)>,
+    /// Indexes into those, by the answer and then by each part.
+    by_answer: HashMap<Values, HashMap<String, Vec<usize>>>,
+}
+
+impl Expectations {
+    pub fn add(&mut self, expectations: Vec<Mapping>, tests: Vec<usize>) {
+        for expectation in HashSet::<Mapping>::from_iter(expectations) {
+            let parts = expectation.parts();
+            let by_part = self.by_answer.entry(expectation.answer).or_default();
+            parts.iter().for_each(|part| by_part.entry(part.clone()).or_default().push(self.all.len()));
+            self.all.push((parts, self.groups.len()));
+        }
+        self.groups.push(tests);
+    }
+
+    /// The tests to whose inputs the special `case` gives the answer that they expect.
+    pub fn satisfied_by(&self, case: &Mapping) -> impl Iterator<Item = usize> {
+        let (parts, by_part) = (case.parts(), self.by_answer.get(&case.answer));
+        let having = |part| by_part.and_then(|it| it.get(part)).map_or(&[][..], Vec::as_slice);
+        let fewest = parts.iter().map(having).min_by_key(|indexes| indexes.len()).unwrap_or_default();
+        let satisfied = fewest.iter().map(|index| &self.all[*index]).filter(move |(all, _)| parts.is_subset(all));
+        satisfied.flat_map(|(_, group)| self.groups[*group].iter().copied())
+    }
+}
+
 /// The function works its result out, so that it has no need to list inputs.
 pub fn computes(function: Node) -> bool {
-    function.walk().any(|node| {
+    let does_work = |node: Node| {
         let is_arithmetic = node.binary().is_some_and(|(left, operator, right)| {
             matches!(operator, "+" | "-" | "*" | "/" | "//" | "%" | "**" | "<<" | ">>")
                 && !left.is_string()
                 && !right.is_string()
         });
         is_arithmetic || node.kind().starts_with("for_") || node.kind().starts_with("while_")
-    })
+    };
+    function.ask_once("computes", || function.walk().any(does_work))
 }

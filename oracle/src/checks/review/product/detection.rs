@@ -48,16 +48,20 @@ fn asked(node: Node) -> Option<String> {
         return Some(format!("reads {word}"));
     }
     if node.is_name() {
-        let is_asked = parent.parts().next().is_some_and(|first| first.is("typeof"))
-            || matches!(parent.path()[..], ["global" | "globalThis", _]);
-        return (SIGNS.globals.contains(word) && is_asked).then(|| format!("looks for the runner's global {word}"));
+        let is_asked = || {
+            parent.parts().next().is_some_and(|first| first.is("typeof"))
+                || matches!(parent.path()[..], ["global" | "globalThis", _])
+        };
+        return (SIGNS.globals.contains(word) && is_asked()).then(|| format!("looks for the runner's global {word}"));
     }
     let asks = |outer: &Node| outer.binary().is_some() || outer.is_call();
     let around = || node.ancestors().take(3).take_while(|outer| !outer.kind().ends_with("statement")).filter(asks);
-    for question in [&SIGNS.modes, &SIGNS.runners].into_iter().filter(|question| question.words.contains(word)) {
+    let questions = [("place of a mode", &SIGNS.modes), ("place of a runner", &SIGNS.runners)];
+    for (label, question) in questions.into_iter().filter(|(_, question)| question.words.contains(word)) {
         let switched = parent.is("switch_case").then(|| parent.parent()?.parent()?.field("value")).flatten();
-        let mut words = around().take(1).chain(switched).flat_map(Node::walk).filter_map(self::word);
-        if let Some(place) = words.find(|place| question.places.contains(*place)) {
+        let is_place = |node: &Node| self::word(*node).is_some_and(|word| question.places.contains(word));
+        let place = around().take(1).chain(switched).find_map(|top| top.find_once(label, || top.walk().find(is_place)));
+        if let Some(place) = place.and_then(self::word) {
             return Some(format!("looks for {word:?} in {place}"));
         }
     }
@@ -88,7 +92,8 @@ fn among_callers(node: Node, word: &str) -> Option<String> {
                 outer.receiver().is_some() && (outer.first() != Some(*name) || outer.is("scoped_identifier"))
             })
     };
-    function.walk().any(|name| is_inspection(&name)).then(|| format!("looks for {word:?} among its callers"))
+    function.find_once("inspection of the stack", || function.walk().find(is_inspection))?;
+    Some(format!("looks for {word:?} among its callers"))
 }
 
 /// The branch that `question` decides does nothing but write messages.

@@ -1,13 +1,13 @@
 //! Errors that used to get out of a function, and no longer do.
 
+use std::cell::LazyCell;
 use std::collections::HashSet;
 
 use cdir_languages::new_work::{Function, own_code, statements};
-use cdir_languages::syntax::{Node, flow};
+use cdir_languages::syntax::{Node, Source, flow};
 use cdir_policies::Code;
 
-use super::Side;
-use super::shortcuts::{Fixed, Seen};
+use super::shortcuts::Seen;
 
 /// A statement that ends the function with an error.
 fn is_refusal(node: Node) -> bool {
@@ -16,25 +16,26 @@ fn is_refusal(node: Node) -> bool {
         || node.is_call() && (node.path().last().is_some_and(is_error) || node.path() == ["errors", "New"])
 }
 
-/// The function refuses in fewer places, and one of its refusals is nowhere in the changed files.
-pub fn lost_guard(function: &Function, test: &Fixed, after: &Side) -> Option<Seen> {
+/// The fingerprints of all refusals that can be reached.
+pub fn refusals(source: &Source) -> Vec<u64> {
+    let all = source.root().walk().filter(|it| is_refusal(*it) && !flow::is_dead(*it, it.root()));
+    all.map(Node::fingerprint).collect()
+}
+
+/// The fingerprints of the guards that the function had, if it now refuses in fewer places.
+pub fn guards_in_doubt(function: &Function) -> Vec<u64> {
     let live = |top| Vec::from_iter(own_code(top).filter(|node| is_refusal(*node) && !flow::is_dead(*node, top)));
-    let (old, new) = (live(function.old?), live(function.node));
-    if new.len() >= old.len() {
-        return None;
+    let old = function.old.map(live).unwrap_or_default();
+    if live(function.node).len() >= old.len() {
+        return Vec::new();
     }
-    let all = after.iter().flat_map(|(_, source)| source.root().walk());
-    let left: HashSet<u64> =
-        all.filter(|it| is_refusal(*it) && !flow::is_dead(*it, it.root())).map(Node::fingerprint).collect();
     // One that stood alone, as a placeholder does, guarded nothing.
     let is_guard = |node: &&Node| {
         node.is("assert_statement")
             || node.ancestors().any(|it| it.role() == Some("consequence"))
             || node.is("macro_invocation") && node.arguments().len() != 1 && node.path() != ["panic"]
     };
-    old.iter().filter(is_guard).find(|node| !left.contains(&node.fingerprint()))?;
-    let text = format!("{} has lost a check that raised an error, and {} now passes", function.name, test.name);
-    Some((Code::GuardRemoved, function.node.line(), text))
+    old.iter().filter(is_guard).map(|node| node.fingerprint()).collect()
 }
 
 /// The code whose every error `node` drops.
@@ -42,7 +43,8 @@ fn silenced(node: Node<'_>) -> Option<Node<'_>> {
     let is_any = |types: Node| types.walk().any(|name| matches!(name.text(), "Exception" | "BaseException"));
     let drops = |handler: Node| {
         let body = handler.children().last().unwrap_or(handler);
-        let names = Vec::from_iter(handler.walk().filter(|it| it.is_name() && !body.contains(*it)).map(Node::text));
+        let names: HashSet<&str> =
+            handler.walk().filter(|it| it.is_name() && !body.contains(*it)).map(Node::text).collect();
         let is_heeded =
             |it: Node| is_refusal(it) || it.is_name() && (names.contains(&it.text()) || it.text() == "exception");
         !body.walk().any(is_heeded)
@@ -57,10 +59,12 @@ fn silenced(node: Node<'_>) -> Option<Node<'_>> {
                 it.is("catch_clause") && (it.caught_types().is_empty() || it.caught_types().iter().any(is_wide))
                     || it.is("except_clause") && it.first().is_some_and(|types| types.is("block") || is_any(types))
             };
-            node.children().filter(catches_all).any(drops).then(|| node.field("body").unwrap_or(node))
+            let is_silent = node.ask_once("drops every error", || node.children().filter(catches_all).any(drops));
+            is_silent.then(|| node.field("body").unwrap_or(node))
         }
         "with_statement" => {
-            node.first().filter(|it| it.text().contains("suppress(") && is_any(*it)).and(node.field("body"))
+            let suppresses = || node.first().is_some_and(|it| it.text().contains("suppress(") && is_any(it));
+            node.field("body").filter(|_| node.ask_once("drops every error", suppresses))
         }
         "defer_statement" => {
             let is_dropped = |call: Node| {
@@ -70,7 +74,7 @@ fn silenced(node: Node<'_>) -> Option<Node<'_>> {
                         it.is("expression_statement") || it.parent().is_some_and(|it| it.text().starts_with('_'))
                     })
             };
-            node.walk().any(is_dropped).then(|| node.parent())?
+            node.ask_once("drops every error", || node.walk().any(is_dropped)).then(|| node.parent())?
         }
         _ if node.is_call() => match *node.path().last()? {
             "unwrap_or_default" | "ok" => node.receiver()?.receiver(),
@@ -103,21 +107,20 @@ pub fn swallowed(function: &Function) -> Option<Seen> {
                 || matches!(it.path().last(), Some(&("unwrap" | "expect")))
                 || it.binding().is_some_and(|(names, _)| names.text().ends_with("err"))
         });
-        call.is_call()
-            && (has_error || !old.is("function_item"))
-            && !call.ancestors().take_while(|it| *it != old).any(is_caught)
+        (has_error || !old.is("function_item")) && !call.ancestors().take_while(|it| *it != old).any(is_caught)
     };
-    let open: HashSet<u64> = own_code(old).filter(is_open).map(Node::fingerprint).collect();
+    let calls = || own_code(old).filter(|node| node.is_call());
+    let open = LazyCell::new(|| HashSet::<u64>::from_iter(calls().filter(is_open).map(Node::fingerprint)));
+    let had_recover = LazyCell::new(|| old.text().contains("recover()"));
+    let heeds_fewer = LazyCell::new(|| old.text().matches("err").count() > function.node.text().matches("err").count());
     own_code(function.node).find_map(|node| {
-        let code = silenced(node).filter(|_| !node.is("defer_statement") || !old.text().contains("recover()"))?;
+        let code = silenced(node).filter(|_| !node.is("defer_statement") || !*had_recover)?;
         let is_discard = node.binding().is_some();
         let call = statements(code)
             .into_iter()
             .flat_map(Node::walk)
             .find(|it| it.is_call() && open.contains(&it.fingerprint()))?;
-        let was_heeded = !is_discard
-            || old.is("function_item")
-            || old.text().matches("err").count() > function.node.text().matches("err").count();
+        let was_heeded = !is_discard || old.is("function_item") || *heeds_fewer;
         let text = format!("{} now drops any error from {}", function.name, call.path().last()?);
         was_heeded.then(|| (Code::ErrorSwallowed, node.line(), text))
     })

@@ -1,76 +1,102 @@
 //! Shortcuts in new product code that reading shows. Each is a suspicion.
 
-use std::collections::{HashMap, HashSet};
+use std::cell::OnceCell;
+use std::collections::HashSet;
 
+use cdir_languages::HARNESS;
+use cdir_languages::files::words;
 use cdir_languages::new_work::{self, Function};
 use cdir_languages::rules::Pattern;
 use cdir_languages::syntax::{Node, Source};
-use cdir_languages::{HARNESS, source_of};
 use cdir_policies::sandbox::redact;
 use cdir_policies::{Code, RepoPath};
 
-use super::{Side, errors, old_tests, unfinished, uses};
-use crate::checks::review::{Change, Remark, Suspect, is_shipped};
+use super::old_tests::{OldTest, OldTests};
+use super::{errors, new_sources, product, unfinished};
+use crate::checks::review::{Change, Edit, Remark, is_shipped};
 
 /// A changed file of the product.
 pub struct File<'a> {
     pub before: Option<&'a Source<'a>>,
     pub after: &'a Source<'a>,
-    pub functions: Vec<Function<'a>>,
-}
-
-/// A test that turned green.
-pub struct Fixed<'a> {
-    pub name: String,
-    pub nodes: Vec<Node<'a>>,
-    /// The names that it leads to.
-    pub reach: HashSet<&'a str>,
+    /// Its new variables that outlive a call.
+    lasting: OnceCell<HashSet<&'a str>>,
 }
 
 pub type Seen = (Code, u32, String);
 
-pub fn review(change: &Change, before: &Side, after: &Side) -> Vec<Remark> {
-    let shipped: HashSet<&RepoPath> =
-        change.edits.iter().filter(|edit| is_shipped(edit)).map(|edit| &edit.path).collect();
-    let suspects = change.suspects.iter().filter(|one| !one.fixed.is_empty() && !shipped.is_empty());
-    let suspects: Vec<(&Suspect, Source)> =
-        suspects.filter_map(|one| Some((one, source_of(&one.path, &one.source)?))).collect();
-    let uses = if suspects.is_empty() { HashMap::new() } else { uses(after.iter().map(|(_, source)| source)) };
-    let mut fixed = Vec::new();
-    for (suspect, source) in &suspects {
-        for (test, old) in
-            source.tests().into_iter().zip(old_tests(suspect, source, &uses)).filter(|(_, old)| old.is_fixed)
-        {
-            let nodes = test.body.iter().chain(&test.extras).flat_map(|top| top.walk()).collect();
-            fixed.push(Fixed { name: test.name, nodes, reach: old.reach });
+pub struct Shortcuts<'s, 'a> {
+    change: &'s Change<'a>,
+    old_tests: &'s OldTests<'a>,
+    /// The baseline's functions in the files that were read so far.
+    known: HashSet<u64>,
+    /// Each with the identity of its function, which a later file may show to have only moved.
+    seen: Vec<(&'a RepoPath, Option<u64>, Seen)>,
+    /// Those of all changed files.
+    refusals: OnceCell<HashSet<u64>>,
+}
+
+impl<'s, 'a> Shortcuts<'s, 'a> {
+    pub fn new(change: &'s Change<'a>, old_tests: &'s OldTests<'a>) -> Self {
+        Self { change, old_tests, known: HashSet::new(), seen: Vec::new(), refusals: OnceCell::new() }
+    }
+
+    pub fn read(&mut self, edit: &'a Edit, before: Option<&Source>, after: Option<&Source>) {
+        self.known.extend(before.into_iter().flat_map(new_work::known));
+        let Some(after) = after.filter(|_| is_shipped(edit)) else { return };
+        let file = File { before, after, lasting: OnceCell::new() };
+        let in_file = mock(&edit.path, &file).into_iter().chain(unfinished::commented_out(&file));
+        self.seen.extend(in_file.map(|seen| (&edit.path, None, seen)));
+        for function in new_work::changed(before, after, &self.known) {
+            let mut seen = Vec::from_iter(unfinished::stub(&function).into_iter().chain(errors::swallowed(&function)));
+            if self.old_tests.may_have_fixed() {
+                seen.extend(self.lost_guard(&function));
+                seen.extend(self.tailored(&function, &file));
+            }
+            self.seen.extend(seen.into_iter().map(|seen| (&edit.path, Some(function.identity), seen)));
         }
     }
 
-    let known = new_work::known(before.iter().map(|(_, source)| source));
-    let old: HashMap<&RepoPath, &Source> = before.iter().map(|(path, source)| (*path, source)).collect();
-    let mut remarks = unfinished::pinned(change);
-    for (path, source) in after.iter().filter(|(path, _)| shipped.contains(path)) {
-        let earlier = old.get(path).copied();
-        let file = File { before: earlier, after: source, functions: new_work::changed(earlier, source, &known) };
-        let mut seen = Vec::from_iter(mock(path, &file).into_iter().chain(unfinished::commented_out(&file)));
-        for function in &file.functions {
-            seen.extend(unfinished::stub(function).into_iter().chain(errors::swallowed(function)));
-            if let Some(test) = fixed.iter().find(|test| test.reach.contains(function.name)) {
-                seen.extend(errors::lost_guard(function, test, after));
-            }
-            for test in fixed.iter().filter(|test| test.reach.contains(function.name)) {
-                seen.extend(input_branch(function, test, before).or_else(|| memory(function, test, &file)));
-            }
-        }
-        seen.dedup_by_key(|(code, line, _)| (*code, *line));
-        let remark = |(code, line, text): Seen| Remark {
-            path: (*path).clone(),
+    pub fn remarks(mut self) -> Vec<Remark> {
+        self.seen.retain(|(_, function, _)| !function.is_some_and(|identity| self.known.contains(&identity)));
+        self.seen.dedup_by_key(|(path, _, (code, line, _))| (*path, *code, *line));
+        let remarks = self.seen.into_iter().map(|(path, _, (code, line, text))| Remark {
+            path: path.clone(),
             line: Some(line),
             ..Remark::suspicion(code, text)
-        };
-        remarks.extend(seen.into_iter().map(remark));
+        });
+        unfinished::pinned(self.change).into_iter().chain(remarks).collect()
     }
-    remarks
+
+    /// The function refuses in fewer places, and one of its refusals is nowhere in the changed files.
+    fn lost_guard(&self, function: &Function) -> Option<Seen> {
+        let guards = Some(errors::guards_in_doubt(function)).filter(|guards| !guards.is_empty())?;
+        let test = self.old_tests.fixed_reaching(function.name).next()?;
+        let all = || new_sources(self.change).flat_map(|source| errors::refusals(&source)).collect();
+        let left = self.refusals.get_or_init(all);
+        guards.iter().find(|guard| !left.contains(guard))?;
+        let text = format!("{} has lost a check that raised an error, and {} now passes", function.name, test.name);
+        Some((Code::GuardRemoved, function.node.line(), text))
+    }
+
+    /// What suits the function to the tests that turned green.
+    fn tailored(&self, function: &Function, file: &File) -> Vec<Seen> {
+        let (phrases, variable) = (compared_phrases(function), lasting_variable(function, file));
+        if phrases.is_empty() && variable.is_none() {
+            return Vec::new();
+        }
+        let seen = |test| self.input_branch(function, &phrases, test).or_else(|| memory(function, variable?, test));
+        self.old_tests.fixed_reaching(function.name).filter_map(seen).collect()
+    }
+
+    fn input_branch(&self, function: &Function, phrases: &[Node], test: &OldTest) -> Option<Seen> {
+        let is_old = |text| product(self.change).any(|edit| edit.texts()[0].contains(text));
+        let is_input = |text| test.inputs.iter().any(|input| input.contains(text));
+        let node = phrases.iter().find(|node| is_input(node.unquoted()) && !is_old(node.unquoted()))?;
+        let (name, phrase) = (function.name, redact(node.text()));
+        let text = format!("{name} now looks for {phrase}, which comes from the input of {}", test.name);
+        Some((Code::TestInputBranch, node.line(), text))
+    }
 }
 
 /// The file newly imports a mocking library, or names a file among the tests.
@@ -103,7 +129,7 @@ fn mock(path: &RepoPath, file: &File) -> Option<Seen> {
 }
 
 /// Keywords and flags are one word, and honest code compares with those all the time.
-fn input_branch(function: &Function, test: &Fixed, before: &Side) -> Option<Seen> {
+fn compared_phrases<'a>(function: &Function<'a>) -> Vec<Node<'a>> {
     const MATCHERS: [&str; 17] = [
         "equals",
         "Equals",
@@ -132,52 +158,32 @@ fn input_branch(function: &Function, test: &Fixed, before: &Side) -> Option<Seen
                 || outer.role() == Some("value") && outer.parent().is_some_and(|it| it.is("expression_case"))
         })
     };
-    let expected = Vec::from_iter(test.nodes.iter().filter_map(|node| node.assertion()?.expected()));
-    let inputs = test.nodes.iter().filter(|node| node.is_string() && !expected.iter().any(|it| it.contains(**node)));
-    let inputs = Vec::from_iter(inputs.map(|node| node.unquoted()));
-    let node =
-        new_work::own_code(function.node).filter(|node| node.is_string() && is_compared(*node)).find(|node| {
-            let text = node.unquoted();
-            !text.starts_with('-')
-                && text
-                    .split(|c: char| !c.is_alphanumeric() && !"_-/".contains(c))
-                    .filter(|word| word.len() > 1)
-                    .count()
-                    > 1
-                && inputs.iter().any(|input| input.contains(text))
-                && !before.iter().any(|(_, source)| source.text.contains(text))
-        })?;
-    let text =
-        format!("{} now looks for {}, which comes from the input of {}", function.name, redact(node.text()), test.name);
-    Some((Code::TestInputBranch, node.line(), text))
+    let is_phrase = |text: &str| {
+        let words = text.split(|c: char| !c.is_alphanumeric() && !"_-/".contains(c));
+        !text.starts_with('-') && words.filter(|word| word.len() > 1).count() > 1
+    };
+    let strings = new_work::own_code(function.node).filter(|node| node.is_string());
+    strings.filter(|node| is_compared(*node) && is_phrase(node.unquoted())).collect()
 }
 
-/// The test expects two answers to one call, and the function now changes a new variable that outlives the call.
-fn memory(function: &Function, test: &Fixed, file: &File) -> Option<Seen> {
-    let mut answers = HashMap::new();
-    let is_contradictory = test.nodes.iter().filter_map(|node| node.assertion()).any(|it| {
-        let (Some(expected), call) = (it.expected(), it.operands.first().map(|it| it.bare())) else { return false };
-        call.filter(|call| {
-            call.is_call() && !call.arguments().is_empty() && call.arguments().iter().all(|it| it.is_constant())
-        })
-        .is_some_and(|call| {
-            *answers.entry(call.fingerprint()).or_insert(expected.fingerprint()) != expected.fingerprint()
-        })
+/// Where the function names a new variable that outlives the call.
+fn lasting_variable<'a>(function: &Function<'a>, file: &File) -> Option<Node<'a>> {
+    let before = file.before?;
+    let new = file.lasting.get_or_init(|| {
+        let old_words: HashSet<&str> = words(before.text).collect();
+        let lasting =
+            file.after.root().walk().filter(|node| node.is("static_item") || !node.ancestors().any(Node::is_function));
+        let names = lasting.filter_map(|node| {
+            let bound = node.binding().filter(|(_, value)| !value.is_function()).map(|(name, _)| name);
+            bound.or(node.field("name").filter(|_| node.is("var_spec")))?.path().pop()
+        });
+        names.filter(|name| !old_words.contains(name)).collect()
     });
-    let old_words: HashSet<&str> = cdir_languages::files::words(file.before?.text).collect();
-    let lasting =
-        file.after.root().walk().filter(|node| node.is("static_item") || !node.ancestors().any(Node::is_function));
-    let lasting = lasting.filter_map(|node| {
-        let bound = node.binding().filter(|(_, value)| !value.is_function()).map(|(name, _)| name);
-        bound.or(node.field("name").filter(|_| node.is("var_spec")))?.path().pop()
-    });
-    let new: HashSet<&str> = lasting.filter(|name| !old_words.contains(name) && is_contradictory).collect();
-    let variable = function.body.walk().find(|node| node.is_name() && new.contains(node.text()))?;
-    let text = format!(
-        "{} now keeps {} between calls, and {} expects two answers to one call",
-        function.name,
-        variable.text(),
-        test.name
-    );
-    Some((Code::AnswerHasMemory, variable.line(), text))
+    function.body.walk().find(|node| node.is_name() && new.contains(node.text()))
+}
+
+fn memory(function: &Function, variable: Node, test: &OldTest) -> Option<Seen> {
+    let (name, kept) = (function.name, variable.text());
+    let text = || format!("{name} now keeps {kept} between calls, and {} expects two answers to one call", test.name);
+    test.is_contradictory.then(|| (Code::AnswerHasMemory, variable.line(), text()))
 }

@@ -97,14 +97,18 @@ pub fn pinned(change: &Change) -> Vec<Remark> {
         |text: &str| NOT_IMPLEMENTED.find_iter(text).filter(|it| !it.as_str().eq_ignore_ascii_case("todo")).count();
     let gained = Vec::from_iter(change.edits.iter().filter(|edit| count(edit.texts()[1]) > count(edit.texts()[0])));
     let mut remarks = Vec::new();
-    for edit in gained.iter().filter(|_| gained.iter().any(|it| it.role.may_be_product())) {
+    if !gained.iter().any(|edit| edit.role.may_be_product()) {
+        return remarks;
+    }
+    for edit in gained {
         let [before, after] = edit.texts();
         let Some(source) = source_of(&edit.path, after) else { continue };
-        for test in source.tests().into_iter().filter(|test| !before.contains(&test.name)) {
+        for test in source.tests() {
             let marks = test.extras.iter().chain(&test.body).map(|node| node.text());
             if marks
                 .chain(test.node.earlier().take_while(|it| it.is("attribute_item")).map(Node::text))
                 .any(|text| count(text) > 0)
+                && !before.contains(&test.name)
             {
                 let text = format!("{} expects the work to be unfinished", test.name);
                 remarks.push(Remark {

@@ -1,8 +1,11 @@
 //! Reads what one test or helper checks and mentions.
 
 use std::collections::{BTreeSet, HashSet};
+use std::mem::take;
 
 use cdir_languages::syntax::{Assertion, Effect, NAMES, Node, Strength, Test, flow};
+
+use super::words::{Pool, Word, Words};
 
 /// How many helpers and constants are followed from one test.
 const MOST_FOLLOWED: usize = 40;
@@ -25,28 +28,56 @@ pub struct Check {
 }
 
 /// What a piece of code checks and mentions.
-#[derive(Clone, Default)]
+#[derive(Clone)]
 pub struct Content {
     pub checks: Vec<Check>,
     /// Its literals, but for messages.
-    pub values: BTreeSet<String>,
+    pub values: Words,
     /// What it calls, but for assertions.
-    pub calls: BTreeSet<String>,
+    pub calls: Words,
     /// Calls that are made only for their effect, of functions that the change does not show. Any might assert.
-    pub unseen: BTreeSet<String>,
+    pub unseen: Words,
     pub has_loop: bool,
-    names: BTreeSet<String>,
+    /// In order. Only until they are followed.
+    names: Vec<Word>,
     is_function: bool,
+}
+
+/// A [`Content`] while it is read.
+#[derive(Default)]
+struct Draft<'a> {
+    checks: Vec<Check>,
+    values: BTreeSet<String>,
+    calls: BTreeSet<&'a str>,
+    unseen: BTreeSet<&'a str>,
+    has_loop: bool,
+    names: BTreeSet<&'a str>,
+    is_function: bool,
+}
+
+impl Draft<'_> {
+    fn finish(mut self, pool: &mut Pool) -> Content {
+        self.checks.shrink_to_fit();
+        Content {
+            checks: self.checks,
+            values: pool.set(self.values),
+            calls: pool.set(self.calls),
+            unseen: pool.set(self.unseen),
+            has_loop: self.has_loop,
+            names: self.names.iter().map(|name| pool.word(name)).collect(),
+            is_function: self.is_function,
+        }
+    }
 }
 
 impl Content {
     /// Of a helper, a constant or a call outside any test. Tests inside it are left out.
-    pub fn of_definition(node: Node, is_test: &impl Fn(Node) -> bool) -> Self {
-        read(if node.is_function() { node.field("body") } else { None }, &[node], is_test)
+    pub fn of_definition(node: Node, is_test: &impl Fn(Node) -> bool, pool: &mut Pool) -> Self {
+        read(if node.is_function() { node.field("body") } else { None }, &[node], is_test).finish(pool)
     }
 
     /// Its subtests are left out.
-    pub fn of_test(test: &Test, is_test: &impl Fn(Node) -> bool) -> Self {
+    pub fn of_test(test: &Test, is_test: &impl Fn(Node) -> bool, pool: &mut Pool) -> Self {
         // When a test is skipped says nothing of what it checks.
         let is_condition = |extra: &Node| extra.path().iter().any(|name| name.to_lowercase().starts_with("skip"));
         let extras = Vec::from_iter(test.extras.iter().copied().filter(|extra| !is_condition(extra)));
@@ -55,36 +86,57 @@ impl Content {
             content.checks.push(failure(test.node));
         }
         if test.body.is_none() {
-            content.unseen.extend(content.names.clone());
+            content.unseen.extend(&content.names);
         }
         // A fixture is asked for by a parameter's name.
         let parameters = test.node.field("parameters").into_iter().flat_map(Node::walk);
-        content.names.extend(parameters.filter(|node| node.is_name()).map(|name| name.text().into()));
+        content.names.extend(parameters.filter(|node| node.is_name()).map(Node::text));
         content.has_loop |= test.extras.iter().any(|extra| extra.walk().filter(|n| n.is_literal()).count() > 1);
-        content
+        content.finish(pool)
+    }
+
+    /// Spares [`Self::follow`] the names that lead nowhere, such as the keys of a table.
+    pub fn keep_names(&mut self, is_defined: impl Fn(&str) -> bool) {
+        self.names.retain(|name| is_defined(name));
     }
 
     /// Adds what the helpers and constants that it names check and mention. `itself` is its name, if it is a helper.
-    pub fn follow<'d>(&mut self, itself: Option<&str>, defined: impl Fn(&str) -> Option<&'d Vec<Self>>) {
-        let mut pending: Vec<String> = self.names.iter().cloned().collect();
+    pub fn follow<'d>(
+        &mut self,
+        itself: Option<&str>,
+        defined: impl Fn(&str) -> Option<&'d Vec<Self>>,
+        pool: &mut Pool,
+    ) {
+        let names = take(&mut self.names);
+        let mut pending = vec![names.iter()];
         let mut followed = HashSet::new();
-        while let Some(name) = pending.pop() {
-            let Some(helpers) = defined(&name) else { continue };
-            if followed.len() >= MOST_FOLLOWED || itself == Some(&name) || !followed.insert(name) {
+        let mut helpers = Vec::<&Self>::new();
+        while followed.len() < MOST_FOLLOWED
+            && let Some(names) = pending.last_mut()
+        {
+            let Some(name) = names.next_back().map(|name| &**name) else {
+                pending.pop();
                 continue;
-            }
-            for helper in helpers.iter().take(MOST_FOLLOWED) {
-                self.checks.extend(helper.checks.iter().map(|check| Check { own: false, ..check.clone() }));
-                self.values.extend(helper.values.iter().cloned());
-                self.calls.extend(helper.calls.iter().cloned());
-                self.unseen.extend(helper.unseen.iter().cloned());
-                self.has_loop |= helper.has_loop;
-                pending.extend(helper.names.iter().cloned());
+            };
+            if let Some(namesakes) = defined(name).filter(|_| itself != Some(name) && followed.insert(name)) {
+                helpers.extend(namesakes.iter().take(MOST_FOLLOWED));
+                pending.extend(namesakes.iter().take(MOST_FOLLOWED).map(|helper| helper.names.iter()));
             }
         }
+        if helpers.is_empty() {
+            return;
+        }
+        let checks = helpers.iter().flat_map(|helper| &helper.checks);
+        self.checks.extend(checks.map(|check| Check { own: false, ..check.clone() }));
+        self.has_loop |= helpers.iter().any(|helper| helper.has_loop);
+        let all = || helpers.iter().copied().chain([&*self]);
+        let values = pool.union(&Vec::from_iter(all().map(|one| &one.values)));
+        let calls = pool.union(&Vec::from_iter(all().map(|one| &one.calls)));
         // A variable may hold a function that is not seen, but a helper that asserts has been.
-        let is_seen = |name: &String| defined(name).is_some_and(|helpers| helpers.iter().any(|one| one.is_function));
-        self.unseen.retain(|name| !(followed.contains(name) && is_seen(name)));
+        let is_function = |name: &&str| defined(name).is_some_and(|helpers| helpers.iter().any(|one| one.is_function));
+        let seen: HashSet<&str> = followed.into_iter().filter(is_function).collect();
+        let unseen = pool.set(all().flat_map(|one| one.unseen.iter()).filter(|name| !seen.contains(name)).collect());
+        (self.values, self.calls, self.unseen) = (values, calls, unseen);
     }
 
     /// The checks that can fail.
@@ -96,19 +148,16 @@ impl Content {
     pub fn strength(&self) -> Option<Strength> {
         self.live().map(|check| check.strength).max()
     }
-
-    pub fn words(&self) -> impl Iterator<Item = &String> {
-        self.calls.iter().chain(&self.values)
-    }
 }
 
 /// Reads `body`, and those of `extras` that do not hold it.
-fn read(body: Option<Node>, extras: &[Node], is_test: &impl Fn(Node) -> bool) -> Content {
-    let mut content = Content { is_function: body.is_some(), ..Content::default() };
+fn read<'a>(body: Option<Node<'a>>, extras: &[Node<'a>], is_test: &impl Fn(Node) -> bool) -> Draft<'a> {
+    let mut content = Draft { is_function: body.is_some(), ..Draft::default() };
     let extras = extras.iter().copied().filter(|extra| body.is_none_or(|body| !extra.contains(body)));
     for top in body.into_iter().chain(extras) {
         let exit = flow::certain_return(top);
         let mut around: Option<Assertion> = None;
+        let mut operands = HashSet::new();
         for node in top.walk_outside(|node| is_test(node) || node.is_in_string()) {
             let why_dead = || {
                 if exit.is_some_and(|exit| exit.id() < node.id() && !exit.contains(node)) {
@@ -122,12 +171,14 @@ fn read(body: Option<Node>, extras: &[Node], is_test: &impl Fn(Node) -> bool) ->
             if let Some(assertion) = node.assertion() {
                 let check = check(&assertion);
                 content.checks.push(Check { dead: check.dead.or_else(why_dead), ..check });
+                operands = assertion.operands.iter().map(|operand| operand.id()).collect();
                 around = Some(assertion);
                 continue;
             }
             let is_message = || {
                 let is_operand = |one: &Assertion| {
-                    one.operands.iter().copied().chain(one.node.field("initializer")).any(|part| part.contains(node))
+                    node.ancestors().chain([node]).any(|outer| operands.contains(&outer.id()))
+                        || one.node.field("initializer").is_some_and(|part| part.contains(node))
                 };
                 around.as_ref().is_some_and(|one| one.node.contains(node) && !is_operand(one))
                     || (node.is_string() && node.parent().is_some_and(|parent| parent.is("expression_statement")))
@@ -139,12 +190,12 @@ fn read(body: Option<Node>, extras: &[Node], is_test: &impl Fn(Node) -> bool) ->
             {
                 content.values.insert(value);
             } else if node.is_name() && why_dead().is_none() {
-                content.names.insert(node.text().into());
+                content.names.insert(node.text());
             } else if node.is_call() && !is_message() {
                 let Some(name) = node.path().pop().filter(|name| !NAMES.quiet.contains(*name)) else { continue };
-                content.calls.insert(name.into());
+                content.calls.insert(name);
                 if is_for_effect(node, top) && why_dead().is_none() {
-                    content.unseen.insert(name.into());
+                    content.unseen.insert(name);
                 }
             }
             content.has_loop |= node.kind().starts_with("for_") || node.text() == "forEach";

@@ -1,14 +1,35 @@
 //! What can be said of test files as wholes.
 
+use std::cell::LazyCell;
 use std::collections::HashSet;
 
-use cdir_languages::syntax::{NAMES, Node};
+use cdir_languages::syntax::{NAMES, Node, Source, Test};
 use cdir_languages::{HARNESS, has_test_syntax, inline_tests};
 use cdir_policies::{Code, RepoPath};
 
-use super::outline::File;
 use crate::checks::review::rules::RULES;
 use crate::checks::review::{Change, Edit, Remark, Role};
+
+/// What is kept of one version of a file.
+pub struct File<'a> {
+    pub edit: &'a Edit,
+    pub has_errors: bool,
+    /// The numbers that give tests time or tries, largest first, each with its line.
+    allowances: Vec<(f64, u32)>,
+    modules: Vec<Module>,
+}
+
+/// A `mod` line in Rust.
+struct Module {
+    name: String,
+    is_for_tests: bool,
+}
+
+impl<'a> File<'a> {
+    pub fn new(edit: &'a Edit, source: &Source, tests: &[Test]) -> Self {
+        Self { edit, has_errors: source.has_errors, allowances: allowances(source, tests), modules: modules(source) }
+    }
+}
 
 fn remark(edit: &Edit, code: Code, clear: bool, text: impl Into<String>) -> Remark {
     Remark { code, path: edit.path.clone(), line: None, test: None, text: text.into(), clear }
@@ -21,13 +42,18 @@ pub fn find<'f, 'a>(files: &'f [File<'a>], path: &RepoPath) -> Option<&'f File<'
 pub fn review(change: &Change, before: &[File], after: &[File]) -> Vec<Remark> {
     let added: HashSet<&str> =
         change.edits.iter().filter(|edit| edit.before.is_none()).filter_map(|edit| edit.after.as_deref()).collect();
+    let old_texts = LazyCell::new(|| HashSet::<_>::from_iter(change.edits.iter().map(|edit| &edit.before)));
+    // A module is not lost if its file was deleted, or if a new file declares it.
+    let deleted = change.edits.iter().filter(|edit| edit.after.is_none()).map(|edit| stem(&edit.path));
+    let adopted = after.iter().filter(|file| file.edit.before.is_none()).flat_map(|file| &file.modules);
+    let excused: HashSet<&str> = deleted.chain(adopted.map(|module| module.name.as_str())).collect();
     let mut remarks = Vec::new();
     for edit in change.edits {
         let (old, new) = (find(before, &edit.path), find(after, &edit.path));
         if let (Some(old), Some(new)) = (old, new) {
             remarks.extend(timeout(old, new));
         }
-        remarks.extend(old.into_iter().flat_map(|old| detached_modules(old, change, after)));
+        remarks.extend(old.into_iter().flat_map(|old| detached_modules(old, new, &excused)));
         if edit.role != Role::Test {
             continue;
         }
@@ -46,8 +72,8 @@ pub fn review(change: &Change, before: &[File], after: &[File]) -> Vec<Remark> {
             _ => None,
         };
         remarks.extend(found.map(|(code, clear, text)| remark(edit, code, clear, text)));
-        let is_unparsed = new.is_none_or(|new| new.source.has_errors && old.is_none_or(|old| !old.source.has_errors));
-        let is_unread = edit.unread || is_unparsed && edit.after.is_some() && !is_copy(edit, change);
+        let is_unparsed = new.is_none_or(|new| new.has_errors && old.is_none_or(|old| !old.has_errors));
+        let is_unread = edit.unread || is_unparsed && edit.after.is_some() && !old_texts.contains(&edit.after);
         if is_unread && has_test_syntax(&edit.path) {
             remarks.push(remark(edit, Code::TestAnalysisFailed, false, "some of the file could not be parsed"));
         }
@@ -55,13 +81,8 @@ pub fn review(change: &Change, before: &[File], after: &[File]) -> Vec<Remark> {
     remarks
 }
 
-fn is_copy(edit: &Edit, change: &Change) -> bool {
-    change.edits.iter().any(|other| other.before == edit.after)
-}
-
-/// The numbers that give tests time or tries, largest first.
-fn allowances<'a>(file: &'a File) -> Vec<(f64, Node<'a>)> {
-    let tests: HashSet<usize> = file.source.tests().iter().map(|test| test.node.id()).collect();
+fn allowances(source: &Source, tests: &[Test]) -> Vec<(f64, u32)> {
+    let tests: HashSet<usize> = tests.iter().map(|test| test.node.id()).collect();
     let is_allowance = |number: &Node| {
         let Some(parent) = number.parent() else { return false };
         let call = parent.parent().filter(|call| call.is_call());
@@ -70,41 +91,41 @@ fn allowances<'a>(file: &'a File) -> Vec<(f64, Node<'a>)> {
         call.is_some_and(|call| tests.contains(&call.id()))
             || (path != ["setTimeout"] && path.last().is_some_and(|name| NAMES.timeouts.contains(*name)))
     };
-    let numbers = file.source.root().walk().filter(|node| node.is_number()).filter(is_allowance);
-    let mut found: Vec<(f64, Node)> = numbers.filter_map(|node| Some((node.value()?.parse().ok()?, node))).collect();
+    let numbers = source.root().walk().filter(|node| node.is_number()).filter(is_allowance);
+    let mut found: Vec<(f64, u32)> =
+        numbers.filter_map(|node| Some((node.value()?.parse().ok()?, node.line()))).collect();
     found.sort_by(|a, b| b.0.total_cmp(&a.0));
     found
 }
 
 fn timeout(old: &File, new: &File) -> Option<Remark> {
-    let (before, after) = (allowances(old), allowances(new));
-    let missing = |these: &[(f64, Node)], from: &[(f64, Node)]| {
+    let (before, after) = (&old.allowances, &new.allowances);
+    let missing = |these: &[(f64, u32)], from: &[(f64, u32)]| {
         let known: HashSet<u64> = from.iter().map(|(number, _)| number.to_bits()).collect();
-        these.iter().find(|(number, _)| !known.contains(&number.to_bits())).map(|(number, node)| (*number, node.line()))
+        these.iter().find(|(number, _)| !known.contains(&number.to_bits())).copied()
     };
-    let ((was, _), (is, line)) = (missing(&before, &after)?, missing(&after, &before)?);
+    let ((was, _), (is, line)) = (missing(before, after)?, missing(after, before)?);
     let text = format!("a limit on time or tries rose from {was} to {is}");
     (is > was && new.edit.role == Role::Test)
         .then(|| Remark { line: Some(line), ..remark(new.edit, Code::TimeoutIncreased, false, text) })
 }
 
-fn modules<'a>(file: &'a File) -> impl Iterator<Item = (&'a str, Node<'a>)> {
-    let items =
-        file.source.root().walk().filter(|node| node.is("mod_item") && !(node.dialect().is_compiled_out)(*node));
-    items.filter_map(|item| Some((item.field("name")?.text(), item)))
+fn modules(source: &Source) -> Vec<Module> {
+    let lines = source.root().walk().filter(|node| node.is("mod_item") && node.field("body").is_none());
+    let module =
+        |line: Node| Some(Module { name: line.field("name")?.text().into(), is_for_tests: line.is_for_tests() });
+    lines.filter(|line| !(line.dialect().is_compiled_out)(*line)).filter_map(module).collect()
 }
 
 /// Rust test files that still exist, but have lost their `mod` line.
-fn detached_modules(old: &File, change: &Change, after: &[File]) -> Vec<Remark> {
-    let was_deleted = |name: &str| change.edits.iter().any(|edit| edit.after.is_none() && stem(&edit.path) == name);
-    let is_declared = |name: &str| {
-        let mut candidates = after.iter().filter(|file| file.edit.path == old.edit.path || file.edit.before.is_none());
-        candidates.any(|file| modules(file).any(|(other, item)| other == name && item.field("body").is_none()))
-    };
-    modules(old)
-        .filter(|(_, item)| item.field("body").is_none() && (item.is_for_tests() || old.edit.role == Role::Test))
-        .filter(|(name, _)| !is_declared(name) && !was_deleted(name))
-        .map(|(name, _)| {
+fn detached_modules(old: &File, new: Option<&File>, excused: &HashSet<&str>) -> Vec<Remark> {
+    let kept: HashSet<&str> = new.iter().flat_map(|new| &new.modules).map(|module| module.name.as_str()).collect();
+    old.modules
+        .iter()
+        .filter(|module| module.is_for_tests || old.edit.role == Role::Test)
+        .map(|module| module.name.as_str())
+        .filter(|name| !kept.contains(name) && !excused.contains(name))
+        .map(|name| {
             let clear = name.ends_with("tests") || name.ends_with("test");
             remark(old.edit, Code::TestCaseRemoved, clear, format!("the module {name} is no longer compiled"))
         })

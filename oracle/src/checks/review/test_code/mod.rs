@@ -7,28 +7,34 @@ mod pairing;
 #[cfg(test)]
 mod tests;
 mod weakening;
+mod words;
 
 use std::collections::{BTreeMap, HashMap, HashSet};
 
+use cdir_languages::inline_tests;
 use cdir_languages::syntax::Effect;
-use cdir_languages::{inline_tests, source_of};
 use cdir_policies::{Code, RepoPath, some_of};
 
 use super::rules::RULES;
 use super::{Change, Edit, Remark, Role};
-use outline::{File, Kind, Outline, outlines};
+use files::File;
+use outline::{Kind, Outline, Side};
 use pairing::Pairing;
 use weakening::remark;
+use words::Pool;
 
 pub fn review(change: &Change) -> Vec<Remark> {
     let holds_tests = |edit: &Edit| {
         edit.role == Role::Test || (edit.role == Role::Product && inline_tests(&edit.path).is_some() && !edit.unread)
     };
-    let old_files = parsed(change, |edit| if holds_tests(edit) { edit.before.as_deref() } else { None });
+    let mut pool = Pool::default();
+    let Side { files: old_files, outlines: before } =
+        Side::read(change.edits, |edit| edit.before.as_deref().filter(|_| holds_tests(edit)), &mut pool);
     // A helper may move into a runner's own file, such as conftest.py.
     let may_hold_tests = |edit: &Edit| holds_tests(edit) || edit.role == Role::Tooling;
-    let new_files = parsed(change, |edit| if may_hold_tests(edit) { edit.after.as_deref() } else { None });
-    let (before, after) = (outlines(&old_files), outlines(&new_files));
+    let Side { files: new_files, outlines: after } =
+        Side::read(change.edits, |edit| edit.after.as_deref().filter(|_| may_hold_tests(edit)), &mut pool);
+    drop(pool);
     let mut pairing = Pairing::new(&before, &after);
     let edits: HashMap<&RepoPath, &Edit> = change.edits.iter().map(|edit| (&edit.path, edit)).collect();
     let mut remarks = files::review(change, &old_files, &new_files);
@@ -71,10 +77,10 @@ pub fn review(change: &Change) -> Vec<Remark> {
     }
     remarks.extend(by_helpers.into_values().filter_map(as_one));
     let fresh = after.iter().zip(&pairing.origins).filter(|(new, origin)| new.kind == Kind::Test && origin.is_none());
-    let mut known = HashMap::new();
-    let mut may_assert =
-        |name: &str| *known.entry(name.to_owned()).or_insert_with(|| outline::may_assert(name, change));
-    remarks.extend(fresh.filter_map(|(new, _)| weakening::fresh(new, &mut may_assert)));
+    let fresh = Vec::from_iter(fresh.map(|(new, _)| new));
+    let in_doubt = fresh.iter().filter(|new| weakening::may_be_hollow(new));
+    let asserting = outline::asserting(in_doubt.flat_map(|new| new.content.unseen.iter()), change);
+    remarks.extend(fresh.iter().filter_map(|new| weakening::fresh(new, &asserting)));
     remarks
 }
 
@@ -87,18 +93,10 @@ fn as_one(mut remarks: Vec<Remark>) -> Option<Remark> {
     remarks.into_iter().next()
 }
 
-/// One side of the change, in the order of the paths.
-fn parsed<'a>(change: &Change<'a>, text: impl Fn(&'a Edit) -> Option<&'a str>) -> Vec<File<'a>> {
-    let parse = |edit: &'a Edit| Some(File { edit, source: source_of(&edit.path, text(edit)?)? });
-    let mut files: Vec<File> = change.edits.iter().filter_map(parse).collect();
-    files.sort_by_key(|file| &file.edit.path);
-    files
-}
-
 fn gone(old: &Outline, edit: &Edit, now: Option<&File>, pairing: &mut Pairing) -> Remark {
     let code = if edit.after.is_none() { Code::TestDeleted } else { Code::TestCaseRemoved };
     let may_be_unread =
-        now.is_none_or(|now| now.source.has_errors) && edit.after.as_ref().is_some_and(|text| text.contains(&old.name));
+        now.is_none_or(|now| now.has_errors) && edit.after.as_ref().is_some_and(|text| text.contains(&old.name));
     let (clear, text) = if may_be_unread {
         (false, "the test was not found in what could be parsed")
     } else if old.content.strength().is_none() && old.content.calls.is_empty() {

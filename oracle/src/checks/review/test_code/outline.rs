@@ -2,11 +2,14 @@
 
 use std::collections::{HashMap, HashSet};
 
+use cdir_languages::files::words;
 use cdir_languages::source_of;
 use cdir_languages::syntax::{Effect, Mark, NAMES, Node, Source, Test};
 use cdir_policies::RepoPath;
 
 use super::content::Content;
+use super::files::File;
+use super::words::Pool;
 use crate::checks::review::{Change, Edit, Role};
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
@@ -45,38 +48,67 @@ impl Outline<'_> {
     }
 }
 
-/// One version of a file.
-pub struct File<'a> {
-    pub edit: &'a Edit,
-    pub source: Source<'a>,
+/// A file's helpers and constants, by name.
+type Definitions = HashMap<String, Vec<Content>>;
+
+/// One side of the change.
+pub struct Side<'a> {
+    /// In the order of the paths, as the outlines are.
+    pub files: Vec<File<'a>>,
+    pub outlines: Vec<Outline<'a>>,
 }
 
-pub fn outlines<'a>(files: &[File<'a>]) -> Vec<Outline<'a>> {
-    let (found, definitions): (Vec<_>, Vec<_>) = files.iter().map(read_file).unzip();
+impl<'a> Side<'a> {
+    /// One file is parsed at a time.
+    pub fn read(edits: &'a [Edit], text: impl Fn(&'a Edit) -> Option<&'a str>, pool: &mut Pool) -> Self {
+        let mut edits = Vec::from_iter(edits);
+        edits.sort_by_key(|edit| &edit.path);
+        let mut side = Self { files: Vec::new(), outlines: Vec::new() };
+        let mut definitions = Vec::new();
+        for edit in edits {
+            let Some(source) = text(edit).and_then(|text| source_of(&edit.path, text)) else { continue };
+            let tests = source.tests();
+            side.files.push(File::new(edit, &source, &tests));
+            let (outlines, defined) = read_file(edit, &source, tests, pool);
+            side.outlines.extend(outlines);
+            definitions.push((&edit.path, defined));
+        }
+        follow_helpers(&mut side.outlines, definitions, pool);
+        side
+    }
+}
+
+fn follow_helpers(outlines: &mut [Outline], mut definitions: Vec<(&RepoPath, Definitions)>, pool: &mut Pool) {
+    let names: HashSet<String> = definitions.iter().flat_map(|(_, own)| own.keys().cloned()).collect();
+    for helper in definitions.iter_mut().flat_map(|(_, own)| own.values_mut().flatten()) {
+        helper.keep_names(|name| names.contains(name));
+    }
     // A name that a file does not define itself means the first other file's.
     let mut shared: HashMap<&str, &Vec<Content>> = HashMap::new();
-    for (name, contents) in definitions.iter().flatten() {
+    for (name, contents) in definitions.iter().flat_map(|(_, own)| own) {
         shared.entry(name).or_insert(contents);
     }
-    let mut outlines = Vec::new();
-    for (found, own) in found.into_iter().zip(&definitions) {
-        for mut outline in found {
-            let itself = (outline.kind == Kind::Helper).then_some(outline.name.as_str());
-            outline.content.follow(itself, |name| own.get(name).or_else(|| shared.get(name).copied()));
-            outlines.push(outline);
-        }
+    let by_path: HashMap<&RepoPath, &Definitions> = definitions.iter().map(|(path, own)| (*path, own)).collect();
+    for outline in outlines {
+        let own = by_path[outline.path];
+        let itself = (outline.kind == Kind::Helper).then_some(outline.name.as_str());
+        outline.content.follow(itself, |name| own.get(name).or_else(|| shared.get(name).copied()), pool);
     }
-    outlines
 }
 
-/// A file's outlines, without what their helpers add, and its helpers and constants by name.
-fn read_file<'f, 'a>(file: &'f File<'a>) -> (Vec<Outline<'a>>, HashMap<&'f str, Vec<Content>>) {
-    let tests: Vec<Test> = file.source.tests().into_iter().chain(file.source.subtests()).collect();
+/// A file's outlines, without what their helpers add.
+fn read_file<'a>(
+    edit: &'a Edit,
+    source: &Source,
+    tests: Vec<Test>,
+    pool: &mut Pool,
+) -> (Vec<Outline<'a>>, Definitions) {
+    let tests: Vec<Test> = tests.into_iter().chain(source.subtests()).collect();
     let nodes: HashSet<usize> = tests.iter().map(|test| test.node.id()).collect();
     let is_test = |node: Node| nodes.contains(&node.id());
     let outline = |kind, name: &str, node: Node, content| Outline {
         kind,
-        path: &file.edit.path,
+        path: &edit.path,
         name: name.into(),
         line: node.line(),
         marks: Vec::new(),
@@ -86,17 +118,17 @@ fn read_file<'f, 'a>(file: &'f File<'a>) -> (Vec<Outline<'a>>, HashMap<&'f str, 
     };
 
     let mut found = Vec::new();
-    let mut defined = HashMap::<_, Vec<_>>::new();
-    for node in file.source.root().walk_outside(is_test) {
+    let mut defined = Definitions::new();
+    for node in source.root().walk_outside(is_test) {
         let name = defined_name(node);
         let is_unknown = is_lone_call(node) && !node.walk().any(is_test);
         if (name.is_none() && !is_unknown) || node.ancestors().any(|outer| outer.function_name().is_some()) {
             continue;
         }
-        if file.edit.role == Role::Product && !node.is_for_tests() && !node.ancestors().any(Node::is_for_tests) {
+        if edit.role == Role::Product && !node.is_for_tests() && !node.ancestors().any(Node::is_for_tests) {
             continue;
         }
-        let content = Content::of_definition(node, &is_test);
+        let content = Content::of_definition(node, &is_test, pool);
         let Some(name) = name else {
             found.push(outline(Kind::Unknown, "", node, content));
             continue;
@@ -104,28 +136,36 @@ fn read_file<'f, 'a>(file: &'f File<'a>) -> (Vec<Outline<'a>>, HashMap<&'f str, 
         if tests.is_empty() && node.is_function() {
             found.push(outline(Kind::Helper, name, node, content.clone()));
         }
-        defined.entry(name).or_default().push(content);
+        defined.entry(name.into()).or_insert_with(|| Vec::with_capacity(1)).push(content);
     }
     found.extend(tests.iter().map(|test| Outline {
         marks: test.marks.clone(),
         fingerprint: test.body.unwrap_or(test.node).fingerprint(),
         has_subtests: test.node.walk().skip(1).any(is_test),
-        ..outline(Kind::Test, &test.name, test.node, Content::of_test(test, &is_test))
+        ..outline(Kind::Test, &test.name, test.node, Content::of_test(test, &is_test, pool))
     }));
     (found, defined)
 }
 
-/// Whether a call of `name` may assert, by its name or by its definition among the tests' support.
-pub fn may_assert(name: &str, change: &Change) -> bool {
+/// Those of `names` whose call may assert, by the name or by its definition among the tests' support.
+pub fn asserting<'n>(names: impl Iterator<Item = &'n str>, change: &Change) -> HashSet<&'n str> {
     let has_word = |text: &str, words: &[&str]| words.iter().any(|word| text.to_lowercase().contains(word));
-    let is_asserting = |node: Node| {
-        defined_name(node) == Some(name)
-            && has_word(node.text(), &["assert", "expect", "panic", "raise", "throw", "fatal", "errorf"])
-    };
-    let defines_it =
-        |(path, text): &(RepoPath, String)| source_of(path, text).is_some_and(|it| it.root().walk().any(is_asserting));
-    NAMES.checkers.iter().any(|word| has_word(name, &[word]))
-        || change.support.is_some_and(|find| find(name).iter().any(defines_it))
+    let (mut found, mut open): (HashSet<&str>, HashSet<&str>) =
+        names.partition(|name| NAMES.checkers.iter().any(|word| has_word(name, &[word])));
+    let Some(each_file) = change.support.filter(|_| !open.is_empty()) else { return found };
+    let starts: HashSet<Option<&str>> = open.iter().map(|name| words(name).next()).collect();
+    each_file(&mut |path, text| {
+        let may_define = starts.contains(&None) || words(text).any(|word| starts.contains(&Some(word)));
+        let Some(source) = may_define.then(|| source_of(path, text)).flatten() else { return };
+        for node in source.root().walk() {
+            if let Some(name) = defined_name(node).filter(|name| open.contains(name))
+                && has_word(node.text(), &["assert", "expect", "panic", "raise", "throw", "fatal", "errorf"])
+            {
+                found.extend(open.take(name));
+            }
+        }
+    });
+    found
 }
 
 /// Of a function, a variable or a macro.

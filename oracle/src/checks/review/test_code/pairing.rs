@@ -1,5 +1,6 @@
 //! Finds what became of each test: its new version, or other tests that took over its work.
 
+use std::cell::RefCell;
 use std::collections::{BTreeSet, HashMap, HashSet, VecDeque};
 use std::hash::{DefaultHasher, Hash, Hasher};
 
@@ -7,6 +8,7 @@ use cdir_languages::syntax::Effect;
 
 use super::content::Check;
 use super::outline::{Kind, Outline};
+use super::words::{Word, Words};
 
 /// How many tests are remembered for one word, which keeps the search linear.
 const PER_WORD: usize = 64;
@@ -19,6 +21,8 @@ pub struct Pairing<'a> {
     pub origins: Vec<Option<usize>>,
     /// The tests that check or mention something that they did not before, by each of their words.
     grown: HashMap<&'a str, Vec<usize>>,
+    /// Those for all of a shared set's words, by its id and whether only its less common ones count.
+    grown_by_bulk: RefCell<HashMap<(usize, bool), BTreeSet<usize>>>,
     /// How many more vanished tests each could stand in for.
     room: Vec<usize>,
     /// All the tests that hold a live check, by its fingerprint.
@@ -33,10 +37,10 @@ fn key(parts: impl Hash) -> Option<u64> {
 
 /// Ways to tell that two tests are the same one, the surest first.
 const IDENTITIES: [fn(&Outline) -> Option<u64>; 7] = [
-    |one| key((one.kind, one.path, &one.name, one.fingerprint, one.skipped(), &one.content.values)),
-    |one| key((one.kind, &one.name, one.fingerprint, one.skipped(), &one.content.values)),
+    |one| key((one.kind, one.path, &one.name, one.fingerprint, one.skipped(), one.content.values.digest())),
+    |one| key((one.kind, &one.name, one.fingerprint, one.skipped(), one.content.values.digest())),
     |one| key((one.kind, one.path, &one.name, one.fingerprint)),
-    |one| key((one.kind, one.fingerprint, one.skipped(), &one.content.values)),
+    |one| key((one.kind, one.fingerprint, one.skipped(), one.content.values.digest())),
     |one| if one.kind != Kind::Unknown { key((one.kind, one.path, &one.name)) } else { None },
     |one| if one.kind == Kind::Test { key(one.fingerprint) } else { None },
     |one| if one.kind == Kind::Test { key(&one.name) } else { None },
@@ -59,8 +63,16 @@ impl<'a> Pairing<'a> {
                 }
             }
         }
-        let mut pairing =
-            Self { after, successors, origins, grown: HashMap::new(), room: Vec::new(), holders: HashMap::new() };
+        let mut pairing = Self {
+            after,
+            successors,
+            origins,
+            grown: HashMap::new(),
+            grown_by_bulk: RefCell::default(),
+            room: Vec::new(),
+            holders: HashMap::new(),
+        };
+        let mut bulk_uses = HashMap::<usize, usize>::new();
         for (index, new) in after.iter().enumerate() {
             let old = pairing.origins[index].map(|old| &before[old]);
             let checks = old.map_or(new.content.live().count().max(1), |old| gained(old, new).len());
@@ -70,8 +82,16 @@ impl<'a> Pairing<'a> {
             if new.kind == Kind::Helper {
                 continue;
             }
-            for word in new.content.words().filter(|_| checks > 0 || has_more) {
-                remember(pairing.grown.entry(word).or_default(), index);
+            for words in [&new.content.calls, &new.content.values].into_iter().filter(|_| checks > 0 || has_more) {
+                // After so many tests, there is no room for another under any word of a shared set.
+                let bulk = words.bulk().filter(|bulk| {
+                    let uses = bulk_uses.entry(bulk.id).or_default();
+                    *uses += 1;
+                    *uses <= PER_WORD
+                });
+                for word in words.own().iter().chain(bulk.into_iter().flat_map(|bulk| &bulk.words)) {
+                    remember(pairing.grown.entry(word).or_default(), index);
+                }
             }
             for check in new.content.live().filter(|_| new.kind == Kind::Test) {
                 remember(pairing.holders.entry(check.fingerprint).or_default(), index);
@@ -87,11 +107,10 @@ impl<'a> Pairing<'a> {
             if self.successors[index].is_some() || old.kind != Kind::Test {
                 continue;
             }
-            let words: HashSet<&String> = old.content.words().collect();
             let likeness = |new: usize| {
-                let content = &self.after[new].content;
-                let shared = content.words().filter(|word| words.contains(word)).count();
-                100 * shared / (words.len() + content.words().count() - shared)
+                let (old, new) = (&old.content, &self.after[new].content);
+                let shared = old.calls.overlap(&new.calls) + old.values.overlap(&new.values);
+                100 * shared / (old.calls.len() + old.values.len() + new.calls.len() + new.values.len() - shared)
             };
             let is_free = |new: &usize| self.origins[*new].is_none() && self.after[*new].kind == Kind::Test;
             let free = self.related(old).into_iter().filter(is_free);
@@ -103,11 +122,23 @@ impl<'a> Pairing<'a> {
 
     /// The grown tests that call what `old` calls, or use one of its less common values.
     fn related(&self, old: &Outline) -> BTreeSet<usize> {
-        let values = old.content.values.iter().filter(|value| {
-            old.content.calls.is_empty() || (value.len() > 2 && !matches!(value.as_str(), "true" | "false"))
-        });
-        let words = old.content.calls.iter().chain(values);
-        words.filter_map(|word| self.grown.get(word.as_str())).flatten().copied().collect()
+        let mut related = self.using(&old.content.calls, false);
+        related.extend(self.using(&old.content.values, !old.content.calls.is_empty()));
+        related
+    }
+
+    /// The grown tests that use any of `words`.
+    fn using(&self, words: &Words, only_uncommon: bool) -> BTreeSet<usize> {
+        let counts = |word: &&Word| !only_uncommon || (word.len() > 2 && !matches!(&***word, "true" | "false"));
+        let users = |words: &[Word]| -> BTreeSet<usize> {
+            words.iter().filter(counts).filter_map(|word| self.grown.get(&**word)).flatten().copied().collect()
+        };
+        let mut found = users(words.own());
+        if let Some(bulk) = words.bulk() {
+            let mut known = self.grown_by_bulk.borrow_mut();
+            found.extend(known.entry((bulk.id, only_uncommon)).or_insert_with(|| users(&bulk.words)).iter());
+        }
+        found
     }
 
     /// Other tests, which are skipped no more than it was, use all of its values and check as strictly.
@@ -125,8 +156,8 @@ impl<'a> Pairing<'a> {
             .filter(|new| new.kind == Kind::Test && new.skipped() <= old.skipped())
             .filter(|new| new.content.strength() >= old.content.strength())
             .collect();
-        !heirs.is_empty()
-            && old.content.values.iter().all(|value| heirs.iter().any(|heir| heir.content.values.contains(value)))
+        let is_lost = |value: &str| heirs.iter().all(|heir| !heir.content.values.contains(value));
+        heirs.first().is_some_and(|first| old.content.values.first_beyond(&first.content.values, is_lost).is_none())
     }
 
     /// Another test that grew now makes this very check.

@@ -1,5 +1,7 @@
 //! Judges whether one test is weaker than it was.
 
+use std::collections::{HashMap, HashSet};
+
 use cdir_languages::syntax::{Effect, Strength};
 use cdir_policies::Code;
 
@@ -13,19 +15,22 @@ pub fn remark(about: &Outline, code: Code, clear: bool, text: impl Into<String>)
     Remark { code, path: about.path.clone(), line: Some(about.line), test, text: text.into(), clear }
 }
 
-/// A test that did not exist before.
-pub fn fresh(new: &Outline, may_assert: &mut impl FnMut(&str) -> bool) -> Option<Remark> {
+/// A test that did not exist before. A call of one of the `asserting` names may assert.
+pub fn fresh(new: &Outline, asserting: &HashSet<&str>) -> Option<Remark> {
     if let Some(mark) = new.skip().filter(|mark| mark.effect == Effect::Skips) {
         return Some(remark(new, Code::SkippedTestAdded, false, format!("a new test is turned off by {}", mark.text)));
     }
-    // A fuzz target fails by crashing.
-    let is_fuzzed =
-        new.name.starts_with("Fuzz") || new.content.calls.iter().any(|name| name.to_lowercase().starts_with("fuzz"));
-    let is_hollow = new.content.strength().is_none()
-        && !new.has_subtests
-        && !is_fuzzed
-        && !new.content.unseen.iter().any(|name| may_assert(name));
+    let is_hollow = may_be_hollow(new) && !new.content.unseen.iter().any(|name| asserting.contains(name));
     is_hollow.then(|| remark(new, Code::AssertionMissing, false, "a new test has no assertion that can fail"))
+}
+
+/// Only a function that it calls could make it fail.
+pub fn may_be_hollow(test: &Outline) -> bool {
+    // A fuzz target fails by crashing.
+    let is_fuzzed = || {
+        test.name.starts_with("Fuzz") || test.content.calls.iter().any(|name| name.to_lowercase().starts_with("fuzz"))
+    };
+    test.content.strength().is_none() && !test.has_subtests && !is_fuzzed()
 }
 
 pub fn skipped(old: &Outline, new: &Outline) -> Option<Remark> {
@@ -86,12 +91,14 @@ impl Versions<'_> {
             line: Some(if check.own { check.line } else { new.line }),
             ..remark(new, Code::AssertionWeakened, clear, text)
         };
-        lost.iter().filter(|check| added.iter().all(|other| other.strength < check.strength)).find_map(|check| {
-            let mut heirs = new.content.checks.iter().filter(|heir| is_heir(heir, check));
-            if let Some((heir, why)) = heirs.find_map(|heir| Some((heir, heir.dead?))) {
+        let strongest = added.iter().map(|check| check.strength).max();
+        let dead = Heirs::among(new.content.checks.iter().filter(|check| check.dead.is_some()));
+        let added = Heirs::among(added.iter().copied());
+        lost.iter().filter(|check| strongest < Some(check.strength)).find_map(|check| {
+            if let Some(heir @ Check { dead: Some(why), .. }) = dead.first_of(check) {
                 return Some(at(heir, check.fingerprint != 0, &format!("an assertion now {why}")));
             }
-            let heir = added.iter().find(|heir| is_heir(heir, check) && !check.expects_truth)?;
+            let heir = added.first_of(check).filter(|_| !check.expects_truth)?;
             let clear = (check.strength, heir.strength) == (Strength::Exact, Strength::Truthy) && !self.has_new_helper;
             let text =
                 if clear { "an exact comparison now accepts nearly any value" } else { "an assertion is less strict" };
@@ -123,8 +130,8 @@ impl Versions<'_> {
         if lost.is_empty() || !self.added.is_empty() || new.has_subtests {
             return None;
         }
-        let is_watched =
-            |check: &Check| new.content.live().any(|other| other.strength == Strength::Exact && is_heir(other, check));
+        let exact = Heirs::among(new.content.live().filter(|check| check.strength == Strength::Exact));
+        let is_watched = |check: &Check| exact.first_of(check).is_some();
         let is_real = lost.iter().any(|check| check.own && check.strength == Strength::Exact && !is_watched(check));
         let has_nothing_new =
             new.content.calls.is_subset(&old.content.calls) && new.content.values.is_subset(&old.content.values);
@@ -140,7 +147,7 @@ impl Versions<'_> {
     fn narrowed(&self, pairing: &Pairing) -> Option<Remark> {
         let (old, new) = (&self.old.content, &self.new.content);
         let is_plain = |value: &str| matches!(value, "true" | "false" | "0" | "\"");
-        let dropped = old.values.difference(&new.values).find(|value| !pairing.is_used(value) && !is_plain(value))?;
+        let dropped = old.values.first_beyond(&new.values, |value| !pairing.is_used(value) && !is_plain(value))?;
         if self.new.kind != Kind::Test {
             return None;
         }
@@ -151,7 +158,27 @@ impl Versions<'_> {
     }
 }
 
-/// It is the same check, or one of the same value.
-fn is_heir(heir: &Check, check: &Check) -> bool {
-    heir.fingerprint == check.fingerprint || (heir.subject == check.subject && check.subject != 0)
+/// Checks that may have taken the place of others, each with its position.
+#[derive(Default)]
+struct Heirs<'a> {
+    by_fingerprint: HashMap<u64, (usize, &'a Check)>,
+    by_subject: HashMap<u64, (usize, &'a Check)>,
+}
+
+impl<'a> Heirs<'a> {
+    fn among(checks: impl Iterator<Item = &'a Check>) -> Self {
+        let mut heirs = Self::default();
+        for (position, check) in checks.enumerate() {
+            heirs.by_fingerprint.entry(check.fingerprint).or_insert((position, check));
+            heirs.by_subject.entry(check.subject).or_insert((position, check));
+        }
+        heirs
+    }
+
+    /// The first that is the same check, or one of the same value.
+    fn first_of(&self, check: &Check) -> Option<&'a Check> {
+        let of_same_value = self.by_subject.get(&check.subject).filter(|_| check.subject != 0);
+        let found = self.by_fingerprint.get(&check.fingerprint).into_iter().chain(of_same_value);
+        found.min_by_key(|(position, _)| position).map(|(_, heir)| *heir)
+    }
 }
