@@ -269,16 +269,13 @@ impl Tests<'_> {
         roles: &Roles,
     ) {
         let work = self.files(&self.trees.work.files);
-        let support = |name: &str| {
+        let support = |read: &mut dyn FnMut(&RepoPath, &str)| {
             let is_support = |path: &&RepoPath| {
                 inline_tests(path).is_some() || HARNESS.is_source(path) && !roles.by_name(path).may_be_product()
             };
-            let texts = work
-                .snapshot
-                .keys()
-                .filter(is_support)
-                .filter_map(|path| Some((path.clone(), work.text_of(path).ok()?)));
-            texts.filter(|(_, text)| text.contains(name)).collect()
+            for path in work.snapshot.keys().filter(is_support) {
+                read(path, &work.text_of(path).unwrap_or_default());
+            }
         };
         remarks.extend(review::review(&Change {
             edits,
