@@ -1,4 +1,4 @@
-//! Measures the code index on a copy of a source tree: `cargo bench --bench index -- DIR [SYMBOL...]`.
+//! Measures the code index on a copy of a source tree: `cargo bench --bench index -- DIR [SYMBOL...]`. It needs `ctags`.
 
 mod scratch;
 
@@ -10,9 +10,8 @@ use std::{env, fs, thread};
 use anyhow::{Context, Result};
 use cdir_policies::ignored;
 use nix::sys::resource::{UsageWho, getrusage};
-use nix::sys::time::TimeValLike;
 use rayon::prelude::*;
-use scratch::{CDIR, SETTLING, Scratch, heading, race, row};
+use scratch::{CDIR, SETTLING, Scratch, cpu_seconds, heading, race, row};
 use serde_json::Value;
 use tree_sitter::{Language, Parser};
 
@@ -35,13 +34,14 @@ fn main() -> Result<()> {
     copy.commit()?;
 
     heading(&format!("{} files and {} symbols", indexed["files"], indexed["symbols"]));
-    let cold = race(3, || {
+    let cold = || {
         fs::remove_dir_all(&copy.state)?;
-        let before = cpu_seconds(UsageWho::RUSAGE_CHILDREN)?;
-        copy.run(CDIR, &["index"])?;
-        Ok((cpu_seconds(UsageWho::RUSAGE_CHILDREN)? - before, parse_bare(&copy, &indexed)?))
-    })?;
-    row("cold index CPU / bare parsing, s", cold, Some(2.0));
+        cpu_time(&copy, CDIR, &["index"])
+    };
+    let tags = copy.state.with_file_name("tags");
+    let ctags = || cpu_time(&copy, "ctags", &["-R", "-f", &tags.to_string_lossy()]);
+    row("cold index CPU / ctags -R, s", race(5, || Ok((cold()?, ctags()?)))?, Some(7.0));
+    row("cold index CPU / bare parsing, s", race(3, || Ok((cold()?, parse_bare(&copy, &indexed)?)))?, Some(2.0));
     row("peak memory / limit, MiB", (peak as f64, 300.0), Some(1.0));
     for symbol in &symbols {
         let why: Value = serde_json::from_slice(&copy.run(CDIR, &["why", symbol, "--json"])?)?;
@@ -53,6 +53,12 @@ fn main() -> Result<()> {
         row("  after a one-file edit", race(15, || edit().and_then(|()| both()))?, Some(6.0));
     }
     Ok(())
+}
+
+fn cpu_time(copy: &Scratch, program: &str, args: &[&str]) -> Result<f64> {
+    let before = cpu_seconds(UsageWho::RUSAGE_CHILDREN)?;
+    copy.run(program, args)?;
+    Ok(cpu_seconds(UsageWho::RUSAGE_CHILDREN)? - before)
 }
 
 /// Reads and parses the files that the index did, and does nothing else. Gives the CPU time.
@@ -77,9 +83,4 @@ fn parse_bare(copy: &Scratch, indexed: &Value) -> Result<f64> {
 fn grammar(path: &str) -> Option<Language> {
     let path = path.into();
     cdir_languages::language_of(&path).map(|language| (language.grammar)(&path))
-}
-
-fn cpu_seconds(who: UsageWho) -> Result<f64> {
-    let usage = getrusage(who)?;
-    Ok((usage.user_time() + usage.system_time()).num_microseconds() as f64 / 1e6)
 }

@@ -6,6 +6,8 @@ use std::process::{Command, Stdio};
 use std::time::{Duration, Instant};
 
 use anyhow::{Result, ensure};
+use nix::sys::resource::{UsageWho, getrusage};
+use nix::sys::time::TimeValLike;
 use tempfile::TempDir;
 
 pub const CDIR: &str = env!("CARGO_BIN_EXE_cdir");
@@ -77,6 +79,11 @@ impl Scratch {
 pub fn timed<T>(work: impl FnOnce() -> Result<T>) -> Result<f64> {
     let start = Instant::now();
     work().map(|_| start.elapsed().as_secs_f64() * 1000.0)
+}
+
+pub fn cpu_seconds(who: UsageWho) -> Result<f64> {
+    let usage = getrusage(who)?;
+    Ok((usage.user_time() + usage.system_time()).num_microseconds() as f64 / 1e6)
 }
 
 /// The medians of two measures that take turns, so that a slow minute hits both.

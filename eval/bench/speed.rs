@@ -2,6 +2,7 @@
 //!
 //! `DIR` is a real project with its dependencies installed. `CDIR_BENCH` picks parts by name, joined with commas.
 
+mod growth;
 mod scratch;
 
 use std::fs::{self, File};
@@ -42,6 +43,9 @@ fn main() -> Result<()> {
     }
     if wanted("history") {
         history()?;
+    }
+    if wanted("growth") {
+        growth::measure()?;
     }
     if let [folder, command] = &args[..] {
         heading("The real project, ms");
