@@ -58,6 +58,21 @@ pub fn first_error(root: Node) -> Option<Node> {
     None
 }
 
+/// The kind of the innermost node at each of the `offsets`, which must be in order.
+pub fn kinds_at<'t>(root: Node<'t>, offsets: &[usize]) -> Vec<&'t str> {
+    let within = |node: Node| {
+        let before = |limit| offsets.partition_point(|offset| *offset < limit);
+        before(node.start_byte())..before(node.end_byte())
+    };
+    let mut kinds = vec![root.kind(); offsets.len()];
+    let mut pending = vec![root];
+    while let Some(node) = pending.pop() {
+        kinds[within(node)].fill(node.kind());
+        pending.extend(node.children(&mut node.walk()).filter(|child| !within(*child).is_empty()));
+    }
+    kinds
+}
+
 /// `text` with spaces in place of these bytes. Lines stay where they are.
 pub fn blanked(text: &str, ranges: impl IntoIterator<Item = Range<usize>>) -> String {
     let mut bytes = Vec::from(text);

@@ -66,21 +66,22 @@ fn marks<'a>(edit: &Edit, text: Option<&'a str>, marker: &Marker) -> Vec<Mark<'a
         return Vec::new();
     }
     let Ok(tree) = parser::parse(&(language.grammar)(&edit.path), text.as_bytes()) else { return Vec::new() };
-    let mut marks = Vec::new();
+    let (mut marks, mut offsets) = (Vec::new(), Vec::new());
     let mut start = 0;
     for (line, source) in (1..).zip(text.split_inclusive('\n')) {
         // A minified file is one long line, which must not be compared once for each of its marks.
         let trimmed = source.trim();
         let known_by = &trimmed[..trimmed.floor_char_boundary(200)];
         for found in marker.pattern.find_iter(source) {
-            let at = start + found.start();
-            let kind = tree.root_node().descendant_for_byte_range(at, at + 1).map_or("", |node| node.kind());
-            let in_text = ["string", "regex", "jsx_text"].iter().any(|text| kind.contains(text));
-            if !in_text && kind.contains("comment") != marker.code {
-                marks.push(Mark { line, text: known_by, marker: found.as_str().trim_end_matches('(') });
-            }
+            offsets.push(start + found.start());
+            marks.push(Mark { line, text: known_by, marker: found.as_str().trim_end_matches('(') });
         }
         start += source.len();
     }
-    marks
+    let counts = |kind: &str| {
+        let in_text = ["string", "regex", "jsx_text"].iter().any(|text| kind.contains(text));
+        !in_text && kind.contains("comment") != marker.code
+    };
+    let placed = marks.into_iter().zip(parser::kinds_at(tree.root_node(), &offsets));
+    placed.filter(|(_, kind)| counts(kind)).map(|(mark, _)| mark).collect()
 }
