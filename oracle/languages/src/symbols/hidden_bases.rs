@@ -2,14 +2,10 @@
 
 use std::collections::{BTreeSet, HashMap};
 
-use sha2::{Digest, Sha256};
-
-use crate::symbols::Symbol;
+use crate::symbols::{Symbol, digest_if_long};
 
 /// This many bases of one type are followed.
 const MOST_BASES: usize = 32;
-/// A base with more lines than this is repeated in each type as their digest, which changes whenever one does.
-const MOST_LINES: usize = 200;
 
 /// Only bases in the same file are seen.
 pub(crate) fn add_to_surfaces(symbols: &mut [Symbol], is_public_member: impl Fn(&Symbol) -> bool) {
@@ -21,10 +17,11 @@ pub(crate) fn add_to_surfaces(symbols: &mut [Symbol], is_public_member: impl Fn(
     for member in symbols.iter().filter(|symbol| is_public_member(symbol)) {
         hidden.get_mut(&member.owner).into_iter().for_each(|(lines, _)| lines.extend([member.surface.clone()]));
     }
-    for (lines, _) in hidden.values_mut().filter(|(lines, _)| lines.len() > MOST_LINES) {
-        let digest = lines.iter().fold(Sha256::new(), |digest, line| digest.chain_update(line).chain_update("\n"));
-        let digest = String::from_iter(digest.finalize().iter().map(|byte| format!("{byte:02x}")));
-        *lines = [format!("{} declarations with the digest {digest}", lines.len())].into();
+    for (lines, _) in hidden.values_mut() {
+        let all = Vec::from_iter(lines.iter().map(String::as_str)).join("\n");
+        if let Some(digest) = digest_if_long(&all) {
+            *lines = [digest].into();
+        }
     }
     for symbol in symbols.iter_mut().filter(|symbol| symbol.kind.is_type() && symbol.exported) {
         let mut pending = Vec::from_iter(&symbol.inherits);

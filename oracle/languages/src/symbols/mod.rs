@@ -1,5 +1,6 @@
 //! What a source file defines, imports and calls, and what a language needs to read that.
 
+mod abridged;
 mod facts;
 pub(crate) mod hidden_bases;
 pub(crate) mod locals;
@@ -15,6 +16,7 @@ use std::collections::BTreeMap;
 use cdir_policies::RepoPath;
 use tree_sitter::Node;
 
+pub(crate) use abridged::{abridged, digest_if_long};
 pub(crate) use facts::qualify;
 pub use facts::{Call, Facts, Import, Kind, Receiver, Symbol};
 

@@ -15,7 +15,7 @@ use self::modules::is_test;
 use self::surface::{function, inferred, is_public, names, spell, spell_field};
 use crate::symbols::locals::{Known, Locals};
 use crate::symbols::nodes::{Visitor, field, parts, parts_of, text};
-use crate::symbols::{Facts, Import, Kind, Lookup, Symbol, Symbols, hidden_bases};
+use crate::symbols::{Facts, Import, Kind, Lookup, Symbol, Symbols, abridged, hidden_bases};
 
 #[rustfmt::skip]
 pub const SYMBOLS: Symbols = Symbols {
@@ -190,10 +190,13 @@ impl<'a> Reader<'a> {
     fn variables(&mut self, spec: Node, model: Node, whole: Node) {
         let written = field(model, "type");
         let values = parts_of(model, "value");
-        for (index, name) in names(spec).into_iter().enumerate() {
+        let names = names(spec);
+        let spelled = written.map(|node| spell(node, self.source));
+        let spelled = if names.len() > 1 { spelled.map(abridged) } else { spelled };
+        for (index, name) in names.into_iter().enumerate() {
             let name = text(name, self.source);
             let value = values.get(index).copied();
-            let shape = written.map(|node| spell(node, self.source)).or(value.map(|node| inferred(node, self.source)));
+            let shape = spelled.clone().or(value.map(|node| inferred(node, self.source)));
             let surface = format!("{} {name} {}", spec.kind().trim_end_matches("_spec"), shape.unwrap_or_default());
             let known = written.map_or_else(|| self.value(value?), |node| self.type_path(node));
             self.from = (name != "_").then(|| self.declare("", name, Kind::Const, whole, surface, known) as u32);

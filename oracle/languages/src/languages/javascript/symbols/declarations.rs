@@ -4,7 +4,7 @@ use tree_sitter::Node;
 
 use super::{Reader, bare, bound, is_function, parts};
 use crate::symbols::nodes::{child, field};
-use crate::symbols::{Kind, Symbol};
+use crate::symbols::{Kind, Symbol, abridged};
 
 /// Where a declaration stands.
 #[derive(Clone, Copy)]
@@ -116,8 +116,12 @@ impl Reader<'_> {
             if pattern.kind() == "identifier" {
                 self.variable(keyword, self.text(pattern), annotation, value, place);
             } else {
+                let shared = abridged(annotation.map(|it| self.spell(it)).unwrap_or_default());
+                let known = self.type_of(annotation, None);
                 for name in bound(pattern) {
-                    self.variable(keyword, self.text(name), annotation, None, place);
+                    let name = self.text(name);
+                    let index = self.add(name, Kind::Const, format!("{keyword} {name}{shared}"), place);
+                    self.facts.symbols[index].inherits = Vec::from_iter(known.clone());
                 }
                 self.calls(declarator);
             }
