@@ -3,7 +3,7 @@
 use std::cell::RefCell;
 use std::collections::HashMap;
 use std::iter::successors;
-use std::num::NonZeroUsize;
+use std::num::NonZeroU32;
 use std::ops::Range;
 
 use super::Dialect;
@@ -19,18 +19,20 @@ pub struct Source<'t> {
     answers: RefCell<HashMap<(usize, &'static str), Option<usize>>>,
 }
 
+/// No file that is parsed has more bytes or nodes than 32 bits can count.
 struct Entry {
     kind: &'static str,
     role: Option<&'static str>,
     named: bool,
-    bytes: Range<usize>,
+    bytes: Range<u32>,
     line: u32,
-    parent: Option<usize>,
+    /// The root is its own.
+    parent: u32,
     /// The index after its last descendant.
-    end: usize,
+    end: u32,
     /// The first child in each role is on a list, so that finding a field takes no longer in a wide node.
-    first_field: Option<NonZeroUsize>,
-    next_field: Option<NonZeroUsize>,
+    first_field: Option<NonZeroU32>,
+    next_field: Option<NonZeroU32>,
     /// A child is an interpolation.
     is_interpolated: bool,
 }
@@ -58,10 +60,10 @@ impl<'t> Source<'t> {
                     kind: shared(kind),
                     role: cursor.field_id().and_then(|id| grammar.field_name_for_id(id.get())).map(shared),
                     named: node.is_named(),
-                    bytes: node.byte_range(),
+                    bytes: node.start_byte() as u32..node.end_byte() as u32,
                     line: node.start_position().row as u32 + 1,
-                    parent,
-                    end: entries.len() + 1,
+                    parent: parent.unwrap_or(0) as u32,
+                    end: entries.len() as u32 + 1,
                     first_field: None,
                     next_field: None,
                     is_interpolated: false,
@@ -75,7 +77,7 @@ impl<'t> Source<'t> {
                 let Some((index, is_own)) = open.pop() else { break 'nodes };
                 cursor.goto_parent();
                 if is_own {
-                    entries[index].end = entries.len();
+                    entries[index].end = entries.len() as u32;
                 }
             }
         }
@@ -95,12 +97,13 @@ impl<'t> Source<'t> {
 
     /// Notes in each node what would otherwise take a look at all its children.
     fn linked(mut self) -> Self {
-        for index in 0..self.entries.len() {
-            let Entry { kind, role, named, parent: Some(parent), .. } = self.entries[index] else { continue };
+        for index in 1..self.entries.len() {
+            let Entry { kind, role, named, .. } = self.entries[index];
+            let parent = self.entries[index].parent as usize;
             self.entries[parent].is_interpolated |= named && matches!(kind, "interpolation" | "template_substitution");
             if role.is_some_and(|role| self.node(parent).field(role).is_none()) {
                 self.entries[index].next_field = self.entries[parent].first_field;
-                self.entries[parent].first_field = NonZeroUsize::new(index);
+                self.entries[parent].first_field = NonZeroU32::new(index as u32);
             }
         }
         self
@@ -138,6 +141,10 @@ impl<'a> Node<'a> {
         Self { index, ..self }
     }
 
+    fn end(self) -> usize {
+        self.entry().end as usize
+    }
+
     /// Tells it from the other nodes of its file.
     pub fn id(self) -> usize {
         self.index
@@ -160,7 +167,7 @@ impl<'a> Node<'a> {
     }
 
     pub fn bytes(self) -> Range<usize> {
-        self.entry().bytes.clone()
+        self.entry().bytes.start as usize..self.entry().bytes.end as usize
     }
 
     pub fn text(self) -> &'a str {
@@ -177,7 +184,7 @@ impl<'a> Node<'a> {
     }
 
     pub fn parent(self) -> Option<Self> {
-        self.entry().parent.map(|index| self.at(index))
+        (self.index > 0).then(|| self.at(self.entry().parent as usize))
     }
 
     pub fn ancestors(self) -> impl Iterator<Item = Self> {
@@ -186,7 +193,7 @@ impl<'a> Node<'a> {
 
     /// Its own id, and those of all nodes below it.
     pub fn ids(self) -> Range<usize> {
-        self.index..self.entry().end
+        self.index..self.end()
     }
 
     pub fn contains(self, other: Self) -> bool {
@@ -202,17 +209,17 @@ impl<'a> Node<'a> {
     pub fn walk_outside(self, closed: impl Fn(Self) -> bool) -> impl Iterator<Item = Self> {
         successors(Some(self), move |node| {
             let mut next = node.index + 1;
-            while next < self.entry().end && closed(self.at(next)) {
-                next = self.at(next).entry().end;
+            while next < self.end() && closed(self.at(next)) {
+                next = self.at(next).end();
             }
-            (next < self.entry().end).then(|| self.at(next))
+            (next < self.end()).then(|| self.at(next))
         })
     }
 
     /// Its children, punctuation too.
     pub fn parts(self) -> impl Iterator<Item = Self> {
-        let within = move |index| (index < self.entry().end).then(|| self.at(index));
-        successors(within(self.index + 1), move |part| within(part.entry().end))
+        let within = move |index| (index < self.end()).then(|| self.at(index));
+        successors(within(self.index + 1), move |part| within(part.end()))
     }
 
     pub fn children(self) -> impl Iterator<Item = Self> {
@@ -227,15 +234,15 @@ impl<'a> Node<'a> {
     pub fn earlier(self) -> impl Iterator<Item = Self> {
         successors(Some(self), move |node| {
             let before = node.at(node.index.checked_sub(1)?);
-            successors(Some(before), |node| node.parent()).find(|other| other.entry().parent == self.entry().parent)
+            successors(Some(before), |node| node.parent()).find(|other| other.parent() == self.parent())
         })
         .skip(1)
     }
 
     /// The sibling after it, which may be punctuation.
     pub fn next(self) -> Option<Self> {
-        let next = self.entry().end;
-        (next < self.parent()?.entry().end).then(|| self.at(next))
+        let next = self.end();
+        (next < self.parent()?.end()).then(|| self.at(next))
     }
 
     /// What it is to its parent.
@@ -244,7 +251,7 @@ impl<'a> Node<'a> {
     }
 
     pub fn field(self, name: &str) -> Option<Self> {
-        let at = |index: Option<NonZeroUsize>| Some(self.at(index?.get()));
+        let at = |index: Option<NonZeroU32>| Some(self.at(index?.get() as usize));
         successors(at(self.entry().first_field), |part| at(part.entry().next_field)).find(|it| it.role() == Some(name))
     }
 
@@ -270,7 +277,7 @@ impl<'a> Node<'a> {
     }
 
     pub fn is_leaf(self) -> bool {
-        self.entry().end == self.index + 1
+        self.end() == self.index + 1
     }
 
     /// Not a keyword or punctuation.

@@ -61,7 +61,7 @@ impl Edit {
         [&self.before, &self.after].map(|text| text.as_deref().unwrap_or_default())
     }
 
-    /// Before and after, parsed anew. A tree takes fifty times the room of its text, so none is kept.
+    /// Before and after, parsed anew. A tree takes many times the room of its text, so none is kept.
     pub fn sources(&self) -> [Option<Source<'_>>; 2] {
         [&self.before, &self.after].map(|text| source_of(&self.path, text.as_deref()?))
     }
