@@ -13,7 +13,7 @@ pub struct Note {
     pub mark: usize,
     /// `None` if no test was known to run, as while a module loads.
     place: Option<RepoPath>,
-    name: String,
+    pub name: String,
 }
 
 impl Note {
