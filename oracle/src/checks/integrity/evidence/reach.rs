@@ -30,11 +30,14 @@ pub struct Reach {
 
 impl Reach {
     fn of(notes: &[Note], marks: &[Place], passing: &[&TestId], is_partial: bool) -> Self {
+        let mut by_name = HashMap::<&str, Vec<&TestId>>::new();
+        passing.iter().for_each(|test| by_name.entry(&test.name).or_default().push(test));
         let mut places = HashMap::new();
         for note in notes {
             let Some(place) = marks.get(note.mark) else { continue };
             let known = places.entry(*place).or_insert(Some(BTreeSet::new()));
-            match (known.as_mut(), note.tests(passing)) {
+            let named = by_name.get(note.name.as_str()).and_then(|namesakes| note.tests(namesakes));
+            match (known.as_mut(), named.or_else(|| note.tests(passing))) {
                 (Some(known), Some(tests)) => known.extend(tests.into_iter().cloned()),
                 _ => *known = None,
             }
