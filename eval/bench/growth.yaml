@@ -7,6 +7,7 @@ src/arguments.js: ["export function f() {\n  return g(\n", "    'test', h(§, ¤
 src/string.js: ["export function f(a) {\n  return `\n", "line\\t§ ¤\n", "${a}` + '", "\\t§", "';\n}\n"]
 src/comments.js: ["", "// eslint-disable-next-line §: ¤\n", "export function f() { return ¤; }\n"]
 src/class.ts: ["export class A {\n", "  /** Step §. */\n  m§(a: number, b¤: string): number { return a + §; }\n", "}\n"]
+src/pattern.ts: ["export const {\n", "  p§, q¤§,\n", "}: {\n", "  p§: number,\n", "} = g();\n"]
 test/tests.test.js: ["", "test('case §', () => {\n  assert.equal(f(§), ¤);\n});\n", ""]
 test/assertions.test.js: ["test('all', () => {\n", "  expect(f(§)).toBe(¤);\n", "});\n"]
 test/table.test.js: ["const rows = {\n", "  k§: [§, ¤],\n", "};\n", "test('case §', () => {\n  assert.ok(f(rows.k§));\n});\n", ""]
