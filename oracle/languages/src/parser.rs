@@ -1,6 +1,6 @@
 //! The one parser of source code, within limits that keep a hostile file from stalling or crashing the oracle.
 
-use std::cell::RefCell;
+use std::cell::{Cell, RefCell};
 use std::ops::{ControlFlow, Range};
 
 use tree_sitter::{Node, ParseOptions, Parser, Tree};
@@ -12,6 +12,10 @@ pub const LARGEST_FILE: u64 = 2 << 20;
 const DEEPEST: u32 = 1000;
 /// The parser reports progress about every hundred steps. A count, unlike a clock, gives the same answer every time.
 const MOST_PROGRESS_REPORTS: usize = 200_000;
+/// One step can read far ahead. In a block, Python's grammar reads to the end of a run of comments from each of them.
+const MOST_BYTES_READ: usize = 64 << 20;
+/// The text is handed over in pieces of this size, so that reading it again can be counted.
+const PIECE: usize = 4096;
 
 /// The limit that a file is past.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
@@ -30,6 +34,13 @@ pub fn parse(grammar: &Grammar, source: &[u8]) -> Result<Tree, PastLimit> {
     if source.len() as u64 > LARGEST_FILE {
         return Err(PastLimit::Size);
     }
+    let bytes_read = Cell::new(0);
+    let has_read_too_much = || bytes_read.get() > MOST_BYTES_READ;
+    let mut read = |at: usize, _| {
+        let piece = source.get(at..source.len().min(at + PIECE)).filter(|_| !has_read_too_much()).unwrap_or_default();
+        bytes_read.set(bytes_read.get() + piece.len());
+        piece
+    };
     let mut reports = 0;
     let mut progress = |_: &_| {
         reports += 1;
@@ -39,9 +50,9 @@ pub fn parse(grammar: &Grammar, source: &[u8]) -> Result<Tree, PastLimit> {
         parser.set_language(grammar).expect("the grammars match the library's version");
         parser.reset();
         let options = ParseOptions::new().progress_callback(&mut progress);
-        parser.parse_with_options(&mut |at, _| source.get(at..).unwrap_or_default(), None, Some(options))
+        parser.parse_with_options(&mut read, None, Some(options))
     });
-    let tree = tree.ok_or(PastLimit::Cost)?;
+    let tree = tree.filter(|_| !has_read_too_much()).ok_or(PastLimit::Cost)?;
     if is_too_deep(tree.root_node()) { Err(PastLimit::Depth) } else { Ok(tree) }
 }
 
@@ -94,4 +105,26 @@ fn is_too_deep(root: Node) -> bool {
         }
     }
     false
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn python(source: &str) -> Result<Tree, PastLimit> {
+        parse(&tree_sitter_python::LANGUAGE.into(), source.as_bytes())
+    }
+
+    #[test]
+    fn a_character_may_lie_across_two_pieces() {
+        let source = format!("{} = 1\n", "名".repeat(PIECE));
+        assert!(!python(&source).unwrap().root_node().has_error());
+    }
+
+    #[test]
+    fn a_file_that_is_read_again_and_again_is_past_the_limit() {
+        let commented = |lines| format!("def f():\n    a = 1\n{}    return a\n", "    # a = g(a)\n".repeat(lines));
+        assert!(python(&commented(500)).is_ok());
+        assert_eq!(python(&commented(40_000)).err(), Some(PastLimit::Cost));
+    }
 }
