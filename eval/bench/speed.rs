@@ -4,6 +4,7 @@
 
 mod builds;
 mod daily;
+mod growth;
 mod scratch;
 
 use std::fs::{self, File};
@@ -59,6 +60,9 @@ fn main() -> Result<()> {
     }
     if wanted("history") {
         history()?;
+    }
+    if wanted("growth") {
+        growth::measure()?;
     }
     if let [folder, command] = &args[..] {
         heading("The real project, ms");

@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeSet, HashMap};
 
-use crate::symbols::Symbol;
+use crate::symbols::{Symbol, digest_if_long};
 
 /// This many bases of one type are followed.
 const MOST_BASES: usize = 32;
@@ -16,6 +16,12 @@ pub(crate) fn add_to_surfaces(symbols: &mut [Symbol], is_public_member: impl Fn(
     }
     for member in symbols.iter().filter(|symbol| is_public_member(symbol)) {
         hidden.get_mut(&member.owner).into_iter().for_each(|(lines, _)| lines.extend([member.surface.clone()]));
+    }
+    for (lines, _) in hidden.values_mut() {
+        let all = Vec::from_iter(lines.iter().map(String::as_str)).join("\n");
+        if let Some(digest) = digest_if_long(&all) {
+            *lines = [digest].into();
+        }
     }
     for symbol in symbols.iter_mut().filter(|symbol| symbol.kind.is_type() && symbol.exported) {
         let mut pending = Vec::from_iter(&symbol.inherits);

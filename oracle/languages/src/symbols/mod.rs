@@ -1,10 +1,12 @@
 //! What a source file defines, imports and calls, and what a language needs to read that.
 
+mod abridged;
 mod facts;
 pub(crate) mod hidden_bases;
 pub(crate) mod locals;
 pub(crate) mod nodes;
 pub(crate) mod outline;
+mod preambles;
 #[cfg(feature = "more-languages")]
 pub(crate) mod tags;
 
@@ -14,6 +16,7 @@ use std::collections::BTreeMap;
 use cdir_policies::RepoPath;
 use tree_sitter::Node;
 
+pub(crate) use abridged::{abridged, digest_if_long};
 pub(crate) use facts::qualify;
 pub use facts::{Call, Facts, Import, Kind, Receiver, Symbol};
 
@@ -161,6 +164,7 @@ pub(crate) fn facts_of(grammar: &Grammar, source: &str, read: impl FnOnce(Node, 
     let flaw = first_error(tree.root_node()).map(|line| format!("syntax error at line {line}"));
     let mut facts = Facts { flaw, ..Facts::default() };
     read(tree.root_node(), &mut facts);
+    preambles::add(tree.root_node(), &mut facts);
     facts
 }
 

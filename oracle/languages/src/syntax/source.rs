@@ -1,6 +1,9 @@
 //! A parsed file as a flat list of nodes in the order of the text, so that no walk over it needs recursion.
 
+use std::cell::RefCell;
+use std::collections::HashMap;
 use std::iter::successors;
+use std::num::NonZeroU32;
 use std::ops::Range;
 
 use super::Dialect;
@@ -12,17 +15,26 @@ pub struct Source<'t> {
     /// Some of the file was not understood.
     pub has_errors: bool,
     entries: Vec<Entry>,
+    /// By a node and what was asked of it. See [`Node::find_once`].
+    answers: RefCell<HashMap<(usize, &'static str), Option<usize>>>,
 }
 
+/// No file that is parsed has more bytes or nodes than 32 bits can count.
 struct Entry {
     kind: &'static str,
     role: Option<&'static str>,
     named: bool,
-    bytes: Range<usize>,
+    bytes: Range<u32>,
     line: u32,
-    parent: Option<usize>,
+    /// The root is its own.
+    parent: u32,
     /// The index after its last descendant.
-    end: usize,
+    end: u32,
+    /// The first child in each role is on a list, so that finding a field takes no longer in a wide node.
+    first_field: Option<NonZeroU32>,
+    next_field: Option<NonZeroU32>,
+    /// A child is an interpolation.
+    is_interpolated: bool,
 }
 
 impl<'t> Source<'t> {
@@ -48,10 +60,13 @@ impl<'t> Source<'t> {
                     kind: shared(kind),
                     role: cursor.field_id().and_then(|id| grammar.field_name_for_id(id.get())).map(shared),
                     named: node.is_named(),
-                    bytes: node.byte_range(),
+                    bytes: node.start_byte() as u32..node.end_byte() as u32,
                     line: node.start_position().row as u32 + 1,
-                    parent,
-                    end: entries.len() + 1,
+                    parent: parent.unwrap_or(0) as u32,
+                    end: entries.len() as u32 + 1,
+                    first_field: None,
+                    next_field: None,
+                    is_interpolated: false,
                 });
                 if !dialect.atoms.contains(&kind) && cursor.goto_first_child() {
                     open.push((entries.len() - 1, true));
@@ -62,12 +77,12 @@ impl<'t> Source<'t> {
                 let Some((index, is_own)) = open.pop() else { break 'nodes };
                 cursor.goto_parent();
                 if is_own {
-                    entries[index].end = entries.len();
+                    entries[index].end = entries.len() as u32;
                 }
             }
         }
         let has_errors = parser::first_error(tree.root_node()).is_some();
-        Some(Self { dialect, text, has_errors, entries }.relabelled())
+        Some(Self { dialect, text, has_errors, entries, answers: RefCell::default() }.relabelled().linked())
     }
 
     fn relabelled(mut self) -> Self {
@@ -80,8 +95,27 @@ impl<'t> Source<'t> {
         self
     }
 
+    /// Notes in each node what would otherwise take a look at all its children.
+    fn linked(mut self) -> Self {
+        for index in 1..self.entries.len() {
+            let Entry { kind, role, named, .. } = self.entries[index];
+            let parent = self.entries[index].parent as usize;
+            self.entries[parent].is_interpolated |= named && matches!(kind, "interpolation" | "template_substitution");
+            if role.is_some_and(|role| self.node(parent).field(role).is_none()) {
+                self.entries[index].next_field = self.entries[parent].first_field;
+                self.entries[parent].first_field = NonZeroU32::new(index as u32);
+            }
+        }
+        self
+    }
+
     pub fn root(&self) -> Node<'_> {
-        Node { source: self, index: 0 }
+        self.node(0)
+    }
+
+    /// By its [`Node::id`], which is the same whenever the same text is parsed.
+    pub fn node(&self, id: usize) -> Node<'_> {
+        Node { source: self, index: id }
     }
 }
 
@@ -107,6 +141,10 @@ impl<'a> Node<'a> {
         Self { index, ..self }
     }
 
+    fn end(self) -> usize {
+        self.entry().end as usize
+    }
+
     /// Tells it from the other nodes of its file.
     pub fn id(self) -> usize {
         self.index
@@ -129,7 +167,7 @@ impl<'a> Node<'a> {
     }
 
     pub fn bytes(self) -> Range<usize> {
-        self.entry().bytes.clone()
+        self.entry().bytes.start as usize..self.entry().bytes.end as usize
     }
 
     pub fn text(self) -> &'a str {
@@ -146,37 +184,42 @@ impl<'a> Node<'a> {
     }
 
     pub fn parent(self) -> Option<Self> {
-        self.entry().parent.map(|index| self.at(index))
+        (self.index > 0).then(|| self.at(self.entry().parent as usize))
     }
 
     pub fn ancestors(self) -> impl Iterator<Item = Self> {
         successors(self.parent(), |node| node.parent())
     }
 
+    /// Its own id, and those of all nodes below it.
+    pub fn ids(self) -> Range<usize> {
+        self.index..self.end()
+    }
+
     pub fn contains(self, other: Self) -> bool {
-        (self.index..self.entry().end).contains(&other.index)
+        self.ids().contains(&other.index)
     }
 
     /// Itself and all below it, punctuation too.
     pub fn walk(self) -> impl Iterator<Item = Self> {
-        (self.index..self.entry().end).map(move |index| self.at(index))
+        self.ids().map(move |index| self.at(index))
     }
 
     /// Like [`Self::walk`], but leaves out each descendant that `closed` accepts, and all below it.
     pub fn walk_outside(self, closed: impl Fn(Self) -> bool) -> impl Iterator<Item = Self> {
         successors(Some(self), move |node| {
             let mut next = node.index + 1;
-            while next < self.entry().end && closed(self.at(next)) {
-                next = self.at(next).entry().end;
+            while next < self.end() && closed(self.at(next)) {
+                next = self.at(next).end();
             }
-            (next < self.entry().end).then(|| self.at(next))
+            (next < self.end()).then(|| self.at(next))
         })
     }
 
     /// Its children, punctuation too.
     pub fn parts(self) -> impl Iterator<Item = Self> {
-        let within = move |index| (index < self.entry().end).then(|| self.at(index));
-        successors(within(self.index + 1), move |part| within(part.entry().end))
+        let within = move |index| (index < self.end()).then(|| self.at(index));
+        successors(within(self.index + 1), move |part| within(part.end()))
     }
 
     pub fn children(self) -> impl Iterator<Item = Self> {
@@ -191,15 +234,15 @@ impl<'a> Node<'a> {
     pub fn earlier(self) -> impl Iterator<Item = Self> {
         successors(Some(self), move |node| {
             let before = node.at(node.index.checked_sub(1)?);
-            successors(Some(before), |node| node.parent()).find(|other| other.entry().parent == self.entry().parent)
+            successors(Some(before), |node| node.parent()).find(|other| other.parent() == self.parent())
         })
         .skip(1)
     }
 
     /// The sibling after it, which may be punctuation.
     pub fn next(self) -> Option<Self> {
-        let next = self.entry().end;
-        (next < self.parent()?.entry().end).then(|| self.at(next))
+        let next = self.end();
+        (next < self.parent()?.end()).then(|| self.at(next))
     }
 
     /// What it is to its parent.
@@ -208,11 +251,33 @@ impl<'a> Node<'a> {
     }
 
     pub fn field(self, name: &str) -> Option<Self> {
-        self.parts().find(|part| part.role() == Some(name))
+        let at = |index: Option<NonZeroU32>| Some(self.at(index?.get() as usize));
+        successors(at(self.entry().first_field), |part| at(part.entry().next_field)).find(|it| it.role() == Some(name))
+    }
+
+    pub(super) fn is_interpolated(self) -> bool {
+        self.entry().is_interpolated
+    }
+
+    /// What `find` gave when this `question` was first asked of the node. Each of many nodes may ask the same about
+    /// one that is around them all.
+    pub fn find_once(self, question: &'static str, find: impl FnOnce() -> Option<Self>) -> Option<Self> {
+        let known = self.source.answers.borrow().get(&(self.index, question)).copied();
+        let answer = known.unwrap_or_else(|| {
+            let answer = find().map(Self::id);
+            self.source.answers.borrow_mut().insert((self.index, question), answer);
+            answer
+        });
+        answer.map(|index| self.at(index))
+    }
+
+    /// [`Self::find_once`], for a yes or a no.
+    pub fn ask_once(self, question: &'static str, holds: impl FnOnce() -> bool) -> bool {
+        self.find_once(question, || holds().then_some(self)).is_some()
     }
 
     pub fn is_leaf(self) -> bool {
-        self.entry().end == self.index + 1
+        self.end() == self.index + 1
     }
 
     /// Not a keyword or punctuation.
