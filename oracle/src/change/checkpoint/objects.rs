@@ -5,7 +5,7 @@ use std::collections::HashSet;
 use std::fs::File;
 use std::io::{self, ErrorKind};
 use std::path::Path;
-use std::time::{SystemTime, UNIX_EPOCH};
+use std::time::{Duration, SystemTime, UNIX_EPOCH};
 
 use anyhow::{Context, Result, bail};
 use cdir_policies::{Project, RepoPath};
@@ -28,8 +28,9 @@ const PACK_ENDINGS: [&str; 5] = ["pack", "idx", "keep", "promisor", "mtimes"];
 /// A known file is read again only if it changed after `suspect_ns`. Git touches packs all the time.
 pub fn take(store: &Store, project: &Project, folders: &[Found], suspect_ns: Option<u64>) -> Result<Objects> {
     let known = latest(store)?;
-    // Git's maintenance may be repacking right now.
-    for _ in 0..3 {
+    // After a large commit, git's maintenance repacks in the background.
+    for pause_ms in [0, 0, 100, 400, 1000, 2000, 4000, 8000, 16_000] {
+        std::thread::sleep(Duration::from_millis(pause_ms));
         if let Some(taken) = try_take(store, &project.tree, folders, known.as_ref(), suspect_ns)? {
             return Ok(taken);
         }
