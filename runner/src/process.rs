@@ -32,6 +32,8 @@ pub fn fork_keeper() -> Result<Channel> {
         drop(ours);
         keep(theirs)
     }
+    // A new process often waits for its parent's core. One that has run and is woken gets an idle core.
+    std::thread::yield_now();
     Ok(ours)
 }
 

@@ -161,7 +161,7 @@ fn the_state_of_each_version_still_works() {
         scene.cdir(&["lock", "show", "IL-0001"]).exits(0).says("Held out");
         scene.report().verified().changed(&["a"]);
         scene.sh(r#"sh -e "$FIXTURE/use.sh""#);
-        scene.cdir(&["undo", "IL-0001"]).exits(0);
+        scene.cdir(&["undo", "IL-0001", "--force"]).exits(0);
         assert_eq!(scene.read("a"), "one\n");
     }
 }

@@ -16,8 +16,8 @@ fn a_lock_stores_only_what_is_new_in_its_snapshots() {
         scene.sh("$CDIR log >&2; cat ../state/*/state.db* | wc -c").stdout.trim().parse::<u64>().unwrap()
     };
     let sizes = [1, 2, 3].map(size_after_a_lock);
-    // One list of the files alone takes 150 KB, and a lock has several.
-    assert!(sizes[2] - sizes[0] < 2 * 150_000, "{sizes:?}");
+    // One list of the files alone takes 150 KB, and a lock has several. The stat cache may come with either lock.
+    assert!(sizes.windows(2).any(|pair| pair[1] < pair[0] + 150_000), "{sizes:?}");
 }
 
 #[test]

@@ -121,7 +121,8 @@ impl Trees {
     /// With `files` as the work.
     fn of(comparison: &Comparison, scope: &Scope, files: &Snapshot, with_probes: bool) -> Result<Self> {
         let &Comparison { store, project, baseline, present, .. } = comparison;
-        let (old, new) = rayon::join(|| Digested::of(project, &present.before), || Digested::of(project, files));
+        let old_files = &present.before;
+        let (old, new) = rayon::join(|| Digested::of(project, old_files), || Digested::of(project, files));
         let (before, tree) = (Side::load(store, baseline, old)?, &present.tree);
         let trees = |before, work| Self {
             baseline: Some(before),

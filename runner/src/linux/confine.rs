@@ -26,7 +26,8 @@ pub fn confine_command(job: &Job, plan: Plan, layout: &Layout) -> Result<Option<
         Tier::Landlock => Some(FileRules::alone(plan, layout)?),
         Tier::Seatbelt | Tier::Off => return Ok(None),
     };
-    keep_capabilities(&[])?;
+    // Init has emptied the bounding set for its namespace.
+    drop_capabilities(&[], plan.tier != Tier::Namespaces)?;
     match files {
         Some(files) => files.enforce()?,
         None => prctl::set_no_new_privs().step("give up new privileges")?,
@@ -45,9 +46,13 @@ pub fn confine_command(job: &Job, plan: Plan, layout: &Layout) -> Result<Option<
 
 /// Drops all of this thread's capabilities but `wanted`. With no-new-privileges, not even root gets them back at `exec`.
 pub fn keep_capabilities(wanted: &[Capability]) -> Result<()> {
+    drop_capabilities(wanted, true)
+}
+
+fn drop_capabilities(wanted: &[Capability], with_bounding_set: bool) -> Result<()> {
     let drop_others = || {
         let held = caps::read(None, CapSet::Permitted)?;
-        if caps::has_cap(None, CapSet::Effective, Capability::CAP_SETPCAP)? {
+        if with_bounding_set && caps::has_cap(None, CapSet::Effective, Capability::CAP_SETPCAP)? {
             caps::clear(None, CapSet::Bounding)?;
         }
         let kept: CapsHashSet = wanted.iter().copied().filter(|capability| held.contains(capability)).collect();
