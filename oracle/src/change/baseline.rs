@@ -2,9 +2,11 @@
 
 use std::hash::{BuildHasher, RandomState};
 use std::panic::resume_unwind;
+use std::sync::LazyLock;
 use std::thread;
 
 use anyhow::{Result, ensure};
+use cdir_languages::HARNESS;
 use cdir_policies::Project;
 
 use crate::change::extras::Extras;
@@ -26,6 +28,8 @@ pub struct Present {
 
 impl Present {
     pub fn of(store: &Store, project: &Project, baseline: &Baseline) -> Result<Self> {
+        // Whatever is made of the tree needs the languages' rules, which take a while to parse.
+        thread::spawn(|| LazyLock::force(&HARNESS));
         let (git, files) = thread::scope(|scope| {
             let git = scope.spawn(|| Git::of(project).and_then(|git| git.index().map(|index| (git, index))));
             let files = Snapshot::load(store, baseline.files);

@@ -21,7 +21,8 @@ pub fn git_data(store: &Store, project: &Project, baseline: Option<&Snapshot>) -
             || path.starts_with(b"refs/")
     };
     let own = |path: &[u8]| matches!(path, b"HEAD" | b"index") || path.starts_with(b"sharedindex.");
-    let (shared, own) = (copy(store, &project.common_dir, shared)?, copy(store, &project.git_dir, own)?);
+    let shared = copy(store, &project.common_dir, shared, "git's refs")?;
+    let own = copy(store, &project.git_dir, own, "git's index")?;
     let both = shared.iter().chain(own.iter());
     let mut data: Snapshot = both.map(|(path, entry)| (RepoPath::from(".git").join(path.as_bytes()), *entry)).collect();
 
@@ -46,7 +47,7 @@ pub fn git_data(store: &Store, project: &Project, baseline: Option<&Snapshot>) -
     Ok(data)
 }
 
-fn copy(store: &Store, folder: &Path, wanted: impl Fn(&[u8]) -> bool + Sync) -> Result<Snapshot> {
+fn copy(store: &Store, folder: &Path, wanted: impl Fn(&[u8]) -> bool + Sync, cache: &str) -> Result<Snapshot> {
     let files = walk_in(folder, vec![Found::at(folder, RepoPath::default())?], |found| {
         Ok(match found.stamp.kind() {
             Kind::Folder if wanted(found.path.as_bytes()) => Step::Enter(()),
@@ -54,5 +55,5 @@ fn copy(store: &Store, folder: &Path, wanted: impl Fn(&[u8]) -> bool + Sync) -> 
             _ => Step::Skip,
         })
     })?;
-    read(store, folder, files, None)
+    read(store, folder, files, Some(cache))
 }

@@ -55,6 +55,8 @@ pub struct Root {
     top: OwnedFd,
     /// The standard mounts, not yet attached.
     ready: Vec<(Mount, OwnedFd)>,
+    /// The root and its `/dev`, which stand already.
+    placed: Table,
     /// To be made read-only once all is in place.
     empty: Vec<OwnedFd>,
 }
@@ -67,14 +69,25 @@ impl Root {
         let top = open("/proc", OFlag::O_PATH | OFlag::O_CLOEXEC, Mode::empty()).step("open /proc")?;
         // One that fails is tried again if the rules leave it in the table.
         let ready = standard().into_values().filter_map(|mount| mount.open().ok().map(|opened| (mount, opened)));
-        Ok(Self { top, ready: ready.collect(), empty: Vec::new() })
+        let mut root = Self { top, ready: ready.collect(), placed: Table::new(), empty: Vec::new() };
+        let mut first = standard();
+        first.retain(|path, _| path.parent().is_none() || path.starts_with("/dev"));
+        if first.iter().all(|(path, mount)| root.mount(path, mount, None).is_ok()) {
+            root.placed = first;
+        }
+        Ok(root)
     }
 
     /// Builds the rest, and makes it the root of this process.
     pub fn enter(mut self, layout: &Layout, rules: &Rules) -> Result<Vec<Cover>> {
         let (table, guarded) = table(layout, rules)?;
         let pins = pins(&table, &guarded);
-        for (path, mount) in &table {
+        // If a grant takes the place of one of those, a new root covers them all.
+        let mut placed = std::mem::take(&mut self.placed);
+        if placed.iter().any(|(path, mount)| table.get(path) != Some(mount)) {
+            placed.clear();
+        }
+        for (path, mount) in table.iter().filter(|(path, _)| !placed.contains_key(*path)) {
             self.mount(path, mount, pins.get(path))?;
         }
         for (link, target) in &layout.links {

@@ -48,6 +48,7 @@ pub struct Git {
     common_dir: PathBuf,
     /// Whether `git add` pays no heed to the right to execute. Read when first needed.
     ignores_modes: OnceLock<bool>,
+    unmerged: OnceLock<Vec<RepoPath>>,
 }
 
 impl Git {
@@ -65,7 +66,15 @@ impl Git {
         let format = Format::at(&common_dir)?;
         let objects = gix::odb::at(common_dir.join("objects"), format.hash).context("cannot open git's objects")?;
         let refs = refs::RefStore::open(&git_dir, &common_dir, format)?;
-        Ok(Self { objects, refs, format, git_dir, common_dir, ignores_modes: OnceLock::new() })
+        Ok(Self {
+            objects,
+            refs,
+            format,
+            git_dir,
+            common_dir,
+            ignores_modes: OnceLock::new(),
+            unmerged: OnceLock::new(),
+        })
     }
 
     /// Whether there is an object with this id, in hex.
@@ -77,17 +86,16 @@ impl Git {
         read_index(&self.git_dir.join("index"), self.format.hash)
     }
 
+    /// The paths with a conflict, as the index was when it was first read.
     pub fn unmerged(&self) -> Result<Vec<RepoPath>> {
-        let index = self.index_file()?;
-        let conflicted = index.entries().iter().filter(|entry| entry.stage_raw() != 0);
-        let mut paths: Vec<_> = conflicted.map(|entry| RepoPath::new(entry.path(&index).to_vec())).collect();
-        paths.dedup();
-        Ok(paths)
+        self.unmerged.get().cloned().map_or_else(|| Ok(conflicts(&self.index_file()?)), Ok)
     }
 
     /// The index as a snapshot whose hashes are git's object ids. Of a conflict's stages, the last stands.
     pub fn index(&self) -> Result<Snapshot> {
-        self.index_at(&self.git_dir.join("index"))
+        let index = self.index_file()?;
+        self.unmerged.get_or_init(|| conflicts(&index));
+        self.listing(&index, Flags::empty())
     }
 
     /// The part of the index that git keeps out of the work tree.
@@ -156,6 +164,13 @@ impl Git {
         ensure!(actual == id, "git's object {id} does not hold what its id says");
         Ok(bytes)
     }
+}
+
+fn conflicts(index: &gix::index::File) -> Vec<RepoPath> {
+    let conflicted = index.entries().iter().filter(|entry| entry.stage_raw() != 0);
+    let mut paths: Vec<_> = conflicted.map(|entry| RepoPath::new(entry.path(index).to_vec())).collect();
+    paths.dedup();
+    paths
 }
 
 pub fn read_index(file: &Path, hash: gix::hash::Kind) -> Result<gix::index::File> {

@@ -80,19 +80,18 @@ fn what_changed(
     baseline: &Row<Baseline>,
     judged: &Judged,
 ) -> Result<Option<String>> {
-    let (present, then) = (Present::of(store, project, baseline)?, Snapshot::load(store, judged.files)?);
-    let mut files = then.differences(&present.tree.files);
-    files.retain(|path| !is_lock_file(project, path));
-    if !files.is_empty() {
-        return Ok(Some(some_of(files.iter().map(|path| path.relative_to(&project.prefix())))));
-    }
-
-    let attempts = &life::attempts(store, case.id)?.1;
-    let comparison = Comparison { store, project, case, baseline, present: &present, attempts };
+    let (present, attempts) = (&Present::of(store, project, baseline)?, &life::attempts(store, case.id)?.1);
+    let comparison = Comparison { store, project, case, baseline, present, attempts };
     let scope = comparison.scope()?;
     let trees = judge::trees(&comparison, &scope)?;
     if grounds(&comparison, &scope, &trees)? != judged.grounds {
-        return Ok(Some("git's index, commits or settings, an ignored file, or an installed package".into()));
+        let then = Snapshot::load(store, judged.files)?;
+        let mut files = then.differences(&present.tree.files);
+        files.retain(|path| !is_lock_file(project, path));
+        return Ok(Some(match files.is_empty() {
+            true => "git's index, commits or settings, an ignored file, or an installed package".into(),
+            false => some_of(files.iter().map(|path| path.relative_to(&project.prefix()))),
+        }));
     }
     // Committing the rest of verified work makes HEAD the tree, which passed.
     let is_all_committed = trees.shipped().is_none() && case.approval.status() == Status::Verified;
