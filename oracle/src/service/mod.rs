@@ -63,6 +63,8 @@ pub fn serve(socket: UnixStream) -> Result<()> {
                 if session.runs.attempt.is_some() {
                     // The keeper is ending the work just now, if it has not ended.
                     session.oracle.project.mark_work_ended();
+                    // It has a connection of its own, and a run leaves a long log.
+                    drop(session.runs.workspace);
                 }
                 // Closing folds SQLite's log into the database. Otherwise every hook would read that log anew.
                 drop(session.oracle.store);

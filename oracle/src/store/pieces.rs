@@ -6,6 +6,7 @@ use std::collections::HashSet;
 use anyhow::{Context, Result};
 use cdir_protocol::Refusal;
 use fastcdc::v2020::FastCDC;
+use integer_encoding::VarInt;
 use rusqlite::OptionalExtension;
 
 use super::{Hash, Store};
@@ -22,16 +23,18 @@ impl Store {
         // A change costs a piece and a new list, so longer content gets longer pieces.
         let usual = (bytes.len() / 2048).next_power_of_two().clamp(256, 16 << 10) as u32;
         self.transaction(|| {
-            let mut list = Vec::new();
+            let (mut list, mut last) = (Vec::new(), 0);
             for cut in FastCDC::new(bytes, usual / 4, usual, usual * 4) {
-                list.extend(self.keep_piece(&bytes[cut.offset..][..cut.length])?.to_le_bytes());
+                let id = self.keep_piece(&bytes[cut.offset..][..cut.length])?;
+                list.extend((id - last).encode_var_vec());
+                last = id;
             }
             self.db.prepare_cached("INSERT OR IGNORE INTO contents VALUES (?, ?, 1)")?.execute((hash.0, list))?;
             Ok(())
         })
     }
 
-    fn keep_piece(&self, bytes: &[u8]) -> Result<u32> {
+    fn keep_piece(&self, bytes: &[u8]) -> Result<i64> {
         // Half a hash is enough, since the whole content is checked against its own whenever it is read.
         let hash = &Hash::of(bytes).0[..16];
         let mut select = self.db.prepare_cached("SELECT id FROM pieces WHERE hash = ?")?;
@@ -39,7 +42,7 @@ impl Store {
             return Ok(id);
         }
         self.db.prepare_cached("INSERT INTO pieces (hash, bytes) VALUES (?, ?)")?.execute((hash, bytes))?;
-        Ok(self.db.last_insert_rowid().try_into()?)
+        Ok(self.db.last_insert_rowid())
     }
 
     pub(super) fn joined(&self, list: &[u8]) -> Result<Vec<u8>> {
@@ -55,7 +58,7 @@ impl Store {
     }
 
     /// The pieces that only the contents in `dead` have, each with its length.
-    pub(super) fn pieces_only_of(&self, dead: &HashSet<Hash>) -> Result<Vec<(u32, u64)>> {
+    pub(super) fn pieces_only_of(&self, dead: &HashSet<Hash>) -> Result<Vec<(i64, u64)>> {
         let mut live = HashSet::new();
         let mut select = self.db.prepare("SELECT hash, bytes FROM contents WHERE is_list")?;
         for row in select.query_map([], |row| Ok((Hash(row.get(0)?), row.get::<_, Vec<u8>>(1)?)))? {
@@ -72,8 +75,13 @@ impl Store {
     }
 }
 
-fn ids(list: &[u8]) -> impl Iterator<Item = u32> {
-    list.as_chunks().0.iter().map(|id| u32::from_le_bytes(*id))
+fn ids(mut list: &[u8]) -> impl Iterator<Item = i64> {
+    let mut id = 0i64;
+    std::iter::from_fn(move || {
+        let (step, length) = i64::decode_var(list)?;
+        (id, list) = (id.wrapping_add(step), &list[length..]);
+        Some(id)
+    })
 }
 
 #[cfg(test)]

@@ -9,7 +9,7 @@ use super::inventory::Trouble;
 use super::suite::Run;
 use super::trial::Trial;
 use super::{Diff, Tests};
-use crate::workspace::{Beside, Workspace};
+use crate::workspace::{Beside, Holding, OfWork, Workspace};
 
 /// From this length on, the affected tests of a suite run first.
 const LONG: Duration = Duration::from_secs(20);
@@ -45,14 +45,17 @@ impl Tests<'_> {
         let (Some(baseline), Some(first)) = (&self.trees.baseline, failed.first()) else { return Ok(None) };
 
         workspace.progress(&format!("{first} fails; running it again, in case it is flaky"));
-        let again = run(workspace, &failed, 2 * time)?;
-        if !again.exited_with_error() || failing(&again, &failed).is_empty() {
-            return Ok(None);
-        }
+        let (suite, tests) = (self.suite.within(2 * time), failed.clone());
+        let once_more = move |holding: &mut Holding<OfWork>| suite.run(holding, Selection::Only(&tests));
+        let beside = if self.suite.takes_turns() { None } else { workspace.beside(&self.trees.work, once_more)? };
         // A test may need those that run before it.
         let what = format!("only {failed:?} {} {}", baseline.digest, self.suite.command);
         let alone = |holding: &mut _| self.suite.within(2 * time).run(holding, Selection::Only(&failed));
         let control = workspace.holding(baseline).remembered(&what, alone, Run::loaded)?;
+        let again = beside.and_then(Beside::wait).map_or_else(|| run(workspace, &failed, 2 * time), Ok)?;
+        if !again.exited_with_error() {
+            return Ok(None);
+        }
         let regressed = failing(&again, &failed).into_iter().filter(|test| control.passed(test));
         let trouble = |test| Trouble { test, before: Some(Outcome::Passed), now: Some(Outcome::Failed) };
         let troubles = Vec::from_iter(regressed.map(trouble));
