@@ -42,12 +42,6 @@ impl Scratch {
         Ok(scratch)
     }
 
-    pub fn write(&self, path: &str, text: &str) -> Result<()> {
-        let file = self.repo.join(path);
-        file.parent().map(fs::create_dir_all).transpose()?;
-        Ok(fs::write(file, text)?)
-    }
-
     pub fn commit(&self) -> Result<()> {
         self.run("git", &["add", "-A"])?;
         let settings =

@@ -73,6 +73,14 @@ fn main() -> Result<()> {
     Ok(())
 }
 
+impl Scratch {
+    fn write(&self, path: &str, text: &str) -> Result<()> {
+        let file = self.repo.join(path);
+        file.parent().map(fs::create_dir_all).transpose()?;
+        Ok(fs::write(file, text)?)
+    }
+}
+
 /// Source files of 1 to 4 KiB, all different, fifty to a folder.
 fn generated(files: usize) -> Result<Scratch> {
     let scratch = Scratch::empty()?;

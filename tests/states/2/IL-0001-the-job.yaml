@@ -17,5 +17,5 @@ budget:
   maxLines: 400
 accept: []
 assumptions: []
-createdAt: 2026-12-31T16:11:29.284Z
+createdAt: 2026-12-31T17:34:02.144Z
 createdBy: Tester
