@@ -157,10 +157,10 @@ fn the_state_of_each_version_still_works() {
     for version in [1, 2] {
         let scene = Scene::new();
         scene.env("FIXTURE", format!("{}/tests/states/{version}", env!("CARGO_MANIFEST_DIR")));
-        scene.sh(r#"sh -e "$FIXTURE/put-in-place.sh""#);
+        scene.sh(r#"sh -e "$FIXTURE/../put-in-place.sh""#);
         scene.cdir(&["lock", "show", "IL-0001"]).exits(0).says("Held out");
         scene.report().verified().changed(&["a"]);
-        scene.sh(r#"sh -e "$FIXTURE/use.sh""#);
+        scene.sh(r#"sh -e "$FIXTURE/../use.sh""#);
         scene.cdir(&["undo", "IL-0001", "--force"]).exits(0);
         assert_eq!(scene.read("a"), "one\n");
     }

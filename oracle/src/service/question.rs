@@ -7,6 +7,7 @@ use cdir_protocol::{Question, Refusal, Reply, Report, Standing, Verdict, View};
 use super::Oracle;
 use super::draft::lock_symbol_problems;
 use super::run::NO_SANDBOX;
+use super::verdicts::Occasion;
 use crate::change::attempt;
 use crate::change::baseline::Present;
 use crate::change::env_files::{self, Look};
@@ -15,8 +16,20 @@ use crate::checks::Input;
 use crate::judge;
 use crate::records::{Attempt, Baseline, Case, life, probe_grants};
 use crate::service::{gate, query};
+use crate::store::Row;
 use crate::verdict::{self, Facts};
 use crate::workspace::Workspace;
+
+/// The running lock's work as it stands.
+struct SoFar {
+    case: Case,
+    baseline: Row<Baseline>,
+    present: Present,
+    /// How many attempts came before this baseline.
+    earlier: usize,
+    attempts: Vec<Row<Attempt>>,
+    scope: Scope,
+}
 
 impl Oracle {
     pub(super) fn question(&self, question: Question, workspace: Option<&mut Workspace>) -> Result<Reply> {
@@ -44,12 +57,12 @@ impl Oracle {
             }
             Question::RunningSymbols => Ok(Reply::Problems(lock_symbol_problems(project, &self.running()?.lock))),
             Question::CheckSoFar { reuse } => {
-                let report = self.check_so_far(workspace, reuse, |_| true)?.context("the work was not checked")?;
-                Ok(Reply::Report(Box::new(report)))
+                Ok(Reply::Report(Box::new(self.check_so_far(self.work_so_far()?, workspace, reuse)?)))
             }
             Question::CheckAnyWork => {
-                let is_edited = self.running()?.ensure_unedited(project).is_err();
-                let report = self.check_so_far(workspace, true, |scope| is_edited || gate::work::shows_work(scope))?;
+                let work = self.work_so_far()?;
+                let is_any = work.case.ensure_unedited(project).is_err() || gate::work::shows_work(&work.scope);
+                let report = is_any.then(|| self.check_so_far(work, workspace, true)).transpose()?;
                 Ok(Reply::Obstacle(report.map(Box::new)))
             }
         }
@@ -72,32 +85,32 @@ impl Oracle {
         Ok(settings.hide.iter().filter_map(|path| sandbox::in_tree(&self.project, path)).collect())
     }
 
-    /// Judges the tree as if the work had just ended well, and records no verdict.
-    fn check_so_far(
-        &self,
-        workspace: Option<&mut Workspace>,
-        reuse: bool,
-        is_worth_it: impl Fn(&Scope) -> bool,
-    ) -> Result<Option<Report>> {
-        let mut case = self.running()?;
+    /// Reads the tree as if the work had just ended well.
+    fn work_so_far(&self) -> Result<SoFar> {
+        let case = self.running()?;
         let (store, project) = (&self.store, &self.project);
         life::ensure_not_abandoned(store, case.id)?;
-        let baseline = &store.latest::<Baseline>(case.id)?.context(Refusal::damaged("a run has no baseline"))?;
+        let baseline = store.latest::<Baseline>(case.id)?.context(Refusal::damaged("a run has no baseline"))?;
 
         self.line.progress("reading the work tree");
-        let present = Present::of(store, project, baseline)?;
-        env_files::learn(store, project, &[baseline], Look::In(&present.tree))?;
+        let present = Present::of(store, project, &baseline)?;
+        env_files::learn(store, project, &[&baseline], Look::In(&present.tree))?;
         let (earlier, mut attempts) = life::attempts(store, case.id)?;
         if let Some(attempt) = attempts.last_mut() {
             attempt.exit_code = Some(0);
             attempt::settle(attempt, store, project, Some(&present.tree))?;
         }
-        let attempts = &attempts;
-        let comparison = Comparison { store, project, case: &case, baseline, present: &present, attempts };
+        let comparison =
+            Comparison { store, project, case: &case, baseline: &baseline, present: &present, attempts: &attempts };
         let scope = comparison.scope()?;
-        if !is_worth_it(&scope) {
-            return Ok(None);
-        }
+        Ok(SoFar { case, baseline, present, earlier, attempts, scope })
+    }
+
+    /// Records no verdict.
+    fn check_so_far(&self, work: SoFar, workspace: Option<&mut Workspace>, reuse: bool) -> Result<Report> {
+        let SoFar { mut case, ref baseline, ref present, earlier, ref attempts, scope } = work;
+        let (store, project) = (&self.store, &self.project);
+        let comparison = Comparison { store, project, case: &case, baseline, present, attempts };
         // Even under another seed, a flip would show the work which few assertions the last one chooses among.
         let trees = &judge::trees(&comparison, &scope)?.without_flips();
 
@@ -107,7 +120,7 @@ impl Oracle {
         let case = &case;
         workspace.grant(project, case, probe_grants::of(store, project, case, Default::default())?);
         let input = Input { store, project, case, trees, timeout_ms: None, is_at_head: false };
-        let (checks, checks_from) = super::verdicts::checks(input, workspace, reuse, 0, true)?;
+        let (checks, checks_from) = super::verdicts::checks(input, workspace, reuse, Occasion::SoFar)?;
 
         let report = verdict::report(Facts {
             case,
@@ -121,6 +134,6 @@ impl Oracle {
             sandbox: workspace.sandbox(),
         });
         let verdict = if report.verdict == Verdict::Verified { Verdict::Passing } else { report.verdict };
-        super::masking::finished(Report { verdict, view: View::SoFar, command_exit_code: None, ..report }).map(Some)
+        super::masking::finished(Report { verdict, view: View::SoFar, command_exit_code: None, ..report })
     }
 }

@@ -29,6 +29,15 @@ struct Ran {
     checks: Outcomes,
 }
 
+/// Why the checks are wanted.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Occasion {
+    /// For the work that is running, which may not learn what a verdict's checks found.
+    SoFar,
+    /// After so many attempts. The last may have ended just now.
+    Verdict { attempts: usize, ends_run: bool },
+}
+
 impl Runs {
     pub fn judge(
         &mut self,
@@ -96,7 +105,8 @@ impl Runs {
         case.take_as_accepted(project, &scope.accepted)?;
         self.offers = scope.offers.clone();
         let input = Input { store, project, case: &case, trees: &trees, timeout_ms, is_at_head: false };
-        let checks = checks(input, &mut workspace, reuse, made, self.attempt.is_some());
+        let occasion = Occasion::Verdict { attempts: made, ends_run: self.attempt.is_some() };
+        let checks = checks(input, &mut workspace, reuse, occasion);
         let sandbox = workspace.sandbox();
         self.workspace = Some(workspace);
 
@@ -149,21 +159,22 @@ pub(super) fn checks(
     input: Input,
     workspace: &mut Workspace,
     reuse: bool,
-    attempts: usize,
-    ends_run: bool,
+    occasion: Occasion,
 ) -> Result<(Outcomes, ChecksFrom)> {
     let Input { store, case, trees, .. } = input;
+    let (name, attempts, says_why) = match occasion {
+        Occasion::SoFar => (format!("checks so far of {}", case.id), 0, false),
+        Occasion::Verdict { attempts, ends_run } => (format!("checks of {}", case.id), attempts, !ends_run),
+    };
     // Only a setting in which probes run has ignore rules.
-    let notes = workspace.notes().iter().filter(|_| trees.ignore_rules.is_some() && !store.is_aside());
-    let findings: Vec<_> = notes.map(Finding::new).chain(trees.findings.clone()).collect();
+    let notes = if trees.ignore_rules.is_some() && occasion != Occasion::SoFar { workspace.notes() } else { &[] };
+    let findings: Vec<_> = notes.iter().map(Finding::new).chain(trees.findings.clone()).collect();
 
     let sides = (trees.baseline.as_ref().map(|side| side.digest), trees.digest());
     let holdouts = Vec::from_iter(case.holdouts.iter().map(|it| (&it.path, it.entry.hash, case.puts_off_held_out)));
     let in_git = (&trees.unmerged, format!("{:?}", trees.in_git));
     let files = Hash::of(serde_json::to_vec(&(sides, holdouts, in_git, &trees.changed, &trees.deleted))?);
     let (baseline, approval) = (store.latest::<Baseline>(case.id)?.map(|row| row.id), case.approval.id);
-    // The work may not learn what the verdict's checks found.
-    let name = format!("checks {} {}", if store.is_aside() { "so far of" } else { "of" }, case.id);
     let last = store.cached_json::<Ran>(&name)?;
     let reason = match &last {
         _ if !reuse => Some(Rerun::Reverify),
@@ -177,7 +188,7 @@ pub(super) fn checks(
         Some(last) if reason.is_none() => Ran { from: ChecksFrom { reused: true, reason, ..last.from }, ..last },
         _ => {
             let checks = judge::run_checks(input, workspace)?;
-            let (attempt, reason) = ((attempts > 0).then_some(attempts), reason.filter(|_| !ends_run));
+            let (attempt, reason) = ((attempts > 0).then_some(attempts), reason.filter(|_| says_why));
             let from = ChecksFrom { at: crate::now(), attempt, reused: false, reason };
             Ran { baseline, approval, files, from, checks }
         }

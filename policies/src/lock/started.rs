@@ -101,7 +101,9 @@ impl Started {
     /// Each project's file has a line for each lock. One that a crash cut short is of a run that never began.
     fn mark_in(&self, file: &Path) -> io::Result<Option<Mark>> {
         let (text, start) = (if_found(fs::read_to_string(file))?.unwrap_or_default(), self.line_start());
-        Ok(text.lines().find_map(|line| serde_json::from_str(line.strip_prefix(&start)?).ok()))
+        let mut marks = text.lines().filter_map(|line| line.strip_prefix(&start)).map(serde_json::from_str);
+        let whole = marks.find(|mark| !mark.as_ref().is_err_and(serde_json::Error::is_eof));
+        whole.transpose().map_err(|error| io::Error::other(format!("{} is damaged: {error}", file.display())))
     }
 
     pub fn state_folder(project: &Project) -> PathBuf {

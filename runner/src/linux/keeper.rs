@@ -1,8 +1,6 @@
 //! The process just outside a sandbox, which starts it, watches it and empties it.
 
-use std::fs;
 use std::os::fd::{AsFd, OwnedFd};
-use std::path::Path;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
@@ -39,17 +37,9 @@ pub fn carry_out(shape: Shape, holder: &Channel) -> Result<Outcome> {
     let exit = if sandbox.may_leave_init(order) { exit } else { family::end().and(exit) };
     let ports_reached = sandbox.doors.close();
     if order.options.remove_temp {
-        hold_until_exit(&order.job.rules.temp);
         let _ = remove_folder(&order.job.rules.temp);
     }
     Ok(Outcome { exit: exit?, gaps: sandbox.gaps, ports_reached, account: sandbox.account })
-}
-
-/// Freeing a deleted folder's blocks can wait for the disk. For one that is open, it happens after the keeper's answer.
-fn hold_until_exit(temp: &Path) {
-    const MOST_HELD: usize = 8;
-    let entries = fs::read_dir(temp).into_iter().flatten().flatten().take(MOST_HELD);
-    entries.flat_map(|entry| sys::open_exactly(&entry.path())).for_each(std::mem::forget);
 }
 
 fn start_first(shape: Shape) -> Result<First> {

@@ -27,7 +27,7 @@ const DEVICE_LINKS: [(&str, &str); 5] = [
     ("/dev/ptmx", "pts/ptmx"),
 ];
 
-#[derive(PartialEq)]
+#[derive(Clone, PartialEq)]
 enum Mount {
     /// A path of the host, with these restrictions.
     Host(PathBuf, u64),
@@ -67,10 +67,10 @@ impl Root {
         mount(None::<&str>, "/", None::<&str>, MsFlags::MS_REC | MsFlags::MS_PRIVATE, None::<&str>)
             .step("make the mounts private")?;
         let top = open("/proc", OFlag::O_PATH | OFlag::O_CLOEXEC, Mode::empty()).step("open /proc")?;
-        // One that fails is tried again if the rules leave it in the table.
-        let ready = standard().into_values().filter_map(|mount| mount.open().ok().map(|opened| (mount, opened)));
-        let mut root = Self { top, ready: ready.collect(), placed: Table::new(), empty: Vec::new() };
         let mut first = standard();
+        // One that fails is tried again if the rules leave it in the table.
+        let ready = first.values().filter_map(|mount| Some((mount.clone(), mount.open().ok()?)));
+        let mut root = Self { top, ready: ready.collect(), placed: Table::new(), empty: Vec::new() };
         first.retain(|path, _| path.parent().is_none() || path.starts_with("/dev"));
         if first.iter().all(|(path, mount)| root.mount(path, mount, None).is_ok()) {
             root.placed = first;

@@ -12,9 +12,8 @@ use super::flip::module_names;
 use super::{Diff, Tests};
 use crate::checks::review::Edit;
 
-/// A wider change affects most tests, and a project with more source is not searched.
+/// A wider change affects most tests.
 const MOST_EDITS: usize = 100;
-const MOST_BYTES: u64 = 64 << 20;
 /// How many modules may lie between a test and the change.
 const MOST_STEPS: usize = 2;
 
@@ -23,10 +22,10 @@ impl Tests<'_> {
     /// uses one that does.
     pub(super) fn affected(&self, Diff { roles, edits, .. }: Diff) -> Result<[Vec<TestId>; 3]> {
         let work = self.files(&self.trees.work.files);
-        let sources = work.snapshot.iter().filter(|(path, _)| HARNESS.is_source(path));
-        if edits.len() > MOST_EDITS || sources.clone().map(|(_, entry)| entry.size).sum::<u64>() > MOST_BYTES {
+        if edits.len() > MOST_EDITS {
             return Ok(Default::default());
         }
+        let Some(mut unreached) = work.searchable() else { return Ok(Default::default()) };
         let product = || edits.iter().filter(|edit| edit.role.may_be_product());
         let functions = HashSet::<String>::from_iter(product().flat_map(changed_functions));
         let mut names = HashSet::<String>::from_iter(product().flat_map(|edit| module_names(&edit.path)));
@@ -34,7 +33,6 @@ impl Tests<'_> {
 
         let passed = Passed::of(self);
         let mut groups: [Vec<TestId>; 3] = Default::default();
-        let mut unreached = Vec::from_iter(sources.map(|(path, _)| path));
         for step in 0..=MOST_STEPS {
             let (mut rest, mut further) = (Vec::new(), Vec::new());
             for path in unreached {

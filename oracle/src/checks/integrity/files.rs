@@ -9,6 +9,8 @@ use cdir_policies::RepoPath;
 
 use crate::store::{Entry, Snapshot, Store, bytes_of};
 
+const MOST_SEARCHED_BYTES: u64 = 64 << 20;
+
 #[derive(Clone, Copy)]
 pub struct Files<'a> {
     pub store: &'a Store,
@@ -33,6 +35,13 @@ impl Files<'_> {
     /// The bytes behind its text. Empty if it is missing, a link or too large.
     pub fn text_bytes(&self, path: &RepoPath) -> Result<Vec<u8>> {
         bytes_of(self.store, self.snapshot.get(path).filter(|entry| entry.size <= LARGEST_FILE))
+    }
+
+    /// All source files. `None` for a project that has too much source to search.
+    pub fn searchable(&self) -> Option<Vec<&RepoPath>> {
+        let sources = self.snapshot.iter().filter(|(path, _)| HARNESS.is_source(path));
+        let bytes: u64 = sources.clone().map(|(_, entry)| entry.size).sum();
+        (bytes <= MOST_SEARCHED_BYTES).then(|| sources.map(|(path, _)| path).collect())
     }
 
     /// Stores the file at `path` with `flip` made in it.

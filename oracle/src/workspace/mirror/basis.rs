@@ -75,7 +75,7 @@ impl Mirror {
             return Ok(None);
         }
         let second = Self::new(&self.project, self.folder.join(SECOND), Tier::Namespaces)?;
-        Ok(Some(Self { copies: self.copies.clone(), hidden: self.hidden.clone(), ..second }))
+        Ok(Some(Self { title: "second mirror", copies: self.copies.clone(), hidden: self.hidden.clone(), ..second }))
     }
 
     pub(super) fn take_basis(&mut self, store: &Store) -> Result<Stamps> {

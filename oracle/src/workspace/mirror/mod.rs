@@ -31,6 +31,8 @@ pub struct Layers<'a> {
 
 pub struct Mirror {
     project: Project,
+    /// Names its ledger in the store.
+    title: &'static str,
     /// Holds the copy, a cache folder, a temp folder and the place where git's objects are mounted.
     folder: PathBuf,
     /// The copy, inside `folder`. It has the work tree's own name, since some tools go by that.
@@ -73,6 +75,7 @@ impl Mirror {
             (tier != Tier::Namespaces).then(|| Relocation::new(&project.tree, &folder.join(copy.as_path())));
         Ok(Self {
             project: project.clone(),
+            title: "mirror",
             copies: folder.join(COPIES),
             folder,
             copy,

@@ -40,7 +40,7 @@ impl Mirror {
     pub fn bring_to(&mut self, store: &Store, layers: Layers, code: Code) -> Result<()> {
         let wanted = self.wanted(store, layers)?;
         let continuing = !std::mem::take(&mut self.afresh) && self.exposed && code == Code::Work;
-        let mut ledger = self.take_ledger(store, continuing)?;
+        let ledger = self.take_ledger(store, continuing)?;
         let (basis, present) = (self.take_basis(store)?, self.inventory()?);
         let cold = std::mem::take(&mut self.cold);
         let given = Given {
@@ -51,33 +51,9 @@ impl Mirror {
             basis: (!continuing).then_some(&basis),
             cold,
         };
-        let Plan { staying, folders: kept_folders, restored, missing, awaited } = self.plan(&given);
-
-        let (folders, files): (Vec<_>, Vec<_>) = present.iter().partition(|found| found.stamp.kind() == Kind::Folder);
-        for Found { path, .. } in files.iter().filter(|found| !staying.contains(&found.path)) {
-            fs::remove_file(self.at(path)).with_context(|| format!("cannot clear {path} from the mirror"))?;
-        }
-        let all = wanted.keys().chain(staying.iter().chain(&kept_folders).copied());
-        let above = all.chain(restored.iter().map(|(path, _)| *path)).flat_map(RepoPath::ancestors);
-        let folders = BTreeSet::from_iter(folders.iter().map(|found| found.path.as_bytes()));
-        self.fit_folders(&folders, above.chain(kept_folders.iter().map(|path| path.as_bytes())))?;
-
-        // Every symlink that was in the way has gone, so no write below can be led elsewhere.
-        let mut written = Vec::new();
-        for (path, stamp) in restored {
-            let stamp = self.restore(path, stamp).with_context(|| format!("cannot put {path} back in the mirror"))?;
-            written.push((path.clone(), (stamp, BUILT)));
-        }
-        for (path, entry, time) in missing {
-            let stamp = self.write(store, layers, path, entry, time);
-            written.push((
-                path.clone(),
-                (stamp.with_context(|| format!("cannot write {path} in the mirror"))?, entry.hash),
-            ));
-        }
-        let staying = HashSet::<RepoPath>::from_iter(staying.into_iter().cloned());
-        ledger.0.retain(|path, _| staying.contains(path));
-        ledger.0.extend(written);
+        let plan = self.plan(&given);
+        self.clear(&plan, &wanted, &present)?;
+        let (ledger, awaited) = (self.fill(store, layers, &plan, &ledger)?, plan.awaited);
         ledger.save(store, &self.ledger_name())?;
 
         // What the last probe was to build and did not is still to be built.
@@ -90,6 +66,37 @@ impl Mirror {
         // From here on, any write gets a later stamp than those in the ledger.
         std::thread::sleep(TICK);
         Ok(())
+    }
+
+    /// Removes the files that do not stay, and leaves just the folders that the plan needs.
+    fn clear(&self, plan: &Plan, wanted: &Snapshot, present: &[Found]) -> Result<()> {
+        let mut folders = BTreeSet::new();
+        for Found { path, stamp } in present {
+            if stamp.kind() == Kind::Folder {
+                folders.insert(path.as_bytes());
+            } else if !plan.staying.contains(path) {
+                fs::remove_file(self.at(path)).with_context(|| format!("cannot clear {path} from the mirror"))?;
+            }
+        }
+        let all = wanted.keys().chain(plan.staying.iter().chain(&plan.folders).copied());
+        let above = all.chain(plan.restored.iter().map(|(path, _)| *path)).flat_map(RepoPath::ancestors);
+        self.fit_folders(&folders, above.chain(plan.folders.iter().map(|path| path.as_bytes())))
+    }
+
+    /// Writes what is lacking, and gives the new ledger. Once the mirror is cleared, no symlink can lead a write elsewhere.
+    fn fill(&self, store: &Store, layers: Layers, plan: &Plan, ledger: &Stamps) -> Result<Stamps> {
+        let staying = plan.staying.iter().filter_map(|path| Some(((*path).clone(), *ledger.0.get(*path)?)));
+        let mut ledger = Stamps(staying.collect());
+        for &(path, stamp) in &plan.restored {
+            let stamp = self.restore(path, stamp).with_context(|| format!("cannot put {path} back in the mirror"))?;
+            ledger.0.insert(path.clone(), (stamp, BUILT));
+        }
+        for &(path, entry, time) in &plan.missing {
+            let stamp = self.write(store, layers, path, entry, time);
+            let stamp = stamp.with_context(|| format!("cannot write {path} in the mirror"))?;
+            ledger.0.insert(path.clone(), (stamp, entry.hash));
+        }
+        Ok(ledger)
     }
 
     /// Whether the last probe may have used output that is older than a changed source. One that failed may have
@@ -170,8 +177,7 @@ impl Mirror {
 
     /// Files are written differently for the two ways of showing the mirror, so each has its own ledger.
     pub(super) fn ledger_name(&self) -> String {
-        let which = if self.copies.starts_with(&self.folder) { "mirror" } else { "second mirror" };
-        format!("{which} at {}", self.top().display())
+        format!("{} at {}", self.title, self.top().display())
     }
 
     /// By their paths in the mirror's folder. Later layers win.

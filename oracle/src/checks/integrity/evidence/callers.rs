@@ -6,14 +6,11 @@ use anyhow::Result;
 use cdir_languages::files::{ProjectFiles, words};
 use cdir_languages::new_work::{full_name, functions};
 use cdir_languages::syntax::Node;
-use cdir_languages::{HARNESS, inline_tests, source_of};
+use cdir_languages::{inline_tests, source_of};
 use cdir_policies::Code;
 
 use super::super::{Diff, Tests};
 use super::{Changed, Found};
-
-/// A project with more source than this is not searched.
-const MOST_BYTES: u64 = 64 << 20;
 
 /// A function at the top of its file, with no decorator.
 struct Plain {
@@ -38,16 +35,16 @@ fn plain_functions(file: &Changed) -> Vec<Plain> {
 /// A library's functions are there for others to call. So this speaks only of a file whose old ones the product all uses.
 pub fn only_tests(tests: &Tests, diff: Diff, changed: &[Changed], found: &mut Found) -> Result<()> {
     let work = tests.files(&tests.trees.work.files);
-    let sources = || work.snapshot.iter().filter(|(path, _)| HARNESS.is_source(path));
     let mut files = Vec::from_iter(changed.iter().map(|file| (file.path, plain_functions(file))));
     files.retain(|(_, plain)| plain.iter().any(|it| it.is_new) && plain.iter().any(|it| !it.is_new));
-    if files.is_empty() || sources().map(|(_, entry)| entry.size).sum::<u64>() > MOST_BYTES {
+    if files.is_empty() {
         return Ok(());
     }
+    let Some(sources) = work.searchable() else { return Ok(()) };
     // How often the product names each, and how often the tests do.
     let all = files.iter().flat_map(|(_, plain)| plain);
     let mut uses: HashMap<&str, [usize; 2]> = all.map(|function| (function.name.as_str(), [0, 0])).collect();
-    for (path, _) in sources() {
+    for path in sources {
         let (text, is_test) = (work.text_of(path)?, !diff.roles.by_name(path).may_be_product());
         let named = Vec::from_iter(words(&text).filter(|word| uses.contains_key(word)));
         named
