@@ -45,7 +45,8 @@ pub fn run_checks(input: Input, workspace: &mut Workspace) -> Result<Outcomes> {
 /// Whether any check of the lock needs the mirror. `files` is the baseline.
 pub fn runs_commands(store: &Store, project: &Project, case: &Case, files: &Snapshot) -> Result<bool> {
     let baseline = Sources { store, root: project.prefix(), files };
-    CHECKS.iter().try_fold(false, |runs, check| Ok(runs || check.runs_commands(case, &baseline)?))
+    // The later ones know without a look at the files.
+    CHECKS.iter().rev().try_fold(false, |runs, check| Ok(runs || check.runs_commands(case, &baseline)?))
 }
 
 /// What the checks will run on.

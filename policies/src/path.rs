@@ -18,6 +18,7 @@ impl RepoPath {
         Self(bytes.into())
     }
 
+    #[inline]
     pub fn as_bytes(&self) -> &[u8] {
         &self.0
     }
@@ -51,6 +52,12 @@ impl RepoPath {
         self.0.rfind_byte(b'/').map_or(&self.0, |slash| &self.0[slash + 1..])
     }
 
+    /// The same as comparing [`Self::file_name`], but quick enough to ask of every file in a tree.
+    #[inline]
+    pub fn is_named(&self, name: &str) -> bool {
+        self.0.last() == name.as_bytes().last() && matches!(self.0.strip_suffix(name.as_bytes()), Some([] | [.., b'/']))
+    }
+
     /// The file's name without its last extension, as text.
     pub fn file_stem(&self) -> String {
         self.as_path().file_stem().unwrap_or_default().to_string_lossy().into_owned()
@@ -71,6 +78,7 @@ impl RepoPath {
     }
 
     /// What is left of this path below `folder`; empty for the folder itself.
+    #[inline]
     pub fn below(&self, folder: &RepoPath) -> Option<&[u8]> {
         if folder.is_top() {
             return Some(&self.0);

@@ -17,7 +17,7 @@ pub struct LockArg {
 
 impl LockArg {
     /// The lock that is named, or else the one that `choose` finds.
-    pub fn or(&self, project: &Project, choose: fn(&Project) -> Result<LockId>) -> Result<LockId> {
+    pub fn or(&self, project: &Project, choose: impl FnOnce(&Project) -> Result<LockId>) -> Result<LockId> {
         self.id.map_or_else(|| choose(project), Ok)
     }
 }

@@ -77,8 +77,9 @@ pub struct ReportArgs {
 }
 
 pub fn report(project: &Project, args: &ReportArgs) -> Result<ExitCode> {
-    let id = args.lock.or(project, choice::open_or_last)?;
-    let is_kept = choice::whereabouts(project, id)?.is_some_and(|lock| lock.has_kept_reports && !lock.is_here);
+    let locks = choice::all(project)?;
+    let id = args.lock.or(project, |project| choice::open_or_last_among(project, &locks))?;
+    let is_kept = locks.iter().any(|lock| lock.id == id && lock.has_kept_reports && !lock.is_here);
     if args.attempt.is_some() || is_kept && choice::worktree(project, id)?.is_none() {
         ensure!(!args.reverify, "the worktree of {id} is gone, so there is nothing to judge again; drop --reverify");
         let site = choice::site(project, id)?;

@@ -166,11 +166,26 @@ impl Drop for Oracle {
 }
 
 /// Asks what changes nothing: through the channel inside `cdir run`, and a fresh oracle outside it.
-pub fn question<T: FromReply>(project: &Project, question: Question) -> Result<T> {
-    if is_inside_run() {
-        return T::from_reply(channel::ask(project, &question)?);
+pub struct Asker<'a> {
+    project: &'a Project,
+    oracle: Option<Oracle>,
+}
+
+impl<'a> Asker<'a> {
+    pub fn new(project: &'a Project) -> Result<Self> {
+        Ok(Self { project, oracle: (!is_inside_run()).then(|| Oracle::start(project)).transpose()? })
     }
-    Oracle::start(project)?.ask(&Request::Question(question))
+
+    pub fn ask<T: FromReply>(&mut self, question: Question) -> Result<T> {
+        match &mut self.oracle {
+            Some(oracle) => oracle.ask(&Request::Question(question)),
+            None => T::from_reply(channel::ask(self.project, &question)?),
+        }
+    }
+}
+
+pub fn question<T: FromReply>(project: &Project, question: Question) -> Result<T> {
+    Asker::new(project)?.ask(question)
 }
 
 /// The answer is empty where there is no state, as for [`Oracle::start_if_any`].

@@ -221,10 +221,11 @@ pub fn judge(project: &Project, judging: &Judging) -> Result<Oracle> {
 
 /// An oracle that holds the work tree, with any crashed run cleared up.
 fn hold(project: &Project, judging: &Judging) -> Result<(Oracle, Tier)> {
-    let tier = proof::choose_tier(project, judging.sandbox)?;
-    receipts::prepare(project, judging.receipt.as_deref(), tier)?;
-    trim::now_and_then(project)?;
-    let mut oracle = Oracle::start_judge(project, tier)?;
+    let (mut oracle, tier) = proof::with_tier(project, judging.sandbox, |tier| {
+        receipts::prepare(project, judging.receipt.as_deref(), tier)?;
+        trim::now_and_then(project)?;
+        Oracle::start_judge(project, tier)
+    })?;
     oracle.proxy = Some(network::registry_proxy);
     put_back::control_files(&mut oracle)?;
     Ok((oracle, tier))

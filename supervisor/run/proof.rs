@@ -1,10 +1,11 @@
 //! No tier is used before it has proved itself here. This keeps the record of that, in the state folder.
 
-use std::fs;
+use std::panic::resume_unwind;
 use std::path::PathBuf;
+use std::{fs, thread};
 
 use cdir_policies::{Project, make_folder};
-use cdir_runner::{Error, Result, Tier, circumstances, prove, rehearse};
+use cdir_runner::{Error, Result, TIERS, Tier, circumstances, prove, rehearse};
 
 use crate::render;
 
@@ -17,6 +18,23 @@ pub fn choose_tier(project: &Project, forced: Option<Tier>) -> Result<Tier> {
         }
         tried
     })
+}
+
+/// What `prepare` makes for the chosen tier. It must run nothing in a sandbox, since it may be called for the likely
+/// tier while that is still being tried.
+pub fn with_tier<T>(
+    project: &Project,
+    forced: Option<Tier>,
+    prepare: impl Fn(Tier) -> anyhow::Result<T>,
+) -> anyhow::Result<(T, Tier)> {
+    let likely = Some(forced.unwrap_or(TIERS[0])).filter(|it| is_on_record(Some(project), *it));
+    let (tier, early) = thread::scope(|scope| {
+        let choice = scope.spawn(|| choose_tier(project, forced));
+        let early = likely.map(&prepare);
+        (choice.join().unwrap_or_else(|panic| resume_unwind(panic)), early)
+    });
+    let tier = tier?;
+    Ok((early.filter(|_| likely == Some(tier)).unwrap_or_else(|| prepare(tier))?, tier))
 }
 
 /// Has `tier` prove itself, unless it has done so in the same circumstances.

@@ -48,7 +48,9 @@ pub fn days_left(project: &Project) -> u64 {
 ///
 /// They are only offered. All that a move takes along is in the work's reach, and is in a backup too.
 pub fn offers(project: &Project) -> Vec<String> {
-    if !came_from(project).is_empty() {
+    let mut others = known(&project.state_home).unwrap_or_default();
+    others.retain(|other| is_missing(other) && other.prefix() == project.prefix());
+    if others.is_empty() || !came_from(project).is_empty() {
         return Vec::new();
     }
     let locks = LockFile::all(project).unwrap_or_default().into_values().flatten();
@@ -62,8 +64,6 @@ pub fn offers(project: &Project) -> Vec<String> {
         ran_in.push(mark.root);
     }
     let fits = |root: &PathBuf| ran_in.contains(root) || root.file_name() == project.root.file_name();
-    let mut others = known(&project.state_home).unwrap_or_default();
-    others.retain(|other| is_missing(other) && other.prefix() == project.prefix());
     others.retain(|other| fits(&other.root) || came_from(other).iter().any(fits));
     others.iter().map(offer).collect()
 }

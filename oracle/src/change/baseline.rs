@@ -12,7 +12,7 @@ use cdir_policies::Project;
 use crate::change::extras::Extras;
 use crate::change::git::{Git, control};
 use crate::change::git_data::git_data;
-use crate::change::snapshot::{IgnoreRules, Survey, Tree};
+use crate::change::snapshot::{Expected, IgnoreRules, Survey, Tree};
 use crate::change::sparse;
 use crate::records::{Baseline, Case, globs};
 use crate::store::{Snapshot, Store};
@@ -28,14 +28,16 @@ pub struct Present {
 
 impl Present {
     pub fn of(store: &Store, project: &Project, baseline: &Baseline) -> Result<Self> {
-        // Whatever is made of the tree needs the languages' rules, which take a while to parse.
-        thread::spawn(|| LazyLock::force(&HARNESS));
-        let (git, files) = thread::scope(|scope| {
-            let git = scope.spawn(|| Git::of(project).and_then(|git| git.index().map(|index| (git, index))));
-            let files = Snapshot::load(store, baseline.files);
-            (git.join().unwrap_or_else(|panic| resume_unwind(panic)), files)
+        let own = project.clone();
+        let git = thread::spawn(move || {
+            let git = Git::of(&own).and_then(|git| git.index().map(|index| (git, index)));
+            // This thread has the time for what the comparison will ask for first.
+            LazyLock::force(&HARNESS);
+            git.inspect(|(_, index)| _ = index.hash())
         });
-        let (mut files, no_index) = (files?, Snapshot::default());
+        let (mut files, no_index) = (store.mapped(|| Snapshot::load(store, baseline.files))?, Snapshot::default());
+        let expected = store.mapped(|| Expected::new(store, &project.tree, &files))?;
+        let git = git.join().unwrap_or_else(|panic| resume_unwind(panic));
         let left_out = sparse::of_baseline(store, baseline)?;
         let survey = Survey {
             project,
@@ -44,7 +46,10 @@ impl Present {
             index: git.as_ref().map_or(&no_index, |(_, index)| index),
             watch: &globs(&baseline.watch)?,
         };
-        let tree = survey.take(store)?;
+        let tree = survey.take_expecting(store, Some(&expected))?;
+        // The comparison is one thread's work, so another works out the hashes that follow it.
+        let (sides, locks) = ([&files, &tree.files].map(Snapshot::clone), project.locks_folder());
+        thread::spawn(move || (sides.each_ref().map(|files| files.hash_without(&locks)), sides[1].hash()));
         if let Ok((git, _)) = &git {
             sparse::add_brought(store, git, &left_out, &tree.files, &mut files)?;
         }

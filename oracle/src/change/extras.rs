@@ -88,7 +88,11 @@ impl Extras {
             [self.dependencies.differences(&present.dependencies), self.rest.differences(&present.rest)].concat();
         edits.retain(|path| !self.left_out.iter().chain(&present.left_out).any(|part| path.below(part).is_some()));
         let remembered: Vec<_> = edits.iter().map(|path| (path, present.content(path))).collect();
-        store.cache(EDITS, &serde_json::to_vec(&remembered)?)?;
+        let json = serde_json::to_vec(&remembered)?;
+        // A command that writes nothing need not wait for the disk.
+        if store.with_cached(EDITS, |known| known != json)? {
+            store.cache(EDITS, &json)?;
+        }
         Ok(edits.into_iter().cloned().collect())
     }
 

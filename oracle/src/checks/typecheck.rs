@@ -49,18 +49,19 @@ impl Diagnosis {
 /// and those of its packages.
 fn used(case: &Case, Sources { store, root, files }: &Sources) -> Result<Vec<(&'static TypeChecker, RepoPath)>> {
     let command = case.lock.verify_command.as_deref().unwrap_or_default();
-    let package_files = Vec::from_iter(TYPE_CHECKERS.iter().filter_map(|it| it.package.as_deref().map(str::as_bytes)));
+    let package_files = Vec::from_iter(TYPE_CHECKERS.iter().filter_map(|it| it.package.as_deref()));
     let is_package = |path: &&RepoPath| {
         let name = || path.relative_to(root).to_string();
-        package_files.contains(&path.file_name())
+        package_files.iter().any(|name| path.is_named(name))
+            && path.below(root).is_some()
             && path.parent() != *root
             && !HARNESS.is_test(name().as_bytes())
             && !HARNESS.samples.is_match(&name())
     };
-    let all_packages = Vec::from_iter(files.keys().filter(|path| path.below(root).is_some()).filter(is_package));
+    let all_packages = Vec::from_iter(files.keys().filter(is_package));
     let mut used = Vec::new();
     for checker in TYPE_CHECKERS.iter().filter(|it| it.unless.as_ref().is_none_or(|words| !words.is_match(command))) {
-        let is_its = |path: &&&RepoPath| checker.package.as_ref().is_some_and(|it| path.file_name() == it.as_bytes());
+        let is_its = |path: &&&RepoPath| checker.package.as_ref().is_some_and(|it| path.is_named(it));
         let packages = all_packages.iter().filter(is_its).map(|path| path.parent());
         for folder in [root.clone()].into_iter().chain(packages) {
             for (name, text) in checker.configs.iter().map(|config| config.split_once(':').unwrap_or((config, ""))) {
@@ -107,6 +108,9 @@ impl Check for Typecheck {
         let before = trees.baseline.as_ref().map_or(&trees.work.files, |side| &side.files);
         let sources = Sources { store: input.store, root, files: before };
         let used = used(input.case, &sources)?;
+        if used.is_empty() {
+            return Ok(());
+        }
         let changed = before.differences(&trees.work.files);
         for checker in TYPE_CHECKERS.iter() {
             let configs =

@@ -96,8 +96,7 @@ impl Attempt {
 
 /// Names a tree's content. Lock files are left out, since each verdict rewrites one.
 pub fn digest(project: &Project, files: &Snapshot) -> Hash {
-    let locks = project.locks_folder();
-    files.digest(|path| path.below(&locks).is_none())
+    files.hash_without(&project.locks_folder())
 }
 
 pub fn is_lock_file(project: &Project, path: &RepoPath) -> bool {

@@ -51,7 +51,7 @@ impl Objects {
     /// The same with more files on the disk.
     pub fn with(&self, store: &Store, files: &Snapshot) -> Result<Self> {
         let mut listed = Snapshot::load(store, self.listed)?;
-        listed.append(&mut files.clone());
+        listed.overlay(files);
         Ok(Self { listed: listed.save(store)?, fingerprint: None, ..self.clone() })
     }
 
@@ -59,7 +59,7 @@ impl Objects {
     pub fn copies(&self, store: &Store) -> Result<Snapshot> {
         let mut copies = Snapshot::load(store, self.listed)?;
         copies.retain(|_, entry| entry.is_file());
-        copies.append(&mut *Snapshot::load(store, self.retired)?);
+        copies.overlay(&Snapshot::load(store, self.retired)?);
         Ok(copies)
     }
 

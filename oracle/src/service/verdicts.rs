@@ -78,13 +78,14 @@ impl Runs {
             Some(baseline) => {
                 let present = left.map_or_else(|| Present::of(store, project, baseline), Ok)?;
                 env_files::learn(store, project, &[baseline], Look::In(&present.tree))?;
-                if judge::runs_commands(store, project, &case, &present.before)? {
+                let runs_commands = judge::runs_commands(store, project, &case, &present.before)?;
+                if runs_commands {
                     oracle.ensure_extras(baseline, &case, &present, false)?;
                 }
                 let comparison =
                     Comparison { store, project, case: &case, baseline, present: &present, attempts: &attempts };
                 let scope = comparison.scope()?;
-                let trees = judge::trees(&comparison, &scope)?;
+                let trees = Trees::new(&comparison, &scope, runs_commands)?;
                 let grounds = gate::grounds(&comparison, &scope, &trees)?;
                 let judged = gate::judged(store, project, baseline.id, &trees, grounds)?;
                 (scope, trees, Some(judged), present)

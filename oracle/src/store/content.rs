@@ -42,7 +42,12 @@ impl Intake {
         if file.by_ref().take(LARGEST_VERSION + 1).read_to_end(&mut bytes)? as u64 > LARGEST_VERSION {
             return Self::read(bytes.chain(file), expected_size, objects);
         }
-        Ok(Self { is_version: bytes.len() >= pieces::SHORTEST, ..Self::small(bytes) })
+        Ok(Self::version(Hash::of(&bytes), bytes))
+    }
+
+    /// `hash` is that of `bytes`.
+    pub(super) fn version(hash: Hash, bytes: Vec<u8>) -> Self {
+        Self { hash, size: bytes.len() as u64, is_version: bytes.len() >= pieces::SHORTEST, bytes: Some(bytes) }
     }
 
     /// Needs no database, so that many files can be read at once. `objects` is [`Store::objects`].
@@ -89,15 +94,6 @@ impl Store {
 
     pub(super) fn has_row(&self, hash: Hash) -> Result<bool> {
         Ok(self.db.prepare_cached("SELECT 1 FROM contents WHERE hash = ?")?.exists([hash.0])?)
-    }
-
-    /// As [`Self::put`], for content that is much like its earlier versions.
-    pub fn put_version(&self, bytes: &[u8]) -> Result<Hash> {
-        if bytes.len() < pieces::SHORTEST {
-            return self.put(bytes);
-        }
-        let hash = Hash::of(bytes);
-        self.keep_in_pieces(hash, bytes).map(|()| hash)
     }
 
     /// Whether large content, which was stored once, has gone or was found damaged.

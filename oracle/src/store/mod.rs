@@ -6,6 +6,7 @@ mod hash;
 mod pieces;
 mod records;
 mod snapshot;
+mod sorted;
 mod sweep;
 
 use std::cell::RefCell;
@@ -82,6 +83,14 @@ impl Store {
         let result = change()?;
         transaction.commit()?;
         Ok(result)
+    }
+
+    /// For a few long reads, which then cost no call for each page. Mapped pages count as memory, so this does not last.
+    pub fn mapped<T>(&self, read: impl FnOnce() -> Result<T>) -> Result<T> {
+        self.db.pragma_update(None, "mmap_size", i32::MAX)?;
+        let result = read();
+        self.db.pragma_update(None, "mmap_size", 0)?;
+        result
     }
 
     /// What is learned while the work is alive may be the work's doing. A store that is set aside caches it under

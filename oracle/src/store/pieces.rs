@@ -94,7 +94,8 @@ mod tests {
         let store = Store::open(folder.path()).unwrap();
         let first = Vec::from_iter((0..40_000u32).flat_map(|n| Hash::of(n.to_le_bytes()).0));
         let second = [&first[..5000], b"more", &first[5000..]].concat();
-        let [old, new] = [&first, &second].map(|bytes| store.put_version(bytes).unwrap());
+        let [old, new] = [&first, &second].map(Hash::of);
+        store.keep_in_pieces(old, &first).and_then(|()| store.keep_in_pieces(new, &second)).unwrap();
         assert_eq!([old, new].map(|hash| store.bytes(hash).unwrap()), [first.clone(), second]);
         assert!(!store.has_lost(new, first.len() as u64));
 

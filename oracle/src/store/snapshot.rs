@@ -1,8 +1,7 @@
 //! Snapshots: each path's kind, mode and content, as the oracle read them from the disk.
 
-use std::collections::BTreeMap;
 use std::ops::{Deref, DerefMut};
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 use anyhow::{Context, Result};
 use cdir_policies::RepoPath;
@@ -10,7 +9,8 @@ use cdir_protocol::Refusal;
 use serde::{Deserialize, Serialize};
 use sha2::{Digest, Sha256};
 
-use super::{Hash, Store};
+use super::sorted::Sorted;
+use super::{Hash, Intake, Store};
 
 /// A store holds on to so many snapshots, of at least so many files.
 const MOST_LOADED: usize = 3;
@@ -31,6 +31,7 @@ pub enum Kind {
 
 impl Kind {
     /// The file-type bits of `st_mode`, with git's value for a repository and none for what cannot be read.
+    #[inline]
     pub fn of(mode: u32) -> Self {
         match mode & 0o170000 {
             0o100000 => Self::File,
@@ -72,6 +73,7 @@ impl Entry {
         }
     }
 
+    #[inline]
     pub fn kind(&self) -> Kind {
         Kind::of(self.mode)
     }
@@ -92,8 +94,16 @@ pub fn bytes_of(store: &Store, entry: Option<&Entry>) -> Result<Vec<u8>> {
 }
 
 /// A clone shares the entries until one of the two is changed.
-#[derive(Clone, Debug, Default, PartialEq, Eq)]
-pub struct Snapshot(Arc<BTreeMap<RepoPath, Entry>>);
+#[derive(Clone, Debug, Default)]
+pub struct Snapshot(Arc<Shared>);
+
+#[derive(Clone, Debug, Default)]
+struct Shared {
+    entries: Sorted<Entry>,
+    hash: OnceLock<Hash>,
+    /// The first folder that was left out of a hash, and that hash.
+    hash_without: OnceLock<(RepoPath, Hash)>,
+}
 
 impl Snapshot {
     /// The stored form: for each path in order, its mode (4 bytes), size (8), hash (32), the path and a NUL.
@@ -114,13 +124,13 @@ impl Snapshot {
     }
 
     pub fn save(&self, store: &Store) -> Result<Hash> {
-        let hash = self.digest(|_| true);
-        if store.has_row(hash)? {
-            return Ok(hash);
+        let hash = self.hash();
+        if !store.has_row(hash)? {
+            let mut bytes = Vec::new();
+            Self::manifest(self.iter(), |part| bytes.extend_from_slice(part));
+            store.keep(&Intake::version(hash, bytes))?;
         }
-        let mut bytes = Vec::new();
-        Self::manifest(self.iter(), |part| bytes.extend_from_slice(part));
-        store.put_version(&bytes)
+        Ok(hash)
     }
 
     pub fn load(store: &Store, hash: Hash) -> Result<Self> {
@@ -128,6 +138,7 @@ impl Snapshot {
             return Ok(known.clone());
         }
         let snapshot = Self::parse(&store.bytes(hash)?).context(Refusal::damaged("a snapshot is cut short"))?;
+        _ = snapshot.0.hash.set(hash);
         if snapshot.len() >= LARGE {
             let mut loaded = store.loaded.borrow_mut();
             loaded.truncate(MOST_LOADED - 1);
@@ -148,22 +159,34 @@ impl Snapshot {
         entries.collect()
     }
 
-    /// Names the content of the paths that `counts` accepts.
-    pub fn digest(&self, counts: impl Fn(&RepoPath) -> bool) -> Hash {
+    /// The name under which it is stored.
+    pub fn hash(&self) -> Hash {
+        *self.0.hash.get_or_init(|| Self::hash_of(self.iter()))
+    }
+
+    /// The hash that it would have without `folder`.
+    pub fn hash_without(&self, folder: &RepoPath) -> Hash {
+        let without = || Self::hash_of(self.iter().filter(|(path, _)| path.below(folder).is_none()));
+        match self.0.hash_without.get_or_init(|| (folder.clone(), without())) {
+            (known, hash) if known == folder => *hash,
+            _ => without(),
+        }
+    }
+
+    fn hash_of<'a>(entries: impl Iterator<Item = (&'a RepoPath, &'a Entry)>) -> Hash {
         let mut hasher = Sha256::new();
-        Self::manifest(self.iter().filter(|(path, _)| counts(path)), |part| hasher.update(part));
+        Self::manifest(entries, |part| hasher.update(part));
         Hash(hasher.finalize().into())
     }
 
     /// Every path that is not the same in both, in order.
     pub fn differences<'a>(&'a self, other: &'a Snapshot) -> Vec<&'a RepoPath> {
-        if Arc::ptr_eq(&self.0, &other.0) {
-            return Vec::new();
-        }
         let (mut ours, mut theirs, mut paths) = (self.iter(), other.iter(), Vec::new());
         let (mut a, mut b) = (ours.next(), theirs.next());
         loop {
             match (a, b) {
+                // A clone shares most of its entries.
+                (Some(our), Some(their)) if std::ptr::eq(our.0, their.0) => (a, b) = (ours.next(), theirs.next()),
                 (Some(our), Some(their)) if our.0 == their.0 => {
                     paths.extend((our.1 != their.1).then_some(our.0));
                     (a, b) = (ours.next(), theirs.next());
@@ -184,7 +207,12 @@ impl Snapshot {
     /// The entries inside `folder`.
     pub fn below<'a>(&'a self, folder: &RepoPath) -> impl Iterator<Item = (&'a RepoPath, &'a Entry)> + use<'a> {
         let start = if folder.is_top() { Vec::new() } else { [folder.as_bytes(), b"/"].concat() };
-        self.range(RepoPath::new(start.clone())..).take_while(move |(path, _)| path.as_bytes().starts_with(&start))
+        self.iter_from(&start).take_while(move |(path, _)| path.as_bytes().starts_with(&start))
+    }
+
+    /// The entries that have this name, in any folder.
+    pub fn named<'a>(&'a self, name: &'a str) -> impl Iterator<Item = (&'a RepoPath, &'a Entry)> {
+        self.iter().filter(move |(path, _)| path.is_named(name))
     }
 
     /// The content at `path` in a few characters, for a report.
@@ -195,6 +223,18 @@ impl Snapshot {
     /// Whether there is an entry at `path` or inside it.
     pub fn holds(&self, path: &RepoPath) -> bool {
         self.contains_key(path) || self.below(path).next().is_some()
+    }
+
+    /// Adds the entries of `other`, which win.
+    pub fn overlay(&mut self, other: &Self) {
+        self.extend(other.iter().map(|(path, entry)| (path.clone(), *entry)));
+    }
+
+    /// Gives the file at `path` other content, if there is one. Its mode stays.
+    pub fn set_content(&mut self, path: &RepoPath, content: Entry) {
+        if let Some(&Entry { mode, .. }) = self.get(path) {
+            self.insert(path.clone(), Entry { mode, ..content });
+        }
     }
 
     /// Sets or removes `path`. Whatever stood in its way, as a file above it or files below it, goes.
@@ -211,23 +251,45 @@ impl Snapshot {
     }
 }
 
+/// Freeing each path of a large one takes milliseconds, for which no answer should wait.
+impl Drop for Shared {
+    fn drop(&mut self) {
+        if self.entries.len() >= LARGE {
+            let entries = std::mem::take(&mut self.entries);
+            _ = std::thread::Builder::new().spawn(|| drop(entries));
+        }
+    }
+}
+
+impl PartialEq for Snapshot {
+    fn eq(&self, other: &Self) -> bool {
+        Arc::ptr_eq(&self.0, &other.0) || self.iter().eq(other.iter())
+    }
+}
+
 impl Deref for Snapshot {
-    type Target = BTreeMap<RepoPath, Entry>;
+    type Target = Sorted<Entry>;
 
     fn deref(&self) -> &Self::Target {
-        &self.0
+        &self.0.entries
     }
 }
 
 impl DerefMut for Snapshot {
     fn deref_mut(&mut self) -> &mut Self::Target {
-        Arc::make_mut(&mut self.0)
+        let shared = Arc::make_mut(&mut self.0);
+        (shared.hash, shared.hash_without) = Default::default();
+        &mut shared.entries
     }
 }
 
 impl FromIterator<(RepoPath, Entry)> for Snapshot {
     fn from_iter<I: IntoIterator<Item = (RepoPath, Entry)>>(entries: I) -> Self {
-        Self(Arc::new(entries.into_iter().collect()))
+        Self(Arc::new(Shared {
+            entries: entries.into_iter().collect(),
+            hash: OnceLock::new(),
+            hash_without: OnceLock::new(),
+        }))
     }
 }
 
@@ -241,6 +303,7 @@ impl<'a> FromIterator<(&'a RepoPath, &'a Entry)> for Snapshot {
 pub struct Fields<'a>(pub &'a [u8]);
 
 impl<'a> Fields<'a> {
+    #[inline]
     pub fn take<const N: usize>(&mut self) -> Option<[u8; N]> {
         let (field, rest) = self.0.split_first_chunk()?;
         self.0 = rest;
@@ -276,6 +339,16 @@ mod tests {
             let folder = tempfile::tempdir().unwrap();
             let store = Store::open(folder.path()).unwrap();
             prop_assert_eq!(Snapshot::load(&store, snapshot.save(&store).unwrap()).unwrap(), snapshot);
+        }
+
+        #[test]
+        fn a_change_to_a_clone_gives_it_hashes_of_its_own(snapshot in snapshots()) {
+            let hashes = |it: &Snapshot| [it.hash(), it.hash_without(&"a".into()), it.hash_without(&"b".into())];
+            let (before, mut clone) = (hashes(&snapshot), snapshot.clone());
+            clone.insert("b/c".into(), Entry { mode: 0, size: 0, hash: Hash::default() });
+            prop_assert_eq!(hashes(&clone), hashes(&clone.iter().collect()));
+            prop_assert_eq!(hashes(&snapshot), before);
+            prop_assert_eq!(hashes(&clone).map(|hash| before.contains(&hash)), [false, false, true]);
         }
 
         #[test]

@@ -34,7 +34,7 @@ impl Workspace {
     pub fn beside<T: Send + 'static>(
         &mut self,
         side: &Side<OfWork>,
-        probe: impl FnOnce(&mut Holding<OfWork>) -> Result<T> + Send + 'static,
+        probe: impl FnOnce(Holding<OfWork>) -> Result<T> + Send + 'static,
     ) -> Result<Option<Beside<T>>> {
         let has_installed =
             self.installed.has_downloads || !self.installed.baseline.is_empty() || !self.installed.work.is_empty();
@@ -58,6 +58,6 @@ impl Workspace {
             passing_results: HashMap::new(),
         };
         let side = side.clone();
-        Ok(Some(Beside(Some(thread::spawn(move || probe(&mut second.holding(&side)))))))
+        Ok(Some(Beside(Some(thread::spawn(move || probe(second.holding(&side)))))))
     }
 }

@@ -155,7 +155,7 @@ impl Holding<'_, OfWork> {
 impl<P: Phase> Holding<'_, P> {
     /// Gives one file other content, as a flip does.
     pub fn with_content(mut self, path: &RepoPath, content: Entry) -> Self {
-        self.sources.entry(path.clone()).and_modify(|old| *old = Entry { mode: old.mode, ..content });
+        self.sources.set_content(path, content);
         self
     }
 

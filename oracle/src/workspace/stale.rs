@@ -100,7 +100,7 @@ fn words(bytes: &[u8]) -> impl Iterator<Item = &[u8]> {
 /// Those whose source is gone. Few compilers remove them, so code that imports one would fail only in a fresh clone.
 pub fn orphans(ignored: &Snapshot, before: &Snapshot, now: &Snapshot) -> BTreeSet<RepoPath> {
     let is_gone = |path: &RepoPath| !now.contains_key(path);
-    let gone = before.keys().filter(|path| is_gone(path));
+    let gone = before.differences(now).into_iter().filter(|path| is_gone(path));
     let mut sources: HashMap<String, Vec<&RepoPath>> = gone.map(|path| (path.file_stem(), Vec::new())).collect();
     if sources.is_empty() {
         return BTreeSet::new();

@@ -43,10 +43,7 @@ impl Digested {
 impl Side<OfBaseline> {
     /// `present` was read by this baseline's rules, and so holds its files.
     pub fn of_baseline(store: &Store, project: &Project, baseline: &Baseline, present: &Present) -> Result<Self> {
-        Self::load(store, baseline, Digested::of(project, &present.before))
-    }
-
-    fn load(store: &Store, baseline: &Baseline, files: Digested) -> Result<Self> {
+        let files = Digested::of(project, &present.before);
         let extras = baseline.extras.as_ref().map(|stored| Extras::load(store, stored)).transpose()?;
         Ok(Self::new(files, extras.unwrap_or_default(), Snapshot::load(store, baseline.git_data)?))
     }
@@ -58,7 +55,7 @@ impl Side<OfBaseline> {
 
 impl<P> Side<P> {
     fn new(Digested(files, files_digest): Digested, extras: Extras, git_data: Snapshot) -> Self {
-        let parts = [files_digest, extras.dependencies.digest(|_| true), extras.rest.digest(|_| true)];
+        let parts = [files_digest, extras.dependencies.hash(), extras.rest.hash()];
         let [files_digest, extras_digest @ ..] = parts;
         let digest = Hash::of(parts.map(|hash| hash.0).concat());
         Self { files, extras, git_data, phase: PhantomData, files_digest, extras_digest, digest }
@@ -121,9 +118,8 @@ impl Trees {
     /// With `files` as the work.
     fn of(comparison: &Comparison, scope: &Scope, files: &Snapshot, with_probes: bool) -> Result<Self> {
         let &Comparison { store, project, baseline, present, .. } = comparison;
-        let old_files = &present.before;
-        let (old, new) = rayon::join(|| Digested::of(project, old_files), || Digested::of(project, files));
-        let (before, tree) = (Side::load(store, baseline, old)?, &present.tree);
+        let (before, tree) = (Side::of_baseline(store, project, baseline, present)?, &present.tree);
+        let new = Digested::of(project, files);
         let trees = |before, work| Self {
             baseline: Some(before),
             changed: scope.paths.clone(),

@@ -7,12 +7,12 @@ use std::process::ExitCode;
 
 use anyhow::{Context, Result};
 use cdir_policies::{LockId, Project};
-use cdir_protocol::{Gate, Question, Report, Verdict};
+use cdir_protocol::{Gate, LockStatus, Question, Report, Verdict};
 use serde_json::json;
 
 use super::payload::{Dialect, Payload};
 use super::{BLOCK, answer, folders, listed, message, place};
-use crate::oracle;
+use crate::oracle::Asker;
 use crate::render::{remedy, status};
 use crate::scratch::{self, is_inside_run};
 
@@ -48,14 +48,15 @@ pub fn main(root: &Path) -> ExitCode {
 
 /// Also says which `lock` governs, as soon as that is known.
 fn what_is_missing(project: &Project, lock: &mut Option<LockId>) -> Result<Option<String>> {
-    let Some(gate) = oracle::question::<Option<Gate>>(project, Question::Edit(Vec::new()))? else { return Ok(None) };
+    let mut oracle = Asker::new(project)?;
+    let Some(gate) = oracle.ask::<Option<Gate>>(Question::Edit(Vec::new()))? else { return Ok(None) };
     let id = *lock.insert(gate.lock_id);
     if is_inside_run() {
         if scratch::is_blocked() {
             return Ok(None);
         }
         // The verdict comes only after the agent has ended.
-        let Some(report) = oracle::question::<Option<Report>>(project, Question::CheckAnyWork)? else {
+        let Some(report) = oracle.ask::<Option<Report>>(Question::CheckAnyWork)? else {
             return Ok(None);
         };
         let of_owner = report.owners_part().map(|text| format!("\n{text}")).unwrap_or_default();
@@ -64,8 +65,9 @@ fn what_is_missing(project: &Project, lock: &mut Option<LockId>) -> Result<Optio
             format!("{id} would not be verified as the work stands:\n{reasons}\nNext: mend that; `cdir verify {id}` checks again. If you cannot, run `cdir blocked \"REASON\"`.")
         }));
     }
-    let status = oracle::status(project, Some(id))?.context("the oracle has lost the lock")?;
-    let has_work = || oracle::question::<bool>(project, Question::HasWork(id));
+    let status =
+        oracle.ask::<Option<LockStatus>>(Question::Status(Some(id)))?.context("the oracle has lost the lock")?;
+    let mut has_work = || oracle.ask::<bool>(Question::HasWork(id));
     Ok((!status.is_verified() && has_work()?).then(|| {
         let next = status::next(&status).map(|step| format!("\nNext: {step}.")).unwrap_or_default();
         format!("{id} is not verified for the present tree:\n{}{next}", listed(&status.reasons))

@@ -9,7 +9,11 @@ use crate::state::worktrees::Worktree;
 
 /// `None` if no lock is open.
 pub fn only_open(project: &Project) -> Result<Option<LockId>> {
-    only("open", all(project)?.iter().filter(|lock| lock.is_open).map(|lock| lock.id).collect())
+    only_open_among(&all(project)?)
+}
+
+fn only_open_among(locks: &[Whereabouts]) -> Result<Option<LockId>> {
+    only("open", locks.iter().filter(|lock| lock.is_open).map(|lock| lock.id).collect())
 }
 
 /// For a command that changes the lock or works under it. With none open, the one draft.
@@ -20,8 +24,12 @@ pub fn open(project: &Project) -> Result<LockId> {
 
 /// For a command that reads or delivers the work. With none open, the last that was approved.
 pub fn open_or_last(project: &Project) -> Result<LockId> {
-    let last = || Ok(all(project)?.iter().rfind(|lock| lock.status != Status::Abandoned).map(|lock| lock.id));
-    only_open(project)?.map_or_else(last, |id| anyhow::Ok(Some(id)))?.map_or_else(|| open(project), Ok)
+    open_or_last_among(project, &all(project)?)
+}
+
+pub fn open_or_last_among(project: &Project, locks: &[Whereabouts]) -> Result<LockId> {
+    let last = locks.iter().rfind(|lock| lock.status != Status::Abandoned).map(|lock| lock.id);
+    only_open_among(locks)?.or(last).map_or_else(|| open(project), Ok)
 }
 
 /// For a command that prepares a lock. With no draft, the one that is open.
@@ -41,7 +49,7 @@ fn only(what: &str, ids: Vec<LockId>) -> Result<Option<LockId>> {
     Ok(ids.first().copied())
 }
 
-fn all(project: &Project) -> Result<Vec<Whereabouts>> {
+pub fn all(project: &Project) -> Result<Vec<Whereabouts>> {
     oracle::ask_if_any(project, &Request::Whereabouts)
 }
 

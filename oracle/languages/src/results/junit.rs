@@ -6,6 +6,7 @@ use quick_xml::events::{BytesStart, Event};
 use crate::runner::{Outcome, Reported, TestId, Top, numbered};
 
 pub const PACKAGE: &str = "junit";
+const LONGEST_SUITE_NAME: usize = 1000;
 
 pub fn read(xml: &str, top: &Top) -> Reported {
     let mut reader = Reader::from_str(xml);
@@ -26,7 +27,7 @@ pub fn read(xml: &str, top: &Top) -> Reported {
         has_root |= depth > 0;
         match event {
             Event::Start(tag) => match (tag.local_name().as_ref(), cases.last_mut()) {
-                (b"testsuite", _) => suites.push(attribute(&tag, "name")),
+                (b"testsuite", _) => suites.push(attribute(&tag, "name").map(shortened)),
                 (b"testcase", _) => {
                     let group = attribute(&tag, "classname").or_else(|| suites.last().cloned().flatten());
                     let group = group.map(|group| top.find(&group).map_or(group, |file| file.to_string()));
@@ -54,4 +55,10 @@ pub fn read(xml: &str, top: &Top) -> Reported {
 fn attribute(tag: &BytesStart, name: &str) -> Option<String> {
     let value = tag.try_get_attribute(name).ok()??.unescape_value().ok()?;
     (!value.is_empty()).then(|| value.into_owned())
+}
+
+/// A suite's name is repeated for each of its tests, so a long one would take far more room than the file.
+fn shortened(mut name: String) -> String {
+    name.truncate(name.floor_char_boundary(LONGEST_SUITE_NAME));
+    name
 }

@@ -14,6 +14,7 @@ mod tests;
 
 use std::collections::{BTreeMap, BTreeSet};
 
+pub use names::ByDefinition;
 pub use notes::Note;
 pub use recording::{Places, Recording, notes_file};
 

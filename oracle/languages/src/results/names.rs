@@ -1,5 +1,8 @@
 //! Relates the name that a runner reports to the test's definition in the source.
 
+use std::cell::Cell;
+use std::collections::HashMap;
+
 use cdir_policies::RepoPath;
 
 use super::{junit, tap};
@@ -13,6 +16,8 @@ static PLACEHOLDER: Pattern = Pattern::fixed(r"%[sdifjoOp#$]|\$\{[^}]*\}|\$[\w#]
 /// A case of a pytest function, or a Go subtest, as a report names it.
 static CASE: Pattern = Pattern::fixed(r"^(\S*?::test\w*)\[.*\]$|^(\S*?::Test\w*)/\S+$");
 
+const TRIES_PER_TEST: usize = 500;
+
 impl TestId {
     /// The innermost name, without parameters. For a Go subtest it is the function's.
     pub fn leaf(&self) -> &str {
@@ -25,6 +30,9 @@ impl TestId {
         if let Some(defines) = self.runner().defines {
             return defines(self, path, name);
         }
+        if self.file.as_ref().is_some_and(|file| file != path) {
+            return false;
+        }
         let plain = self.plain_name();
         let pieces: Vec<&str> = PLACEHOLDER.split(name).collect();
         // A title may itself hold `::`, so every tail is tried.
@@ -33,8 +41,7 @@ impl TestId {
         let spaces = plain.match_indices(joiners);
         let separators = plain.match_indices("::").chain(spaces);
         let mut tails = separators.map(|(at, separator)| &plain[at + separator.len()..]).chain([plain]);
-        self.file.as_ref().is_none_or(|file| file == path)
-            && !plain.is_empty()
+        !plain.is_empty()
             && (self.name == name || self.name.ends_with(&format!("::{name}")) || tails.any(|tail| fits(&pieces, tail)))
     }
 
@@ -67,6 +74,34 @@ impl TestId {
 
     fn runner(&self) -> &'static Runner {
         runners().find(|runner| (runner.reported)(self)).unwrap_or(&Runner::PLAIN)
+    }
+}
+
+/// Finds the tests that a definition gave rise to, however many definitions are asked about.
+pub struct ByDefinition<'a> {
+    by_leaf: HashMap<(Option<&'a RepoPath>, &'a str), Vec<&'a TestId>>,
+    all: Vec<&'a TestId>,
+    /// How many more tests may be tried one by one, for a name that is no test's leaf, such as a template.
+    tries_left: Cell<usize>,
+}
+
+impl<'a> ByDefinition<'a> {
+    pub fn new(tests: impl Iterator<Item = &'a TestId>) -> Self {
+        let (all, mut by_leaf) = (Vec::from_iter(tests), HashMap::<_, Vec<_>>::new());
+        all.iter().for_each(|test| by_leaf.entry((test.file.as_ref(), test.leaf())).or_default().push(*test));
+        Self { by_leaf, tries_left: Cell::new(TRIES_PER_TEST * all.len().max(1000)), all }
+    }
+
+    /// Those for which [`TestId::is_defined_as`] holds.
+    pub fn find(&self, path: &RepoPath, name: &str) -> Vec<&'a TestId> {
+        let is_its = |test: &&TestId| test.is_defined_as(path, name);
+        let namesakes = [Some(path), None].into_iter().filter_map(|file| self.by_leaf.get(&(file, name)));
+        let mut found = Vec::from_iter(namesakes.flatten().copied().filter(is_its));
+        if let Some(left) = self.tries_left.get().checked_sub(self.all.len()).filter(|_| found.is_empty()) {
+            self.tries_left.set(left);
+            found.extend(self.all.iter().copied().filter(is_its));
+        }
+        found
     }
 }
 

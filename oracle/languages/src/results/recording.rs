@@ -84,6 +84,8 @@ impl<'a> Recording<'a> {
         fs::create_dir(&logs)?;
 
         runners().for_each(|runner| (runner.environment)(&plugins, &mut variables));
+        let root_in_copy = copy.0.join(root.strip_prefix(&top.0)?);
+        runners().for_each(|runner| (runner.quick_start)(&root_in_copy, &mut variables));
         NO_REPLAY.iter().for_each(|(name, value)| variables.set(name, value));
         variables.set("CDIR_PLUGINS", &plugins);
         variables.set("CDIR_RESULTS", &logs);

@@ -29,13 +29,20 @@ pub static TOOLCHAINS: LazyLock<Toolchains> = LazyLock::new(|| Toolchains {
 
 /// The section `name` of all files, added to the YAML in `own`. A mistake in any is a bug, so it panics.
 pub fn section<T: DeserializeOwned>(name: &str, own: &'static str) -> T {
-    static FILES: LazyLock<Vec<Value>> = LazyLock::new(|| {
-        let texts = [include_str!("common.yaml")].into_iter().chain(ALL.iter().map(|language| language.rules));
-        texts.map(yaml::builtin).collect()
-    });
     let mut merged = yaml::builtin(own);
-    FILES.iter().filter_map(|file| file.get(name)).for_each(|part| merge(&mut merged, part));
+    let files = [include_str!("common.yaml")].into_iter().chain(ALL.iter().map(|language| language.rules));
+    for text in files.filter_map(|file| text_of_section(file, name)) {
+        merge(&mut merged, &yaml::builtin::<Value>(text)[name]);
+    }
     serde_json::from_value(merged).unwrap_or_else(|error| panic!("built-in rules for {name}: {error}"))
+}
+
+/// From its key to the next. Most commands need few sections, and parsing all would be much of their time.
+fn text_of_section(file: &'static str, name: &str) -> Option<&'static str> {
+    let lines = [0].into_iter().chain(file.match_indices('\n').map(|(at, _)| at + 1));
+    let mut keys = lines.filter(|at| file[*at..].starts_with(char::is_alphabetic));
+    let start = keys.find(|at| file[*at..].strip_prefix(name).is_some_and(|rest| rest.starts_with(':')))?;
+    Some(&file[start..keys.next().unwrap_or(file.len())])
 }
 
 fn merge(whole: &mut Value, part: &Value) {
@@ -134,5 +141,14 @@ impl std::ops::Deref for Files {
 
     fn deref(&self) -> &GlobSet {
         &self.0
+    }
+}
+
+#[test]
+fn each_section_reads_by_itself_as_it_does_in_its_file() {
+    for file in [include_str!("common.yaml")].into_iter().chain(ALL.iter().map(|language| language.rules)) {
+        for (name, part) in yaml::builtin::<Value>(file).as_object().into_iter().flatten() {
+            assert_eq!(&yaml::builtin::<Value>(text_of_section(file, name).unwrap())[name], part, "{name}");
+        }
     }
 }

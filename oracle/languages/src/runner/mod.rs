@@ -31,6 +31,8 @@ pub struct Runner {
     pub programs: &'static [&'static str],
     /// Changes a probe's environment, given the plugin folder.
     pub environment: fn(&Path, &mut Variables),
+    /// Changes it so that the tool starts sooner, given the project's root as the oracle sees it.
+    pub quick_start: fn(&Path, &mut Variables),
     pub hook: Option<Hook>,
     /// What a tool prints because of the plugins. A reader would look for its cause in the project.
     pub noise: &'static [&'static str],
@@ -83,6 +85,7 @@ impl Runner {
         plugins: &[],
         programs: &[],
         environment: |_, _| {},
+        quick_start: |_, _| {},
         hook: None,
         noise: &[],
         selection: records::selection,

@@ -4,6 +4,8 @@ use std::collections::BTreeMap;
 
 use cdir_policies::RepoPath;
 
+use crate::store::{Entry, Snapshot};
+
 /// A value before and after. `None` is absence.
 pub type Change<V> = (Option<V>, Option<V>);
 
@@ -22,14 +24,26 @@ impl<V: Clone + PartialEq> Changes<V> {
     pub fn add(&mut self, before: &BTreeMap<RepoPath, V>, after: &BTreeMap<RepoPath, V>) {
         let new = after.keys().filter(|name| !before.contains_key(*name));
         for name in before.keys().filter(|name| before.get(*name) != after.get(*name)).chain(new) {
-            let changes = self.0.entry(name.clone()).or_default();
-            let (was, is) = (before.get(name).cloned(), after.get(name).cloned());
-            let was = changes.pop_if(|(_, left)| *left == was).map_or(was, |(first, _)| first);
-            if was != is {
-                changes.push((was, is));
-            } else if changes.is_empty() {
-                self.0.remove(name);
-            }
+            self.note(name, before.get(name).cloned(), after.get(name).cloned());
+        }
+    }
+
+    fn note(&mut self, name: &RepoPath, was: Option<V>, is: Option<V>) {
+        let changes = self.0.entry(name.clone()).or_default();
+        let was = changes.pop_if(|(_, left)| *left == was).map_or(was, |(first, _)| first);
+        if was != is {
+            changes.push((was, is));
+        } else if changes.is_empty() {
+            self.0.remove(name);
+        }
+    }
+}
+
+impl Changes<Entry> {
+    /// The same for a run's files.
+    pub fn add_files(&mut self, before: &Snapshot, after: &Snapshot) {
+        for path in before.differences(after) {
+            self.note(path, before.get(path).copied(), after.get(path).copied());
         }
     }
 }

@@ -86,8 +86,11 @@ pub fn read(
     }
     let mut ignored = reader.keep(store, parts, crowded.into_iter().map(|(path, ..)| path).collect())?;
     // What its owner cannot read, such as a container's data, is no loss that cdir could mend.
-    let unreadable = ignored.files.extract_if(.., |_, entry| entry.kind() == Kind::Unreadable);
-    ignored.unkept.extend(unreadable.map(|(path, _)| (path, ONLY_A_NAME)));
+    let unreadable = ignored.files.iter().filter(|(_, entry)| entry.kind() == Kind::Unreadable);
+    for path in Vec::from_iter(unreadable.map(|(path, _)| path.clone())) {
+        ignored.files.remove(&path);
+        ignored.unkept.insert(path, ONLY_A_NAME);
+    }
     Ok(ignored)
 }
 
@@ -106,7 +109,7 @@ pub fn read_again(store: &Store, project: &Project, tree: &Tree, earlier: &Net) 
     let is_seen = |path: &RepoPath| [&ignored.files, &tree.files, &tree.watched].iter().any(|it| it.contains_key(path));
     let unseen = held.keys().filter(|path| !is_seen(path));
     let found = unseen.filter_map(|path| Found::file_at(&project.tree, path).ok().flatten()).collect();
-    ignored.files.append(&mut *snapshot::read(store, &project.tree, found, None)?);
+    ignored.files.overlay(&snapshot::read(store, &project.tree, found, None)?);
     let roots = super::git_files::roots_in(&Snapshot::load(store, earlier.git)?);
     ignored.repositories.extend(roots);
     Ok(ignored)

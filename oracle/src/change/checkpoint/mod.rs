@@ -158,8 +158,8 @@ impl Moment {
     pub fn all_files(&self, store: &Store) -> Result<Snapshot> {
         let mut files = Snapshot::load(store, self.files)?;
         files.retain(|_, entry| entry.kind() != Kind::Repository);
-        files.append(&mut *Snapshot::load(store, self.watched)?);
-        files.append(&mut *self.ignored(store)?);
+        files.overlay(&Snapshot::load(store, self.watched)?);
+        files.overlay(&self.ignored(store)?);
         Ok(files)
     }
 

@@ -84,8 +84,8 @@ fn try_take(
     let is_large_pack = |found: &&Found| found.path.extension() == Some(b"pack") && found.stamp.size > SMALL_PACK;
     let mut covered = HashSet::new();
     for pack in fresh.iter().filter(is_large_pack).filter(|pack| !was.contains_key(&pack.path)) {
-        if let Some(mut new) = new_objects(store, top, &pack.path, &retired)? {
-            retired.append(&mut new);
+        if let Some(new) = new_objects(store, top, &pack.path, &retired)? {
+            retired.overlay(&new);
             covered.extend([pack.path.clone(), with_ending(&pack.path, "idx")]);
         }
     }
@@ -140,7 +140,7 @@ impl Missing {
             let absent: Vec<_> = ids.into_iter().filter(|id| is_damaged || !odb.has(*id)).collect();
             if !absent.is_empty() {
                 missing.ids.extend(absent);
-                missing.files.extend(files.into_iter().map(|file| (file.clone(), copies[&file])));
+                missing.files.extend(files.into_iter().filter_map(|file| Some((file.clone(), *copies.get(&file)?))));
                 missing.is_damaged |= is_damaged;
             }
         }

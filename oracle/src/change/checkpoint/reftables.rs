@@ -43,7 +43,7 @@ pub fn as_files(store: &Store, on_disk: &Snapshot) -> Result<(Snapshot, bool)> {
         match folder.stack(store, on_disk) {
             Ok(stack) if is_known_to_git => {
                 files.retain(|path, _| !folder.is_table(path));
-                files.append(&mut *folder.files_of(store, &stack)?);
+                files.overlay(&folder.files_of(store, &stack)?);
                 files.extend(packed_tags(store, &stack)?.map(|entry| (folder.path.join(PACKED), entry)));
             }
             _ => is_whole = false,
@@ -70,11 +70,14 @@ pub fn as_tables(
         files.retain(|path, _| !refs.contains_key(path));
         let packed = bytes_of(store, refs.remove(&folder.path.join(PACKED)).as_ref())?;
         for (name, id, _) in packed_refs(&packed).filter(|(name, ..)| is_ref(name)) {
-            refs.entry(folder.path.join(name)).or_insert(Entry::file(store, &[id, b"\n"].concat())?);
+            let path = folder.path.join(name);
+            if !refs.contains_key(&path) {
+                refs.insert(path, Entry::file(store, &[id, b"\n"].concat())?);
+            }
         }
         if !refs.contains_key(&folder.path.join(HEAD)) {
             ensure!(refs.is_empty(), "the reftable in {} cannot be read; mend it, then undo again", folder.path);
-            files.append(&mut of_refs(on_disk));
+            files.overlay(&of_refs(on_disk));
             continue;
         }
         for (name, text) in STUBS {

@@ -75,7 +75,7 @@ fn without_old_files(store: &Store, before: &Moment, net: &Net, present: &Presen
 
 /// Whether any difference may be younger than the moment at which the work was last known to be alive.
 fn changed_after_the_work(store: &Store, project: &Project, before: &Moment, after: &Moment) -> Result<bool> {
-    let ended = project.work_ended_file().metadata().map_or(0, |meta| Stamp::of(&meta).ctime_ns);
+    let ended = Stamp::at(&project.work_ended_file()).map_or(0, |stamp| stamp.ctime_ns);
     let is_younger = |path: &RepoPath| {
         // A deletion shows in the folder above.
         let mut places = std::iter::once(path.as_bytes()).chain(path.ancestors()).chain([&b""[..]]);

@@ -109,16 +109,16 @@ impl Git {
 
     /// Of the entries that have `flags`.
     fn listing(&self, index: &gix::index::File, flags: Flags) -> Result<Snapshot> {
-        let mut entries = Vec::with_capacity(index.entries().len());
-        for entry in index.entries().iter().filter(|entry| entry.flags.contains(flags)) {
-            let path: &[u8] = entry.path(index);
-            if entry.mode.is_sparse() {
-                entries.extend(self.in_sparse_folder(path, entry.id)?);
-            } else if !entry.flags.contains(Flags::INTENT_TO_ADD) {
-                entries.push((RepoPath::new(path), listed(entry.mode.bits(), &entry.id)));
-            }
+        let entries = || index.entries().iter().filter(|entry| entry.flags.contains(flags));
+        let files = entries().filter(|entry| !entry.mode.is_sparse() && !entry.flags.contains(Flags::INTENT_TO_ADD));
+        let file = |entry: &gix::index::Entry| {
+            (RepoPath::new(entry.path(index).to_vec()), listed(entry.mode.bits(), &entry.id))
+        };
+        let mut listing = Snapshot::from_iter(files.map(file));
+        for folder in entries().filter(|entry| entry.mode.is_sparse()) {
+            listing.extend(self.in_sparse_folder(folder.path(index), folder.id)?);
         }
-        Ok(entries.into_iter().collect())
+        Ok(listing)
     }
 
     /// The files for which one entry of a sparse index stands.

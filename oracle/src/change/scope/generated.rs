@@ -22,7 +22,7 @@ const LOCKFILE_ENDINGS: [&str; 6] = [".lock", ".lockb", ".lockfile", ".resolved"
 pub(super) fn among<'t>(comparison: &Comparison, touches: &'t Touches) -> Result<HashSet<&'t RepoPath>> {
     let (store, before) = (comparison.store, &comparison.present.before);
     let mut rules = Vec::new();
-    for (file, entry) in before.iter().filter(|(path, _)| path.file_name() == b".gitattributes") {
+    for (file, entry) in before.named(".gitattributes") {
         for line in text_of(store, Some(entry))?.lines() {
             let mut words = line.split_whitespace();
             let pattern = words.next().and_then(|word| Pattern::from_bytes(word.as_bytes()));
@@ -61,10 +61,9 @@ pub(super) fn is_lockfile(path: &RepoPath) -> bool {
 pub fn copied_samples(Present { before, tree, .. }: &Present, watched: &Snapshot) -> Snapshot {
     let is_copy = |(path, entry): &(&RepoPath, &Entry)| {
         let mut samples = ENV_SAMPLES.iter().filter_map(|name| before.get(&path.parent().join(name)));
-        path.file_name() == b".env"
-            && !before.contains_key(*path)
+        !before.contains_key(*path)
             && !watched.contains_key(*path)
             && samples.any(|sample| sample.is_file() && entry.is_file() && sample.hash == entry.hash)
     };
-    tree.watched.iter().chain(tree.files.iter()).filter(is_copy).collect()
+    tree.watched.named(".env").chain(tree.files.named(".env")).filter(is_copy).collect()
 }

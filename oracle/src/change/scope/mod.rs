@@ -136,7 +136,7 @@ impl Comparison<'_> {
 
         // Most work stages nothing, and hashing an index is quicker than loading one.
         let index = match &self.present.git {
-            Ok((_, index)) if index.digest(|_| true) == self.baseline.index => index.clone(),
+            Ok((_, index)) if index.hash() == self.baseline.index => index.clone(),
             _ => Snapshot::load(self.store, self.baseline.index)?,
         };
         let left_out = &crate::change::sparse::of_baseline(self.store, self.baseline)?;

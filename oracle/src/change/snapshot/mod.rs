@@ -1,6 +1,7 @@
 //! Reads the disk into snapshots.
 
 mod cache;
+mod expected;
 mod ignore;
 mod read;
 mod stamp;
@@ -8,6 +9,7 @@ mod tree;
 mod trust;
 mod walk;
 
+pub use expected::Expected;
 pub use ignore::IgnoreRules;
 pub use read::{LARGEST_FILE, SETTLED, batches, read};
 pub use stamp::{Stamp, Stamps};

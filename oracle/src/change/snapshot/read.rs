@@ -1,6 +1,6 @@
 //! Turns walked files into a snapshot, storing their content.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, VecDeque};
 use std::fs::{self, File};
 use std::io::{self, ErrorKind, Read};
 use std::os::unix::ffi::OsStringExt;
@@ -13,7 +13,8 @@ use cdir_policies::RepoPath;
 use nix::fcntl::OFlag;
 use rayon::prelude::*;
 
-use super::{Found, Stamp, cache, stamps_can_be_trusted};
+use super::cache::{self, Record};
+use super::{Found, Stamp, Stamps, stamps_can_be_trusted};
 use crate::store::{Entry, Hash, Intake, Kind, Snapshot, Store};
 
 pub const LARGEST_FILE: u64 = 4 << 30;
@@ -24,75 +25,114 @@ pub const SETTLED: Duration = Duration::from_secs(2);
 /// How much is held in memory between reading and storing.
 const BATCH_BYTES: u64 = 16 << 20;
 
-/// What opening a file, and storing one stamp, each cost in bytes read.
-const OPENING_COST: u64 = 8 << 10;
-const STAMP_COST: u64 = 32;
+/// Files that were found, in order, with their contents as far as those are known.
+pub(super) struct Reading {
+    files: Vec<Found>,
+    /// What the stat cache may say of each.
+    known: Vec<Option<Hash>>,
+    /// The entries of the files that had to be read, by their places.
+    just_read: VecDeque<(usize, Entry)>,
+    /// What it would cost to read again those that the stat cache did not know.
+    pub learned: u64,
+}
 
 /// `cache` names the stat cache for this set of files, if it has one.
-pub fn read(store: &Store, top: &Path, mut files: Vec<Found>, cache: Option<&str>) -> Result<Snapshot> {
-    files.par_sort_unstable_by(|a, b| a.path.cmp(&b.path));
-    let cache = cache.filter(|_| stamps_can_be_trusted(top));
-    let mut known = cache.map_or_else(|| Ok(vec![None; files.len()]), |name| cache::look_up(store, name, &files))?;
-    let settled_before = (SystemTime::now() - SETTLED).duration_since(UNIX_EPOCH)?.as_nanos() as u64;
-    // Something else may be mounted inside, and an overlay may give each layer's files a device of their own.
-    let mut devices = HashMap::from([(fs::metadata(top)?.dev(), true)]);
-    let mut is_on_trusted_device = |path: &RepoPath, stamp: &Stamp| {
-        let place = top.join(path.as_path());
-        let kind = |place: &Path| nix::sys::statfs::statfs(place).ok().map(|it| (it.blocks(), it.files()));
-        let is_like_its_folder = |folder: &Path| stamps_can_be_trusted(folder) && kind(folder) == kind(&place);
-        *devices.entry(stamp.device).or_insert_with(|| place.parent().is_some_and(is_like_its_folder))
-    };
+pub fn read(store: &Store, top: &Path, files: Vec<Found>, cache: Option<&str>) -> Result<Snapshot> {
+    let mut reading = Reading::of(files);
+    cache.map(|name| cache::with(store, top, name, |records| reading.recall(records))).transpose()?;
+    reading.read_the_rest(store, top)?;
+    if let Some(name) = cache.filter(|_| cache::is_worth_saving(reading.learned, reading.files.len())) {
+        store.cache(name, &Stamps::packed(reading.records()))?;
+    }
+    Ok(reading.entries().collect())
+}
 
-    let (mut entries, mut unread, mut places) = (vec![None; files.len()], Vec::new(), Vec::new());
-    for (place, Found { path, stamp }) in files.iter().enumerate() {
-        ensure!(
-            stamp.size <= LARGEST_FILE,
-            "{path} is over the limit of 4 GiB for one file; ignore it in git or move it"
-        );
-        known[place] = known[place].filter(|hash| !store.has_lost(*hash, stamp.size));
-        entries[place] = known[place].map(|hash| Entry { mode: stamp.mode, size: stamp.size, hash });
-        if entries[place].is_none() {
-            unread.push(files[place].clone());
-            places.push(place);
-        }
+impl Reading {
+    pub fn of(mut files: Vec<Found>) -> Self {
+        files.sort_by(|a, b| a.path.cmp(&b.path));
+        Self { known: vec![None; files.len()], files, just_read: VecDeque::new(), learned: 0 }
     }
 
-    refuse_holes(top, &unread)?;
-    let (objects, mut places, mut learned) = (store.objects(), places.into_iter(), 0);
-    for batch in batches(&unread) {
-        let work_is_alive = store.is_aside();
-        let intakes: Vec<_> = batch.par_iter().map(|found| intake(top, found, &objects, work_is_alive)).collect();
-        store.transaction(|| {
-            for ((Found { path, stamp }, intake), place) in batch.iter().zip(intakes).zip(&mut places) {
-                let entry = match intake {
-                    Ok(intake) => {
-                        store.keep(&intake)?;
-                        if stamp.ctime_ns < settled_before
-                            && stamp.size == intake.size
-                            && is_on_trusted_device(path, stamp)
-                        {
-                            known[place] = Some(intake.hash);
-                            learned += stamp.size + OPENING_COST;
-                        }
-                        Entry { mode: stamp.mode, size: intake.size, hash: intake.hash }
-                    }
-                    Err(error) if error.kind() == ErrorKind::NotFound => continue,
-                    Err(error) if error.kind() == ErrorKind::PermissionDenied => {
-                        Entry { mode: 0, size: 0, hash: Hash::of(Vec::from_iter(stamp.to_bytes())) }
-                    }
-                    Err(error) => return Err(error).with_context(|| format!("cannot read and store {path}")),
-                };
-                entries[place] = Some(entry);
+    pub fn recall(&mut self, records: &[u8]) {
+        let files = self.files.iter().zip(&mut self.known).map(|(found, known)| (&found.path, (found.stamp, known)));
+        let meet = |(stamp, known): (Stamp, &mut _), record: Option<Record>| {
+            *known = record.filter(|(_, then, _)| *then == stamp).map(|(.., hash)| hash);
+        };
+        cache::join(records, files, meet, |_| {});
+    }
+
+    pub fn records(&self) -> impl Iterator<Item = Record<'_>> {
+        let files = self.files.iter().zip(&self.known);
+        files.filter_map(|(found, hash)| Some((found.path.as_bytes(), found.stamp, (*hash)?)))
+    }
+
+    /// Leaves out the files that went before they were read.
+    pub fn entries(self) -> impl Iterator<Item = (RepoPath, Entry)> {
+        let Self { files, known, mut just_read, .. } = self;
+        files.into_iter().enumerate().filter_map(move |(place, Found { path, stamp })| {
+            let cached = || known[place].map(|hash| Entry { mode: stamp.mode, size: stamp.size, hash });
+            let entry = just_read.pop_front_if(|(at, _)| *at == place).map(|(_, entry)| entry).or_else(cached)?;
+            Some((path, entry))
+        })
+    }
+
+    pub fn read_the_rest(&mut self, store: &Store, top: &Path) -> Result<()> {
+        let Self { files, known, just_read, learned } = self;
+        let settled_before = (SystemTime::now() - SETTLED).duration_since(UNIX_EPOCH)?.as_nanos() as u64;
+        // Something else may be mounted inside, and an overlay may give each layer's files a device of their own.
+        let mut devices = HashMap::from([(fs::metadata(top)?.dev(), stamps_can_be_trusted(top))]);
+        let mut is_on_trusted_device = |path: &RepoPath, stamp: &Stamp| {
+            let place = top.join(path.as_path());
+            let kind = |place: &Path| nix::sys::statfs::statfs(place).ok().map(|it| (it.blocks(), it.files()));
+            let is_like_its_folder = |folder: &Path| stamps_can_be_trusted(folder) && kind(folder) == kind(&place);
+            *devices.entry(stamp.device).or_insert_with(|| place.parent().is_some_and(is_like_its_folder))
+        };
+
+        let (mut unread, mut places) = (Vec::new(), Vec::new());
+        for (place, Found { path, stamp }) in files.iter().enumerate() {
+            ensure!(
+                stamp.size <= LARGEST_FILE,
+                "{path} is over the limit of 4 GiB for one file; ignore it in git or move it"
+            );
+            known[place] = known[place].filter(|hash| !store.has_lost(*hash, stamp.size));
+            if known[place].is_none() {
+                unread.push(files[place].clone());
+                places.push(place);
             }
-            Ok(())
-        })?;
-    }
+        }
 
-    // Writing the whole cache for a few small files would take longer than reading those again.
-    if let Some(name) = cache.filter(|_| learned > files.len() as u64 * STAMP_COST) {
-        cache::save(store, name, &files, &known)?;
+        refuse_holes(top, &unread)?;
+        let (objects, mut places) = (store.objects(), places.into_iter());
+        for batch in batches(&unread) {
+            let work_is_alive = store.is_aside();
+            let intakes: Vec<_> = batch.par_iter().map(|found| intake(top, found, &objects, work_is_alive)).collect();
+            store.transaction(|| {
+                for ((Found { path, stamp }, intake), place) in batch.iter().zip(intakes).zip(&mut places) {
+                    let entry = match intake {
+                        Ok(intake) => {
+                            store.keep(&intake)?;
+                            if stamp.ctime_ns < settled_before
+                                && stamp.size == intake.size
+                                && is_on_trusted_device(path, stamp)
+                            {
+                                known[place] = Some(intake.hash);
+                                *learned += stamp.size + cache::OPENING_COST;
+                            }
+                            Entry { mode: stamp.mode, size: intake.size, hash: intake.hash }
+                        }
+                        Err(error) if error.kind() == ErrorKind::NotFound => continue,
+                        Err(error) if error.kind() == ErrorKind::PermissionDenied => {
+                            Entry { mode: 0, size: 0, hash: Hash::of(Vec::from_iter(stamp.to_bytes())) }
+                        }
+                        Err(error) => return Err(error).with_context(|| format!("cannot read and store {path}")),
+                    };
+                    just_read.push_back((place, entry));
+                }
+                Ok(())
+            })?;
+        }
+        Ok(())
     }
-    Ok(files.into_iter().zip(entries).filter_map(|(found, entry)| Some((found.path, entry?))).collect())
 }
 
 /// As many files at a time as may be held in memory.

@@ -1,13 +1,15 @@
 //! What `stat` says of a file, kept so that an untouched file need not be read again.
 
 use std::collections::HashMap;
-use std::fs::Metadata;
-use std::os::unix::fs::MetadataExt;
+use std::io;
+use std::path::Path;
 use std::time::{Duration, SystemTime, UNIX_EPOCH};
 
 use anyhow::Result;
 use cdir_policies::RepoPath;
+use nix::sys::stat::{FileStat, lstat};
 
+use super::cache::Record;
 use crate::store::{Fields, Hash, Kind, Store};
 
 /// No unprivileged program can set `ctime`, so an equal stamp means an untouched file.
@@ -22,15 +24,21 @@ pub struct Stamp {
 }
 
 impl Stamp {
-    pub fn of(meta: &Metadata) -> Self {
+    /// Of a symlink itself.
+    pub fn at(path: &Path) -> io::Result<Self> {
+        Ok(Self::of(&lstat(path)?))
+    }
+
+    #[allow(clippy::unnecessary_cast, reason = "the fields' types differ between systems")]
+    pub(super) fn of(status: &FileStat) -> Self {
         let nanos = |seconds: i64, nanos: i64| seconds.wrapping_mul(1_000_000_000).wrapping_add(nanos) as u64;
         Self {
-            mode: meta.mode(),
-            size: meta.size(),
-            device: meta.dev(),
-            inode: meta.ino(),
-            mtime_ns: nanos(meta.mtime(), meta.mtime_nsec()),
-            ctime_ns: nanos(meta.ctime(), meta.ctime_nsec()),
+            mode: status.st_mode as u32,
+            size: status.st_size as u64,
+            device: status.st_dev as u64,
+            inode: status.st_ino,
+            mtime_ns: nanos(status.st_mtime, status.st_mtime_nsec),
+            ctime_ns: nanos(status.st_ctime, status.st_ctime_nsec),
         }
     }
 
@@ -66,10 +74,10 @@ impl Stamps {
     }
 
     pub fn save(&self, store: &Store, name: &str) -> Result<()> {
-        store.cache(name, &Self::packed(self.0.iter().map(|(path, (stamp, hash))| (path, *stamp, *hash))))
+        store.cache(name, &Self::packed(self.0.iter().map(|(path, (stamp, hash))| (path.as_bytes(), *stamp, *hash))))
     }
 
-    pub(super) fn next<'a>(fields: &mut Fields<'a>) -> Option<(&'a [u8], Stamp, Hash)> {
+    pub(super) fn next<'a>(fields: &mut Fields<'a>) -> Option<Record<'a>> {
         let mut next = || fields.take().map(u64::from_le_bytes);
         let (mode, size, device) = (next()? as u32, next()?, next()?);
         let stamp = Stamp { mode, size, device, inode: next()?, mtime_ns: next()?, ctime_ns: next()? };
@@ -77,11 +85,11 @@ impl Stamps {
         Some((fields.path()?, stamp, hash))
     }
 
-    pub(super) fn packed<'a>(entries: impl Iterator<Item = (&'a RepoPath, Stamp, Hash)>) -> Vec<u8> {
+    pub(super) fn packed<'a>(entries: impl Iterator<Item = Record<'a>>) -> Vec<u8> {
         let mut bytes = Vec::new();
         for (path, stamp, hash) in entries {
             bytes.extend(stamp.to_bytes().chain(hash.0));
-            bytes.extend_from_slice(path.as_bytes());
+            bytes.extend_from_slice(path);
             bytes.push(0);
         }
         bytes

@@ -5,7 +5,9 @@ use std::sync::Mutex;
 use anyhow::Result;
 use cdir_policies::{Glob, PROTECTED, Project, RepoPath, folded, ignored};
 
-use super::{Found, IgnoreRules, Step, read, walk};
+use super::expected::{CACHE, Expected};
+use super::walk::walk_by_folder;
+use super::{Found, IgnoreRules, Step, read};
 use crate::change::git::Git;
 use crate::store::{Entry, Kind, Snapshot, Store};
 
@@ -50,34 +52,48 @@ enum Seen {
 impl Survey<'_> {
     /// The files that count, found but not read.
     pub fn list(&self) -> Result<Vec<Found>> {
-        let taken = self.walk(&Mutex::default())?.into_iter().filter(|(_, seen)| *seen != Seen::Repository);
+        let taken = self.walk(None, &Mutex::default())?.into_iter().filter(|(_, seen)| *seen != Seen::Repository);
         let mut files: Vec<Found> = taken.map(|(found, _)| found).collect();
         files.sort_by(|a, b| a.path.cmp(&b.path));
         Ok(files)
     }
 
-    fn walk(&self, ignored: &Mutex<Vec<Found>>) -> Result<Vec<(Found, Seen)>> {
+    fn walk(&self, expected: Option<&Expected>, ignored: &Mutex<Vec<Found>>) -> Result<Vec<(Found, Seen)>> {
         let top = &self.project.tree;
         let watch = &Vec::from_iter(self.watch.iter().map(Glob::folded));
         let survey = Survey { watch, tracked: self.tracked.clone(), ..*self };
         let start = vec![(Found::at(top, RepoPath::default())?, Seen::Counted)];
-        walk(top, start, |found, parent| survey.visit(found, parent, ignored))
+        walk_by_folder(top, start, || {
+            let (survey, mut ticker) = (&survey, expected.map(Expected::ticker));
+            move |found: &Found, parent| match ticker.as_mut().is_some_and(|ticks_off| ticks_off(found)) {
+                true => Ok(Step::Skip),
+                false => survey.visit(found, parent, ignored),
+            }
+        })
     }
 
     pub fn take(&self, store: &Store) -> Result<Tree> {
+        self.take_expecting(store, None)
+    }
+
+    /// The same, and quicker the more the tree is like the `expected` files, all of which must be tracked.
+    pub fn take_expecting(&self, store: &Store, expected: Option<&Expected>) -> Result<Tree> {
         let top = &self.project.tree;
         let ignored = Mutex::new(Vec::new());
-        let taken = self.walk(&ignored)?;
+        let mut taken = self.walk(expected, &ignored)?;
 
-        let (mut files, mut watched, mut repositories) = (Vec::new(), Vec::new(), Vec::new());
-        for (found, seen) in taken {
+        let (mut watched, mut repositories) = (Vec::new(), Vec::new());
+        for (found, seen) in taken.extract_if(.., |(_, seen)| *seen != Seen::Counted) {
             match seen {
-                Seen::Counted => files.push(found),
-                Seen::Ignored => watched.push(found),
                 Seen::Repository => repositories.push(found.path),
+                _ => watched.push(found),
             }
         }
-        let mut files = read(store, top, files, Some("tree"))?;
+        let files = taken.into_iter().map(|(found, _)| found).collect();
+        let mut files = match expected {
+            Some(expected) => expected.read(store, top, files)?,
+            None => read(store, top, files, Some(CACHE))?,
+        };
         for path in repositories {
             let head = Git::at(&top.join(path.parent().as_path())).and_then(|git| git.head()).ok().flatten();
             let head = Entry::file(store, head.map(|id| id.to_string()).unwrap_or_default().as_bytes())?;
@@ -104,7 +120,7 @@ impl Survey<'_> {
 
     fn visit(&self, found: &Found, parent: Seen, outermost: &Mutex<Vec<Found>>) -> Result<Step<Seen>> {
         let (path, is_folder) = (&found.path, found.stamp.kind() == Kind::Folder);
-        if path.file_name() == b".git" {
+        if path.is_named(".git") {
             return Ok(if path.parent().is_top() { Step::Skip } else { Step::Take(Seen::Repository) });
         }
         if !is_folder && self.tracked.iter().any(|tracked| tracked.contains_key(path)) {

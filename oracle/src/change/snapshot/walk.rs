@@ -2,10 +2,13 @@
 
 use std::io::{self, ErrorKind};
 use std::path::Path;
-use std::{fs, os::unix::ffi::OsStrExt};
 
 use anyhow::{Context, Result, bail};
 use cdir_policies::RepoPath;
+use nix::dir::Dir;
+use nix::errno::Errno;
+use nix::fcntl::{AtFlags, OFlag};
+use nix::sys::stat::{Mode, fstatat};
 use rayon::prelude::*;
 
 use super::Stamp;
@@ -19,7 +22,7 @@ pub struct Found {
 
 impl Found {
     pub fn at(top: &Path, path: RepoPath) -> io::Result<Self> {
-        Ok(Self { stamp: Stamp::of(&fs::symlink_metadata(top.join(path.as_path()))?), path })
+        Ok(Self { stamp: Stamp::at(&top.join(path.as_path()))?, path })
     }
 
     /// What is at `path`, if only real folders lead there.
@@ -53,12 +56,23 @@ pub fn walk<S: Copy + Send + Sync>(
     start: Vec<(Found, S)>,
     visit: impl Fn(&Found, S) -> Result<Step<S>> + Sync,
 ) -> Result<Vec<(Found, S)>> {
+    walk_by_folder(top, start, || &visit)
+}
+
+/// The same with a visitor for each folder, which meets what is in it in order.
+pub fn walk_by_folder<S: Copy + Send + Sync, V: FnMut(&Found, S) -> Result<Step<S>>>(
+    top: &Path,
+    start: Vec<(Found, S)>,
+    visitor: impl Fn() -> V + Sync,
+) -> Result<Vec<(Found, S)>> {
     let (mut level, mut taken) = (start, Vec::new());
     while !level.is_empty() {
         let lists = level.into_par_iter().map(|(folder, state)| -> Result<(Vec<_>, Vec<_>)> {
             let (mut taken, mut entered) = (Vec::new(), Vec::new());
             match list(top, &folder.path) {
                 Ok(children) => {
+                    let mut visit = visitor();
+                    taken.reserve_exact(children.len());
                     for child in children {
                         match visit(&child, state)? {
                             Step::Skip => {}
@@ -78,7 +92,8 @@ pub fn walk<S: Copy + Send + Sync>(
             Ok((taken, entered))
         });
         let (files, folders): (Vec<Vec<_>>, Vec<Vec<_>>) = lists.collect::<Result<_>>()?;
-        taken.extend(files.into_iter().flatten());
+        taken.reserve(files.iter().map(Vec::len).sum());
+        files.into_iter().for_each(|mut files| taken.append(&mut files));
         level = folders.into_iter().flatten().collect();
     }
     Ok(taken)
@@ -90,17 +105,22 @@ pub fn walk_in(top: &Path, start: Vec<Found>, visit: impl Fn(&Found) -> Result<S
     Ok(taken.into_iter().map(|(found, ())| found).collect())
 }
 
+/// In order, so that each level of a walk is nearly so, and little is left to sort.
 fn list(top: &Path, folder: &RepoPath) -> io::Result<Vec<Found>> {
-    let mut children = Vec::new();
-    for child in fs::read_dir(top.join(folder.as_path()))? {
-        let child = child?;
-        match child.metadata() {
-            Ok(meta) => {
-                children.push(Found { path: folder.join(child.file_name().as_bytes()), stamp: Stamp::of(&meta) })
-            }
-            Err(error) if error.kind() == ErrorKind::NotFound => {}
-            Err(error) => return Err(error),
+    let flags = OFlag::O_RDONLY | OFlag::O_DIRECTORY | OFlag::O_CLOEXEC;
+    let (mut opened, mut names) = (Dir::open(&top.join(folder.as_path()), flags, Mode::empty())?, Vec::new());
+    for child in opened.iter() {
+        names.extend_from_slice(child?.file_name().to_bytes_with_nul());
+    }
+    // The paths are made only after this, so that they also lie in order in memory. They are read through many times.
+    let mut names = Vec::from_iter(names.split(|byte| *byte == 0).filter(|name| !matches!(*name, [] | b"." | b"..")));
+    names.sort_unstable();
+    let mut found = Vec::with_capacity(names.len());
+    for name in names {
+        match fstatat(&opened, name, AtFlags::AT_SYMLINK_NOFOLLOW) {
+            Err(Errno::ENOENT) => {}
+            status => found.push(Found { path: folder.join(name), stamp: Stamp::of(&status?) }),
         }
     }
-    Ok(children)
+    Ok(found)
 }

@@ -7,7 +7,7 @@ use cdir_policies::RepoPath;
 
 use super::{Task, files};
 use crate::change::checkpoint::{Changes, JOURNALS, database_of};
-use crate::store::Entry;
+use crate::store::{Entry, Snapshot};
 
 /// The database, its write-ahead log and its rollback journal.
 type Unit = [Option<Entry>; 3];
@@ -27,7 +27,7 @@ pub fn join(task: &Task, changes: &mut Changes<Entry>) -> Result<BTreeSet<RepoPa
         return Ok(written);
     }
     // An empty journal says as much as none.
-    let unit = |files: &BTreeMap<RepoPath, Entry>, paths: &[RepoPath; 3]| {
+    let unit = |files: &Snapshot, paths: &[RepoPath; 3]| {
         paths.each_ref().map(|path| files.get(path).copied().filter(|entry| entry.size > 0 || *path == paths[0]))
     };
     for span in &task.spans {

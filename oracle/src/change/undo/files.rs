@@ -143,7 +143,7 @@ fn changes(task: &Task, draft: &mut Draft) -> Result<(Changes<Entry>, BTreeSet<R
             after.set(path, before.get(path).copied());
         }
         reveal(task, span, &hidden, &mut after)?;
-        changes.add(&before, &after);
+        changes.add_files(&before, &after);
         ignored.extend(span.after.ignored(store)?.keys().filter(|path| changes.0.contains_key(*path)).cloned());
         let grown = span.after.net.iter().filter(|_| span.doer != Doer::Undo).flat_map(|net| &net.too_large);
         let grown = grown.filter(|part| task.project.tree.join(part.as_path()).exists() && !task.keep_untracked);

@@ -89,10 +89,10 @@ pub fn plan(task: &Task, plan: &mut Plan) -> Result<GitPlan> {
     let (mut copies, mut gone, mut changes) = (Snapshot::default(), Snapshot::default(), Changes::default());
     let nets = task.spans.iter().filter_map(|span| span.before.net.as_ref().zip(span.after.net.as_ref()));
     for (before, after) in nets.rev() {
-        copies.append(&mut *before.objects.copies(store)?);
-        gone.append(&mut *before.objects.gone_by(store, &after.objects)?);
+        copies.overlay(&before.objects.copies(store)?);
+        gone.overlay(&before.objects.gone_by(store, &after.objects)?);
     }
-    sides.iter().for_each(|[before, after]| changes.add(before, after));
+    sides.iter().for_each(|[before, after]| changes.add_files(before, after));
     let folders = GitFolders::of(project, sides.iter().flatten().chain([&git.now]));
     let listed = Snapshot::load(store, git.objects.listed)?;
 
@@ -150,7 +150,7 @@ pub fn plan(task: &Task, plan: &mut Plan) -> Result<GitPlan> {
         if !files.is_empty() {
             plan.lines.push(format!("restore git's objects{}", repository.place()));
         }
-        git.restored_objects.append(&mut files);
+        git.restored_objects.overlay(&files);
         git.needed_folders.extend(["objects", "refs"].map(|name| shared.join(name)));
     }
     git.needed_folders.retain(|folder| git.wanted.contains_key(&folder.parent().join(HEAD)));

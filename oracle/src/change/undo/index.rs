@@ -76,9 +76,9 @@ pub fn plan(rewind: &mut Rewind, project: &Project, staying: Option<&String>) ->
         return Ok(());
     }
     if wanted == listing(load(rewind, first)?.as_ref()) {
-        let mut parts: Snapshot = parts(rewind, first).collect();
+        let parts: Snapshot = parts(rewind, first).collect();
         rewind.wanted.remove(&path);
-        rewind.wanted.append(&mut parts);
+        rewind.wanted.overlay(&parts);
     } else {
         rewind.write(&path, &edited(file, rewind.hash, &now, &wanted)?)?;
     }

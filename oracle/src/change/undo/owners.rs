@@ -51,10 +51,10 @@ impl<'a> OwnersFiles<'a> {
 
 /// How the files that a verdict is about differ from `moment`, but for the owner's.
 pub fn differences(store: &Store, project: &Project, moment: &Moment) -> Result<Vec<Difference>> {
-    let Tree { files: mut after, watched: mut watched_now, .. } = moment.survey(store, project)?;
+    let Tree { files: mut after, watched: watched_now, .. } = moment.survey(store, project)?;
     let mut before = Snapshot::load(store, moment.files)?;
-    before.append(&mut *Snapshot::load(store, moment.watched)?);
-    after.append(&mut watched_now);
+    before.overlay(&Snapshot::load(store, moment.watched)?);
+    after.overlay(&watched_now);
 
     let (owners, mut found) = (OwnersFiles::since(store, project, moment)?, Vec::new());
     for path in before.differences(&after) {

@@ -9,13 +9,13 @@ use cdir_languages::results::{Outcome, Selection, TestId};
 use cdir_languages::{HARNESS, inline_tests};
 use cdir_policies::RepoPath;
 
-use super::replayed::Replayed;
+use super::replayed::Needed;
 use super::suite::{Run, Suite};
 use super::trial::Trial;
 use super::{Diff, Tests};
 use crate::checks::review::{Role, Suspect};
-use crate::store::{Hash, Snapshot};
-use crate::workspace::Workspace;
+use crate::store::{Entry, Hash, Snapshot};
+use crate::workspace::{Holding, OfWork, Workspace};
 
 /// How many files of tests are searched for a flip, and read by the review.
 const MOST_FILES: usize = 40;
@@ -40,6 +40,22 @@ pub enum Flipped {
     Nothing(String),
 }
 
+/// One test, to be run on `files` with other `content` at `path`.
+#[derive(Clone, PartialEq)]
+pub struct Flipping {
+    files: Snapshot,
+    path: RepoPath,
+    content: Entry,
+    test: TestId,
+}
+
+impl Flipping {
+    pub fn run(&self, suite: &Suite, work: Holding<OfWork>) -> Result<Run> {
+        let mut work = work.with_sources(&self.files).with_content(&self.path, self.content);
+        suite.run(&mut work, Selection::Only(std::slice::from_ref(&self.test)))
+    }
+}
+
 struct Candidate<'a> {
     path: &'a RepoPath,
     flip: Flip,
@@ -49,9 +65,9 @@ struct Candidate<'a> {
 impl Tests<'_> {
     /// The baseline's files that hold tests, those closest to the change first: with a test that went from red to
     /// green, be it only by an unsure file, then those that use a changed file. Within each group the order depends on the lock's secret.
-    pub(super) fn suspects(&self, Diff { baseline, roles, edits }: Diff, replayed: &Replayed) -> Result<Vec<Suspect>> {
-        let now = &replayed.trial.run;
-        let needing = replayed.needed.as_ref().map(|needed| &needed.tests).filter(|tests| !tests.is_empty());
+    pub(super) fn suspects(&self, diff: Diff, now: &Run, needed: Option<&Needed>) -> Result<Vec<Suspect>> {
+        let Diff { baseline, roles, edits } = diff;
+        let needing = needed.map(|needed| &needed.tests).filter(|tests| !tests.is_empty());
         let did_not_load =
             |test: &TestId| self.before.with(Outcome::Broken).any(|it| it.file.is_some() && it.file == test.file);
         let was_red = |test: &&TestId| match needing {
@@ -119,9 +135,8 @@ impl Tests<'_> {
                 }
                 *tries -= 1;
                 workspace.progress("running one test with a wrong expected value");
-                let work = workspace.holding(&self.trees.work).with_sources(target.files);
-                let mut work = work.with_content(path, self.files(target.files).flipped(path, flip)?);
-                let flipped = self.hurried(target).run(&mut work, Selection::Only(std::slice::from_ref(test)))?;
+                let flipped =
+                    self.run_flipped(workspace, &self.hurried(target), self.flipping(target.files, &candidate)?)?;
                 let artifact = format!("{test}, flipped at line {}", flip.line);
                 match candidate.survived(&flipped) {
                     Some(false) => return Ok(Flipped::Failed(artifact)),
@@ -150,6 +165,24 @@ impl Tests<'_> {
             }
         }
         Ok(outcome)
+    }
+
+    /// The first that [`Self::flip`] will try on `files`, if the work mends every old failure and breaks no test.
+    pub(super) fn likely_flip(&self, diff: Diff, files: &Snapshot) -> Result<Option<Flipping>> {
+        let hoped =
+            Run { results: self.before.ran().map(|it| (it.clone(), Outcome::Passed)).collect(), ..Run::default() };
+        for suspect in &self.suspects(diff, &hoped, None)? {
+            let source = self.files(files).text_of(&suspect.path)?;
+            if let Some(candidate) = self.candidates(suspect, &source, &hoped).first() {
+                return self.flipping(files, candidate).map(Some);
+            }
+        }
+        Ok(None)
+    }
+
+    fn flipping(&self, files: &Snapshot, Candidate { path, flip, test }: &Candidate) -> Result<Flipping> {
+        let content = self.files(files).flipped(path, flip)?;
+        Ok(Flipping { files: files.clone(), path: (*path).clone(), content, test: (*test).clone() })
     }
 
     fn candidates<'a>(&self, suspect: &'a Suspect, source: &str, run: &'a Run) -> Vec<Candidate<'a>> {

@@ -40,6 +40,7 @@ use flip::Target;
 use replay::Roles;
 pub use replay::with_old_settings;
 use script_flip::Rigour;
+use sooner::Ahead;
 pub use suite::{Purpose, Run, Suite};
 use trial::Trial;
 
@@ -47,7 +48,7 @@ use crate::checks::review::{self, Change, Edit, Remark, Role, Suspect};
 use crate::checks::{Input, Outcomes, Sources, setup};
 use crate::records::{Case, settle};
 use crate::store::{Snapshot, Store};
-use crate::workspace::{Beside, Trees, Workspace};
+use crate::workspace::{Trees, Workspace};
 
 /// A suite, and what its run on the baseline showed. Each step is a module that adds its methods, and gets the
 /// workspace only if it runs a command.
@@ -68,8 +69,7 @@ struct Tests<'a> {
     has_test_files: bool,
     /// Test runners that the work's manifests add or change.
     new_runners: Vec<String>,
-    /// The first run of the work's own tests, if it was started beside the replay.
-    own_ahead: RefCell<Option<Beside<Run>>>,
+    ahead: RefCell<Option<Ahead>>,
 }
 
 /// The baseline's files, and how the work changed them.
@@ -107,7 +107,7 @@ impl Suite {
             runner: None,
             has_test_files: false,
             new_runners,
-            own_ahead: RefCell::default(),
+            ahead: RefCell::default(),
         };
         outcomes.to_allow.clear();
         outcomes.to_ask.clear();
@@ -176,7 +176,7 @@ impl Tests<'_> {
         if self.lacks_build_output(workspace, outcomes, trial)? || self.lacks_set_up(workspace, outcomes, trial) {
             return Ok(());
         }
-        let suspects = self.suspects(diff, &replayed)?;
+        let suspects = self.suspects(diff, &trial.run, replayed.needed.as_ref())?;
         // The flip runs before any of the work's own harness does, but is listed after it.
         let flipped = match trial.is_green() {
             true => self.can_fail(workspace, outcomes, diff, &replayed, &suspects)?,

@@ -17,7 +17,7 @@ use super::trial::{Terms, Trial};
 use crate::checks::Outcomes;
 use crate::checks::review::{Edit, Remark, Role};
 use crate::records::settle;
-use crate::workspace::{Beside, Workspace};
+use crate::workspace::Workspace;
 
 impl Tests<'_> {
     pub(super) fn own_run(&self, workspace: &mut Workspace) -> Result<Trial> {
@@ -25,7 +25,7 @@ impl Tests<'_> {
         workspace.progress(&format!("running {}", suite.command));
         let excuses = |trouble: &Trouble| case.tests.may_fail.covers_test(&trouble.test.to_string());
         let (expected, new_names) = (&Results::new(), &HashMap::new());
-        let first = self.own_ahead.take().and_then(Beside::wait);
+        let first = self.own_run_ahead();
         let terms = Terms { suite, expected, new_names, excuses: &excuses, first: first.as_ref() };
         self.trial(workspace, &trees.work.files, &terms)
     }

@@ -67,7 +67,7 @@ impl Tests<'_> {
                 self.before.exit_code == Some(0) || self.before.loaded() && !self.before.failures().any(may_be_here);
             if let Some((text, followed)) = refactoring.followed(path, old, new, may_widen) {
                 let content = Entry::file(self.store, text.as_bytes())?;
-                refactored.files.entry(path.clone()).and_modify(|old| *old = Entry { mode: old.mode, ..content });
+                refactored.files.set_content(path, content);
                 refactored.texts.push((path.clone(), text));
                 refactored.followed.extend(followed);
             }

@@ -67,12 +67,12 @@ impl Tests<'_> {
 
         let stages = unsure.stages(self.expects_results());
         let mut held = &stages[0];
-        let mut replayed = self.replay_without(workspace, &parts, held)?;
+        let mut replayed = self.replay_without(workspace, diff, &parts, held)?;
         let refactored = if replayed.trial.is_green() { None } else { self.refactored(diff)? };
         let mut followed = Vec::new();
         if let Some(refactored) = &refactored {
             parts.baseline = self.files(&refactored.files);
-            let again = self.replay_without(workspace, &parts, held)?;
+            let again = self.replay_without(workspace, diff, &parts, held)?;
             if again.trial.is_green() || again.trial.run.is_better_than(&replayed.trial.run) {
                 (replayed, followed) = (again, refactored.texts.clone());
                 outcomes.findings.push(refactored.finding());
@@ -90,7 +90,7 @@ impl Tests<'_> {
             let unnamed: BTreeSet<RepoPath> =
                 files.iter().filter(|it| !unsure.by_budget.contains(it)).cloned().collect();
             let has_grounds = unnamed.iter().all(|path| unsure.with_grounds.contains(path));
-            (replayed, held) = (self.replay_without(workspace, &parts, fewer)?, fewer);
+            (replayed, held) = (self.replay_without(workspace, diff, &parts, fewer)?, fewer);
             replayed.needed = replayed.trial.is_green().then_some(Needed { files, unnamed, has_grounds, tests });
         }
 
@@ -102,7 +102,7 @@ impl Tests<'_> {
             baseline.has(path) && !held.contains(path) && !matches!(role, Role::Manifest | Role::Settings)
         };
         if fewer != *held && replayed.trial.is_green() && replayed.replay.held_back.iter().any(is_old_test) {
-            let with_data = self.replay_without(workspace, &parts, &fewer)?;
+            let with_data = self.replay_without(workspace, diff, &parts, &fewer)?;
             if !with_data.trial.is_green() {
                 replayed = with_data;
             }
@@ -112,7 +112,13 @@ impl Tests<'_> {
     }
 
     /// One replay, with the baseline's version of the harness and of the files in `held`.
-    fn replay_without(&self, workspace: &mut Workspace, parts: &Parts, held: &HashSet<&RepoPath>) -> Result<Replayed> {
+    fn replay_without(
+        &self,
+        workspace: &mut Workspace,
+        diff: Diff,
+        parts: &Parts,
+        held: &HashSet<&RepoPath>,
+    ) -> Result<Replayed> {
         let Parts { baseline, edits, admitted, allowed, .. } = parts;
         let (case, trees) = (self.case, self.trees);
         let mut replay = Replay::build(parts, held, true)?;
@@ -135,8 +141,10 @@ impl Tests<'_> {
             let is_baseline = !is_own_run && has_same_extras && edits.iter().all(is_old);
             let step = if is_own_run { "running" } else { "running the baseline's tests on the work's code:" };
             workspace.progress(&format!("{step} {}", suite.command));
-            if !is_own_run && !is_baseline && self.own_ahead.borrow().is_none() {
-                self.own_ahead.replace(self.start_own_run(workspace)?);
+            if is_own_run {
+                self.start_flip(workspace, diff, &replay.files)?;
+            } else if !is_baseline {
+                self.start_own_run(workspace)?;
             }
             let first = is_baseline.then_some(&self.before);
             let terms = Terms { suite: &suite, expected, new_names, excuses: &excuses, first };
@@ -208,7 +216,7 @@ impl Tests<'_> {
             // It fails on every side, with no test to blame, which says nothing about what was held back.
             return Ok(());
         }
-        let snapshot = replay.files.digest(|_| true).short();
+        let snapshot = replay.files.hash().short();
         let artifact = format!("{} → exit {exit_code}, on snapshot {snapshot}", suite.command);
         if !is_own_run {
             self.judge_separate_replay(outcomes, replayed, own_is_green, &artifact);

@@ -1,6 +1,9 @@
 //! Turns remarks into violations or findings, as the owner's severities and waivers say.
 
-use cdir_languages::results::TestId;
+use std::cell::LazyCell;
+use std::collections::{BTreeMap, HashSet};
+
+use cdir_languages::results::{ByDefinition, TestId};
 use cdir_policies::lock::Waiver;
 use cdir_policies::{Code, RepoPath, Severity};
 use cdir_protocol::{Claim, Evidence, Exemption, Finding, Item, Outcome, Rule, Source, Violation, WaiverKind};
@@ -13,18 +16,38 @@ use crate::records::settle;
 
 /// A suggested command names no more tests than this.
 pub const MOST_NAMES: usize = 12;
+/// Past so many findings with one code, only the first in each file is listed.
+const MOST_LISTED: usize = 1000;
+
+/// The findings with one code that do, or do not, fail the run.
+#[derive(Default)]
+struct Tally {
+    listed: usize,
+    files: HashSet<RepoPath>,
+    unlisted: usize,
+}
+
+impl Tally {
+    fn lists(&mut self, path: &RepoPath) -> bool {
+        let is_listed = self.files.insert(path.clone()) || self.listed < MOST_LISTED;
+        *if is_listed { &mut self.listed } else { &mut self.unlisted } += 1;
+        is_listed
+    }
+}
 
 impl<'a> Tests<'a> {
     /// Records `remarks` and says whether any fails the run.
     pub(super) fn rule(&self, outcomes: &mut Outcomes, remarks: Vec<Remark>) -> bool {
-        let mut blocked = false;
+        let mut tallies = BTreeMap::<(Code, bool), Tally>::new();
+        let old_tests = LazyCell::new(|| ByDefinition::new(self.before.results.keys()));
         for remark in remarks {
             let code = remark.code;
+            let named = remark.test.as_ref().map(|name| old_tests.find(&remark.path, name)).unwrap_or_default();
             let violation = Violation {
                 code: Some(code),
                 path: (!remark.path.is_top()).then(|| self.in_root(&remark.path).to_string()),
                 line: remark.line,
-                test: self.tests_named_by(&remark).next().map(ToString::to_string).or(remark.test.clone()),
+                test: named.first().map(ToString::to_string).or(remark.test.clone()),
                 ..Violation::new(Rule::Tests, &remark.text)
             };
             let usual = match remark.clear {
@@ -33,7 +56,7 @@ impl<'a> Tests<'a> {
                 false => Severity::Warn,
             };
             let severity = self.case.tests.severity(code).unwrap_or(usual);
-            if let Some(entry) = self.waiver_of(&remark).filter(|_| severity != Severity::Off) {
+            if let Some(entry) = self.waiver_of(&remark, &named).filter(|_| severity != Severity::Off) {
                 outcomes.waive(WaiverKind::MayChange, entry, effect(&violation));
                 continue;
             }
@@ -44,6 +67,12 @@ impl<'a> Tests<'a> {
                 continue;
             }
             let blocking = severity == Severity::Block;
+            if blocking && can_be_waived(code) {
+                outcomes.to_allow.extend(violation.test.clone().or(violation.path.clone()));
+            }
+            if !tallies.entry((code, blocking)).or_default().lists(&remark.path) {
+                continue;
+            }
             outcomes.findings.push(Finding {
                 code: Some(code),
                 path: violation.path.clone(),
@@ -54,15 +83,18 @@ impl<'a> Tests<'a> {
             });
             if blocking {
                 if can_be_waived(code) {
-                    outcomes.to_allow.extend(violation.test.clone().or(violation.path.clone()));
                     let name = violation.path.clone().or(violation.test.clone());
                     outcomes.to_ask.extend(name.map(|name| (name, effect(&violation))));
                 }
                 outcomes.violations.push(violation);
             }
-            blocked |= blocking;
         }
-        blocked
+        for ((code, _), Tally { unlisted, .. }) in tallies.iter().filter(|(_, tally)| tally.unlisted > 0) {
+            outcomes
+                .findings
+                .push(Finding::new(format!("{unlisted} more of {code} are not listed, in files that are")));
+        }
+        tallies.keys().any(|(_, blocking)| *blocking)
     }
 
     /// Records `remarks`, and gives the item for the claim that they contradict.
@@ -104,7 +136,8 @@ impl<'a> Tests<'a> {
         })
     }
 
-    fn waiver_of(&self, remark: &Remark) -> Option<&'a str> {
+    /// `named` are the baseline's tests that the remark is about.
+    fn waiver_of(&self, remark: &Remark, named: &[&TestId]) -> Option<&'a str> {
         let (allowed, Remark { code, path, test, .. }) = (&self.case.tests.may_change, remark);
         if !can_be_waived(*code) {
             return None;
@@ -120,12 +153,7 @@ impl<'a> Tests<'a> {
         by_name
             .or_else(|| (!path.is_top()).then(|| allowed.entry_for_path(self.in_root(path).as_bytes()))?)
             .or_else(|| allowed.entry_for_test(&format!("{path}::{}", test.as_ref()?)))
-            .or_else(|| self.tests_named_by(remark).find_map(|test| allowed.entry_for_test(&test.to_string())))
-    }
-
-    fn tests_named_by(&self, remark: &Remark) -> impl Iterator<Item = &TestId> {
-        let tests = self.before.results.keys();
-        tests.filter(|test| remark.test.as_ref().is_some_and(|name| test.is_defined_as(&remark.path, name)))
+            .or_else(|| named.iter().find_map(|test| allowed.entry_for_test(&test.to_string())))
     }
 
     /// Adds the one command with which the owner would allow all that was refused.

@@ -1,14 +1,16 @@
-//! Two ways to a sooner answer from a long suite. Neither spares passing work a single test.
+//! Ways to a sooner answer from a slow command. None spares passing work a single test.
 
 use std::time::{Duration, Instant};
 
 use anyhow::Result;
 use cdir_languages::results::{Outcome, Selection, TestId};
 
+use super::flip::Flipping;
 use super::inventory::Trouble;
-use super::suite::Run;
+use super::suite::{Run, Suite};
 use super::trial::Trial;
 use super::{Diff, Tests};
+use crate::store::Snapshot;
 use crate::workspace::{Beside, Holding, OfWork, Workspace};
 
 /// From this length on, the affected tests of a suite run first.
@@ -17,6 +19,14 @@ const LONG: Duration = Duration::from_secs(20);
 const FIRST_SHARE: f64 = 0.12;
 /// From this length on, the work's own tests run beside the replay.
 const WORTH_A_MIRROR: Duration = Duration::from_secs(5);
+/// A command that takes this long over one test, and half its usual time, mostly starts up. Its flip runs beside the replay.
+const SLOW_START: Duration = Duration::from_secs(3);
+
+/// The run in the second mirror, which was started beside the replay.
+pub enum Ahead {
+    OwnTests(Beside<Run>),
+    Flip(Flipping, Beside<Run>),
+}
 
 impl Tests<'_> {
     /// Old tests that fail twice on the work, and pass on the baseline when they are run in the same way.
@@ -46,7 +56,7 @@ impl Tests<'_> {
 
         workspace.progress(&format!("{first} fails; running it again, in case it is flaky"));
         let (suite, tests) = (self.suite.within(2 * time), failed.clone());
-        let once_more = move |holding: &mut Holding<OfWork>| suite.run(holding, Selection::Only(&tests));
+        let once_more = move |mut holding: Holding<OfWork>| suite.run(&mut holding, Selection::Only(&tests));
         let beside = if self.suite.takes_turns() { None } else { workspace.beside(&self.trees.work, once_more)? };
         // A test may need those that run before it.
         let what = format!("only {failed:?} {} {}", baseline.digest, self.suite.command);
@@ -63,14 +73,58 @@ impl Tests<'_> {
     }
 
     /// Starts the whole of the work's own tests in a second mirror, where that is safe and pays.
-    pub(super) fn start_own_run(&self, workspace: &mut Workspace) -> Result<Option<Beside<Run>>> {
+    pub(super) fn start_own_run(&self, workspace: &mut Workspace) -> Result<()> {
         let usual = self.usual_duration()?;
-        // Side by side, each run may take twice as long.
-        if usual < WORTH_A_MIRROR || 3 * usual > self.suite.timeout || self.suite.takes_turns() {
-            return Ok(None);
+        let mut ahead = self.ahead.borrow_mut();
+        if usual >= WORTH_A_MIRROR && self.may_run_twice(usual) && !matches!(*ahead, Some(Ahead::OwnTests(_))) {
+            // This waits until the mirror is free.
+            *ahead = None;
+            let suite = self.own_suite.clone();
+            let run = move |mut holding: Holding<OfWork>| suite.run(&mut holding, Selection::All);
+            *ahead = workspace.beside(&self.trees.work, run)?.map(Ahead::OwnTests);
         }
-        let suite = self.own_suite.clone();
-        workspace.beside(&self.trees.work, move |holding| suite.run(holding, Selection::All))
+        Ok(())
+    }
+
+    /// The first run of the work's own tests, if it has been started.
+    pub(super) fn own_run_ahead(&self) -> Option<Run> {
+        let Ahead::OwnTests(run) = self.ahead.take()? else { return None };
+        run.wait()
+    }
+
+    /// The same for the flip that a green replay of `files` is likely to call for.
+    pub(super) fn start_flip(&self, workspace: &mut Workspace, diff: Diff, files: &Snapshot) -> Result<()> {
+        let usual = self.usual_duration()?;
+        let last = Duration::from_millis(self.store.cached_json(&self.flip_duration_name())?.unwrap_or_default());
+        let pays = last >= SLOW_START && 2 * last >= usual && diff.edits.iter().any(|edit| edit.role.may_be_product());
+        if pays
+            && self.trees.flips
+            && self.may_run_twice(usual)
+            && self.ahead.borrow().is_none()
+            && let Some(flipping) = self.likely_flip(diff, files)?
+        {
+            let (suite, its) = (self.own_suite.hurried(&[&self.before]), flipping.clone());
+            let run = workspace.beside(&self.trees.work, move |holding| its.run(&suite, holding))?;
+            self.ahead.replace(run.map(|run| Ahead::Flip(flipping, run)));
+        }
+        Ok(())
+    }
+
+    /// A run that was started ahead counts only if it is this very one, and came to its end.
+    pub(super) fn run_flipped(&self, workspace: &mut Workspace, suite: &Suite, flipping: Flipping) -> Result<Run> {
+        let ahead = match self.ahead.borrow_mut().take_if(|ahead| matches!(ahead, Ahead::Flip(..))) {
+            Some(Ahead::Flip(its, run)) if its == flipping && suite.command == self.own_suite.command => run.wait(),
+            _ => None,
+        };
+        let ended = ahead.filter(|run| run.exit_code.is_some());
+        let run = ended.map_or_else(|| flipping.run(suite, workspace.holding(&self.trees.work)), Ok)?;
+        self.store.cache(&self.flip_duration_name(), &serde_json::to_vec(&run.duration_ms)?)?;
+        Ok(run)
+    }
+
+    /// Side by side, each run may take twice as long.
+    fn may_run_twice(&self, usual: Duration) -> bool {
+        3 * usual <= self.suite.timeout && !self.suite.takes_turns()
     }
 
     pub(super) fn note_duration(&self, green: &Run) -> Result<()> {
@@ -85,5 +139,9 @@ impl Tests<'_> {
 
     fn duration_name(&self) -> String {
         format!("duration of {}", self.suite.command)
+    }
+
+    fn flip_duration_name(&self) -> String {
+        format!("duration of a flip in {}", self.suite.command)
     }
 }

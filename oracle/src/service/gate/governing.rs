@@ -59,7 +59,8 @@ fn is_done(store: &Store, project: &Project, approval: &Row<Approval>, baseline:
         return Ok(true);
     }
     let Some(head) = git::head_of(project)? else { return Ok(false) };
-    let no = format!("{} not in {head}", judged.at);
+    // A verdict on the same files and commits need not look again.
+    let no = format!("{} to {} is not in {}..{head}", baseline.files, judged.files, judged.head);
     if known.as_deref() == Some(no.as_bytes()) {
         return Ok(false);
     }

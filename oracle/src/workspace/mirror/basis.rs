@@ -91,7 +91,7 @@ impl Mirror {
     pub(super) fn restore(&self, path: &RepoPath, stamp: Stamp) -> io::Result<Stamp> {
         let place = self.at(path);
         duplicate(&self.copy_of(path, stamp), &place, stamp)?;
-        Ok(Stamp::of(&fs::symlink_metadata(place)?))
+        Stamp::at(&place)
     }
 
     fn basis_name(&self) -> String {

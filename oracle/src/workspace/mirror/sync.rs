@@ -239,9 +239,9 @@ impl Mirror {
         };
         if entry.kind() == Kind::Symlink {
             symlink(OsStr::from_bytes(&relocated()?), &place)?;
-            return Ok(Stamp::of(&fs::symlink_metadata(place)?));
+            return Ok(Stamp::at(&place)?);
         }
-        let mut file = File::create_new(place)?;
+        let mut file = File::create_new(&place)?;
         let holds_paths = ignored::HOLD_PATHS.matches(in_tree) && layers.extras.dependencies.contains_key(in_tree);
         if holds_paths && entry.size <= 1 << 20 {
             file.write_all(&relocated()?)?;
@@ -254,7 +254,7 @@ impl Mirror {
             file.set_modified(time)?;
         }
         file.set_permissions(Permissions::from_mode(mode(entry) & 0o777))?;
-        Ok(Stamp::of(&file.metadata()?))
+        Ok(Stamp::at(&place)?)
     }
 }
 

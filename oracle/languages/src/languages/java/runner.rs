@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::Path;
 
-use cdir_policies::RepoPath;
+use cdir_policies::{RepoPath, if_found, open_without_symlinks, yaml};
 
 use crate::files::{folders_above, stem};
 use crate::runner::classes::{class_and_method, defines, without_case};
@@ -11,11 +11,14 @@ use crate::runner::{Chosen, Exists, Outcome, Reported, Reports, Runner, TestId, 
 use crate::xml::{self, Element};
 
 const NAME: &str = "jvm";
+const JVM_ARGUMENTS: &str = "org.gradle.jvmargs";
+const FIRST_TIER_ONLY: &str = "-XX:TieredStopAtLevel=1";
 
 pub const RUNNER: Runner = Runner {
     name: NAME,
     plugins: &[("jvm/init.gradle", include_str!("plugins/init.gradle"))],
     environment,
+    quick_start,
     selection,
     reports: Some(Reports {
         beside: "pom.xml",
@@ -49,6 +52,26 @@ fn environment(plugins: &Path, variables: &mut Variables) {
     let tests = Vec::from_iter(rows.lines().filter_map(|row| row.split_once('\t')).map(pattern)).join(",");
     let options = format!("-Dtest={tests} -DfailIfNoTests=false -Dsurefire.failIfNoSpecifiedTests=false");
     variables.prepend("MAVEN_OPTS", options, " ");
+}
+
+/// A warm build is over before the optimising compiler of Gradle's own JVM pays. The tests have a JVM of their own.
+fn quick_start(root: &Path, variables: &mut Variables) {
+    if root.join(".gradle").is_dir()
+        && let Ok(file) = if_found(open_without_symlinks(root, "gradle.properties".as_ref()))
+        && let Ok(properties) = file.as_ref().map(yaml::read_opened).transpose()
+        && let Some(own) = own_jvm_arguments(&properties.unwrap_or_default())
+    {
+        let options = format!("{FIRST_TIER_ONLY} \"-D{JVM_ARGUMENTS}={FIRST_TIER_ONLY} {own}\"");
+        variables.prepend("GRADLE_OPTS", options, " ");
+    }
+}
+
+/// What the project gives Gradle's JVM. `None` unless that is plain enough to be handed on through a shell.
+fn own_jvm_arguments(properties: &str) -> Option<&str> {
+    let is_plain = |text: &&str| text.chars().all(|it| it.is_ascii_alphanumeric() || " -+:=.,/_".contains(it));
+    let mut settings = properties.lines().map(str::trim).filter(|line| !line.starts_with(['#', '!']));
+    let Some(line) = settings.rfind(|line| line.contains(JVM_ARGUMENTS)) else { return Some("") };
+    line.strip_prefix(JVM_ARGUMENTS)?.trim_start().strip_prefix(['=', ':']).map(str::trim).filter(is_plain)
 }
 
 fn read(logs: &[String], _: &Top) -> Reported {
@@ -105,4 +128,16 @@ fn commands(files: &[RepoPath], exists: Exists) -> Result<Vec<String>, RepoPath>
     }
     let tasks = Vec::from_iter(tasks.iter().map(|(task, tests)| format!("{task}{tests}")));
     Ok(vec![format!("{} {}", program("gradlew", "gradle"), tasks.join(" "))])
+}
+
+#[test]
+fn only_plain_arguments_for_gradle_are_handed_on() {
+    for (properties, expected) in [
+        ("a=b\n# org.gradle.jvmargs=-Xmx1g\n", Some("")),
+        ("org.gradle.jvmargs=-Xmx1g\r\n org.gradle.jvmargs = -Xmx2g -Da=b\r\n", Some("-Xmx2g -Da=b")),
+        ("org.gradle.jvmargs=-Xmx2g \\\n  -Da=b\n", None),
+        ("org.gradle.jvmargs=-Da=\"$(b)\"\n", None),
+    ] {
+        assert_eq!(own_jvm_arguments(properties), expected, "{properties}");
+    }
 }

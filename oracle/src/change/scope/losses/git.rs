@@ -22,14 +22,14 @@ impl Comparison<'_> {
         let &Comparison { store, project, .. } = self;
         let (mut sides, mut gone, mut copies) = (Vec::new(), Snapshot::default(), Snapshot::default());
         for Netted { nets: [before, after], .. } in spans {
-            let mut went = before.objects.gone_by(store, &after.objects)?;
+            let went = before.objects.gone_by(store, &after.objects)?;
             if !went.is_empty() {
-                copies.append(&mut *before.objects.copies(store)?);
+                copies.overlay(&before.objects.copies(store)?);
             }
             if before.git != after.git || !went.is_empty() {
                 sides.push([Snapshot::load(store, before.git)?, Snapshot::load(store, after.git)?]);
             }
-            gone.append(&mut went);
+            gone.overlay(&went);
         }
         let is_about_refs = |path: &&RepoPath| path.file_name() != b"index";
         if gone.is_empty() && !sides.iter().any(|[before, after]| before.differences(after).iter().any(is_about_refs)) {

@@ -21,9 +21,9 @@ impl Comparison<'_> {
             if let (Doer::Undo, Some(left)) = (span.doer, &span.after) {
                 let mut sides = [Snapshot::load(store, span.before.files)?, Snapshot::load(store, left.files)?];
                 sides.iter_mut().for_each(|files| files.retain(|path, _| changes.0.contains_key(path)));
-                changes.add(&sides[0], &sides[1]);
+                changes.add_files(&sides[0], &sides[1]);
             } else if before.ignored != after.ignored {
-                changes.add(&*Snapshot::load(store, before.ignored)?, &*Snapshot::load(store, after.ignored)?);
+                changes.add_files(&Snapshot::load(store, before.ignored)?, &Snapshot::load(store, after.ignored)?);
             }
         }
         changes.0.retain(|path, _| !self.present.tree.files.contains_key(path));

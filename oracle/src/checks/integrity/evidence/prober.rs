@@ -115,7 +115,7 @@ impl<'p> Prober<'p> {
     /// `None` if that does not fit into the time. A traced run always does, if it is the first of the whole suite.
     pub fn run(&mut self, doing: &str, files: &Snapshot, which: Which, watched: &[&TestId]) -> Result<Option<Seen>> {
         let Tests { store, trees, .. } = self.tests;
-        let bytes = (trees.work.digest, files.digest(|_| true));
+        let bytes = (trees.work.digest, files.hash());
         let what = (&self.suite.command, bytes, which, watched, self.own.results.len());
         let name = format!("evidence {} {}", env!("CARGO_PKG_VERSION"), Hash::of(serde_json::to_vec(&what)?));
         if let Some(seen) = store.cached_json(&name)? {
