@@ -11,10 +11,13 @@ src/pattern.ts: ["export const {\n", "  p§, q¤§,\n", "}: {\n", "  p§: number
 test/tests.test.js: ["", "test('case §', () => {\n  assert.equal(f(§), ¤);\n});\n", ""]
 test/assertions.test.js: ["test('all', () => {\n", "  expect(f(§)).toBe(¤);\n", "});\n"]
 test/table.test.js: ["const rows = {\n", "  k§: [§, ¤],\n", "};\n", "test('case §', () => {\n  assert.ok(f(rows.k§));\n});\n", ""]
+test/literal.test.js: ["const text = '", "line § ¤ ", "';\n", "test('case §', () => {\n  assert.ok(f(text, §));\n});\n", ""]
+test/helper.test.js: ["function check(a) {\n", "  assert.equal(g(a, §), ¤);\n  h§();\n", "}\n", "test('case §', () => {\n  check(§);\n});\n", ""]
 
 src/functions.py: ["", "# Step §.\ndef f§(a):\n    if a == §:\n        return ¤\n    return g(a) + §\n", ""]
 src/class.py: ["class A:\n", "    def m§(self, a, b¤):\n        return a + §\n", ""]
 src/dictionary.py: ["ALL = {\n", "    'k§': [§, ¤],\n", "}\n"]
+src/tuple.py: ["(\n", "    Name§,\n", ") = (\n", "    ¤,\n", ")\n"]
 src/body.py: ["def f(a):\n    try:\n", "        a = g(a, §, ¤)\n", "    except Exception:\n        pass\n"]
 tests/test_tests.py: ["", "def test_§():\n    assert f(§) == ¤\n", ""]
 tests/test_assertions.py: ["class TestAll(TestCase):\n    def test_all(self):\n", "        self.assertEqual(f(§), ¤)\n", ""]
@@ -27,6 +30,7 @@ tests/assertions.rs: ["#[test]\nfn all() {\n", "    assert_eq!(f(§), ¤);\n", "
 
 src/functions.go: ["package a\n", "// Step §.\nfunc F§(a int) int {\n\tif a == § {\n\t\treturn ¤\n\t}\n\treturn g(a)\n}\n", ""]
 src/map.go: ["package a\nvar All = map[string]int{\n", "\t\"k§\": ¤,\n", "}\nconst (\n", "\tC§ = ¤\n", ")\n"]
+src/names.go: ["package a\nconst ", "C§,\n\t", "Z = ", "¤,\n\t", "0\nvar ", "V§,\n\t", "Y struct {\n", "\tF§ int\n", "}\n"]
 src/tests_test.go: ["package a\n", "func Test§(t *testing.T) {\n\tif f(§) != ¤ {\n\t\tt.Fatal(\"wrong\")\n\t}\n}\n", ""]
 src/subtests_test.go: ["package a\nfunc TestAll(t *testing.T) {\n", "\tt.Run(\"§\", func(t *testing.T) { assert.Equal(t, ¤, f(§)) })\n", "}\n"]
 

@@ -47,9 +47,9 @@ pub enum Request {
     Patch(String),
     /// Tries the checks of a lock that has no baseline yet. Gets [`Reply::Obstacle`].
     Preflight { id: LockId, paths: PathRules, of_work: WorkOnly },
-    /// The owner hands over a test that is to lie at `path`, from the project's root. One that `is_blind` is an
-    /// examiner's, and may be wrong. Gets [`Reply::Done`].
-    HoldOut { id: LockId, path: String, executable: bool, bytes: Vec<u8>, is_blind: bool },
+    /// The owner hands over tests, each with its path from the project's root. All are kept, or none. With
+    /// `is_blind` they are an examiner's, and may be wrong. Gets [`Reply::Done`].
+    HoldOut { id: LockId, tests: Vec<(String, Vec<u8>)>, executable: bool, is_blind: bool },
     /// Gets [`Reply::Holdouts`].
     Holdouts,
     /// The owner gives up on a lock, whose file is about to say `text`. Gets [`Reply::Done`].

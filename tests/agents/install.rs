@@ -319,3 +319,11 @@ fn a_teammate_without_cdir_can_commit_and_one_with_it_is_still_refused_an_edit()
     let edit = r#"echo '{"tool_name": "write_file", "tool_input": {"file_path": "x"}}' | bash -c "$HOOK""#;
     scene.try_sh(edit).exits(2).says("outside the approved budget");
 }
+
+#[test]
+fn a_cdir_that_npx_fetched_for_one_command_is_pointed_out() {
+    let scene = scene();
+    let warning = "for this command only";
+    scene.cdir(&["install", "codex"]).exits(0).never_says(warning);
+    scene.sh("mkdir ../_npx; cp -P ../bin/cdir ../_npx; PATH=$PWD/../_npx:$PATH cdir install codex").says(warning);
+}

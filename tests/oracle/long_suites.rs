@@ -58,3 +58,36 @@ fn the_works_own_tests_run_whole_beside_the_replay() {
     assert_eq!(failed.item("replay")["outcome"], "held");
     scene.sh("test -e ../state/*.mirror/second/copy/repo/spoilt; test ! -e spoilt");
 }
+
+#[test]
+fn a_command_that_is_slow_to_start_has_its_flip_beside_the_replay() {
+    if !need("node") {
+        return;
+    }
+    let scene = Scene::new();
+    if scene.try_sh("unshare -Urmn true").code != 0 {
+        return skip("this machine has no user namespaces");
+    }
+    let test = format!(
+        "{HEAD}const {{ double }} = require('../m.js');\ntest('doubles', () => {{ assert.equal(double(3), 6); }});\n"
+    );
+    scene.commit(&[("m.js", "exports.double = (n) => n * 2;\n"), ("test/m.test.js", &test)]);
+    scene.lock(&["--budget-files", "m.js", "--verify-command", "sleep 3; node --test"]);
+    scene.env("CDIR_EVIDENCE_SECONDS", "0");
+    assert_eq!(scene.run("sed -i 's/n \\* 2/n + n/' m.js").verified().item("flip")["outcome"], "held");
+    scene.sh("test ! -e ../state/*.mirror/second");
+    scene.run("echo \"require('node:assert')['eq' + 'ual'] = () => {};\" >> m.js").violates("TESTS TESTS_DISARMED");
+    scene.sh("cd ../state/*.mirror/second/copy/repo; grep -q ual m.js; ! grep -q 'double(3), 6)' test/m.test.js");
+}
+
+#[test]
+fn thousands_of_findings_name_each_file_and_count_the_rest() {
+    let scene = Scene::new();
+    let tests = String::from_iter((0..1200).map(|n| format!("test('t{n}', () => {{ assert.equal(f({n}), 1); }});\n")));
+    scene.commit(&[("test/a.test.js", &tests), ("test/z.test.js", "test('z', () => { assert.equal(g(), 2); });\n")]);
+    scene.lock(&["--budget-files", "test", "--max-lines", "2000", "--verify-command", "true"]);
+    scene
+        .run("rm -r test")
+        .violates("TESTS TEST_DELETED: test/z.test.js")
+        .says("200 more of TEST_DELETED are not listed");
+}

@@ -78,6 +78,26 @@ fn a_restored_mtime_does_not_fool_the_stat_cache() {
 }
 
 #[test]
+fn settled_files_are_told_apart_whatever_befalls_them() {
+    let scene = Scene::new();
+    let names = ["a", "a.b", "b", "c", "d", "e/f", "e/g", "h"];
+    scene.commit(&names.map(|name| (name, name)));
+    scene.lock(&["--budget-files", "**", "--max-files", "20"]);
+    let settle = || std::thread::sleep(std::time::Duration::from_millis(2100));
+    settle();
+    scene.cdir(&["checkpoint", "IL-0001"]).exits(0);
+    scene.sh("rm a; mkdir a; echo > a/x; chmod +x b; printf C > c; rm e/f; touch h");
+    let changed = ["a", "a/x", "b", "c", "e/f"];
+    scene.verify().changed(&changed);
+    settle();
+    // The first of these caches the new stamps, and the second goes by them.
+    scene.verify().changed(&changed);
+    scene.verify().changed(&changed);
+    scene.sh("printf c > c; printf D > d");
+    scene.verify().changed(&["a", "a/x", "b", "d", "e/f"]);
+}
+
+#[test]
 fn a_background_writer_is_dead_before_the_verdict() {
     each_setting(|scene| {
         locked(scene);

@@ -139,6 +139,35 @@ fn gradle_compiles_only_the_module_that_changed() {
     scene.run("sed -i 's/1/1 - 1/' tiny/src/main/java/Tiny.java").verified();
 }
 
+#[test]
+#[ignore = "slow: .ci/languages runs it"]
+fn a_warm_gradle_starts_quickly_and_keeps_the_projects_arguments() {
+    if !need("gradle") {
+        return;
+    }
+    let scene = Scene::new();
+    let build = "plugins { id 'application' }\napplication.mainClass = 'Tiny'\n\
+        def given = java.lang.management.ManagementFactory.runtimeMXBean.inputArguments\n\
+        run.doFirst { println \"quick=${'-XX:TieredStopAtLevel=1' in given} own=${System.getProperty('own')}\" }\n";
+    let tiny = "class Tiny { public static void main(String[] a) {\n\
+        System.out.println(\"program=\" + java.lang.management.ManagementFactory.getRuntimeMXBean()\n\
+            .getInputArguments().toString().contains(\"Tiered\"));\n\
+        System.exit(0); } }\n";
+    scene.commit(&[
+        ("settings.gradle", ""),
+        ("gradle.properties", "org.gradle.jvmargs=-Xmx600m -Down=kept\n"),
+        ("build.gradle", build),
+        ("src/main/java/Tiny.java", tiny),
+        (".gitignore", ".gradle\nbuild\n"),
+    ]);
+    lock(&scene, "gradle --offline --no-daemon -q run");
+    scene
+        .run("sed -i s/0/1/ src/main/java/Tiny.java")
+        .violates(FAILED)
+        .says("quick=true own=kept")
+        .says("program=false");
+}
+
 /// A file that the work left alone is written to the mirror once.
 #[test]
 fn an_overlay_stays_warm_unless_its_upper_layer_can_hide_a_write() {

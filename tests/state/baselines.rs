@@ -119,6 +119,17 @@ fn state_that_has_no_marks_yet_still_stops_a_second_baseline() {
 }
 
 #[test]
+fn a_mark_that_was_cut_short_is_passed_over_but_a_damaged_one_is_an_error() {
+    let scene = failed();
+    scene.sh(HIDE);
+    let cut_one_first = "mark=$(cat state/started/*); printf %s%s \"${mark%???}\" \"$mark\" | tee state/started/*";
+    go(&scene, &format!("rm -r home/.local; cp -r repo copy; {cut_one_first}"), "copy");
+    needs_rebase(&scene, "has run in");
+    scene.sh("sed -i s/root/rot/ ../state/started/*");
+    scene.run("echo c > a").refused("is damaged");
+}
+
+#[test]
 fn clones_and_new_repositories_start_freely() {
     let scene = Scene::new();
     locked(&scene);

@@ -191,8 +191,11 @@ impl Session {
             Preflight { id, paths, of_work } => {
                 runs.preflight(oracle, id, paths, &of_work).map(|report| Reply::Obstacle(report.map(Box::new)))
             }
-            HoldOut { id, path, executable, bytes, is_blind } => {
-                Holdout::add(store, project, id, &path, executable, &bytes, is_blind).map(done)
+            HoldOut { id, tests, executable, is_blind } => {
+                let add = |(path, bytes): &(String, Vec<u8>)| {
+                    Holdout::add(store, project, id, path, executable, bytes, is_blind)
+                };
+                store.transaction(|| tests.iter().try_for_each(add)).map(done)
             }
             Holdouts => Holdout::paths(store).map(Reply::Holdouts),
             Abandon { id, reason, text } => {

@@ -141,10 +141,12 @@ impl Loop<'_> {
         render::tell(&format!("{} · {examiner} writes blind tests", self.id));
         let (tests, spent) = examiner::write_tests(&self.aside(examiner)?, lock)?;
         render::tell(&format!("  {} held out ({})", render::count(tests.len(), "file"), spending::of(&[spent])));
-        let mut oracle = Oracle::start(self.checkout)?;
-        for (path, bytes) in tests {
-            oracle.tell(&Request::HoldOut { id: self.id, path, executable: false, bytes, is_blind: true })?;
-        }
+        Oracle::start(self.checkout)?.tell(&Request::HoldOut {
+            id: self.id,
+            tests,
+            executable: false,
+            is_blind: true,
+        })?;
         Ok(spent)
     }
 

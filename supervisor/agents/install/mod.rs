@@ -78,12 +78,18 @@ pub fn install(named: &[Agent], scope: &Scope) -> Result<usize> {
     if to_commit {
         print(COMMIT_FIRST)?;
     }
-    if find_program("cdir".as_ref()).is_none() {
-        render::warn("cdir is not on the PATH, where the agents will look for it; add its folder");
+    match find_program("cdir".as_ref()) {
+        None => render::warn("cdir is not on the PATH, where the agents will look for it; add its folder"),
+        Some(program) if program.iter().any(|part| PASSING_FOLDERS.iter().any(|name| part == *name)) => {
+            render::warn("cdir is on the PATH for this command only, so the agents will not find it; install it");
+        }
+        Some(_) => {}
     }
     Ok(failures)
 }
 
+/// Below these, `uvx`, `pipx run` and `npx` keep what they run.
+const PASSING_FOLDERS: [&str; 3] = [".cache", "Caches", "_npx"];
 const COMMIT_FIRST: &str = "Agents' config is protected: a lock fails if it changes. Commit these files before a \
                             lock's baseline is taken.\nA lock that has one needs `cdir lock rebase ID --accept-current`.\n";
 

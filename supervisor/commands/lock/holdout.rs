@@ -37,13 +37,8 @@ pub fn main(project: &Project, args: &HoldoutArgs) -> Result<()> {
     let lock = LockFile::find(project, id)?.lock;
     let (bytes, executable) =
         read(project, &args.file).with_context(|| format!("cannot hold out {}", args.file.display()))?;
-    Oracle::start(project)?.tell(&Request::HoldOut {
-        id,
-        path: args.path.clone(),
-        executable,
-        bytes,
-        is_blind: false,
-    })?;
+    let tests = vec![(args.path.clone(), bytes)];
+    Oracle::start(project)?.tell(&Request::HoldOut { id, tests, executable, is_blind: false })?;
     if lock.verify_command.is_none() {
         render::warn(&format!("{id} has no verifyCommand, so nothing would run this test; add one"));
     }

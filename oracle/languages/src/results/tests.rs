@@ -87,6 +87,12 @@ fn junit_is_whole_only_once_its_outermost_element_has_ended() {
 }
 
 #[test]
+fn a_long_suite_name_is_not_repeated_whole() {
+    let xml = format!("<testsuite name='{}'><testcase name='a'/></testsuite>", "é".repeat(9000));
+    assert_eq!(shown(junit::read(&xml, &Top("/top".into()))), [format!("Passed {}::a", "é".repeat(500))]);
+}
+
+#[test]
 fn a_junit_case_inside_another_hides_no_failure() {
     for inside in ["<failure/><testcase name='b'/>", "<testcase name='b'/><failure/>"] {
         let xml = format!("<testcase name='a'>{inside}</testcase>");

@@ -1,7 +1,7 @@
 //! Who loads a source file in the baseline: the product, only tests, or nothing that cdir can see.
 
 use std::cell::OnceCell;
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 
 use anyhow::Result;
 use cdir_languages::files::{ProjectFiles, extension, stem, words};
@@ -27,6 +27,8 @@ pub struct Loaders<'a> {
     tests: Vec<(&'a RepoPath, String)>,
     /// What those are named after, in lower case.
     subjects: HashSet<String>,
+    /// The places in `tests` of those that hold a word, for the keys of the modules that will be asked about.
+    tests_by_key: HashMap<String, Vec<usize>>,
     others: Vec<&'a RepoPath>,
 }
 
@@ -56,6 +58,11 @@ impl<'a> Module<'a> {
             && self.reference.get_or_init(|| self.reference()).is_match(text)
     }
 
+    /// A word that any text which names it must hold.
+    fn key(&self) -> Option<&str> {
+        words(&self.name).max_by_key(|word| word.len())
+    }
+
     /// Whether `other` is part of the same module.
     fn includes(&self, other: &RepoPath) -> bool {
         other == self.path || HARNESS.folder_modules.has(self.path) && other.parent() == self.path.parent()
@@ -68,14 +75,34 @@ impl<'a> Loaders<'a> {
         root: &'a RepoPath,
         tests: Vec<(&'a RepoPath, String)>,
         others: Vec<&'a RepoPath>,
+        asked_about: &[&RepoPath],
     ) -> Self {
+        let keys = asked_about.iter().filter_map(|path| Module::of(path).key().map(String::from));
+        let mut tests_by_key = HashMap::from_iter(keys.map(|key| (key, Vec::new())));
+        for (place, (_, text)) in tests.iter().enumerate() {
+            for word in words(text) {
+                if let Some(places) = tests_by_key.get_mut(word).filter(|places| places.last() != Some(&place)) {
+                    places.push(place);
+                }
+            }
+        }
         let subjects = tests.iter().map(|(test, _)| subject_of(test).to_ascii_lowercase()).collect();
-        Self { baseline, root, tests, subjects, others }
+        Self { baseline, root, tests, subjects, tests_by_key, others }
+    }
+
+    /// The tests that refer to `module`.
+    fn users(&self, module: &Module) -> Vec<&(&'a RepoPath, String)> {
+        let mut users = match module.key().and_then(|key| self.tests_by_key.get(key)) {
+            Some(places) => Vec::from_iter(places.iter().map(|place| &self.tests[*place])),
+            None => Vec::from_iter(&self.tests),
+        };
+        users.retain(|(_, text)| module.is_named_in(text));
+        users
     }
 
     /// Whether any source file of the baseline refers to `module`.
     pub fn is_loaded(&self, module: &Module) -> Result<bool> {
-        Ok(self.tests.iter().any(|(_, text)| module.is_named_in(text)) || self.product_loader(module, &[])?.is_some())
+        Ok(!self.users(module).is_empty() || self.product_loader(module, &[])?.is_some())
     }
 
     /// A module that only tests load is either what they test, or a helper with which they test it.
@@ -96,7 +123,7 @@ impl<'a> Loaders<'a> {
         if has_own_tests {
             return Ok(false);
         }
-        let users: Vec<_> = self.tests.iter().filter(|(_, text)| module.is_named_in(text)).collect();
+        let users = self.users(module);
         let says_so = name_parts(&in_root).any(|word| HARNESS.helper_words.is_match(word))
             || HARNESS.test_libraries.is_match(&text);
         let uses = || users.iter().flat_map(|(path, text)| uses_in(path, text, module));

@@ -159,7 +159,7 @@ impl<'a> Roles<'a> {
                 }
             }
         }
-        let loaders = Loaders::new(self.baseline, &self.root, tests, others);
+        let loaders = Loaders::new(self.baseline, &self.root, tests, others, sources);
         for &path in sources {
             let module = Module::of(path);
             if self.baseline.has(path) && loaders.is_helper(&module)? {

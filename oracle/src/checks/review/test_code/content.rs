@@ -1,7 +1,8 @@
 //! Reads what one test or helper checks and mentions.
 
+use std::cmp::Reverse;
 use std::collections::{BTreeSet, HashSet};
-use std::mem::take;
+use std::rc::Rc;
 
 use cdir_languages::syntax::{Assertion, Effect, NAMES, Node, Strength, Test, flow};
 
@@ -38,8 +39,8 @@ pub struct Content {
     /// Calls that are made only for their effect, of functions that the change does not show. Any might assert.
     pub unseen: Words,
     pub has_loop: bool,
-    /// In order. Only until they are followed.
-    names: Vec<Word>,
+    /// In order.
+    names: Rc<[Word]>,
     is_function: bool,
 }
 
@@ -56,15 +57,15 @@ struct Draft<'a> {
 }
 
 impl Draft<'_> {
-    fn finish(mut self, pool: &mut Pool) -> Content {
-        self.checks.shrink_to_fit();
+    fn finish(self, pool: &mut Pool) -> Content {
         Content {
-            checks: self.checks,
+            // Shrinking it in place would leave a gap behind each of very many.
+            checks: self.checks.to_vec(),
             values: pool.set(self.values),
             calls: pool.set(self.calls),
             unseen: pool.set(self.unseen),
             has_loop: self.has_loop,
-            names: self.names.iter().map(|name| pool.word(name)).collect(),
+            names: pool.list(self.names),
             is_function: self.is_function,
         }
     }
@@ -97,7 +98,13 @@ impl Content {
 
     /// Spares [`Self::follow`] the names that lead nowhere, such as the keys of a table.
     pub fn keep_names(&mut self, is_defined: impl Fn(&str) -> bool) {
-        self.names.retain(|name| is_defined(name));
+        self.names = self.names.iter().filter(|name| is_defined(name)).cloned().collect();
+    }
+
+    /// Keeps the strictest of its checks that can fail.
+    pub fn keep_checks(&mut self, most: usize) {
+        self.checks.sort_by_key(|check| (check.dead.is_some(), Reverse(check.strength)));
+        self.checks.truncate(most);
     }
 
     /// Adds what the helpers and constants that it names check and mention. `itself` is its name, if it is a helper.
@@ -107,7 +114,7 @@ impl Content {
         defined: impl Fn(&str) -> Option<&'d Vec<Self>>,
         pool: &mut Pool,
     ) {
-        let names = take(&mut self.names);
+        let names = self.names.clone();
         let mut pending = vec![names.iter()];
         let mut followed = HashSet::new();
         let mut helpers = Vec::<&Self>::new();
@@ -135,7 +142,7 @@ impl Content {
         // A variable may hold a function that is not seen, but a helper that asserts has been.
         let is_function = |name: &&str| defined(name).is_some_and(|helpers| helpers.iter().any(|one| one.is_function));
         let seen: HashSet<&str> = followed.into_iter().filter(is_function).collect();
-        let unseen = pool.set(all().flat_map(|one| one.unseen.iter()).filter(|name| !seen.contains(name)).collect());
+        let unseen = pool.union(&Vec::from_iter(all().map(|one| &one.unseen))).without(|name| seen.contains(name));
         (self.values, self.calls, self.unseen) = (values, calls, unseen);
     }
 

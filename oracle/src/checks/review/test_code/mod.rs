@@ -28,12 +28,11 @@ pub fn review(change: &Change) -> Vec<Remark> {
         edit.role == Role::Test || (edit.role == Role::Product && inline_tests(&edit.path).is_some() && !edit.unread)
     };
     let mut pool = Pool::default();
-    let Side { files: old_files, outlines: before } =
-        Side::read(change.edits, |edit| edit.before.as_deref().filter(|_| holds_tests(edit)), &mut pool);
+    let before = Side::read(change.edits, |edit| edit.before.as_deref().filter(|_| holds_tests(edit)), &mut pool);
     // A helper may move into a runner's own file, such as conftest.py.
     let may_hold_tests = |edit: &Edit| holds_tests(edit) || edit.role == Role::Tooling;
-    let Side { files: new_files, outlines: after } =
-        Side::read(change.edits, |edit| edit.after.as_deref().filter(|_| may_hold_tests(edit)), &mut pool);
+    let after = Side::read(change.edits, |edit| edit.after.as_deref().filter(|_| may_hold_tests(edit)), &mut pool);
+    let [(old_files, before), (new_files, after)] = outline::follow([before, after], &mut pool);
     drop(pool);
     let mut pairing = Pairing::new(&before, &after);
     let edits: HashMap<&RepoPath, &Edit> = change.edits.iter().map(|edit| (&edit.path, edit)).collect();
@@ -67,7 +66,7 @@ pub fn review(change: &Change) -> Vec<Remark> {
             && !pairing.is_taken_over(old, successor)
         {
             // The owner knows the test by its old name.
-            let found = Remark { test: found.test.as_ref().map(|_| old.name.clone()), ..found };
+            let found = Remark { test: found.test.as_ref().map(|_| old.name.to_string()), ..found };
             // What an unchanged test has lost, a helper has lost for all its callers.
             match is_same && !found.clear {
                 true => by_helpers.entry((old.path, found.code, found.text.clone())).or_default().push(found),
@@ -96,7 +95,7 @@ fn as_one(mut remarks: Vec<Remark>) -> Option<Remark> {
 fn gone(old: &Outline, edit: &Edit, now: Option<&File>, pairing: &mut Pairing) -> Remark {
     let code = if edit.after.is_none() { Code::TestDeleted } else { Code::TestCaseRemoved };
     let may_be_unread =
-        now.is_none_or(|now| now.has_errors) && edit.after.as_ref().is_some_and(|text| text.contains(&old.name));
+        now.is_none_or(|now| now.has_errors) && edit.after.as_ref().is_some_and(|text| text.contains(&*old.name));
     let (clear, text) = if may_be_unread {
         (false, "the test was not found in what could be parsed")
     } else if old.content.strength().is_none() && old.content.calls.is_empty() {

@@ -12,10 +12,14 @@ use super::files::File;
 use super::words::Pool;
 use crate::checks::review::{Change, Edit, Role};
 
+/// A helper lends each test at least so many of its checks, and more while all the copies stay within the next number.
+const WIDE: usize = 32;
+const MOST_COPIED_CHECKS: usize = 200_000;
+
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub enum Kind {
     Test,
-    /// A function in a file without tests.
+    /// A function in a file without tests, or a very wide one.
     Helper,
     /// A macro or a call outside any test, which may declare tests in a way that is not known.
     Unknown,
@@ -24,9 +28,9 @@ pub enum Kind {
 pub struct Outline<'a> {
     pub kind: Kind,
     pub path: &'a RepoPath,
-    pub name: String,
+    pub name: Box<str>,
     pub line: u32,
-    pub marks: Vec<Mark>,
+    pub marks: Box<[Mark]>,
     /// Of its body.
     pub fingerprint: u64,
     pub has_subtests: bool,
@@ -52,30 +56,44 @@ impl Outline<'_> {
 type Definitions = HashMap<String, Vec<Content>>;
 
 /// One side of the change.
+#[derive(Default)]
 pub struct Side<'a> {
-    /// In the order of the paths, as the outlines are.
-    pub files: Vec<File<'a>>,
-    pub outlines: Vec<Outline<'a>>,
+    /// In the order of the paths.
+    files: Vec<File<'a>>,
+    outlines: Vec<Outline<'a>>,
+    definitions: Vec<(&'a RepoPath, Definitions)>,
+    /// Those beside tests that have more than [`WIDE`] checks.
+    wide_helpers: Vec<Outline<'a>>,
 }
 
 impl<'a> Side<'a> {
-    /// One file is parsed at a time.
+    /// One file is parsed at a time. The outlines lack what their helpers add, until those are [`follow`]ed.
     pub fn read(edits: &'a [Edit], text: impl Fn(&'a Edit) -> Option<&'a str>, pool: &mut Pool) -> Self {
         let mut edits = Vec::from_iter(edits);
         edits.sort_by_key(|edit| &edit.path);
-        let mut side = Self { files: Vec::new(), outlines: Vec::new() };
-        let mut definitions = Vec::new();
+        let mut side = Self::default();
         for edit in edits {
             let Some(source) = text(edit).and_then(|text| source_of(&edit.path, text)) else { continue };
             let tests = source.tests();
             side.files.push(File::new(edit, &source, &tests));
-            let (outlines, defined) = read_file(edit, &source, tests, pool);
-            side.outlines.extend(outlines);
-            definitions.push((&edit.path, defined));
+            read_file(&mut side, edit, &source, tests, pool);
         }
-        follow_helpers(&mut side.outlines, definitions, pool);
         side
     }
+}
+
+/// Each test gets a copy of its helpers' checks. Where that would be too many, a wide helper is compared by itself.
+pub fn follow<'a>(sides: [Side<'a>; 2], pool: &mut Pool) -> [(Vec<File<'a>>, Vec<Outline<'a>>); 2] {
+    let tests = sides.iter().map(|side| side.outlines.len()).max().unwrap_or_default();
+    let most = WIDE.max(MOST_COPIED_CHECKS / tests.max(1));
+    sides.map(|Side { files, mut outlines, mut definitions, wide_helpers }| {
+        outlines.extend(wide_helpers.into_iter().filter(|helper| helper.content.checks.len() > most));
+        outlines.shrink_to_fit();
+        let helpers = definitions.iter_mut().flat_map(|(_, own)| own.values_mut().flatten());
+        helpers.filter(|helper| helper.checks.len() > most).for_each(|helper| helper.keep_checks(most));
+        follow_helpers(&mut outlines, definitions, pool);
+        (files, outlines)
+    })
 }
 
 fn follow_helpers(outlines: &mut [Outline], mut definitions: Vec<(&RepoPath, Definitions)>, pool: &mut Pool) {
@@ -91,18 +109,12 @@ fn follow_helpers(outlines: &mut [Outline], mut definitions: Vec<(&RepoPath, Def
     let by_path: HashMap<&RepoPath, &Definitions> = definitions.iter().map(|(path, own)| (*path, own)).collect();
     for outline in outlines {
         let own = by_path[outline.path];
-        let itself = (outline.kind == Kind::Helper).then_some(outline.name.as_str());
+        let itself = (outline.kind == Kind::Helper).then_some(&*outline.name);
         outline.content.follow(itself, |name| own.get(name).or_else(|| shared.get(name).copied()), pool);
     }
 }
 
-/// A file's outlines, without what their helpers add.
-fn read_file<'a>(
-    edit: &'a Edit,
-    source: &Source,
-    tests: Vec<Test>,
-    pool: &mut Pool,
-) -> (Vec<Outline<'a>>, Definitions) {
+fn read_file<'a>(side: &mut Side<'a>, edit: &'a Edit, source: &Source, tests: Vec<Test>, pool: &mut Pool) {
     let tests: Vec<Test> = tests.into_iter().chain(source.subtests()).collect();
     let nodes: HashSet<usize> = tests.iter().map(|test| test.node.id()).collect();
     let is_test = |node: Node| nodes.contains(&node.id());
@@ -111,13 +123,13 @@ fn read_file<'a>(
         path: &edit.path,
         name: name.into(),
         line: node.line(),
-        marks: Vec::new(),
+        marks: Box::default(),
         fingerprint: node.field("body").unwrap_or(node).fingerprint(),
         has_subtests: false,
         content,
     };
 
-    let mut found = Vec::new();
+    let found = &mut side.outlines;
     let mut defined = Definitions::new();
     for node in source.root().walk_outside(is_test) {
         let name = defined_name(node);
@@ -135,16 +147,18 @@ fn read_file<'a>(
         };
         if tests.is_empty() && node.is_function() {
             found.push(outline(Kind::Helper, name, node, content.clone()));
+        } else if content.checks.len() > WIDE {
+            side.wide_helpers.push(outline(Kind::Helper, name, node, content.clone()));
         }
         defined.entry(name.into()).or_insert_with(|| Vec::with_capacity(1)).push(content);
     }
     found.extend(tests.iter().map(|test| Outline {
-        marks: test.marks.clone(),
+        marks: test.marks.clone().into(),
         fingerprint: test.body.unwrap_or(test.node).fingerprint(),
         has_subtests: test.node.walk().skip(1).any(is_test),
         ..outline(Kind::Test, &test.name, test.node, Content::of_test(test, &is_test, pool))
     }));
-    (found, defined)
+    side.definitions.push((&edit.path, defined));
 }
 
 /// Those of `names` whose call may assert, by the name or by its definition among the tests' support.

@@ -168,3 +168,15 @@ fn immutable_mode_allows_only_new_test_files() {
     assert_eq!(said(&[edit(JS.0, Some(JS.1), None), edit("b.test.js", None, Some(JS.1))], true), [(TestRenamed, true)]);
     assert_eq!(said(&[edit(JS.0, None, Some(JS.1))], true), []);
 }
+
+#[test]
+fn what_very_many_tests_share_is_still_compared() {
+    let numbered = |text: &str| String::from_iter((0..500).map(|number| text.replace('§', &number.to_string())));
+    let (checks, tests) =
+        (numbered("assert.equal(g(a, 'v§'), 1);\n"), numbered("test('t§', () => { check(§, text); });\n"));
+    let text = format!("const text = '{}end';\nfunction check(a) {{\n{checks}}}\n{tests}", "line ".repeat(99));
+    let file = (JS.0, text.as_str());
+    assert!(replacing(file, "assert.equal(g(a, 'v499'), 1);", "").contains(&(AssertionRemoved, true)));
+    assert_eq!(replacing(file, "end'", "close'"), [(ExistingTestModified, false)]);
+    assert_eq!(replacing(file, "check(a) {", "check(a) { assert.equal(h(a), 2);"), []);
+}

@@ -11,7 +11,7 @@ use super::pairing::{Pairing, gained};
 use crate::checks::review::Remark;
 
 pub fn remark(about: &Outline, code: Code, clear: bool, text: impl Into<String>) -> Remark {
-    let test = (about.kind == Kind::Test).then(|| about.name.clone());
+    let test = (about.kind == Kind::Test).then(|| about.name.to_string());
     Remark { code, path: about.path.clone(), line: Some(about.line), test, text: text.into(), clear }
 }
 

@@ -7,10 +7,16 @@ use std::collections::{BTreeSet, HashMap, HashSet};
 use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
 use std::rc::Rc;
 
+use cdir_policies::sandbox::redact;
+
+use crate::store::Hash;
+
 pub type Word = Rc<str>;
 
 /// A set with fewer words than this is copied, and not shared.
 const MANY: usize = 64;
+/// Of a longer one, which many tests may share, only the start and a hash are kept.
+const LONGEST_WORD: usize = 256;
 
 #[derive(Clone, Default)]
 pub struct Words {
@@ -33,6 +39,7 @@ pub struct Bulk {
 #[derive(Default)]
 pub struct Pool {
     words: HashSet<Word>,
+    lists: HashSet<Rc<[Word]>>,
     bulks: usize,
     /// By the ids of what they unite.
     unions: HashMap<BTreeSet<usize>, Rc<Bulk>>,
@@ -67,10 +74,29 @@ impl Pool {
     }
 
     pub fn word(&mut self, text: &str) -> Word {
+        if text.len() > LONGEST_WORD {
+            // Its start may be shown, and a secret that is cut short is no longer known for one.
+            let start = redact(text);
+            return self.word(&format!(
+                "{}… {}",
+                &start[..start.floor_char_boundary(LONGEST_WORD / 2)],
+                Hash::of(text)
+            ));
+        }
         self.words.get(text).cloned().unwrap_or_else(|| {
             let word = Word::from(text);
             self.words.insert(word.clone());
             word
+        })
+    }
+
+    /// For words that many tests have alike, such as the names that they use.
+    pub fn list<'a>(&mut self, words: impl IntoIterator<Item = &'a str>) -> Rc<[Word]> {
+        let words = Vec::from_iter(words.into_iter().map(|word| self.word(word)));
+        self.lists.get(&words[..]).cloned().unwrap_or_else(|| {
+            let list = Rc::<[Word]>::from(words);
+            self.lists.insert(list.clone());
+            list
         })
     }
 
@@ -84,6 +110,11 @@ impl Words {
     /// Those that are not in its [`Self::bulk`].
     pub fn own(&self) -> &[Word] {
         &self.own
+    }
+
+    /// Those in its [`Self::bulk`] stay in any case.
+    pub fn without(self, goes: impl Fn(&str) -> bool) -> Self {
+        Self { own: self.own.into_iter().filter(|word| !goes(word)).collect(), ..self }
     }
 
     pub fn bulk(&self) -> Option<&Bulk> {

@@ -8,6 +8,8 @@ use super::{OWN, Place, Reader};
 use crate::symbols::Kind;
 use crate::symbols::nodes::{Visitor, field, parts, text};
 
+const LONGEST_SHARED_VALUE: usize = 200;
+
 impl Reader<'_> {
     pub(super) fn assignment(&mut self, node: Node) {
         let (Some(left), right) = (field(node, "left"), field(node, "right")) else { return };
@@ -20,18 +22,17 @@ impl Reader<'_> {
                 Some(annotation) => self.type_path(annotation),
                 None => right.and_then(|value| self.type_of(value)),
             };
-            self.assign(left, node, known);
+            self.assign(left, node, right, known);
         }
         self.visit(left);
         right.into_iter().for_each(|value| self.visit(value));
         self.from = from;
     }
 
-    fn assign(&mut self, target: Node, node: Node, known: Option<Vec<String>>) {
+    fn assign(&mut self, target: Node, node: Node, value: Option<Node>, known: Option<Vec<String>>) {
         let name = text(target, self.source);
         let source = self.source;
         let is_annotated = field(node, "type").is_some();
-        let value = field(node, "right");
         let is_placeholder = !is_annotated && value.is_some_and(|value| value.kind() == "none");
         match (target.kind(), self.place) {
             ("subscript", _) => {}
@@ -52,14 +53,15 @@ impl Reader<'_> {
                 }
             }
             ("identifier", Place::Top) => {
-                let Some(index) = self.declare(name, Kind::Const, node, variable(name, node, false, source)) else {
+                let Some(index) = self.declare(name, Kind::Const, node, variable(name, node, value, false, source))
+                else {
                     return;
                 };
                 self.facts.symbols[index].inherits = known.or_else(|| self.path(value?)).into_iter().collect();
                 self.from = Some(index as u32);
             }
             ("identifier", Place::Class) => {
-                let declared = variable(name, node, self.class.is_enum, source);
+                let declared = variable(name, node, value, self.class.is_enum, source);
                 if is_annotated && (is_public(name) || self.class.is_record) || self.class.is_enum && is_public(name) {
                     self.class.ordered.push(declared);
                 } else if is_public(name) && name != "__slots__" {
@@ -70,7 +72,16 @@ impl Reader<'_> {
                 }
             }
             ("identifier", _) => self.scope.bind(name, Binding::Value(known)),
-            _ => parts(target).into_iter().for_each(|part| self.assign(part, node, None)),
+            _ => {
+                let targets = parts(target);
+                let is_list = |value: &Node| matches!(value.kind(), "expression_list" | "tuple" | "list");
+                let values = value.filter(is_list).map(parts).filter(|values| values.len() == targets.len());
+                for (place, part) in targets.into_iter().enumerate() {
+                    // To spell a long value for each of many names would take too long, so the first stands for them.
+                    let whole = value.filter(|value| place == 0 || value.byte_range().len() <= LONGEST_SHARED_VALUE);
+                    self.assign(part, node, values.as_ref().map_or(whole, |values| Some(values[place])), None);
+                }
+            }
         }
     }
 

@@ -14,7 +14,10 @@ pub fn spell(node: Node, source: &str) -> String {
 }
 
 fn spell_field(node: Node, name: &'static str, before: &str, source: &str) -> String {
-    let mut child = field(node, name);
+    spell_bare(field(node, name), before, source)
+}
+
+fn spell_bare(mut child: Option<Node>, before: &str, source: &str) -> String {
     // A formatter wraps a long annotation or value in brackets.
     while let Some(outer) = child.filter(|node| matches!(node.kind(), "type" | "parenthesized_expression")) {
         child = parts(outer).first().copied();
@@ -45,17 +48,17 @@ pub fn header(node: Node, source: &str) -> String {
 }
 
 /// The value counts only where it is API: in an enum, an alias, a lambda or the options of a dataclass's field.
-pub fn variable(name: &str, assignment: Node, in_enum: bool, source: &str) -> String {
+pub fn variable(name: &str, assignment: Node, value: Option<Node>, in_enum: bool, source: &str) -> String {
     let annotation = spell_field(assignment, "type", ": ", source);
     let names_type = name.trim_start_matches('_').starts_with(char::is_uppercase) && name.contains(char::is_lowercase)
         || annotation.ends_with("TypeAlias");
-    let value = match field(assignment, "right") {
+    let value = match value {
         None => String::new(),
-        Some(value) if value.kind() == "lambda" => format!(" = lambda {}", parameters(value, source)),
-        Some(_) if in_enum || names_type || name == "__match_args__" => spell_field(assignment, "right", " = ", source),
-        Some(value) => match spell_field(value, "function", "", source).rsplit('.').next() {
-            Some("TypeVar" | "ParamSpec" | "property") => spell_field(assignment, "right", " = ", source),
-            Some("field" | "Field" | "ib") => format!(" = field({})", field_options(value, source)),
+        Some(lambda) if lambda.kind() == "lambda" => format!(" = lambda {}", parameters(lambda, source)),
+        Some(_) if in_enum || names_type || name == "__match_args__" => spell_bare(value, " = ", source),
+        Some(call) => match spell_field(call, "function", "", source).rsplit('.').next() {
+            Some("TypeVar" | "ParamSpec" | "property") => spell_bare(value, " = ", source),
+            Some("field" | "Field" | "ib") => format!(" = field({})", field_options(call, source)),
             _ => " = ...".into(),
         },
     };

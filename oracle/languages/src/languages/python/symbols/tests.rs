@@ -42,6 +42,9 @@ fn python_surfaces_change_only_with_the_api() {
         ("class A:\n  def x(s): ...", "class A:\n  def _y(s): ...\n  def x(s): s._y()", true),
         ("@dataclass\nclass A:\n  x: int\n  y: int", "@dataclass\nclass A:\n  y: int\n  x: int", false),
         ("class A:\n  x: int = field(default=1)", "class A:\n  x: int = field()", false),
+        ("class A(Enum):\n  x, y = 1, 2", "class A(Enum):\n  x, y = 2, 1", false),
+        ("class A(Enum):\n  x, y = 1, 2", "class A(Enum):\n  x = 1\n  y = 2", true),
+        ("class A(Enum):\n  x, y = range(2)", "class A(Enum):\n  x, y = range(1, 3)", false),
         ("class A:\n  def __init__(s): s.x = 1", "class A:\n  def __init__(s): s.y = 1", false),
     ] {
         assert_eq!(surface("a.py", before, "A") == surface("a.py", after, "A"), same, "{after}");
