@@ -27,14 +27,16 @@ pub fn with_tier<T>(
     forced: Option<Tier>,
     prepare: impl Fn(Tier) -> anyhow::Result<T>,
 ) -> anyhow::Result<(T, Tier)> {
-    let likely = Some(forced.unwrap_or(TIERS[0])).filter(|it| is_on_record(Some(project), *it));
+    let likely = forced.unwrap_or(TIERS[0]);
+    // On macOS a process that one thread starts may inherit what another has just opened.
+    let goes_ahead = cfg!(target_os = "linux") && is_on_record(Some(project), likely);
     let (tier, early) = thread::scope(|scope| {
         let choice = scope.spawn(|| choose_tier(project, forced));
-        let early = likely.map(&prepare);
+        let early = goes_ahead.then(|| prepare(likely));
         (choice.join().unwrap_or_else(|panic| resume_unwind(panic)), early)
     });
     let tier = tier?;
-    Ok((early.filter(|_| likely == Some(tier)).unwrap_or_else(|| prepare(tier))?, tier))
+    Ok((early.filter(|_| likely == tier).unwrap_or_else(|| prepare(tier))?, tier))
 }
 
 /// Has `tier` prove itself, unless it has done so in the same circumstances.

@@ -77,7 +77,7 @@ impl TestId {
     }
 }
 
-/// Finds the tests that a definition gave rise to, however many definitions are asked about.
+/// Finds a test that a definition gave rise to, however many definitions are asked about.
 pub struct ByDefinition<'a> {
     by_leaf: HashMap<(Option<&'a RepoPath>, &'a str), Vec<&'a TestId>>,
     all: Vec<&'a TestId>,
@@ -92,16 +92,14 @@ impl<'a> ByDefinition<'a> {
         Self { by_leaf, tries_left: Cell::new(TRIES_PER_TEST * all.len().max(1000)), all }
     }
 
-    /// Those for which [`TestId::is_defined_as`] holds.
-    pub fn find(&self, path: &RepoPath, name: &str) -> Vec<&'a TestId> {
+    /// One for which [`TestId::is_defined_as`] holds.
+    pub fn find(&self, path: &RepoPath, name: &str) -> Option<&'a TestId> {
         let is_its = |test: &&TestId| test.is_defined_as(path, name);
         let namesakes = [Some(path), None].into_iter().filter_map(|file| self.by_leaf.get(&(file, name)));
-        let mut found = Vec::from_iter(namesakes.flatten().copied().filter(is_its));
-        if let Some(left) = self.tries_left.get().checked_sub(self.all.len()).filter(|_| found.is_empty()) {
-            self.tries_left.set(left);
-            found.extend(self.all.iter().copied().filter(is_its));
-        }
-        found
+        namesakes.flatten().copied().find(is_its).or_else(|| {
+            self.tries_left.set(self.tries_left.get().checked_sub(self.all.len())?);
+            self.all.iter().copied().find(is_its)
+        })
     }
 }
 

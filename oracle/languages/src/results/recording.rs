@@ -14,7 +14,7 @@ use cdir_policies::RepoPath;
 use super::files::Folder;
 use super::{Note, Recorded, Selection, merge, reading, tap};
 use crate::languages::runners;
-use crate::runner::{Chosen, Outcome, Reports, Runner, Top, Variables, quoted};
+use crate::runner::{Chosen, Outcome, QuickStart, Reports, Runner, Top, Variables, quoted};
 
 const SHIM: &str = include_str!("plugins/shim.sh");
 const RESTORE: &str = include_str!("plugins/restore.sh");
@@ -39,15 +39,16 @@ pub struct Places {
     pub plugins: PathBuf,
     /// The folders of installed packages that take a hook, from the top of the tree.
     pub installed: BTreeSet<PathBuf>,
-    /// The files beside which a runner writes reports.
+    /// The files beside which a runner writes reports, and those that its quick start reads.
     pub modules: Vec<RepoPath>,
 }
 
 impl Places {
     /// Those of `files` that belong in `modules`.
     pub fn modules<'a>(files: impl Iterator<Item = &'a RepoPath>) -> Vec<RepoPath> {
-        let names = Vec::from_iter(runners().flat_map(|runner| &runner.reports).map(|it| it.beside.as_bytes()));
-        files.filter(|path| names.contains(&path.file_name())).cloned().collect()
+        let mut names = Vec::from_iter(runners().flat_map(|runner| &runner.reports).map(|it| it.beside));
+        names.extend(runners().flat_map(|runner| &runner.quick_start).map(|it| it.settings));
+        files.filter(|path| names.iter().any(|name| path.is_named(name))).cloned().collect()
     }
 
     pub fn takes_hook(folder: &Path) -> bool {
@@ -84,8 +85,9 @@ impl<'a> Recording<'a> {
         fs::create_dir(&logs)?;
 
         runners().for_each(|runner| (runner.environment)(&plugins, &mut variables));
-        let root_in_copy = copy.0.join(root.strip_prefix(&top.0)?);
-        runners().for_each(|runner| (runner.quick_start)(&root_in_copy, &mut variables));
+        for quick in runners().flat_map(|runner| &runner.quick_start) {
+            quick_start(quick, &copy, root.strip_prefix(&top.0)?, &modules, &mut variables);
+        }
         NO_REPLAY.iter().for_each(|(name, value)| variables.set(name, value));
         variables.set("CDIR_PLUGINS", &plugins);
         variables.set("CDIR_RESULTS", &logs);
@@ -158,6 +160,20 @@ impl<'a> Recording<'a> {
         let (calls, notes): (BTreeSet<_>, BTreeSet<_>) = noted.lines().partition(|line| line.starts_with('['));
         let notes = notes.into_iter().filter_map(|line| Note::parse(line, &self.top)).collect();
         Ok(Recorded { results, reached, notes, calls: calls.into_iter().map(String::from).collect() })
+    }
+}
+
+/// Does nothing unless all the settings can be read. `root` is from the top of the tree.
+fn quick_start(quick: &QuickStart, copy: &Folder, root: &Path, modules: &[RepoPath], variables: &mut Variables) {
+    let read = |file: &Path| match copy.0.join(file).symlink_metadata() {
+        Ok(_) => copy.read(file).ok()?.pop(),
+        Err(_) => Some(String::new()),
+    };
+    let all = modules.iter().filter(|file| file.is_named(quick.settings)).map(|file| read(file.as_path()));
+    if copy.0.join(root).join(quick.warm).is_dir()
+        && let Some((own, all)) = read(&root.join(quick.settings)).zip(all.collect::<Option<Vec<_>>>())
+    {
+        (quick.apply)(&own, &all, variables);
     }
 }
 

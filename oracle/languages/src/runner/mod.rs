@@ -31,8 +31,7 @@ pub struct Runner {
     pub programs: &'static [&'static str],
     /// Changes a probe's environment, given the plugin folder.
     pub environment: fn(&Path, &mut Variables),
-    /// Changes it so that the tool starts sooner, given the project's root as the oracle sees it.
-    pub quick_start: fn(&Path, &mut Variables),
+    pub quick_start: Option<QuickStart>,
     pub hook: Option<Hook>,
     /// What a tool prints because of the plugins. A reader would look for its cause in the project.
     pub noise: &'static [&'static str],
@@ -72,6 +71,16 @@ pub struct Hook {
     pub text: &'static str,
 }
 
+/// Changes a probe's environment so that a tool starts sooner, when its build is warm.
+pub struct QuickStart {
+    /// The folder in the project's root that shows it to be.
+    pub warm: &'static str,
+    /// The name of its files of settings.
+    pub settings: &'static str,
+    /// Gets the text of the one in the root, which is empty if there is none, and those of all the project's.
+    pub apply: fn(&str, &[String], &mut Variables),
+}
+
 pub struct Reports {
     /// The name of the file that makes a folder a module.
     pub beside: &'static str,
@@ -85,7 +94,7 @@ impl Runner {
         plugins: &[],
         programs: &[],
         environment: |_, _| {},
-        quick_start: |_, _| {},
+        quick_start: None,
         hook: None,
         noise: &[],
         selection: records::selection,

@@ -46,7 +46,7 @@ pub struct Flipping {
     files: Snapshot,
     path: RepoPath,
     content: Entry,
-    test: TestId,
+    pub test: TestId,
 }
 
 impl Flipping {

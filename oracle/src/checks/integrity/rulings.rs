@@ -37,17 +37,20 @@ impl Tally {
 
 impl<'a> Tests<'a> {
     /// Records `remarks` and says whether any fails the run.
-    pub(super) fn rule(&self, outcomes: &mut Outcomes, remarks: Vec<Remark>) -> bool {
+    pub(super) fn rule<'s>(&'s self, outcomes: &mut Outcomes, remarks: Vec<Remark>) -> bool {
         let mut tallies = BTreeMap::<(Code, bool), Tally>::new();
-        let old_tests = LazyCell::new(|| ByDefinition::new(self.before.results.keys()));
+        let all = || self.before.results.keys();
+        let old_tests = LazyCell::new(|| ByDefinition::new(all()));
+        let is_allowed = |test: &&TestId| self.case.tests.may_change.covers_test(&test.to_string());
+        let allowed_tests = LazyCell::new(|| ByDefinition::new(all().filter(is_allowed)));
         for remark in remarks {
             let code = remark.code;
-            let named = remark.test.as_ref().map(|name| old_tests.find(&remark.path, name)).unwrap_or_default();
+            let named = |tests: &ByDefinition<'s>| tests.find(&remark.path, remark.test.as_ref()?);
             let violation = Violation {
                 code: Some(code),
                 path: (!remark.path.is_top()).then(|| self.in_root(&remark.path).to_string()),
                 line: remark.line,
-                test: named.first().map(ToString::to_string).or(remark.test.clone()),
+                test: named(&old_tests).map(ToString::to_string).or(remark.test.clone()),
                 ..Violation::new(Rule::Tests, &remark.text)
             };
             let usual = match remark.clear {
@@ -56,7 +59,7 @@ impl<'a> Tests<'a> {
                 false => Severity::Warn,
             };
             let severity = self.case.tests.severity(code).unwrap_or(usual);
-            if let Some(entry) = self.waiver_of(&remark, &named).filter(|_| severity != Severity::Off) {
+            if let Some(entry) = self.waiver_of(&remark, named(&allowed_tests)).filter(|_| severity != Severity::Off) {
                 outcomes.waive(WaiverKind::MayChange, entry, effect(&violation));
                 continue;
             }
@@ -136,8 +139,8 @@ impl<'a> Tests<'a> {
         })
     }
 
-    /// `named` are the baseline's tests that the remark is about.
-    fn waiver_of(&self, remark: &Remark, named: &[&TestId]) -> Option<&'a str> {
+    /// `old_test` is one that the remark is about, and that the owner lets change.
+    fn waiver_of(&self, remark: &Remark, old_test: Option<&TestId>) -> Option<&'a str> {
         let (allowed, Remark { code, path, test, .. }) = (&self.case.tests.may_change, remark);
         if !can_be_waived(*code) {
             return None;
@@ -153,7 +156,7 @@ impl<'a> Tests<'a> {
         by_name
             .or_else(|| (!path.is_top()).then(|| allowed.entry_for_path(self.in_root(path).as_bytes()))?)
             .or_else(|| allowed.entry_for_test(&format!("{path}::{}", test.as_ref()?)))
-            .or_else(|| named.iter().find_map(|test| allowed.entry_for_test(&test.to_string())))
+            .or_else(|| allowed.entry_for_test(&old_test?.to_string()))
     }
 
     /// Adds the one command with which the owner would allow all that was refused.

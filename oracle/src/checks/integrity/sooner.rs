@@ -92,7 +92,7 @@ impl Tests<'_> {
         run.wait()
     }
 
-    /// The same for the flip that a green replay of `files` is likely to call for.
+    /// Starts the flip that a green replay of `files` is likely to call for, on the same terms as the own run.
     pub(super) fn start_flip(&self, workspace: &mut Workspace, diff: Diff, files: &Snapshot) -> Result<()> {
         let usual = self.usual_duration()?;
         let last = Duration::from_millis(self.store.cached_json(&self.flip_duration_name())?.unwrap_or_default());
@@ -110,13 +110,13 @@ impl Tests<'_> {
         Ok(())
     }
 
-    /// A run that was started ahead counts only if it is this very one, and came to its end.
+    /// A run that was started ahead counts only if it is this very one, and got through its test.
     pub(super) fn run_flipped(&self, workspace: &mut Workspace, suite: &Suite, flipping: Flipping) -> Result<Run> {
         let ahead = match self.ahead.borrow_mut().take_if(|ahead| matches!(ahead, Ahead::Flip(..))) {
             Some(Ahead::Flip(its, run)) if its == flipping && suite.command == self.own_suite.command => run.wait(),
             _ => None,
         };
-        let ended = ahead.filter(|run| run.exit_code.is_some());
+        let ended = ahead.filter(|run| run.exit_code.is_some() && run.ran().any(|test| *test == flipping.test));
         let run = ended.map_or_else(|| flipping.run(suite, workspace.holding(&self.trees.work)), Ok)?;
         self.store.cache(&self.flip_duration_name(), &serde_json::to_vec(&run.duration_ms)?)?;
         Ok(run)

@@ -3,11 +3,11 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::Path;
 
-use cdir_policies::{RepoPath, if_found, open_without_symlinks, yaml};
+use cdir_policies::RepoPath;
 
 use crate::files::{folders_above, stem};
 use crate::runner::classes::{class_and_method, defines, without_case};
-use crate::runner::{Chosen, Exists, Outcome, Reported, Reports, Runner, TestId, Top, Variables, argument};
+use crate::runner::{Chosen, Exists, Outcome, QuickStart, Reported, Reports, Runner, TestId, Top, Variables, argument};
 use crate::xml::{self, Element};
 
 const NAME: &str = "jvm";
@@ -18,7 +18,7 @@ pub const RUNNER: Runner = Runner {
     name: NAME,
     plugins: &[("jvm/init.gradle", include_str!("plugins/init.gradle"))],
     environment,
-    quick_start,
+    quick_start: Some(QuickStart { warm: ".gradle", settings: "gradle.properties", apply: quick_start }),
     selection,
     reports: Some(Reports {
         beside: "pom.xml",
@@ -55,12 +55,11 @@ fn environment(plugins: &Path, variables: &mut Variables) {
 }
 
 /// A warm build is over before the optimising compiler of Gradle's own JVM pays. The tests have a JVM of their own.
-fn quick_start(root: &Path, variables: &mut Variables) {
-    if root.join(".gradle").is_dir()
-        && let Ok(file) = if_found(open_without_symlinks(root, "gradle.properties".as_ref()))
-        && let Ok(properties) = file.as_ref().map(yaml::read_opened).transpose()
-        && let Some(own) = own_jvm_arguments(&properties.unwrap_or_default())
-    {
+fn quick_start(properties: &str, all: &[String], variables: &mut Variables) {
+    // The variable holds for every build that the command starts.
+    let suits_all =
+        |own: &&str| all.iter().all(|text| own_jvm_arguments(text).is_some_and(|its| ["", own].contains(&its)));
+    if let Some(own) = own_jvm_arguments(properties).filter(suits_all) {
         let options = format!("{FIRST_TIER_ONLY} \"-D{JVM_ARGUMENTS}={FIRST_TIER_ONLY} {own}\"");
         variables.prepend("GRADLE_OPTS", options, " ");
     }
@@ -131,13 +130,18 @@ fn commands(files: &[RepoPath], exists: Exists) -> Result<Vec<String>, RepoPath>
 }
 
 #[test]
-fn only_plain_arguments_for_gradle_are_handed_on() {
-    for (properties, expected) in [
-        ("a=b\n# org.gradle.jvmargs=-Xmx1g\n", Some("")),
-        ("org.gradle.jvmargs=-Xmx1g\r\n org.gradle.jvmargs = -Xmx2g -Da=b\r\n", Some("-Xmx2g -Da=b")),
-        ("org.gradle.jvmargs=-Xmx2g \\\n  -Da=b\n", None),
-        ("org.gradle.jvmargs=-Da=\"$(b)\"\n", None),
+fn gradle_starts_quickly_only_where_its_own_arguments_can_be_kept() {
+    let two = "org.gradle.jvmargs=-Xmx1g\r\n org.gradle.jvmargs = -Xmx2g -Da=b\r\n";
+    for (root, other, expected) in [
+        ("a=b\n# org.gradle.jvmargs=-Xmx1g\n", "", Some("")),
+        (two, "a=b", Some("-Xmx2g -Da=b")),
+        (two, "org.gradle.jvmargs=-Xmx4g", None),
+        ("org.gradle.jvmargs=-Xmx2g \\\n  -Da=b\n", "", None),
+        ("org.gradle.jvmargs=-Da=\"$(b)\"\n", "", None),
     ] {
-        assert_eq!(own_jvm_arguments(properties), expected, "{properties}");
+        let mut variables = Variables { all: BTreeMap::new(), exports: String::new() };
+        quick_start(root, &[root.into(), other.into()], &mut variables);
+        let expected = expected.map(|own| format!("{FIRST_TIER_ONLY} \"-D{JVM_ARGUMENTS}={FIRST_TIER_ONLY} {own}\""));
+        assert_eq!(variables.all.into_values().next(), expected.map(Into::into), "{root}");
     }
 }

@@ -28,15 +28,17 @@ pub fn review(change: &Change) -> Vec<Remark> {
         edit.role == Role::Test || (edit.role == Role::Product && inline_tests(&edit.path).is_some() && !edit.unread)
     };
     let mut pool = Pool::default();
-    let before = Side::read(change.edits, |edit| edit.before.as_deref().filter(|_| holds_tests(edit)), &mut pool);
+    let mut before = Side::read(change.edits, |edit| edit.before.as_deref().filter(|_| holds_tests(edit)), &mut pool);
     // A helper may move into a runner's own file, such as conftest.py.
     let may_hold_tests = |edit: &Edit| holds_tests(edit) || edit.role == Role::Tooling;
-    let after = Side::read(change.edits, |edit| edit.after.as_deref().filter(|_| may_hold_tests(edit)), &mut pool);
-    let [(old_files, before), (new_files, after)] = outline::follow([before, after], &mut pool);
+    let mut after = Side::read(change.edits, |edit| edit.after.as_deref().filter(|_| may_hold_tests(edit)), &mut pool);
+    let mut remarks = outline::follow([&mut before, &mut after], &mut pool);
+    let Side { files: old_files, outlines: before, .. } = before;
+    let Side { files: new_files, outlines: after, .. } = after;
     drop(pool);
     let mut pairing = Pairing::new(&before, &after);
     let edits: HashMap<&RepoPath, &Edit> = change.edits.iter().map(|edit| (&edit.path, edit)).collect();
-    let mut remarks = files::review(change, &old_files, &new_files);
+    remarks.extend(files::review(change, &old_files, &new_files));
     remarks.extend(focus(change, &before, &after, &pairing));
     let mut hidden: HashMap<&RepoPath, bool> = HashMap::new();
     let mut is_hidden =

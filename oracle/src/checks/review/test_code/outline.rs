@@ -1,25 +1,26 @@
 //! Reduces the tests on one side of a change to what they check, whatever their layout and wherever their helpers lie.
 
+use std::cell::LazyCell;
 use std::collections::{HashMap, HashSet};
 
 use cdir_languages::files::words;
 use cdir_languages::source_of;
 use cdir_languages::syntax::{Effect, Mark, NAMES, Node, Source, Test};
-use cdir_policies::RepoPath;
+use cdir_policies::{Code, RepoPath};
 
 use super::content::Content;
 use super::files::File;
 use super::words::Pool;
-use crate::checks::review::{Change, Edit, Role};
+use crate::checks::review::{Change, Edit, Remark, Role};
 
 /// A helper lends each test at least so many of its checks, and more while all the copies stay within the next number.
-const WIDE: usize = 32;
+const FEWEST_COPIED_CHECKS: usize = 32;
 const MOST_COPIED_CHECKS: usize = 200_000;
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub enum Kind {
     Test,
-    /// A function in a file without tests, or a very wide one.
+    /// A function in a file without tests.
     Helper,
     /// A macro or a call outside any test, which may declare tests in a way that is not known.
     Unknown,
@@ -58,12 +59,10 @@ type Definitions = HashMap<String, Vec<Content>>;
 /// One side of the change.
 #[derive(Default)]
 pub struct Side<'a> {
-    /// In the order of the paths.
-    files: Vec<File<'a>>,
-    outlines: Vec<Outline<'a>>,
+    /// In the order of the paths, as the outlines are.
+    pub files: Vec<File<'a>>,
+    pub outlines: Vec<Outline<'a>>,
     definitions: Vec<(&'a RepoPath, Definitions)>,
-    /// Those beside tests that have more than [`WIDE`] checks.
-    wide_helpers: Vec<Outline<'a>>,
 }
 
 impl<'a> Side<'a> {
@@ -82,18 +81,40 @@ impl<'a> Side<'a> {
     }
 }
 
-/// Each test gets a copy of its helpers' checks. Where that would be too many, a wide helper is compared by itself.
-pub fn follow<'a>(sides: [Side<'a>; 2], pool: &mut Pool) -> [(Vec<File<'a>>, Vec<Outline<'a>>); 2] {
+/// Each test gets a copy of its helpers' checks. Where that would be too many it gets only some, and a remark says what
+/// a wide helper has lost.
+pub fn follow(mut sides: [&mut Side; 2], pool: &mut Pool) -> Vec<Remark> {
     let tests = sides.iter().map(|side| side.outlines.len()).max().unwrap_or_default();
-    let most = WIDE.max(MOST_COPIED_CHECKS / tests.max(1));
-    sides.map(|Side { files, mut outlines, mut definitions, wide_helpers }| {
-        outlines.extend(wide_helpers.into_iter().filter(|helper| helper.content.checks.len() > most));
+    let most = FEWEST_COPIED_CHECKS.max(MOST_COPIED_CHECKS / tests.max(1));
+    let remarks = lost_by_wide_helpers(sides[0], sides[1], most);
+    for Side { outlines, definitions, .. } in &mut sides {
         outlines.shrink_to_fit();
         let helpers = definitions.iter_mut().flat_map(|(_, own)| own.values_mut().flatten());
         helpers.filter(|helper| helper.checks.len() > most).for_each(|helper| helper.keep_checks(most));
-        follow_helpers(&mut outlines, definitions, pool);
-        (files, outlines)
-    })
+        follow_helpers(outlines, std::mem::take(definitions), pool);
+    }
+    remarks
+}
+
+fn lost_by_wide_helpers(before: &Side, after: &Side, most: usize) -> Vec<Remark> {
+    let kept = LazyCell::new(|| {
+        let helpers = after.definitions.iter().flat_map(|(_, own)| own.values().flatten());
+        let all = helpers.chain(after.outlines.iter().map(|outline| &outline.content));
+        HashSet::<u64>::from_iter(all.flat_map(Content::live).map(|check| check.fingerprint))
+    });
+    let mut remarks = Vec::new();
+    for (path, own) in &before.definitions {
+        for (name, helpers) in own {
+            let wide = helpers.iter().filter(|helper| helper.checks.len() > most);
+            let lost = wide.flat_map(Content::live).filter(|check| !kept.contains(&check.fingerprint)).count();
+            if lost > 0 {
+                let text =
+                    format!("{lost} assertion(s) of {name}, which very many tests may share, are gone or changed");
+                remarks.push(Remark { path: (*path).clone(), ..Remark::suspicion(Code::AssertionRemoved, text) });
+            }
+        }
+    }
+    remarks
 }
 
 fn follow_helpers(outlines: &mut [Outline], mut definitions: Vec<(&RepoPath, Definitions)>, pool: &mut Pool) {
@@ -147,8 +168,6 @@ fn read_file<'a>(side: &mut Side<'a>, edit: &'a Edit, source: &Source, tests: Ve
         };
         if tests.is_empty() && node.is_function() {
             found.push(outline(Kind::Helper, name, node, content.clone()));
-        } else if content.checks.len() > WIDE {
-            side.wide_helpers.push(outline(Kind::Helper, name, node, content.clone()));
         }
         defined.entry(name.into()).or_insert_with(|| Vec::with_capacity(1)).push(content);
     }

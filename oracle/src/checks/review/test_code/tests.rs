@@ -176,7 +176,10 @@ fn what_very_many_tests_share_is_still_compared() {
         (numbered("assert.equal(g(a, 'v§'), 1);\n"), numbered("test('t§', () => { check(§, text); });\n"));
     let text = format!("const text = '{}end';\nfunction check(a) {{\n{checks}}}\n{tests}", "line ".repeat(99));
     let file = (JS.0, text.as_str());
-    assert!(replacing(file, "assert.equal(g(a, 'v499'), 1);", "").contains(&(AssertionRemoved, true)));
+    let last_fifth = &checks[checks.find("assert.equal(g(a, 'v400')").unwrap()..];
+    for gone in ["assert.equal(g(a, 'v0'), 1);", last_fifth] {
+        assert!(replacing(file, gone, "").contains(&(AssertionRemoved, false)));
+    }
     assert_eq!(replacing(file, "end'", "close'"), [(ExistingTestModified, false)]);
     assert_eq!(replacing(file, "check(a) {", "check(a) { assert.equal(h(a), 2);"), []);
 }

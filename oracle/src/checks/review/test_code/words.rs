@@ -47,7 +47,9 @@ pub struct Pool {
 
 impl Pool {
     pub fn set(&mut self, words: BTreeSet<impl AsRef<str>>) -> Words {
-        let words = Vec::from_iter(words.iter().map(|word| self.word(word.as_ref())));
+        let mut words = Vec::from_iter(words.iter().map(|word| self.word(word.as_ref())));
+        // Those that were shortened may have moved.
+        words.sort();
         if words.len() < MANY {
             Words { own: words.into(), bulk: None }
         } else {
@@ -191,6 +193,12 @@ mod tests {
 
     fn parts() -> impl Strategy<Value = Vec<BTreeSet<String>>> {
         vec(btree_set((0..150_u32).prop_map(|number| number.to_string()), 0..100), 0..4)
+    }
+
+    #[test]
+    fn long_words_that_start_alike_are_all_found_again() {
+        let set = Pool::default().set((0..9).map(|end| format!("{}{end}", "x ".repeat(LONGEST_WORD))).collect());
+        assert!(set.len() == 9 && set.is_subset(&set));
     }
 
     proptest! {
