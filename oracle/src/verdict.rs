@@ -4,8 +4,8 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use cdir_policies::{Code, RepoPath, some_of};
 use cdir_protocol::{
-    Approver, ChecksFrom, Counts, Decision, DecisionKind, Evidence, Finding, HELD_OUT, Item, Outcome, Report, Review,
-    Rule, Sandbox, StartedBy, Unknown, UsedWaiver, Verdict, View, Violation, WaiverKind,
+    AWAITED_REVIEW, Approver, ChecksFrom, Counts, Decision, DecisionKind, Evidence, Finding, HELD_OUT, Item, Outcome,
+    Report, Review, Rule, Sandbox, StartedBy, Unknown, UsedWaiver, Verdict, View, Violation, WaiverKind,
 };
 
 use crate::change::scope::Scope;
@@ -48,7 +48,7 @@ pub fn report(facts: Facts) -> Report {
     };
     let attempt = attempts.iter().rfind(has_a_say);
     // A failed command counts against the tree that it left, and not against one that was mended since.
-    let bound = attempt.filter(|attempt| attempt.left.as_ref().is_some_and(|left| left.digest == Some(digest)));
+    let bound = attempt.filter(|attempt| attempt.left_tree(digest));
     let command_exit_code = bound.and_then(|attempt| attempt.exit_code);
 
     let ci = case.approval.ci.as_ref();
@@ -76,12 +76,6 @@ pub fn report(facts: Facts) -> Report {
         let put_off = Unknown::new("not run, since they run once, when all else has passed", settle::again(case));
         unknowns.push(Unknown { subject: Some(HELD_OUT.into()), ..put_off });
     }
-    let review = attempts.iter().rev().find_map(|attempt| attempt.review.as_ref());
-    let withheld =
-        review.filter(|(review, seen)| *seen == digest && !review.approves).map(|(it, _)| withheld(it, digest));
-    let (overruled, withheld): (Vec<_>, Vec<_>) =
-        withheld.into_iter().partition(|decision| case.approval.accepted.contains(&decision.token));
-    unknowns.extend(withheld.iter().map(|_| Unknown::new("the reviewer does not approve", settle::review(case))));
 
     let mut violations = Vec::new();
     if let Some(limit) = bound.and_then(|attempt| attempt.aftermath.timed_out) {
@@ -110,12 +104,23 @@ pub fn report(facts: Facts) -> Report {
     }
 
     let of_command = command_exit_code.map(|code| if code == 0 { Outcome::Held } else { Outcome::Violated });
-    let verdict = decide(
-        (checks.items.iter().map(|item| item.outcome))
-            .chain(violations.iter().map(|_| Outcome::Violated))
-            .chain(unknowns.iter().map(|_| Outcome::Unknown))
-            .chain(of_command),
-    );
+    let verdict_with = |unknowns: &[Unknown]| {
+        decide(
+            (checks.items.iter().map(|item| item.outcome))
+                .chain(violations.iter().map(|_| Outcome::Violated))
+                .chain(unknowns.iter().map(|_| Outcome::Unknown))
+                .chain(of_command),
+        )
+    };
+    let review = attempts.iter().rev().find_map(|attempt| attempt.review.as_ref());
+    let lacking = match review {
+        Some((review, seen)) => (*seen == digest && !review.approves).then(|| refused(case, review, digest)),
+        None => awaited(case, attempts, digest).filter(|_| verdict_with(&unknowns) == Verdict::Verified),
+    };
+    let (overruled, withheld): (Vec<_>, Vec<_>) =
+        lacking.into_iter().partition(|(decision, _)| case.approval.accepted.contains(&decision.token));
+    unknowns.extend(withheld.iter().map(|(_, unknown)| unknown.clone()));
+    let verdict = verdict_with(&unknowns);
 
     let mut decisions = decisions(&scope.offers, &scope.accepted, scope.asked.iter().chain(&checks.asked), &scope.root);
     decisions.extend(checks.blind_asked.iter().map(|(holdout, reason)| Decision {
@@ -124,9 +129,9 @@ pub fn report(facts: Facts) -> Report {
         reasons: vec![reason.clone()],
         token: holdout.token(),
     }));
-    decisions.extend(withheld);
+    decisions.extend(withheld.into_iter().map(|(decision, _)| decision));
     let mut waivers = scope.waivers;
-    for reason in overruled.into_iter().flat_map(|decision| decision.reasons) {
+    for reason in overruled.into_iter().flat_map(|(decision, _)| decision.reasons) {
         UsedWaiver::note(&mut waivers, WaiverKind::Accepted, "without the reviewer's approval", reason);
     }
     for waiver in checks.waivers {
@@ -194,9 +199,21 @@ pub fn report(facts: Facts) -> Report {
     }
 }
 
-/// The token stands for this review of this tree.
-fn withheld(review: &Review, digest: Hash) -> Decision {
+fn refused(case: &Case, review: &Review, digest: Hash) -> (Decision, Unknown) {
     let reasons = Vec::from_iter(review.objections.iter().chain(&review.failure).cloned());
+    (without_approval(reasons, digest), Unknown::new("the reviewer does not approve", settle::review(case)))
+}
+
+/// The last attempt left this tree for a reviewer, and `cdir do` may be stopped before that one answers.
+fn awaited(case: &Case, attempts: &[Row<Attempt>], digest: Hash) -> Option<(Decision, Unknown)> {
+    let last = attempts.last().filter(|last| last.left_tree(digest))?;
+    let cause = format!("{} has not answered", last.aftermath.driven.as_ref()?.reviewer.as_ref()?);
+    let unknown = Unknown { subject: Some(AWAITED_REVIEW.into()), ..Unknown::new(&cause, settle::review(case)) };
+    Some((without_approval(vec![cause], digest), unknown))
+}
+
+/// The token stands for these reasons and this tree.
+fn without_approval(reasons: Vec<String>, digest: Hash) -> Decision {
     let token = Hash::of_parts(&[b"review", &digest.0, reasons.join("\n").as_bytes()]).to_string();
     Decision { kind: DecisionKind::Review, path: String::new(), reasons, token }
 }

@@ -10,6 +10,8 @@ use crate::{Report, Verdict};
 /// The subjects of the items for the owner's held-out tests, and for an examiner's.
 pub const HELD_OUT: &str = "held-out tests";
 pub const BLIND: &str = "blind tests";
+/// The subject of the unknown for a reviewer that has yet to answer.
+pub const AWAITED_REVIEW: &str = "the review";
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema, strum::Display)]
 #[serde(rename_all = "lowercase")]
@@ -63,6 +65,8 @@ pub struct Driven {
     pub conversation: Option<Conversation>,
     /// It could not resume the conversation before it.
     pub lost_conversation: bool,
+    /// Who is to review the work once it passes.
+    pub reviewer: Option<String>,
 }
 
 /// What the loop must know of a lock's attempts so far.

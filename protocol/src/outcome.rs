@@ -56,6 +56,11 @@ impl Unknown {
         Self { subject: None, cause: cause.into(), settled_by: settled_by.into() }
     }
 
+    /// It is about the reviewer or the held-out tests, which `cdir do` leaves until all else has passed.
+    pub fn is_put_off(&self) -> bool {
+        matches!(self.subject.as_deref(), Some(crate::HELD_OUT | crate::AWAITED_REVIEW))
+    }
+
     /// The cause, after its subject.
     pub fn reason(&self) -> String {
         self.subject.as_ref().map_or_else(|| self.cause.clone(), |subject| format!("{subject}: {}", self.cause))

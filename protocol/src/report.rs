@@ -64,10 +64,9 @@ pub struct Report {
 }
 
 impl Report {
-    /// Whether nothing stands in the way but held-out tests that were put off.
-    pub fn passes_but_for_held_out(&self) -> bool {
-        let is_held_out = |unknown: &Unknown| unknown.subject.as_deref() == Some(crate::HELD_OUT);
-        self.verdict != Verdict::Failed && self.unknowns.iter().all(is_held_out)
+    /// Whether nothing stands in the way but the last steps of `cdir do`.
+    pub fn passes_so_far(&self) -> bool {
+        self.verdict != Verdict::Failed && self.unknowns.iter().all(Unknown::is_put_off)
     }
 
     /// Tells an agent what no further attempt of its own can settle, if anything.

@@ -73,6 +73,7 @@ pub struct Run {
 pub struct Driving {
     pub headless: Headless,
     pub is_extra: bool,
+    pub reviewer: Option<String>,
     pub resumed: Option<Conversation>,
     /// By an examiner, before this attempt.
     pub spent: Option<Spent>,
@@ -92,7 +93,8 @@ impl Driving {
         let aftermath = &mut ended.aftermath;
         aftermath.spent.iter_mut().for_each(|spent| spent.usage = usage);
         aftermath.spent.splice(0..0, self.spent);
-        aftermath.driven = Some(Driven { is_extra: self.is_extra, conversation, lost_conversation });
+        let reviewer = self.reviewer.clone();
+        aftermath.driven = Some(Driven { is_extra: self.is_extra, conversation, lost_conversation, reviewer });
     }
 }
 

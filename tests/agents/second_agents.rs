@@ -1,5 +1,8 @@
 //! The reviewer and the examiner of `cdir do`, with scripts for agents.
 
+use std::io::{BufRead, BufReader};
+use std::process::Stdio;
+
 use super::driving::{MEND, attempts, shop, task};
 use crate::scene::{Outcome, Scene, each_tier};
 
@@ -55,6 +58,28 @@ fn a_reviewer_can_withhold_approval_and_only_the_owner_overrules_it() {
         .says("without the reviewer's approval");
     reviewed(approve, "echo >>notes.txt").failed().never_says("reviews the work");
     reviewed(approve, MEND).verified();
+}
+
+#[test]
+fn work_is_not_verified_while_its_reviewer_has_yet_to_answer() {
+    let scene = Scene::new();
+    shop(&scene);
+    let slow = program(&scene, "reviewer", "sleep 60");
+    let stopped = |id| {
+        let mut command = scene.command(&scene.binary);
+        command.args(["do", "fix it", "--yes", "--verify-command=sh test.sh", &slow, "--", "sh", "-c", MEND]);
+        let mut child = command.stderr(Stdio::piped()).spawn().unwrap();
+        let mut said = BufReader::new(child.stderr.take().unwrap()).lines();
+        assert!(said.any(|line| line.unwrap().contains("reviews the work")));
+        child.kill().and_then(|()| child.wait()).unwrap();
+        scene.cdir(&["report", id, "--format=json"]).incomplete().says("reviewer.sh has not answered");
+        scene.cdir(&["commit", id]).refused("not verified");
+    };
+    stopped("IL-0001");
+    scene.sh("echo y | $CDIR review IL-0001; $CDIR commit IL-0001").says("without the reviewer's approval");
+    stopped("IL-0002");
+    let quick = program(&scene, "reviewer", r#"echo '{"approve": true}'"#);
+    assert_eq!(attempts(&scene.cdir(&["do", "IL-0002", &quick, "--format=json", "--", "false"]).verified()), 1);
 }
 
 const OLD_TEST: &str =

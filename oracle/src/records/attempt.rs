@@ -77,6 +77,10 @@ impl Attempt {
         self.found.is_some() && self.left.as_ref().is_some_and(|left| left.digest == self.found)
     }
 
+    pub fn left_tree(&self, digest: Hash) -> bool {
+        self.left.as_ref().is_some_and(|left| left.digest == Some(digest))
+    }
+
     pub fn is_extra(&self) -> bool {
         self.aftermath.driven.as_ref().is_some_and(|driven| driven.is_extra)
     }

@@ -45,7 +45,7 @@ fn handed_back(report: &Report, course: &Course) -> String {
         let advice = "Your work is in the tree. Mend what is right in these, and leave what is not.";
         return format!("\n# A reviewer objects\n\n{advice}\n\n{}", list(review.objections.iter().cloned()));
     }
-    if report.passes_but_for_held_out() {
+    if report.passes_so_far() {
         let advice = "Your work is in the tree, and passes. Add the tests, or change nothing if the scope has no room.";
         return format!("\n# Tests are missing\n\n{advice}\n\n{}", list(next::untested(report).map(place)));
     }

@@ -120,6 +120,7 @@ impl Loop<'_> {
             driving: Some(Driving {
                 headless: Headless { brief, driver: driver.cloned(), is_aside: false },
                 is_extra,
+                reviewer: self.reviewer.map(Worker::to_string),
                 resumed,
                 spent,
             }),

@@ -1,7 +1,7 @@
 //! What follows a verdict. No I/O.
 
 use cdir_policies::{Code, some_of};
-use cdir_protocol::{Course, Finding, HELD_OUT, Mender, Outcome, Report, Source, Unknown, total};
+use cdir_protocol::{Course, Finding, Mender, Outcome, Report, Source, Unknown, total};
 
 #[derive(Clone, Copy)]
 pub struct Limits {
@@ -70,7 +70,7 @@ impl Limits {
 /// With `insists`, an agent that gave up or changed nothing is asked again.
 pub fn after(report: &Report, course: &Course, limits: Limits, insists: bool) -> Next {
     let or_stop = |next| limits.reached(course).map_or(next, Next::Stop);
-    if report.passes_but_for_held_out() {
+    if report.passes_so_far() {
         let may_add_tests = !course.had_extra && course.review.is_none() && limits.reached(course).is_none();
         return match untested(report).next() {
             Some(_) if may_add_tests => Next::ExtraAttempt,
@@ -106,16 +106,16 @@ pub fn untested(report: &Report) -> impl Iterator<Item = &Finding> {
     report.places().into_iter().filter(move |place| place.code.is_some_and(lacks_test))
 }
 
-/// The evidence that is missing, other than the held-out tests.
+/// The evidence that is missing, other than what was put off.
 pub fn unknowns(report: &Report) -> impl Iterator<Item = &Unknown> {
-    report.unknowns.iter().filter(|unknown| unknown.subject.as_deref() != Some(HELD_OUT))
+    report.unknowns.iter().filter(|unknown| !unknown.is_put_off())
 }
 
 /// An attempt's result, on one line.
 pub fn outcome(report: &Report) -> String {
     match report.command_exit_code {
         _ if report.blocked.is_some() => "blocked".into(),
-        _ if report.passes_but_for_held_out() => match untested(report).count() {
+        _ if report.passes_so_far() => match untested(report).count() {
             0 => "passes".into(),
             places => format!("passes, but tests are missing for {}", crate::render::count(places, "place")),
         },

@@ -133,6 +133,7 @@ fn a_killed_task_never_gets_past_its_reviewer() {
     let task = format!("do IL-0001 --here --max-attempts=1 --reviewer=../reviewer --format=json -- sh -ec '{WORK}'");
     in_each(Command::Do.rounds(1), &scene, &task, |killed| {
         assert_ne!(killed.code, 0, "{killed}");
+        assert_ne!(again(&scene, "report IL-0001").code, 0);
         again(&scene, &task).incomplete().says("too new");
         assert_eq!(scene.sh("cat src/*; find .. -name 'aside-*'").stdout, "new\nnew\n");
         scene.cdir(&["undo", "IL-0001", "--force"]).exits(0);
