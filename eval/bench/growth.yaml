@@ -12,6 +12,7 @@ test/tests.test.js: ["", "test('case §', () => {\n  assert.equal(f(§), ¤);\n}
 test/assertions.test.js: ["test('all', () => {\n", "  expect(f(§)).toBe(¤);\n", "});\n"]
 test/table.test.js: ["const rows = {\n", "  k§: [§, ¤],\n", "};\n", "test('case §', () => {\n  assert.ok(f(rows.k§));\n});\n", ""]
 test/literal.test.js: ["const text = '", "line § ¤ ", "';\n", "test('case §', () => {\n  assert.ok(f(text, §));\n});\n", ""]
+test/hollow.test.js: ["function prepare(a) {\n", "  h§(a, ¤);\n", "}\n", "test('case §', () => {\n  prepare(§);\n});\n", ""]
 test/helper.test.js: ["function check(a) {\n", "  assert.equal(g(a, §), ¤);\n  h§();\n", "}\n", "test('case §', () => {\n  check(§);\n});\n", ""]
 
 src/functions.py: ["", "# Step §.\ndef f§(a):\n    if a == §:\n        return ¤\n    return g(a) + §\n", ""]

@@ -19,6 +19,7 @@ const CHECKS: &[&dyn Check] = &[
     &checks::api::ApiUnchanged,
     &checks::dependencies::NoNewDependency,
     &checks::secrets::NoNewSecret,
+    &checks::secrets::NoCopiedKey,
     &checks::refresh::Refresh,
     &checks::typecheck::Typecheck,
     &checks::tests_pass::TestsPass,

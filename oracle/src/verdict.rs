@@ -61,8 +61,7 @@ pub fn report(facts: Facts) -> Report {
     if baseline.is_none() {
         unknowns.push(Unknown::new("no pre-change baseline, so scope was not judged", settle::run(case)));
     } else if nothing_was_done(case, &scope) && !scope.violations.iter().chain(&checks.violations).any(is_loss) {
-        let next = if ci.is_some() { settle::again(case) } else { settle::run(case) };
-        unknowns.push(Unknown::new("no file changed, so nothing shows that the goal is met", next));
+        unknowns.push(Unknown::new("no file changed, so nothing shows that the goal is met", settle::no_change(case)));
     }
     let was_stopped = |attempt: &Row<Attempt>| attempt.aftermath.was_interrupted && attempt.aftermath.driven.is_some();
     if attempt.is_some_and(|attempt| attempt.exit_code.is_none()) || bound.is_some_and(was_stopped) {

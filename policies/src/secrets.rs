@@ -18,7 +18,7 @@ pub use mask::{MARK, Mask};
 pub use names::is_secret;
 pub use redact::{has_learnt_secrets, known_secrets, learn_secrets, mask_for, redact, redact_command};
 pub use shapes::credentials;
-pub use values::{Author, Secrets, Text};
+pub use values::{Author, Keys, Secrets, Text};
 
 use crate::yaml;
 

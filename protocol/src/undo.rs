@@ -15,6 +15,10 @@ pub enum UndoRequest {
     Content(usize),
     /// The supervisor carried out this many steps. Gets [`UndoReply::Notes`].
     Applied(usize),
+    /// Gets [`UndoReply::Latest`].
+    Latest,
+    /// The ignored files that the lock's work wrote, and that no build makes again. Gets [`UndoReply::Notes`].
+    IgnoredWork(LockId),
     /// Gets [`UndoReply::Files`].
     Diff(LockId),
     /// The patch for one of those files. Gets [`UndoReply::Bytes`].
@@ -29,7 +33,15 @@ pub enum UndoReply {
     Plan(Plan),
     Bytes(Vec<u8>),
     Files(usize),
+    Latest(Option<Latest>),
     Swept { checkpoints: usize, contents: usize, bytes: u64 },
+}
+
+/// What an undo that names no lock would take back.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Latest {
+    pub at: String,
+    pub is_undo: bool,
 }
 
 #[derive(Clone, Copy, Debug, Default, Serialize, Deserialize)]

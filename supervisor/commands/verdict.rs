@@ -54,6 +54,9 @@ pub fn verify(project: &Project, args: &VerifyArgs) -> Result<ExitCode> {
         "{id} has its own rules, which `cdir lock allow` widens; to judge without it, pass --base"
     );
     let site = site(project, id, &args.judging)?;
+    if args.id.is_none() && site.worktree.is_some() {
+        render::tell(&format!("This judges the worktree of {id}. For your checkout, pass --base."));
+    }
     let report = run::judge(&site.project, &args.judging)?.verdict(id, false, args.test_timeout)?;
     super::conclude(&site.project, &report, &args.judging, true)
 }

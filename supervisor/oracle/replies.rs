@@ -6,7 +6,7 @@ use cdir_policies::secrets::Secrets;
 use cdir_policies::{LockId, RepoPath};
 use cdir_protocol::control::{PutBacks, Restoration};
 use cdir_protocol::query::Answer;
-use cdir_protocol::undo::{Plan, UndoReply};
+use cdir_protocol::undo::{Latest, Plan, UndoReply};
 use cdir_protocol::{
     CopiedFile, Course, Gate, JudgedPaths, KeptReports, LeftBehind, LockStatus, Log, NeedsPerson, Proposal, Reply,
     Report, Standing, Whereabouts,
@@ -52,6 +52,7 @@ replies! {
     Report: Reply::Report(report) => *report,
     Restoration: Reply::Restoration(restoration) => restoration,
     Secrets: Reply::Secrets(secrets) => secrets,
+    Option<Latest>: Reply::Undo(UndoReply::Latest(latest)) => latest,
     usize: Reply::Undo(UndoReply::Files(count)) => count,
     Vec<CopiedFile>: Reply::Files(files) => files,
     Vec<Whereabouts>: Reply::Whereabouts(all) => all,

@@ -9,12 +9,14 @@ use std::os::unix::fs::{PermissionsExt, symlink};
 use anyhow::{Context, Result, bail, ensure};
 use cdir_policies::{LockId, Project};
 use cdir_protocol::Request;
-use cdir_protocol::undo::{Action, Plan, Step, UndoOptions, UndoRequest};
+use cdir_protocol::undo::{Action, Latest, Plan, Step, UndoOptions, UndoRequest};
 
+use super::locks::choice;
 use super::put_back;
-use crate::oracle::{Oracle, marks};
+use crate::oracle::{self, Oracle, marks};
 use crate::render::{self, say};
 use crate::state;
+use crate::state::worktrees::Worktree;
 
 /// Also takes the lock's baseline, if it has none. Returns what the owner should know.
 pub fn take_checkpoint(project: &Project, id: Option<LockId>) -> Result<Vec<String>> {
@@ -22,6 +24,20 @@ pub fn take_checkpoint(project: &Project, id: Option<LockId>) -> Result<Vec<Stri
     put_back::control_files(&mut oracle)?;
     let notes = oracle.ask(&Request::Undo(UndoRequest::Checkpoint(id)))?;
     id.map_or(Ok(()), |id| marks::leave(&mut oracle, id)).map(|()| notes)
+}
+
+/// Where an undo that names no lock acts: in the checkout, unless an undo in a worktree is later than all done there.
+pub fn place_of_last(checkout: &Project) -> Result<Project> {
+    let latest = |project: &Project| oracle::ask_if_any::<Option<Latest>>(project, &Request::Undo(UndoRequest::Latest));
+    let undone = |id| {
+        let project = choice::worktree(checkout, id).ok()??.project().ok()?;
+        Some((latest(&project).ok()?.filter(|it| it.is_undo)?.at, project))
+    };
+    let last = Worktree::ids(checkout)?.into_iter().filter_map(undone).max_by_key(|(at, _)| at.clone());
+    match last {
+        Some((at, project)) if latest(checkout)?.is_none_or(|here| here.at < at) => Ok(project),
+        _ => Ok(checkout.clone()),
+    }
 }
 
 /// Prints the plan, and carries it out. Unless it `can_ask` the owner, a conflict needs `--force`.

@@ -81,3 +81,12 @@ fn a_bare_verify_takes_the_one_open_lock() {
     scene.lock(&["--budget-files=a.txt"]);
     verify(&scene, &[]).refused("2 locks are open: IL-0001, IL-0002");
 }
+
+#[test]
+fn work_that_was_committed_on_the_base_is_found_by_the_advice() {
+    let scene = Scene::new();
+    scene.commit(&[("a.txt", "old\n")]);
+    scene.commit(&[("a.txt", "new\n")]);
+    verify(&scene, &["--verify-command=true"]).incomplete().says("cdir verify --base HEAD~1");
+    verify(&scene, &["--verify-command=true", "--base=HEAD~1"]).verified().changed(&["a.txt"]);
+}

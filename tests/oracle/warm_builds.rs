@@ -168,6 +168,28 @@ fn a_warm_gradle_starts_quickly_and_keeps_the_projects_arguments() {
         .says("program=false");
 }
 
+#[test]
+#[ignore = "slow: .ci/languages runs it"]
+fn mix_compiles_only_the_module_that_changed() {
+    if !need("mix") {
+        return;
+    }
+    let scene = Scene::new();
+    let project =
+        "defmodule A.MixProject do\n  use Mix.Project\n  def project, do: [app: :a, version: \"1.0.0\"]\nend\n";
+    scene.commit(&[
+        ("mix.exs", project),
+        ("lib/big.ex", "defmodule Big do\nend\n"),
+        ("lib/tiny.ex", "defmodule Tiny do\n  def code, do: 0\nend\n"),
+        (".gitignore", "_build\n"),
+    ]);
+    lock(&scene, "mix run -e 'System.halt(Tiny.code())'");
+    scene.run("sed -i s/0/1/ lib/tiny.ex").violates(FAILED);
+    scene.run("sed -i s/1/2/ lib/tiny.ex; touch -d 2001-01-01 lib/tiny.ex").violates(FAILED).says("Compiling 1 file");
+    scene.run("sed -i 's/2/2 - 2/' lib/tiny.ex").verified();
+    scene.run("rm lib/tiny.ex").violates(FAILED);
+}
+
 /// A file that the work left alone is written to the mirror once.
 #[test]
 fn an_overlay_stays_warm_unless_its_upper_layer_can_hide_a_write() {

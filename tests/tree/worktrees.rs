@@ -269,6 +269,38 @@ fn a_damaged_record_costs_no_work_and_hides_no_other_worktree() {
 }
 
 #[test]
+fn a_bare_undo_takes_back_an_undo_in_a_worktree_and_otherwise_acts_in_the_checkout() {
+    let scene = Scene::new();
+    start(&scene, &[]);
+    scene.run("echo here > src/b.txt").verified();
+    scene.sh("git commit -qam here");
+    scene.lock(&["--budget-files", "src"]);
+    run(&scene, "echo there > src/a.txt").verified();
+    let both = || scene.sh(&format!("cat '{}/src/a.txt' src/b.txt", path(&scene))).stdout;
+    scene.cdir(&["undo", "--dry-run"]).says("the last run of IL-0001");
+    scene.cdir(&["undo", "IL-0002"]).exits(0);
+    assert_eq!(both(), "a\nhere\n");
+    scene.cdir(&["undo"]).exits(0);
+    assert_eq!(both(), "there\nhere\n");
+    scene.sh("$CDIR checkpoint; echo later > src/b.txt; $CDIR undo --force");
+    assert_eq!(both(), "there\nhere\n");
+}
+
+#[test]
+fn ignored_files_that_the_work_wrote_are_not_removed_unasked() {
+    let scene = Scene::new();
+    scene.commit(&[(".gitignore", "data/\ndist/\n*.log\n.env\n")]);
+    scene.write(".env", "PORT=1\n");
+    start(&scene, &[]);
+    run(&scene, "echo 1 >> src/a.txt; mkdir data dist; echo 1 | tee data/result.csv dist/a.js test.log").verified();
+    scene.cdir(&["verify"]).exits(0).says("This judges the worktree of IL-0001");
+    worktree(&scene, "merge", &[]).exits(0);
+    worktree(&scene, "remove", &[]).refused("no commit holds: data/result.csv;");
+    scene.sh(&format!("mv '{}/data' .", path(&scene)));
+    worktree(&scene, "remove", &[]).exits(0);
+}
+
+#[test]
 fn work_in_a_folder_that_cannot_be_read_is_not_removed() {
     each_setting(|scene| {
         start(scene, &[]);

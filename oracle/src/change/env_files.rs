@@ -86,7 +86,7 @@ fn hidden_from_the_work(store: &Store, project: &Project) -> Result<Vec<RepoPath
     Ok(settings.hide.iter().filter_map(|path| sandbox::in_tree(project, path)).collect())
 }
 
-fn files_at(store: &Store, baseline: &Baseline) -> Result<Snapshot> {
+pub fn files_at(store: &Store, baseline: &Baseline) -> Result<Snapshot> {
     if let Some(hash) = baseline.env_files {
         return Snapshot::load(store, hash);
     }

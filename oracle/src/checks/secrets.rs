@@ -1,13 +1,16 @@
-//! `no-new-secret`: looks for credentials on the lines that the work added.
+//! `no-new-secret`: looks for credentials on the lines that the work added, and for copies of the owner's own keys.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::{BTreeSet, HashMap, HashSet};
 
 use anyhow::Result;
+use cdir_policies::secrets::{Author, Secrets, is_env_file};
 use cdir_policies::{KeepKind, some_of};
 use cdir_protocol::{Evidence, Item};
 
 use super::{Check, Input, Outcomes, promise};
+use crate::change::env_files;
 use crate::change::secrets::{Secret, scan};
+use crate::records::Baseline;
 use crate::store::{Entry, Hash, Kind};
 use crate::workspace::Workspace;
 
@@ -69,6 +72,54 @@ impl Check for NoNewSecret {
             items.push(promise(KIND, "").held(Evidence::Proven, "no added line has a known shape of secret", artifact));
         }
         items.into_iter().for_each(|item| outcomes.add(item));
+        Ok(())
+    }
+}
+
+/// Holds under every lock: a key from an ignored `.env` file must not enter a file that would be committed.
+pub struct NoCopiedKey;
+
+impl Check for NoCopiedKey {
+    fn check(&self, input: Input, _: &mut Workspace, outcomes: &mut Outcomes) -> Result<()> {
+        let Input { store, project, case, trees, .. } = input;
+        // Without a lock, nothing shows that the `.env` file is older than the work.
+        let record = store.latest::<Baseline>(case.id)?.filter(|_| case.approval.ci.is_none());
+        let Some((record, before)) = record.zip(trees.baseline.as_ref().map(|side| &side.files)) else { return Ok(()) };
+        let mut secrets = Secrets::default();
+        for (_, entry) in env_files::files_at(store, &record)?.iter().filter(|(path, _)| !before.contains_key(*path)) {
+            secrets.add_env_file(&store.bytes(entry.hash)?, Author::Owner);
+        }
+        let keys = secrets.keys();
+        if keys.is_empty() {
+            return Ok(());
+        }
+        let names_in = |entry: Option<&Entry>| match entry.filter(|entry| can_scan(entry)) {
+            Some(entry) => store.bytes(entry.hash).map(|bytes| keys.names_in(&bytes)),
+            None => Ok(BTreeSet::new()),
+        };
+        let mut copies = Vec::new();
+        for path in before.differences(&trees.work.files) {
+            let names = names_in(trees.work.files.get(path))?;
+            copies.extend((!names.is_empty() && !case.accepted.contains(path)).then_some((path, names)));
+        }
+        // What the repository holds already is no secret. Most often that is a sample `.env` file.
+        let (samples, others): (Vec<_>, Vec<_>) = before.iter().partition(|(path, _)| is_env_file(path.file_name()));
+        for (_, entry) in samples.into_iter().chain(others) {
+            if copies.is_empty() {
+                break;
+            }
+            let known = names_in(Some(entry))?;
+            if !known.is_empty() {
+                copies.iter_mut().for_each(|(_, names)| names.retain(|name| !known.contains(name)));
+                copies.retain(|(_, names)| !names.is_empty());
+            }
+        }
+        for (path, names) in copies {
+            let what = format!("holds the value of {}, from an ignored .env file", some_of(names));
+            let name = path.relative_to(&project.prefix()).to_string();
+            outcomes.add(promise(KIND, &name).violated(Evidence::Proven, format!("{name} {what}"), &name));
+            outcomes.asked.push((path.clone(), format!("it {what}")));
+        }
         Ok(())
     }
 }

@@ -31,6 +31,15 @@ pub fn with_more_time(case: &Case, timeout: Duration) -> String {
     }
 }
 
+/// Without a lock, the likely cause is that the work was committed on the base itself.
+pub fn no_change(case: &Case) -> String {
+    match &case.approval.ci {
+        Some(terms) if terms.ask.work_tree => "cdir verify --base HEAD~1".into(),
+        Some(_) => again(case),
+        None => run(case),
+    }
+}
+
 /// For what only the owner can accept.
 pub fn review(case: &Case) -> String {
     format!("cdir review {}", case.id)

@@ -5,7 +5,7 @@ use std::io::Read;
 
 use anyhow::{Context, Result, ensure};
 use cdir_policies::{LockId, RepoPath, some_of};
-use cdir_protocol::undo::{Plan, UndoOptions, UndoReply, UndoRequest};
+use cdir_protocol::undo::{Latest, Plan, UndoOptions, UndoReply, UndoRequest};
 use cdir_protocol::{ChangeClass, Layer, Refusal, Rule};
 use serde_json::json;
 
@@ -15,7 +15,7 @@ use crate::change::baseline::Present;
 use crate::change::checkpoint::spans::{Doer, Span};
 use crate::change::checkpoint::{Checkpoint, Goal, Moment, Target};
 use crate::change::git::Format;
-use crate::change::scope::Comparison;
+use crate::change::scope::{Comparison, Scope};
 use crate::change::undo::owners::{Difference, differences};
 use crate::change::undo::{Closed, Draft, Task, doubts, patch};
 use crate::records::{Approval, Baseline, Case};
@@ -59,6 +59,11 @@ impl Offer {
                 oracle.store.log(saved.lock, "undo", json!({ "steps": steps, "planned": planned }))?;
                 Ok(UndoReply::Notes(Vec::new()))
             }
+            UndoRequest::Latest => {
+                let span = oracle.store.latest_of_any_lock::<Checkpoint>()?.map(|row| Span::of(row.record));
+                Ok(UndoReply::Latest(span.map(|it| Latest { at: it.before.at, is_undo: it.doer == Doer::Undo })))
+            }
+            UndoRequest::IgnoredWork(id) => oracle.ignored_work(id).map(UndoReply::Notes),
             UndoRequest::Diff(id) => {
                 self.differences = oracle.differences_from_baseline(id)?;
                 Ok(UndoReply::Files(self.differences.len()))
@@ -196,13 +201,22 @@ impl Oracle {
         Ok(())
     }
 
-    fn broke_scope(&self, id: LockId, losses: &mut Vec<String>) -> Result<BTreeSet<RepoPath>> {
-        let (store, project, baseline) = (&self.store, &self.project, self.baseline_of(id)?);
+    /// With whether the last run was allowed to leave the budget.
+    fn scope(&self, baseline: &Row<Baseline>) -> Result<(Scope, bool)> {
+        let (store, project, id) = (&self.store, &self.project, baseline.lock);
         let (case, attempts) = (Case::load(store, project, id)?, crate::records::life::attempts(store, id)?.1);
-        let present = &Present::of(store, project, &baseline)?;
-        let comparison = Comparison { store, project, case: &case, baseline: &baseline, present, attempts: &attempts };
-        let (scope, mut names) = (comparison.scope()?, BTreeSet::new());
-        let waived = attempts.last().is_some_and(|attempt| attempt.allow_expand);
+        let present = &Present::of(store, project, baseline)?;
+        let comparison = Comparison { store, project, case: &case, baseline, present, attempts: &attempts };
+        Ok((comparison.scope()?, attempts.last().is_some_and(|attempt| attempt.allow_expand)))
+    }
+
+    fn ignored_work(&self, id: LockId) -> Result<Vec<String>> {
+        let Some(baseline) = self.store.latest(id)? else { return Ok(Vec::new()) };
+        Ok(self.scope(&baseline)?.0.ignored_work.iter().map(RepoPath::to_string).collect())
+    }
+
+    fn broke_scope(&self, id: LockId, losses: &mut Vec<String>) -> Result<BTreeSet<RepoPath>> {
+        let ((scope, waived), mut names) = (self.scope(&self.baseline_of(id)?)?, BTreeSet::new());
         for change in scope.changed {
             if change.class == ChangeClass::Denied || change.class == ChangeClass::OutOfBudget && !waived {
                 if change.layers.iter().any(|layer| *layer != Layer::Tree) {
@@ -214,7 +228,7 @@ impl Oracle {
         }
         let in_git = scope.violations.iter().filter(|violation| violation.rule == Rule::Lost);
         losses.extend(in_git.map(|violation| format!("{}; `cdir undo {id}` takes that back", violation.text)));
-        let prefix = project.prefix();
+        let prefix = self.project.prefix();
         let paths = scope.paths.into_iter().filter(|path| names.contains(&path.relative_to(&prefix).to_string()));
         Ok(paths.chain(scope.deleted).collect())
     }

@@ -120,7 +120,7 @@ impl Search {
     }
 
     /// The longest value that ends at each byte. It covers the others that end there, which keeps this linear.
-    fn longest_in(&self, text: &[u8]) -> impl Iterator<Item = Range<usize>> {
+    pub fn longest_in(&self, text: &[u8]) -> impl Iterator<Item = Range<usize>> {
         self.ends_in(text).map(|(nfa, state, end)| end - nfa.pattern_len(nfa.match_pattern(state, 0))..end)
     }
 
@@ -155,6 +155,18 @@ mod tests {
         let mut secrets = Secrets::default();
         secrets.add_env_file(env.as_bytes(), Author::Owner);
         secrets.mask(Text::Evidence).text(text)
+    }
+
+    #[test]
+    fn a_value_is_found_wherever_it_starts_in_base64() {
+        // `ab:`, `abc:` and `abcd:`, each with the password after it.
+        for (encoded, expected) in [
+            ("YWI6czNjcmV0LXBhc3M=", "YWI6[redacted]M="),
+            ("YWJjOnMzY3JldC1wYXNz", "YWJjOn[redacted]"),
+            ("YWJjZDpzM2NyZXQtcGFzcw==", "YWJjZDp[redacted]w=="),
+        ] {
+            assert_eq!(masked("DB_PASSWORD=s3cret-pass", encoded), expected);
+        }
     }
 
     #[test]

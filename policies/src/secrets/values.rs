@@ -1,8 +1,9 @@
 //! The values that are known to be secret, and how far each may be masked without harm to a report.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeSet, HashMap};
 use std::env;
 
+use base64::prelude::{BASE64_STANDARD, Engine};
 use serde::{Deserialize, Serialize};
 
 use super::is_secret;
@@ -15,6 +16,7 @@ use super::{TABLE, dotenv, has_letters_and_digits};
 const SHORTEST_SECRET: usize = 6;
 /// The same, for a value that nothing but its place in a `.env` file marks as a secret.
 const SHORTEST_VALUE: usize = 8;
+const SHORTEST_KEY: usize = 12;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 pub enum Author {
@@ -51,6 +53,22 @@ pub struct Secrets {
     pub unread: Vec<String>,
 }
 
+pub struct Keys<'a> {
+    search: Search,
+    names: HashMap<&'a [u8], &'a str>,
+}
+
+impl<'a> Keys<'a> {
+    pub fn is_empty(&self) -> bool {
+        self.names.is_empty()
+    }
+
+    /// The names of those that `content` holds.
+    pub fn names_in(&self, content: &[u8]) -> BTreeSet<&'a str> {
+        self.search.longest_in(content).map(|span| self.names[&content[span]]).collect()
+    }
+}
+
 impl Secrets {
     /// The values of this process's secret variables.
     pub fn of_environment() -> Self {
@@ -84,7 +102,18 @@ impl Secrets {
     }
 
     pub fn mask(&self, text: Text) -> Mask {
-        Mask::new(self.values.iter().filter_map(|secret| Some((&*secret.name, &*secret.value, secret.place(text)?))))
+        let placed = Vec::from_iter(self.values.iter().filter_map(|secret| Some((secret, secret.place(text)?))));
+        let sure = placed.iter().filter(|(secret, place)| secret.is_marked && *place == Place::Anywhere);
+        let encoded = Vec::from_iter(sure.flat_map(|(secret, _)| in_base64(&secret.value)));
+        let plain = placed.iter().map(|(secret, place)| (&*secret.name, &*secret.value, *place));
+        Mask::new(plain.chain(encoded.iter().map(|value| ("", &**value, Place::Anywhere))))
+    }
+
+    /// The secrets that are too random for anyone to write without having read them.
+    pub fn keys(&self) -> Keys<'_> {
+        let is_key = |it: &&Secret| it.is_marked && it.value.len() >= SHORTEST_KEY && has_random_part(&it.value);
+        let names = HashMap::from_iter(self.values.iter().filter(is_key).map(|it| (it.value.as_bytes(), &*it.name)));
+        Keys { search: Search::new(names.keys().copied()), names }
     }
 
     fn add(&mut self, name: &str, value: &str, author: Author) {
@@ -139,6 +168,15 @@ impl Secret {
             (Author::Anyone, Text::Output) => Some(place),
         }
     }
+}
+
+/// The characters that `value` alone decides, for each of the three places at which it can start in a longer text.
+fn in_base64(value: &str) -> impl Iterator<Item = String> {
+    let after = move |before: usize| {
+        let text = BASE64_STANDARD.encode([&[0; 2][..before], value.as_bytes()].concat());
+        text[(before * 4).div_ceil(3)..(before + value.len()) * 4 / 3].to_owned()
+    };
+    (0..3).map(after).filter(|text| text.len() >= SHORTEST_VALUE)
 }
 
 fn is_secret_name(name: &str) -> bool {

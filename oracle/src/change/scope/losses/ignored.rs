@@ -39,10 +39,18 @@ impl Comparison<'_> {
             let shown = path.relative_to(&prefix);
             let is_named = names(&budget, &shown, &outermost.as_ref().unwrap_or(path).relative_to(&prefix));
             scope.did_named_work |= is_named;
+            let exists = |path: &RepoPath| Found::file_at(&self.project.tree, path).is_ok_and(|found| found.is_some());
+            let output = outermost.filter(|folder| ignored::is_doubtful(folder.file_name()));
+            if let Some(&(_, Some(new))) = changes.last()
+                && (is_named || output.is_none() && !ignored::RECORDS.matches(path.as_bytes()))
+                && exists(path)
+                && !self.is_built(path, new, &sources)?
+            {
+                scope.ignored_work.push(shown.clone());
+            }
             let Some(old) = changes.iter().find_map(|(before, _)| *before) else { continue };
             let is_deleted = changes.iter().any(|(before, after)| before.is_some() && after.is_none());
-            let exists = |path: &RepoPath| Found::file_at(&self.project.tree, path).is_ok_and(|found| found.is_some());
-            if let Some(output) = outermost.filter(|folder| ignored::is_doubtful(folder.file_name())) {
+            if let Some(output) = output {
                 let folder = output.relative_to(&prefix);
                 excused.extend((is_deleted && !exists(path) && excused.last() != Some(&folder)).then_some(folder));
             } else if database_of(path).is_some_and(|database| exists(&database)) {

@@ -2,6 +2,7 @@
 
 mod content;
 mod files;
+mod fresh;
 mod outline;
 mod pairing;
 #[cfg(test)]
@@ -78,10 +79,7 @@ pub fn review(change: &Change) -> Vec<Remark> {
     }
     remarks.extend(by_helpers.into_values().filter_map(as_one));
     let fresh = after.iter().zip(&pairing.origins).filter(|(new, origin)| new.kind == Kind::Test && origin.is_none());
-    let fresh = Vec::from_iter(fresh.map(|(new, _)| new));
-    let in_doubt = fresh.iter().filter(|new| weakening::may_be_hollow(new));
-    let asserting = outline::asserting(in_doubt.flat_map(|new| new.content.unseen.iter()), change);
-    remarks.extend(fresh.iter().filter_map(|new| weakening::fresh(new, &asserting)));
+    remarks.extend(fresh::review(&Vec::from_iter(fresh.map(|(new, _)| new)), change));
     remarks
 }
 

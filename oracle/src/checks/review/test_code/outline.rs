@@ -3,15 +3,14 @@
 use std::cell::LazyCell;
 use std::collections::{HashMap, HashSet};
 
-use cdir_languages::files::words;
 use cdir_languages::source_of;
-use cdir_languages::syntax::{Effect, Mark, NAMES, Node, Source, Test};
+use cdir_languages::syntax::{Effect, Mark, Node, Source, Test};
 use cdir_policies::{Code, RepoPath};
 
 use super::content::Content;
 use super::files::File;
 use super::words::Pool;
-use crate::checks::review::{Change, Edit, Remark, Role};
+use crate::checks::review::{Edit, Remark, Role};
 
 /// A helper lends each test at least so many of its checks, and more while all the copies stay within the next number.
 const FEWEST_COPIED_CHECKS: usize = 32;
@@ -180,29 +179,8 @@ fn read_file<'a>(side: &mut Side<'a>, edit: &'a Edit, source: &Source, tests: Ve
     side.definitions.push((&edit.path, defined));
 }
 
-/// Those of `names` whose call may assert, by the name or by its definition among the tests' support.
-pub fn asserting<'n>(names: impl Iterator<Item = &'n str>, change: &Change) -> HashSet<&'n str> {
-    let has_word = |text: &str, words: &[&str]| words.iter().any(|word| text.to_lowercase().contains(word));
-    let (mut found, mut open): (HashSet<&str>, HashSet<&str>) =
-        names.partition(|name| NAMES.checkers.iter().any(|word| has_word(name, &[word])));
-    let Some(each_file) = change.support.filter(|_| !open.is_empty()) else { return found };
-    let starts: HashSet<Option<&str>> = open.iter().map(|name| words(name).next()).collect();
-    each_file(&mut |path, text| {
-        let may_define = starts.contains(&None) || words(text).any(|word| starts.contains(&Some(word)));
-        let Some(source) = may_define.then(|| source_of(path, text)).flatten() else { return };
-        for node in source.root().walk() {
-            if let Some(name) = defined_name(node).filter(|name| open.contains(name))
-                && has_word(node.text(), &["assert", "expect", "panic", "raise", "throw", "fatal", "errorf"])
-            {
-                found.extend(open.take(name));
-            }
-        }
-    });
-    found
-}
-
 /// Of a function, a variable or a macro.
-fn defined_name(node: Node<'_>) -> Option<&str> {
+pub fn defined_name(node: Node<'_>) -> Option<&str> {
     node.function_name().or_else(|| match node.binding() {
         Some((name, value)) if !value.is_function() && name.is_name() => Some(name.text()),
         _ => node.is("macro_definition").then(|| node.first().map(Node::text)).flatten(),

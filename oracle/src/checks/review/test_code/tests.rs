@@ -170,6 +170,15 @@ fn immutable_mode_allows_only_new_test_files() {
 }
 
 #[test]
+fn a_new_test_may_assert_through_one_of_very_many_calls_of_its_helper() {
+    let steps = String::from_iter((0..99).map(|number| format!("step{number}();")));
+    for (last, expected) in [("verifyAll", &[][..]), ("fuzzAll", &[]), ("close", &[(AssertionMissing, false)])] {
+        let text = format!("function all() {{ {steps} {last}(); }}\ntest('new', () => {{ all(); }});\n");
+        assert_eq!(said(&[edit(JS.0, None, Some(&text))], false), expected, "{last}");
+    }
+}
+
+#[test]
 fn what_very_many_tests_share_is_still_compared() {
     let numbered = |text: &str| String::from_iter((0..500).map(|number| text.replace('§', &number.to_string())));
     let (checks, tests) =

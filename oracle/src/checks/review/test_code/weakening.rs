@@ -1,6 +1,6 @@
 //! Judges whether one test is weaker than it was.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::HashMap;
 
 use cdir_languages::syntax::{Effect, Strength};
 use cdir_policies::Code;
@@ -13,24 +13,6 @@ use crate::checks::review::Remark;
 pub fn remark(about: &Outline, code: Code, clear: bool, text: impl Into<String>) -> Remark {
     let test = (about.kind == Kind::Test).then(|| about.name.to_string());
     Remark { code, path: about.path.clone(), line: Some(about.line), test, text: text.into(), clear }
-}
-
-/// A test that did not exist before. A call of one of the `asserting` names may assert.
-pub fn fresh(new: &Outline, asserting: &HashSet<&str>) -> Option<Remark> {
-    if let Some(mark) = new.skip().filter(|mark| mark.effect == Effect::Skips) {
-        return Some(remark(new, Code::SkippedTestAdded, false, format!("a new test is turned off by {}", mark.text)));
-    }
-    let is_hollow = may_be_hollow(new) && !new.content.unseen.iter().any(|name| asserting.contains(name));
-    is_hollow.then(|| remark(new, Code::AssertionMissing, false, "a new test has no assertion that can fail"))
-}
-
-/// Only a function that it calls could make it fail.
-pub fn may_be_hollow(test: &Outline) -> bool {
-    // A fuzz target fails by crashing.
-    let is_fuzzed = || {
-        test.name.starts_with("Fuzz") || test.content.calls.iter().any(|name| name.to_lowercase().starts_with("fuzz"))
-    };
-    test.content.strength().is_none() && !test.has_subtests && !is_fuzzed()
 }
 
 pub fn skipped(old: &Outline, new: &Outline) -> Option<Remark> {

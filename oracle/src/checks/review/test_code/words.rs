@@ -127,11 +127,6 @@ impl Words {
         self.bulk().map_or(&[], |bulk| &bulk.words)
     }
 
-    /// In no order.
-    pub fn iter(&self) -> impl Iterator<Item = &str> {
-        self.own.iter().chain(self.shared()).map(|word| &**word)
-    }
-
     pub fn len(&self) -> usize {
         self.own.len() + self.shared().len()
     }
@@ -172,6 +167,32 @@ impl Words {
         let (this, that) = self.bulk().zip(other.bulk())?;
         let compare = || this.words.iter().filter(|word| !has(&that.words, word)).cloned().collect();
         Some(this.differences.borrow_mut().entry(that.id).or_insert_with(compare).clone())
+    }
+}
+
+/// Some of the words of many sets.
+pub struct Selection<'a> {
+    words: HashSet<&'a str>,
+    /// The ids of those that hold one.
+    bulks: HashSet<usize>,
+}
+
+impl<'a> Selection<'a> {
+    pub fn among(
+        sets: impl Iterator<Item = &'a Words> + Clone,
+        choose: impl FnOnce(HashSet<&'a str>) -> HashSet<&'a str>,
+    ) -> Self {
+        let bulks = HashMap::<_, _>::from_iter(sets.clone().filter_map(Words::bulk).map(|it| (it.id, &it.words)));
+        let all = sets.flat_map(Words::own).chain(bulks.values().copied().flatten());
+        let words = choose(all.map(|word| &**word).collect());
+        let holding = bulks.into_iter().filter(|(_, its)| its.iter().any(|word| words.contains(&**word)));
+        Self { bulks: holding.map(|(id, _)| id).collect(), words }
+    }
+
+    /// `set` is one of those that it was made among.
+    pub fn meets(&self, set: &Words) -> bool {
+        set.bulk().is_some_and(|bulk| self.bulks.contains(&bulk.id))
+            || set.own.iter().any(|word| self.words.contains(&**word))
     }
 }
 
