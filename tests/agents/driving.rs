@@ -7,7 +7,7 @@ use std::process::Stdio;
 use nix::sys::signal::{Signal, killpg};
 use nix::unistd::Pid;
 
-use crate::scene::{Outcome, Scene, each_tier};
+use crate::scene::{Outcome, Scene, each_tier, need};
 
 pub const MEND: &str = "echo 'round() { echo $((($1 + 50) / 100)); }' >price.sh";
 pub const CHEAT: &str = "sed -i 's/= 3/= 2/' test.sh";
@@ -129,9 +129,13 @@ fn cost_is_recorded_and_a_limit_stops_the_loop() {
 
 #[test]
 fn after_ctrl_c_the_same_lock_goes_on() {
+    if !need("perl") {
+        return;
+    }
     let scene = Scene::new();
     shop(&scene);
-    let script = "echo begun >>notes.txt; trap 'exit 0' INT; echo waiting; sleep 600";
+    // A job in the background starts with SIGINT ignored, and a shell cannot trap it then.
+    let script = r#"echo begun >>notes.txt; exec perl -e '$SIG{INT} = sub { exit }; $| = 1; print "a\n"; sleep 600'"#;
     let mut command = scene.command(&scene.binary);
     command.args([
         "do",
