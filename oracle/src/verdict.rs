@@ -203,10 +203,10 @@ fn refused(case: &Case, review: &Review, digest: Hash) -> (Decision, Unknown) {
     (without_approval(reasons, digest), Unknown::new("the reviewer does not approve", settle::review(case)))
 }
 
-/// The last attempt left this tree for a reviewer, and `cdir do` may be stopped before that one answers.
+/// An attempt left this tree for a reviewer, and `cdir do` may be stopped before that one answers.
 fn awaited(case: &Case, attempts: &[Row<Attempt>], digest: Hash) -> Option<(Decision, Unknown)> {
-    let last = attempts.last().filter(|last| last.left_tree(digest))?;
-    let cause = format!("{} has not answered", last.aftermath.driven.as_ref()?.reviewer.as_ref()?);
+    let driven = attempts.iter().filter(|it| it.left_tree(digest)).filter_map(|it| it.aftermath.driven.as_ref());
+    let cause = format!("{} has not answered", driven.rev().find_map(|driven| driven.reviewer.as_ref())?);
     let unknown = Unknown { subject: Some(AWAITED_REVIEW.into()), ..Unknown::new(&cause, settle::review(case)) };
     Some((without_approval(vec![cause], digest), unknown))
 }

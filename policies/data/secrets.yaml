@@ -56,3 +56,6 @@ settingWords: [BRANCH, BUILD, CHECKSUM, COMMIT, DIGEST, DIR, DIRECTORY, DOMAIN, 
 
 # In a `.env` file, these words in a name mark a secret, besides those for which the sandbox withholds a variable.
 secretWords: [MNEMONIC, PEPPER, PIN, PW, PWD, SALT, SEED]
+
+# A key with one of these words in its name is meant for the code that users get.
+publicWords: [PUBLIC, PUBLISHABLE]

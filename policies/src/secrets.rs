@@ -1,6 +1,7 @@
 //! What a secret is, and how it is taken out of text. docs/reports.md states the rules.
 
 mod dotenv;
+mod keys;
 mod mask;
 mod names;
 mod redact;
@@ -14,11 +15,12 @@ use std::sync::LazyLock;
 use serde::Deserialize;
 
 pub use dotenv::is_env_file;
+pub use keys::Keys;
 pub use mask::{MARK, Mask};
 pub use names::is_secret;
 pub use redact::{has_learnt_secrets, known_secrets, learn_secrets, mask_for, redact, redact_command};
 pub use shapes::credentials;
-pub use values::{Author, Keys, Secrets, Text};
+pub use values::{Author, Secrets, Text};
 
 use crate::yaml;
 
@@ -33,6 +35,7 @@ struct Table {
     place_words: Vec<String>,
     setting_words: Vec<String>,
     secret_words: Vec<String>,
+    public_words: Vec<String>,
 }
 
 static TABLE: LazyLock<Table> = LazyLock::new(|| yaml::builtin(include_str!("../data/secrets.yaml")));

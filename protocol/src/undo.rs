@@ -17,7 +17,7 @@ pub enum UndoRequest {
     Applied(usize),
     /// Gets [`UndoReply::Latest`].
     Latest,
-    /// The ignored files that the lock's work wrote, and that no build makes again. Gets [`UndoReply::Notes`].
+    /// The ignored files that the lock's work wrote, and that no build makes again. Gets [`UndoReply::Paths`].
     IgnoredWork(LockId),
     /// Gets [`UndoReply::Files`].
     Diff(LockId),
@@ -33,6 +33,7 @@ pub enum UndoReply {
     Plan(Plan),
     Bytes(Vec<u8>),
     Files(usize),
+    Paths(Vec<RepoPath>),
     Latest(Option<Latest>),
     Swept { checkpoints: usize, contents: usize, bytes: u64 },
 }

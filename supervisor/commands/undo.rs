@@ -41,7 +41,11 @@ pub struct UndoArgs {
 
 pub fn undo(project: &Project, args: UndoArgs) -> Result<ExitCode> {
     let UndoArgs { id, dry_run, violations, keep_untracked, to_baseline, force } = args;
-    let project = &id.map_or_else(|| undo::place_of_last(project), |id| choice::site(project, id))?;
+    let project = &match id {
+        Some(id) => choice::site(project, id)?,
+        None if violations || to_baseline => project.clone(),
+        None => undo::place_of_last(project)?,
+    };
     let options = UndoOptions { id, dry_run, violations, keep_untracked, to_baseline, force };
     Ok(super::exit_code(undo::go_back(project, options, io::stdin().is_terminal())?.losses.is_empty()))
 }

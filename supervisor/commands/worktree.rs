@@ -3,15 +3,14 @@
 use std::process::ExitCode;
 
 use anyhow::{Context, Result, bail, ensure};
-use cdir_policies::{LockId, Project, some_of};
-use cdir_protocol::undo::UndoRequest;
-use cdir_protocol::{Freshness, LockStatus, Request, WorktreeStage};
+use cdir_policies::{LockId, Project};
+use cdir_protocol::{Freshness, LockStatus, WorktreeStage};
 use cdir_runner::Tier;
 use clap::{Args, Subcommand};
 use serde_json::{Value, json};
 
 use super::flags::{LockArg, Output};
-use crate::oracle::{self, Oracle};
+use crate::oracle;
 use crate::render::{self, Format, say, status};
 use crate::run::{Judging, proof};
 use crate::state::worktrees::Worktree;
@@ -104,14 +103,7 @@ fn remove(git: &SandboxedGit, id: LockId, force: bool) -> Result<()> {
         };
         let is_safe = !unmerged || delivery::holds_all(git, &worktree)?;
         ensure!(is_safe, "{id} has work that is not merged; merge it, or drop it with --force");
-        let ignored: Vec<String> =
-            Oracle::start(&worktree.project()?)?.ask(&Request::Undo(UndoRequest::IgnoredWork(id)))?;
-        ensure!(
-            ignored.is_empty(),
-            "the work wrote ignored files, which no commit holds: {}; move them out of {}, or drop them with --force",
-            some_of(&ignored),
-            worktree.tree.display()
-        );
+        worktree.keep_ignored_work()?;
     }
     match worktree.keep_reports() {
         Err(error) if force => render::warn(&format!("its reports were not kept: {error:#}")),

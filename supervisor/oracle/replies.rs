@@ -53,6 +53,7 @@ replies! {
     Restoration: Reply::Restoration(restoration) => restoration,
     Secrets: Reply::Secrets(secrets) => secrets,
     Option<Latest>: Reply::Undo(UndoReply::Latest(latest)) => latest,
+    Vec<RepoPath>: Reply::Undo(UndoReply::Paths(paths)) => paths,
     usize: Reply::Undo(UndoReply::Files(count)) => count,
     Vec<CopiedFile>: Reply::Files(files) => files,
     Vec<Whereabouts>: Reply::Whereabouts(all) => all,

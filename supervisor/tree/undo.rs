@@ -11,7 +11,6 @@ use cdir_policies::{LockId, Project};
 use cdir_protocol::Request;
 use cdir_protocol::undo::{Action, Latest, Plan, Step, UndoOptions, UndoRequest};
 
-use super::locks::choice;
 use super::put_back;
 use crate::oracle::{self, Oracle, marks};
 use crate::render::{self, say};
@@ -26,16 +25,17 @@ pub fn take_checkpoint(project: &Project, id: Option<LockId>) -> Result<Vec<Stri
     id.map_or(Ok(()), |id| marks::leave(&mut oracle, id)).map(|()| notes)
 }
 
-/// Where an undo that names no lock acts: in the checkout, unless an undo in a worktree is later than all done there.
+/// Where a plain undo acts: in the checkout, unless an undo in a worktree is later than all that was done there.
 pub fn place_of_last(checkout: &Project) -> Result<Project> {
     let latest = |project: &Project| oracle::ask_if_any::<Option<Latest>>(project, &Request::Undo(UndoRequest::Latest));
-    let undone = |id| {
-        let project = choice::worktree(checkout, id).ok()??.project().ok()?;
-        Some((latest(&project).ok()?.filter(|it| it.is_undo)?.at, project))
+    let undone = |worktree: Worktree| {
+        let project = worktree.project().ok()?;
+        Some((latest(&project).ok()?.filter(|it| it.is_undo)?.at, worktree.id, project))
     };
-    let last = Worktree::ids(checkout)?.into_iter().filter_map(undone).max_by_key(|(at, _)| at.clone());
-    match last {
-        Some((at, project)) if latest(checkout)?.is_none_or(|here| here.at < at) => Ok(project),
+    match Worktree::all(checkout)?.into_iter().filter_map(undone).max_by_key(|(at, ..)| at.clone()) {
+        Some((at, id, project)) if latest(checkout)?.is_none_or(|here| here.at < at) => {
+            say(&format!("The last undo was in the worktree of {id}.")).map(|()| project)
+        }
         _ => Ok(checkout.clone()),
     }
 }

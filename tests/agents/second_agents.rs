@@ -73,13 +73,15 @@ fn work_is_not_verified_while_its_reviewer_has_yet_to_answer() {
         assert!(said.any(|line| line.unwrap().contains("reviews the work")));
         child.kill().and_then(|()| child.wait()).unwrap();
         scene.cdir(&["report", id, "--format=json"]).incomplete().says("reviewer.sh has not answered");
+        scene.cdir(&["run", id, "--worktree", "--format=json", "--", "true"]).incomplete();
         scene.cdir(&["commit", id]).refused("not verified");
     };
     stopped("IL-0001");
     scene.sh("echo y | $CDIR review IL-0001; $CDIR commit IL-0001").says("without the reviewer's approval");
     stopped("IL-0002");
-    let quick = program(&scene, "reviewer", r#"echo '{"approve": true}'"#);
-    assert_eq!(attempts(&scene.cdir(&["do", "IL-0002", &quick, "--format=json", "--", "false"]).verified()), 1);
+    let approves = r#"if grep -q 'not answered' $CDIR_BRIEF; then exit 9; fi; echo '{"approve": true}'"#;
+    let quick = program(&scene, "reviewer", approves);
+    assert_eq!(attempts(&scene.cdir(&["do", "IL-0002", &quick, "--format=json", "--", "false"]).verified()), 2);
 }
 
 const OLD_TEST: &str =

@@ -99,5 +99,7 @@ fn a_key_from_an_ignored_env_file_may_enter_no_other_file_under_any_lock() {
         let copied = scene.run_with(flags, ". ./.env; echo $API_KEY $DB > a.js");
         copied.violates("KEEP no-new-secret: a.js holds the value of API_KEY, DB,").never_says(&key);
         scene.sh("echo y | $CDIR review");
+        let buried = ". ./.env; echo $API_KEY > b.js; git add b.js; git commit -qm a; git rm -q b.js; git commit -qm b";
+        scene.run_with(flags, buried).violates("KEEP no-new-secret: committed b.js holds the value of API_KEY");
     }
 }

@@ -321,3 +321,14 @@ fn a_submodule_is_saved_under_any_name_and_one_that_the_work_fetched_leaves_its_
     scene.run(work).says("refs/heads/k in .git/modules/libs/tmp").says("refs/heads/k in .git/modules/src/objects");
     scene.sh("$CDIR undo; git -C libs/tmp show k; git -C src/objects show k; git diff --quiet; test ! -e idle/.git");
 }
+
+#[test]
+fn a_loss_counts_again_once_its_undo_is_taken_back() {
+    let scene = Scene::new();
+    scene.commit(&[(".gitignore", "data/\n"), ("a", "a\n")]);
+    scene.write("data/orders.csv", "1\n");
+    scene.lock(&["--budget-files", "a"]);
+    scene.run("echo b > a; rm data/orders.csv").violates("LOST: ");
+    scene.sh("$CDIR undo IL-0001; test -e data/orders.csv; $CDIR undo; test ! -e data/orders.csv");
+    scene.verify().violates("LOST: ");
+}

@@ -280,24 +280,26 @@ fn a_bare_undo_takes_back_an_undo_in_a_worktree_and_otherwise_acts_in_the_checko
     scene.cdir(&["undo", "--dry-run"]).says("the last run of IL-0001");
     scene.cdir(&["undo", "IL-0002"]).exits(0);
     assert_eq!(both(), "a\nhere\n");
-    scene.cdir(&["undo"]).exits(0);
+    scene.cdir(&["undo", "--to-baseline", "--dry-run"]).says("IL-0001");
+    scene.cdir(&["undo"]).exits(0).says("in the worktree of IL-0002");
     assert_eq!(both(), "there\nhere\n");
     scene.sh("$CDIR checkpoint; echo later > src/b.txt; $CDIR undo --force");
     assert_eq!(both(), "there\nhere\n");
 }
 
 #[test]
-fn ignored_files_that_the_work_wrote_are_not_removed_unasked() {
+fn ignored_files_that_the_work_wrote_outlive_the_worktree() {
     let scene = Scene::new();
-    scene.commit(&[(".gitignore", "data/\ndist/\n*.log\n.env\n")]);
+    scene.commit(&[(".gitignore", "data/\ndist/\nout/\n*.log\n.env\n")]);
     scene.write(".env", "PORT=1\n");
-    start(&scene, &[]);
-    run(&scene, "echo 1 >> src/a.txt; mkdir data dist; echo 1 | tee data/result.csv dist/a.js test.log").verified();
-    scene.cdir(&["verify"]).exits(0).says("This judges the worktree of IL-0001");
+    start(&scene, &["--budget-files", "out"]);
+    let work = "echo 1 >> src/a.txt; mkdir data dist out; echo 1 | tee data/result.csv dist/a.js test.log";
+    run(&scene, &format!("{work}; truncate -s 70M out/model")).verified();
+    scene.sh("$CDIR undo IL-0001; $CDIR undo; $CDIR verify").says("This judges the worktree of IL-0001");
     worktree(&scene, "merge", &[]).exits(0);
-    worktree(&scene, "remove", &[]).refused("no commit holds: data/result.csv;");
-    scene.sh(&format!("mv '{}/data' .", path(&scene)));
-    worktree(&scene, "remove", &[]).exits(0);
+    worktree(&scene, "remove", &[]).exits(0).says("IL-0001-ignored-");
+    let kept = scene.sh("cd ../state-worktrees/*/IL-0001-ignored-*; find . -type f | sort").stdout;
+    assert_eq!(kept, "./data/result.csv\n./out/model\n");
 }
 
 #[test]

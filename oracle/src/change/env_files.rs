@@ -7,7 +7,7 @@ use std::os::unix::ffi::OsStrExt;
 
 use anyhow::Result;
 use cdir_policies::sandbox::{self, learn_secrets};
-use cdir_policies::secrets::{Author, Secrets, is_env_file};
+use cdir_policies::secrets::{Author, Keys, Secrets, is_env_file};
 use cdir_policies::{Project, RepoPath, ignored, open_without_symlinks};
 
 use crate::change::extras::holds_dependencies;
@@ -86,7 +86,15 @@ fn hidden_from_the_work(store: &Store, project: &Project) -> Result<Vec<RepoPath
     Ok(settings.hide.iter().filter_map(|path| sandbox::in_tree(project, path)).collect())
 }
 
-pub fn files_at(store: &Store, baseline: &Baseline) -> Result<Snapshot> {
+/// Those in the baseline's `.env` files that are not among its `files`. Without a lock there are none, since nothing
+/// shows that such a file is older than the work.
+pub fn keys(store: &Store, case: &Case, baseline: &Baseline, files: &Snapshot) -> Result<Keys> {
+    let all = files_at(store, baseline)?;
+    let ignored = all.iter().filter(|(path, _)| case.approval.ci.is_none() && !files.contains_key(*path));
+    Ok(Keys::of(&ignored.map(|(_, entry)| store.bytes(entry.hash)).collect::<Result<Vec<_>>>()?))
+}
+
+fn files_at(store: &Store, baseline: &Baseline) -> Result<Snapshot> {
     if let Some(hash) = baseline.env_files {
         return Snapshot::load(store, hash);
     }

@@ -3,12 +3,13 @@
 use std::collections::{BTreeSet, HashMap, HashSet};
 
 use anyhow::Result;
-use cdir_policies::secrets::{Author, Secrets, is_env_file};
+use cdir_policies::secrets::is_env_file;
 use cdir_policies::{KeepKind, some_of};
 use cdir_protocol::{Evidence, Item};
 
 use super::{Check, Input, Outcomes, promise};
 use crate::change::env_files;
+use crate::change::scope::in_git::GitVersion;
 use crate::change::secrets::{Secret, scan};
 use crate::records::Baseline;
 use crate::store::{Entry, Hash, Kind};
@@ -51,11 +52,7 @@ impl Check for NoNewSecret {
                 known.extend(secrets(before.get(path))?.iter().map(|secret| secret.value));
             }
             for version in &input.trees.in_git {
-                let place = if version.staged { "staged" } else { "committed" };
-                let name = match &version.message_of {
-                    Some(commit) => format!("the message of commit {commit}"),
-                    None => format!("{place} {}", version.path.relative_to(&input.project.prefix())),
-                };
+                let name = name_of(input, version);
                 if !can_scan(&version.entry) {
                     items.push(not_scanned(input, &name));
                 }
@@ -82,14 +79,11 @@ pub struct NoCopiedKey;
 impl Check for NoCopiedKey {
     fn check(&self, input: Input, _: &mut Workspace, outcomes: &mut Outcomes) -> Result<()> {
         let Input { store, project, case, trees, .. } = input;
-        // Without a lock, nothing shows that the `.env` file is older than the work.
-        let record = store.latest::<Baseline>(case.id)?.filter(|_| case.approval.ci.is_none());
-        let Some((record, before)) = record.zip(trees.baseline.as_ref().map(|side| &side.files)) else { return Ok(()) };
-        let mut secrets = Secrets::default();
-        for (_, entry) in env_files::files_at(store, &record)?.iter().filter(|(path, _)| !before.contains_key(*path)) {
-            secrets.add_env_file(&store.bytes(entry.hash)?, Author::Owner);
-        }
-        let keys = secrets.keys();
+        let Some((record, side)) = store.latest::<Baseline>(case.id)?.zip(trees.baseline.as_ref()) else {
+            return Ok(());
+        };
+        let (before, after) = (&side.files, &trees.work.files);
+        let keys = env_files::keys(store, case, &record, before)?;
         if keys.is_empty() {
             return Ok(());
         }
@@ -98,9 +92,11 @@ impl Check for NoCopiedKey {
             None => Ok(BTreeSet::new()),
         };
         let mut copies = Vec::new();
-        for path in before.differences(&trees.work.files) {
-            let names = names_in(trees.work.files.get(path))?;
-            copies.extend((!names.is_empty() && !case.accepted.contains(path)).then_some((path, names)));
+        let in_tree = before.differences(after).into_iter().map(|path| ((path, None), after.get(path)));
+        let in_git = trees.in_git.iter().map(|version| ((&version.path, Some(version)), Some(&version.entry)));
+        for (place, entry) in in_tree.chain(in_git) {
+            let names = names_in(entry)?;
+            copies.extend((!names.is_empty() && !case.accepted.contains(place.0)).then_some((place, names)));
         }
         // What the repository holds already is no secret. Most often that is a sample `.env` file.
         let (samples, others): (Vec<_>, Vec<_>) = before.iter().partition(|(path, _)| is_env_file(path.file_name()));
@@ -114,13 +110,21 @@ impl Check for NoCopiedKey {
                 copies.retain(|(_, names)| !names.is_empty());
             }
         }
-        for (path, names) in copies {
+        for ((path, version), names) in copies {
             let what = format!("holds the value of {}, from an ignored .env file", some_of(names));
-            let name = path.relative_to(&project.prefix()).to_string();
+            let name = version.map_or_else(|| path.relative_to(&project.prefix()).to_string(), |it| name_of(input, it));
             outcomes.add(promise(KIND, &name).violated(Evidence::Proven, format!("{name} {what}"), &name));
-            outcomes.asked.push((path.clone(), format!("it {what}")));
+            outcomes.asked.extend(version.is_none().then(|| (path.clone(), format!("it {what}"))));
         }
         Ok(())
+    }
+}
+
+fn name_of(input: Input, version: &GitVersion) -> String {
+    let place = if version.staged { "staged" } else { "committed" };
+    match &version.message_of {
+        Some(commit) => format!("the message of commit {commit}"),
+        None => format!("{place} {}", version.path.relative_to(&input.project.prefix())),
     }
 }
 

@@ -63,7 +63,7 @@ impl Offer {
                 let span = oracle.store.latest_of_any_lock::<Checkpoint>()?.map(|row| Span::of(row.record));
                 Ok(UndoReply::Latest(span.map(|it| Latest { at: it.before.at, is_undo: it.doer == Doer::Undo })))
             }
-            UndoRequest::IgnoredWork(id) => oracle.ignored_work(id).map(UndoReply::Notes),
+            UndoRequest::IgnoredWork(id) => oracle.ignored_work(id).map(UndoReply::Paths),
             UndoRequest::Diff(id) => {
                 self.differences = oracle.differences_from_baseline(id)?;
                 Ok(UndoReply::Files(self.differences.len()))
@@ -210,9 +210,9 @@ impl Oracle {
         Ok((comparison.scope()?, attempts.last().is_some_and(|attempt| attempt.allow_expand)))
     }
 
-    fn ignored_work(&self, id: LockId) -> Result<Vec<String>> {
+    fn ignored_work(&self, id: LockId) -> Result<Vec<RepoPath>> {
         let Some(baseline) = self.store.latest(id)? else { return Ok(Vec::new()) };
-        Ok(self.scope(&baseline)?.0.ignored_work.iter().map(RepoPath::to_string).collect())
+        Ok(self.scope(&baseline)?.0.ignored_work)
     }
 
     fn broke_scope(&self, id: LockId, losses: &mut Vec<String>) -> Result<BTreeSet<RepoPath>> {

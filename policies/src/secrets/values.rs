@@ -1,6 +1,6 @@
 //! The values that are known to be secret, and how far each may be masked without harm to a report.
 
-use std::collections::{BTreeSet, HashMap};
+use std::collections::BTreeSet;
 use std::env;
 
 use base64::prelude::{BASE64_STANDARD, Engine};
@@ -16,7 +16,6 @@ use super::{TABLE, dotenv, has_letters_and_digits};
 const SHORTEST_SECRET: usize = 6;
 /// The same, for a value that nothing but its place in a `.env` file marks as a secret.
 const SHORTEST_VALUE: usize = 8;
-const SHORTEST_KEY: usize = 12;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 pub enum Author {
@@ -51,22 +50,6 @@ pub struct Secrets {
     values: BTreeSet<Secret>,
     /// The `.env` files that lay past the limit.
     pub unread: Vec<String>,
-}
-
-pub struct Keys<'a> {
-    search: Search,
-    names: HashMap<&'a [u8], &'a str>,
-}
-
-impl<'a> Keys<'a> {
-    pub fn is_empty(&self) -> bool {
-        self.names.is_empty()
-    }
-
-    /// The names of those that `content` holds.
-    pub fn names_in(&self, content: &[u8]) -> BTreeSet<&'a str> {
-        self.search.longest_in(content).map(|span| self.names[&content[span]]).collect()
-    }
 }
 
 impl Secrets {
@@ -107,13 +90,6 @@ impl Secrets {
         let encoded = Vec::from_iter(sure.flat_map(|(secret, _)| in_base64(&secret.value)));
         let plain = placed.iter().map(|(secret, place)| (&*secret.name, &*secret.value, *place));
         Mask::new(plain.chain(encoded.iter().map(|value| ("", &**value, Place::Anywhere))))
-    }
-
-    /// The secrets that are too random for anyone to write without having read them.
-    pub fn keys(&self) -> Keys<'_> {
-        let is_key = |it: &&Secret| it.is_marked && it.value.len() >= SHORTEST_KEY && has_random_part(&it.value);
-        let names = HashMap::from_iter(self.values.iter().filter(is_key).map(|it| (it.value.as_bytes(), &*it.name)));
-        Keys { search: Search::new(names.keys().copied()), names }
     }
 
     fn add(&mut self, name: &str, value: &str, author: Author) {

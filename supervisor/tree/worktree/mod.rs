@@ -14,14 +14,17 @@ use std::fs::{self, File};
 use anyhow::{Context, Result, bail};
 use cdir_policies::sandbox::Settings;
 use cdir_policies::worktree::Origin;
-use cdir_policies::{Lock, LockFile, LockId, Project, Status};
+use cdir_policies::{Lock, LockFile, LockId, Project, RepoPath, Status, some_of};
+use cdir_protocol::undo::UndoRequest;
 use cdir_protocol::{Contract, KeptReports, Request, WorktreeStage};
 
 pub use self::furnish::redirect_variables;
 pub use self::sandbox::{Place, SandboxedGit, trusted_path};
 use self::steps::Step;
 use super::locks::{self, choice};
+use super::put_back;
 use crate::oracle::{self, Oracle};
+use crate::render::say;
 use crate::state::worktrees::{Record, Worktree};
 use cdir_runner::Tier;
 
@@ -97,6 +100,29 @@ impl Worktree {
             return Ok(());
         }
         Oracle::start(&self.checkout)?.tell(&Request::KeepReports { id: self.id, reports })
+    }
+
+    /// Moves the ignored files that the work wrote to a folder beside it, since no commit holds them.
+    pub fn keep_ignored_work(&self) -> Result<()> {
+        let mut paths: Vec<RepoPath> =
+            Oracle::start(&self.project()?)?.ask(&Request::Undo(UndoRequest::IgnoredWork(self.id)))?;
+        let place = |path: &RepoPath| {
+            put_back::reach(&self.tree, path, None).map(|it| it.filter(|it| it.symlink_metadata().is_ok()))
+        };
+        paths.retain(|path| !matches!(place(path), Ok(None)));
+        if paths.is_empty() {
+            return Ok(());
+        }
+        let name = format!("{}-ignored-", self.id);
+        let folder = tempfile::Builder::new().prefix(&name).tempdir_in(self.checkout.worktrees_dir())?.keep();
+        // A folder goes before what is in it.
+        paths.sort();
+        for path in &paths {
+            if let Some((from, to)) = place(path)?.zip(put_back::reach(&folder, path, Some(put_back::move_aside))?) {
+                fs::rename(from, to).with_context(|| format!("cannot keep {path}; --force drops it"))?;
+            }
+        }
+        say(&format!("kept the ignored files that the work wrote in {}: {}", folder.display(), some_of(&paths)))
     }
 
     fn create(&mut self, git: &SandboxedGit, hidden: &[String]) -> Result<()> {

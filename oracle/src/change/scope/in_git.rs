@@ -5,6 +5,7 @@ use cdir_policies::{KeepKind, RepoPath};
 use cdir_protocol::Layer;
 
 use super::{Comparison, Touches};
+use crate::change::env_files;
 use crate::change::git::Git;
 use crate::change::secrets::secrets_in;
 use crate::store::Entry;
@@ -24,7 +25,11 @@ pub struct GitVersion {
 /// Unless git's history `is_readable`, scope has a violation for that.
 pub(super) fn versions(comparison: &Comparison, touches: &Touches, is_readable: bool) -> Result<Vec<GitVersion>> {
     let promises = |kind| comparison.case.promises(kind).next().is_some();
-    let wanted = promises(KeepKind::NoNewDependency) || promises(KeepKind::NoNewSecret);
+    let &Comparison { store, case, baseline, present, .. } = comparison;
+    let wanted = promises(KeepKind::NoNewDependency)
+        || promises(KeepKind::NoNewSecret)
+        || touches.values().any(|touch| !touch.in_git.is_empty())
+            && !env_files::keys(store, case, baseline, &present.before)?.is_empty();
     let (true, Ok((git, _))) = (wanted, &comparison.present.git) else { return Ok(Vec::new()) };
     let mut found = Vec::new();
     for change in touches.values().flat_map(|touch| &touch.in_git) {

@@ -38,7 +38,7 @@ pub struct Scope {
     pub in_git: Vec<in_git::GitVersion>,
     /// Ignored files that the work deleted. Only the baseline's checks can still excuse that.
     pub deleted: Vec<RepoPath>,
-    /// Ignored files that the work wrote, other than logs and build output. They are from the project's root.
+    /// Ignored files that the work wrote, other than logs and build output that the budget does not name.
     pub ignored_work: Vec<RepoPath>,
     /// The work changed an ignored file or a ref that the budget names.
     pub did_named_work: bool,

@@ -17,10 +17,13 @@ use crate::store::{Entry, Snapshot};
 impl Comparison<'_> {
     pub(super) fn ignored_losses(&self, spans: &[Netted], scope: &mut Scope) -> Result<()> {
         let (store, prefix, mut changes) = (self.store, self.project.prefix(), Changes::<Entry>::default());
+        // An undo that is itself taken back brings back what no longer is among the changes.
+        let mut touched = BTreeSet::new();
         for Netted { span, nets: [before, after] } in spans {
             if let (Doer::Undo, Some(left)) = (span.doer, &span.after) {
                 let mut sides = [Snapshot::load(store, span.before.files)?, Snapshot::load(store, left.files)?];
-                sides.iter_mut().for_each(|files| files.retain(|path, _| changes.0.contains_key(path)));
+                touched.extend(changes.0.keys().cloned());
+                sides.iter_mut().for_each(|files| files.retain(|path, _| touched.contains(path)));
                 changes.add_files(&sides[0], &sides[1]);
             } else if before.ignored != after.ignored {
                 changes.add_files(&Snapshot::load(store, before.ignored)?, &Snapshot::load(store, after.ignored)?);
@@ -42,11 +45,12 @@ impl Comparison<'_> {
             let exists = |path: &RepoPath| Found::file_at(&self.project.tree, path).is_ok_and(|found| found.is_some());
             let output = outermost.filter(|folder| ignored::is_doubtful(folder.file_name()));
             if let Some(&(_, Some(new))) = changes.last()
-                && (is_named || output.is_none() && !ignored::RECORDS.matches(path.as_bytes()))
-                && exists(path)
-                && !self.is_built(path, new, &sources)?
+                && (is_named
+                    || output.is_none()
+                        && !ignored::RECORDS.matches(path.as_bytes())
+                        && !self.is_built(path, new, &sources)?)
             {
-                scope.ignored_work.push(shown.clone());
+                scope.ignored_work.push(path.clone());
             }
             let Some(old) = changes.iter().find_map(|(before, _)| *before) else { continue };
             let is_deleted = changes.iter().any(|(before, after)| before.is_some() && after.is_none());
@@ -66,6 +70,19 @@ impl Comparison<'_> {
         for (verb, paths) in [("changed", changed), ("deleted", excused)] {
             let text = format!("the work {verb} ignored files, which undo restores: {}", all_of(&paths));
             scope.findings.extend((!paths.is_empty()).then(|| Finding::new(text)));
+        }
+        Ok(())
+    }
+
+    /// What the work made where no checkpoint looks, if the budget names it.
+    pub(super) fn named_output(&self, spans: &[Netted], scope: &mut Scope) -> Result<()> {
+        for Netted { nets: [before, after], .. } in spans.iter().filter(|it| it.nets[0].unkept != it.nets[1].unkept) {
+            let (old, new) = (Snapshot::load(self.store, before.unkept)?, Snapshot::load(self.store, after.unkept)?);
+            let (budget, prefix) = (self.case.budget()?, self.project.prefix());
+            let is_named =
+                |shown: RepoPath| [shown.join("\u{1}"), shown.clone()].iter().any(|it| names(&budget, it, &shown));
+            let made = new.keys().filter(|path| !old.contains_key(*path) && is_named(path.relative_to(&prefix)));
+            scope.ignored_work.extend(made.cloned());
         }
         Ok(())
     }

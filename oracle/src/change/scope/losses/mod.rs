@@ -38,6 +38,7 @@ impl Comparison<'_> {
             netted.push(Netted { span, nets: [before, after] });
         }
         self.ignored_losses(&netted, scope)?;
+        self.named_output(&netted, scope)?;
         self.later_files(&netted, scope)?;
         scope.deleted.sort();
         self.git_losses(&netted, scope)
