@@ -89,13 +89,14 @@ fn no_new_secret_reads_every_new_commit() {
 #[test]
 fn a_key_from_an_ignored_env_file_may_enter_no_other_file_under_any_lock() {
     let [key, sample, password] = ["Zq7Lm2", "Xr4Tn8", "Hb5Vk9"].map(|part| format!("{part}w3Jd6Fs1Pc0yGa"));
-    let env = format!("API_KEY={key}\nSAMPLE_KEY={sample}\nDB=pg://app:{password}@db/app\nDB_PASSWORD=postgres\n");
+    let env = format!("API_KEY={key}\nDB=pg://app:{password}@db/app\nDB_PASSWORD=postgres\n");
     for flags in [&[][..], &["--worktree"]] {
         let scene = Scene::new();
-        scene.commit(&[(".gitignore", ".env\n"), ("docs/keys.md", &sample)]);
+        scene.commit(&[(".gitignore", ".env*\n"), ("docs/keys.md", &sample)]);
+        scene.write(".env.test", format!("API_KEY={sample}\n"));
         scene.write(".env", &env);
         scene.lock(&["--budget-files", "**"]);
-        scene.run_with(flags, ". ./.env; echo $SAMPLE_KEY $DB_PASSWORD > a.js").verified();
+        scene.run_with(flags, ". ./.env; . ./.env.test; echo $API_KEY $DB_PASSWORD > a.js").verified();
         let copied = scene.run_with(flags, ". ./.env; echo $API_KEY $DB > a.js");
         copied.violates("KEEP no-new-secret: a.js holds the value of API_KEY, DB,").never_says(&key);
         scene.sh("echo y | $CDIR review");

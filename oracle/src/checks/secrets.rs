@@ -87,16 +87,16 @@ impl Check for NoCopiedKey {
         if keys.is_empty() {
             return Ok(());
         }
-        let names_in = |entry: Option<&Entry>| match entry.filter(|entry| can_scan(entry)) {
-            Some(entry) => store.bytes(entry.hash).map(|bytes| keys.names_in(&bytes)),
+        let keys_in = |entry: Option<&Entry>| match entry.filter(|entry| can_scan(entry)) {
+            Some(entry) => store.bytes(entry.hash).map(|bytes| keys.found_in(&bytes)),
             None => Ok(BTreeSet::new()),
         };
         let mut copies = Vec::new();
         let in_tree = before.differences(after).into_iter().map(|path| ((path, None), after.get(path)));
         let in_git = trees.in_git.iter().map(|version| ((&version.path, Some(version)), Some(&version.entry)));
         for (place, entry) in in_tree.chain(in_git) {
-            let names = names_in(entry)?;
-            copies.extend((!names.is_empty() && !case.accepted.contains(place.0)).then_some((place, names)));
+            let held = keys_in(entry)?;
+            copies.extend((!held.is_empty() && !case.accepted.contains(place.0)).then_some((place, held)));
         }
         // What the repository holds already is no secret. Most often that is a sample `.env` file.
         let (samples, others): (Vec<_>, Vec<_>) = before.iter().partition(|(path, _)| is_env_file(path.file_name()));
@@ -104,14 +104,15 @@ impl Check for NoCopiedKey {
             if copies.is_empty() {
                 break;
             }
-            let known = names_in(Some(entry))?;
+            let known = keys_in(Some(entry))?;
             if !known.is_empty() {
-                copies.iter_mut().for_each(|(_, names)| names.retain(|name| !known.contains(name)));
-                copies.retain(|(_, names)| !names.is_empty());
+                copies.iter_mut().for_each(|(_, held)| held.retain(|key| !known.contains(key)));
+                copies.retain(|(_, held)| !held.is_empty());
             }
         }
-        for ((path, version), names) in copies {
-            let what = format!("holds the value of {}, from an ignored .env file", some_of(names));
+        for ((path, version), held) in copies {
+            let names = some_of(held.into_iter().map(|(name, _)| name));
+            let what = format!("holds the value of {names}, from an ignored .env file");
             let name = version.map_or_else(|| path.relative_to(&project.prefix()).to_string(), |it| name_of(input, it));
             outcomes.add(promise(KIND, &name).violated(Evidence::Proven, format!("{name} {what}"), &name));
             outcomes.asked.extend(version.is_none().then(|| (path.clone(), format!("it {what}"))));

@@ -25,9 +25,10 @@ impl Keys {
         self.names.is_empty()
     }
 
-    /// The names of those that `content` holds.
-    pub fn names_in(&self, content: &[u8]) -> BTreeSet<&str> {
-        self.search.longest_in(content).map(|span| &*self.names[&content[span]]).collect()
+    /// The name and value of each that `content` holds. Two files may give one name different values.
+    pub fn found_in(&self, content: &[u8]) -> BTreeSet<(&str, &[u8])> {
+        let found = self.search.longest_in(content).filter_map(|span| self.names.get_key_value(&content[span]));
+        found.map(|(value, name)| (&**name, &**value)).collect()
     }
 }
 
@@ -40,5 +41,5 @@ fn settings_and_placeholders_are_no_keys() {
         CACHE_KEY_PREFIX=shop_sessions_v2\nAUTH0_DOMAIN=dev-x7k2m9qp4w1z.example\nTOKEN_ADDRESS=0x{random}\n"
     );
     let keys = Keys::of(&[env.clone().into()]);
-    assert_eq!(keys.names_in(env.as_bytes()), ["API_KEY", "DB"].into());
+    assert_eq!(Vec::from_iter(keys.found_in(env.as_bytes()).into_iter().map(|(name, _)| name)), ["API_KEY", "DB"]);
 }
