@@ -36,7 +36,7 @@ pub fn deliver(git: &SandboxedGit, site: &Site, report: &Report) -> Result<Deliv
     let branch = format!("refs/heads/{}", branch_of(id));
     let (commit, base_branch) = match &site.worktree {
         Some((worktree, _)) => {
-            let commit = package(git, worktree, earlier.as_ref())?;
+            let commit = package(git, worktree, earlier.as_ref(), tip_of(git, id))?;
             ensure_exact(&worktree.record.base, &commit)?;
             let from = site.project.git_dir.clone().into();
             let receive = Step::Receive { from, branch, commit: commit.clone() };
@@ -47,7 +47,8 @@ pub fn deliver(git: &SandboxedGit, site: &Site, report: &Report) -> Result<Deliv
             let JudgedPaths { changed: paths, others } =
                 Oracle::start(&site.project)?.ask(&Request::JudgedPaths(id))?;
             let current = git.line(Place::ReadCheckout, Step::Branch).ok().filter(|current| *current != branch);
-            let commit_paths = Step::CommitPaths { paths: paths.clone(), message: message(id, &report.utterance) };
+            let message = message(id, &report.utterance);
+            let commit_paths = Step::CommitPaths { paths: paths.clone(), branch: branch.clone(), message };
             let made = git.line(Place::WriteCheckout(None), commit_paths)?;
             let (head, commit) = made.split_once(' ').context("git made no commit")?;
             ensure_exact(head, commit)?;
@@ -80,12 +81,25 @@ pub fn holds_all(git: &SandboxedGit, worktree: &Worktree) -> Result<bool> {
     let Some(delivery) = choice::whereabouts(&git.checkout, worktree.id)?.and_then(|lock| lock.delivery) else {
         return Ok(false);
     };
-    let tip = git.line(Place::ReadCheckout, Step::Tip { branch: format!("refs/heads/{}", worktree.own_branch()) });
-    Ok(tip.is_ok_and(|tip| tip == delivery.commit) && package(git, worktree, Some(&delivery))? == delivery.commit)
+    let is_there = tip_of(git, worktree.id).is_some_and(|tip| tip == delivery.commit);
+    Ok(is_there && package(git, worktree, Some(&delivery), None)? == delivery.commit)
 }
 
-fn package(git: &SandboxedGit, worktree: &Worktree, earlier: Option<&Delivery>) -> Result<String> {
+/// Of the lock's branch in the checkout.
+fn tip_of(git: &SandboxedGit, id: LockId) -> Option<String> {
+    git.line(Place::ReadCheckout, Step::Tip { branch: format!("refs/heads/{}", branch_of(id)) }).ok()
+}
+
+fn package(
+    git: &SandboxedGit,
+    worktree: &Worktree,
+    earlier: Option<&Delivery>,
+    there: Option<String>,
+) -> Result<String> {
     let (locks, base) = (worktree.locks_folder(), worktree.record.base.clone());
     let earlier = earlier.map(|earlier| earlier.commit.clone());
-    git.line(Place::Worktree(&worktree.tree), Step::Package { locks, base, earlier, message: worktree.message()? })
+    git.line(
+        Place::Worktree(&worktree.tree),
+        Step::Package { locks, base, earlier, there, message: worktree.message()? },
+    )
 }

@@ -102,6 +102,19 @@ fn a_commit_in_the_checkout_leaves_the_owners_other_changes_as_they_are() {
     });
 }
 
+/// As after a kill between moving the branch and recording that.
+#[test]
+fn a_branch_that_holds_this_very_work_already_is_taken_as_it_is() {
+    for flags in [&[][..], &["--here"]] {
+        let scene = Scene::new();
+        shop(&scene);
+        let made = format!("git switch -qc cdir/IL-0001; {MEND}; git commit -qam earlier; git switch -q -");
+        let before = scene.sh(&format!("{made}; git rev-parse cdir/IL-0001")).stdout;
+        task(&scene, flags, MEND).verified();
+        assert_eq!(scene.sh("$CDIR commit >&2; git rev-parse cdir/IL-0001").stdout, before);
+    }
+}
+
 #[test]
 fn nothing_but_the_judged_files_is_committed_and_no_branch_is_overwritten() {
     let scene = Scene::new();

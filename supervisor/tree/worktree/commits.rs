@@ -18,12 +18,14 @@ const PACKAGE: &str = "refs/prefetch/delivery";
 const PATIENCE: Duration = Duration::from_secs(1);
 
 /// Commits `index` on top of `base` and of the `earlier` delivery, so that a pushed branch only moves forward.
-pub fn package(index: &Path, base: &str, earlier: Option<&str>, message: &str) -> Result<String> {
+/// `there` is what the branch holds.
+pub fn package(index: &Path, base: &str, earlier: Option<&str>, there: Option<&str>, message: &str) -> Result<String> {
     let tree = git(["write-tree"]).env("GIT_INDEX_FILE", index).line()?;
     let commit = match earlier.filter(|earlier| tip(earlier).is_ok()) {
         Some(earlier) if !is_ancestor(base, earlier)? => commit_tree(&tree, [earlier, base], message)?,
         earlier => commit_onto(earlier.unwrap_or(base), &tree, message)?,
     };
+    let commit = or_its_twin(commit, there)?;
     git(["update-ref", PACKAGE, &commit]).run().map(|_| commit)
 }
 
@@ -51,12 +53,12 @@ fn unlock_own(branch: &str) -> Result<()> {
 }
 
 /// Gives HEAD, and a commit on top of it with these files as they are on disk. No ref or index changes.
-pub fn commit_paths(paths: &[RepoPath], message: &str, scratch: &Path) -> Result<String> {
+pub fn commit_paths(paths: &[RepoPath], branch: &str, message: &str, scratch: &Path) -> Result<String> {
     let (head, index) = (tip("HEAD")?, scratch.join("index"));
     git(["read-tree", &head]).env("GIT_INDEX_FILE", &index).run()?;
     stage(paths, scratch)?.env("GIT_INDEX_FILE", &index).run()?;
     let tree = git(["write-tree"]).env("GIT_INDEX_FILE", &index).line()?;
-    Ok(format!("{head} {}", commit_onto(&head, &tree, message)?))
+    Ok(format!("{head} {}", or_its_twin(commit_onto(&head, &tree, message)?, Some(branch))?))
 }
 
 /// Checks `branch` out at that commit. No file changes, nor any other entry of the index.
@@ -74,6 +76,13 @@ pub fn switch(paths: &[RepoPath], branch: &str, commit: &str, scratch: &Path) ->
         git(["symbolic-ref", "-m", &format!("checkout: moving from {from} to {to}"), "HEAD", branch]).run()?;
     }
     Ok(())
+}
+
+/// The commit `there`, if it has the same tree and parents. A delivery that was killed may have left it unrecorded.
+fn or_its_twin(commit: String, there: Option<&str>) -> Result<String> {
+    let Some(there) = there.and_then(|there| tip(there).ok()) else { return Ok(commit) };
+    let parts = |commit: &str| git(["rev-parse", &format!("{commit}^{{tree}}"), &format!("{commit}^@")]).run();
+    Ok(if parts(&there)? == parts(&commit)? { there } else { commit })
 }
 
 /// `parent` itself, if it has that tree already.

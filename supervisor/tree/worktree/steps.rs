@@ -38,11 +38,11 @@ pub enum Step {
     Commit { locks: OsString, base: String, message: String },
     Join { locks: OsString, base: String, tip: String, message: String, joining: String },
     Move { commit: String, branch: String, base: String, tip: String },
-    Package { locks: OsString, base: String, earlier: Option<String>, message: String },
+    Package { locks: OsString, base: String, earlier: Option<String>, there: Option<String>, message: String },
     Init,
     // These write the checkout.
     Receive { from: OsString, branch: String, commit: String },
-    CommitPaths { paths: Vec<RepoPath>, message: String },
+    CommitPaths { paths: Vec<RepoPath>, branch: String, message: String },
     Switch { paths: Vec<RepoPath>, branch: String, commit: String },
     Land { from: OsString, branch: String, base: String, commit: String },
     Recover,
@@ -74,19 +74,19 @@ fn take(step: Step, scratch: &Path) -> Result<Vec<u8>> {
             join(&tip, &commit_aside(&locks, &base, &tip, &message, scratch)?, &joining).map(Vec::from)
         }
         Step::Move { commit, branch, base, tip } => move_to(&commit, &branch, &base, &tip).map(nothing),
-        Step::Package { locks, base, earlier, message } => {
+        Step::Package { locks, base, earlier, there, message } => {
             let index = scratch.join("index");
             unlock()?;
             being_merged()?;
             copy_index(".git/index".as_ref(), &index)?;
             stage(&index, &locks, &base)?;
-            commits::package(&index, &base, earlier.as_deref(), &message).map(Vec::from)
+            commits::package(&index, &base, earlier.as_deref(), there.as_deref(), &message).map(Vec::from)
         }
         Step::Init => git(["init", "-q", "--template=", "."]).run(),
         Step::Receive { from, branch, commit } => commits::receive(&from, &branch, &commit).map(nothing),
-        Step::CommitPaths { paths, message } => {
+        Step::CommitPaths { paths, branch, message } => {
             ensure!(being_merged()?.is_none(), "a merge is under way in the checkout; finish it first");
-            commits::commit_paths(&paths, &message, scratch).map(Vec::from)
+            commits::commit_paths(&paths, &branch, &message, scratch).map(Vec::from)
         }
         Step::Switch { paths, branch, commit } => commits::switch(&paths, &branch, &commit, scratch).map(nothing),
         Step::Land { from, branch, base, commit } => land::land(&from, &branch, &base, &commit).map(nothing),
