@@ -33,7 +33,7 @@ pub fn deliver(git: &SandboxedGit, site: &Site, report: &Report) -> Result<Deliv
         let exact = Request::Exact { id, parent: parent.into(), commit: commit.into() };
         if report.verdict == Verdict::Verified { Oracle::start(&site.project)?.tell(&exact) } else { Ok(()) }
     };
-    let branch = format!("refs/heads/{}", branch_of(id));
+    let branch = ref_of(id);
     let (commit, base_branch) = match &site.worktree {
         Some((worktree, _)) => {
             let commit = package(git, worktree, earlier.as_ref(), tip_of(git, id))?;
@@ -87,7 +87,11 @@ pub fn holds_all(git: &SandboxedGit, worktree: &Worktree) -> Result<bool> {
 
 /// Of the lock's branch in the checkout.
 fn tip_of(git: &SandboxedGit, id: LockId) -> Option<String> {
-    git.line(Place::ReadCheckout, Step::Tip { branch: format!("refs/heads/{}", branch_of(id)) }).ok()
+    git.line(Place::ReadCheckout, Step::Tip { branch: ref_of(id) }).ok()
+}
+
+fn ref_of(id: LockId) -> String {
+    format!("refs/heads/{}", branch_of(id))
 }
 
 fn package(

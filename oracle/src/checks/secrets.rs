@@ -98,16 +98,19 @@ impl Check for NoCopiedKey {
             let held = keys_in(entry)?;
             copies.extend((!held.is_empty() && !case.accepted.contains(place.0)).then_some((place, held)));
         }
+        if copies.is_empty() {
+            return Ok(());
+        }
         // What the repository holds already is no secret. Most often that is a sample `.env` file.
         let (samples, others): (Vec<_>, Vec<_>) = before.iter().partition(|(path, _)| is_env_file(path.file_name()));
         for (_, entry) in samples.into_iter().chain(others) {
-            if copies.is_empty() {
-                break;
-            }
             let known = keys_in(Some(entry))?;
             if !known.is_empty() {
                 copies.iter_mut().for_each(|(_, held)| held.retain(|key| !known.contains(key)));
                 copies.retain(|(_, held)| !held.is_empty());
+            }
+            if copies.is_empty() {
+                break;
             }
         }
         for ((path, version), held) in copies {

@@ -74,7 +74,7 @@ impl Attempt {
     }
 
     pub fn changed_nothing(&self) -> bool {
-        self.found.is_some() && self.left.as_ref().is_some_and(|left| left.digest == self.found)
+        self.found.is_some_and(|found| self.left_tree(found))
     }
 
     pub fn left_tree(&self, digest: Hash) -> bool {

@@ -179,7 +179,7 @@ fn quick_start(quick: &QuickStart, copy: &Folder, root: &Path, modules: &[RepoPa
 
 fn reports(runner: &Runner, modules: &[RepoPath]) -> Vec<PathBuf> {
     let Some(Reports { beside, patterns }) = runner.reports else { return Vec::new() };
-    let folders = modules.iter().filter(|file| file.file_name() == beside.as_bytes()).map(RepoPath::parent);
+    let folders = modules.iter().filter(|file| file.is_named(beside)).map(RepoPath::parent);
     folders.flat_map(|folder| patterns.iter().map(move |pattern| folder.as_path().join(pattern))).collect()
 }
 

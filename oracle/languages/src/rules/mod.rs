@@ -30,11 +30,14 @@ pub static TOOLCHAINS: LazyLock<Toolchains> = LazyLock::new(|| Toolchains {
 /// The section `name` of all files, added to the YAML in `own`. A mistake in any is a bug, so it panics.
 pub fn section<T: DeserializeOwned>(name: &str, own: &'static str) -> T {
     let mut merged = yaml::builtin(own);
-    let files = [include_str!("common.yaml")].into_iter().chain(ALL.iter().map(|language| language.rules));
-    for text in files.filter_map(|file| text_of_section(file, name)) {
+    for text in files().filter_map(|file| text_of_section(file, name)) {
         merge(&mut merged, &yaml::builtin::<Value>(text)[name]);
     }
     serde_json::from_value(merged).unwrap_or_else(|error| panic!("built-in rules for {name}: {error}"))
+}
+
+fn files() -> impl Iterator<Item = &'static str> {
+    [include_str!("common.yaml")].into_iter().chain(ALL.iter().map(|language| language.rules))
 }
 
 /// From its key to the next. Most commands need few sections, and parsing all would be much of their time.
@@ -146,7 +149,7 @@ impl std::ops::Deref for Files {
 
 #[test]
 fn each_section_reads_by_itself_as_it_does_in_its_file() {
-    for file in [include_str!("common.yaml")].into_iter().chain(ALL.iter().map(|language| language.rules)) {
+    for file in files() {
         for (name, part) in yaml::builtin::<Value>(file).as_object().into_iter().flatten() {
             assert_eq!(&yaml::builtin::<Value>(text_of_section(file, name).unwrap())[name], part, "{name}");
         }
